@@ -1,0 +1,69 @@
+"""Exact average-link clustering of anything with a distance."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from metricclust import metrics
+from metricclust.errors import (
+    InputError,
+    MemoryBudgetError,
+    MetricclustError,
+    MetricError,
+    ModelError,
+    TriangleError,
+)
+
+if TYPE_CHECKING:
+    from metricclust.api import average_link, cluster, leaders
+    from metricclust.check import check_metric
+    from metricclust.clustering import Clustering, load
+    from metricclust.engine.dendrogram import Dendrogram
+    from metricclust.metrics.custom import metric
+    from metricclust.metrics.protocol import Metric
+    from metricclust.watchlist import match
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Clustering",
+    "Dendrogram",
+    "InputError",
+    "MemoryBudgetError",
+    "Metric",
+    "MetricError",
+    "MetricclustError",
+    "ModelError",
+    "TriangleError",
+    "average_link",
+    "check_metric",
+    "cluster",
+    "leaders",
+    "load",
+    "match",
+    "metric",
+    "metrics",
+]
+
+# Loaded on first use, so that importing the package does not pay for numba.
+_HOMES = {
+    "Clustering": "clustering",
+    "Dendrogram": "engine.dendrogram",
+    "Metric": "metrics.protocol",
+    "average_link": "api",
+    "check_metric": "check",
+    "cluster": "api",
+    "leaders": "api",
+    "load": "clustering",
+    "match": "watchlist",
+    "metric": "metrics.custom",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'metricclust' has no attribute {name!r}")
+    return getattr(import_module(f"metricclust.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

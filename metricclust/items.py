@@ -1,0 +1,69 @@
+"""Turning what users hand over (lists, generators, arrays, columns, frames) into a list."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import Any, ClassVar
+
+import numpy as np
+
+from metricclust.errors import InputError, ItemError
+
+
+class Row(tuple[Any, ...]):
+    """A row of a table: a tuple that also answers to its column names."""
+
+    __slots__ = ()
+    columns: ClassVar[tuple[str, ...]] = ()
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, str):
+            if at not in self.columns:
+                raise KeyError(at)
+            at = self.columns.index(at)
+        return super().__getitem__(at)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild_row, (self.columns, tuple(self))
+
+
+@cache
+def row_type(columns: tuple[str, ...]) -> type[Row]:
+    """The class of rows with these columns; the names are stored once, not in every row."""
+    return type("Row", (Row,), {"__slots__": (), "columns": columns})
+
+
+def _rebuild_row(columns: tuple[str, ...], values: tuple[Any, ...]) -> Row:
+    return row_type(columns)(values)
+
+
+def iter_items(items: Iterable[Any]) -> Iterator[Any]:
+    """The items one by one: a frame gives `Row`s, a string array gives `str`s."""
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise InputError(f"items must be a collection of items, not a {type(items).__name__}")
+    frame: Any = items
+    if hasattr(frame, "columns"):
+        row = row_type(tuple(map(str, frame.columns)))
+        if hasattr(frame, "iter_rows"):
+            return map(row, frame.iter_rows())
+        if hasattr(frame, "itertuples"):
+            return map(row, frame.itertuples(index=False, name=None))
+    if isinstance(items, np.ndarray) and items.ndim == 1:
+        return iter(items.tolist())
+    return iter(frame.to_list() if hasattr(frame, "to_list") else items)
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, and pandas' NA and NaT."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def as_items(items: Iterable[Any], start: int = 0) -> list[Any]:
+    """The items as a new list, none of them missing. `start` is the first one's position."""
+    listed = list(iter_items(items))
+    if not all(issubclass(kind, str | bytes | tuple) for kind in set(map(type, listed))):
+        for position, item in enumerate(listed, start):
+            if is_missing(item):
+                raise ItemError(item, "is missing: drop it or fill it in", position)
+    return listed

@@ -1,0 +1,172 @@
+"""What a metric is: one required method, and optional faster ways to the same answers.
+
+    item --fold--> form --prepare--> key          distance(key, key)
+
+`fold` needs no state, so a stream or a remote worker can count duplicates before `fit` has seen
+anything. The engines use only the `Space` that a metric builds over its keys.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import attrs
+import numpy as np
+
+from metricclust.errors import ItemError, MetricError, show
+
+
+class Metric:
+    """A distance between items. A subclass defines `distance`; all else is optional."""
+
+    name: str = "custom"
+    #: The triangle inequality holds, so distances may be pruned by it.
+    triangle: bool = False
+    #: Every distance is a whole number.
+    integer: bool = False
+    #: Set only by metrics that are scaled to [0, 1].
+    default_height: float | None = None
+    #: The least difference between distances that counts; None picks it from the data.
+    resolution: float | None = None
+
+    def __call__(self, a: Any, b: Any) -> float:
+        """The distance between two items as the user has them."""
+        return self.distance(*self.prepare(self.fold([a, b])))
+
+    def distance(self, a: Any, b: Any) -> float:
+        """The distance between two keys."""
+        raise NotImplementedError(f"{type(self).__name__} must define distance(a, b)")
+
+    def fold(self, items: Sequence[Any]) -> Sequence[Any]:
+        """One form per item, without any learned state. Equal forms are the same item.
+
+        This runs on every row, so it should be cheap. Raise `ItemError` for a bad item.
+        """
+        return items
+
+    def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> Metric:
+        """A frozen metric that has learned from these forms, whatever their order.
+
+        A metric that is already fitted returns itself.
+        """
+        return self
+
+    def prepare(self, forms: Sequence[Any]) -> Sequence[Any]:
+        """One key per form. Strings, bytes, numbers, and tuples or frozen sets of them let
+        duplicates be found and make the labels independent of the input order."""
+        return forms
+
+    def space(self, keys: Sequence[Any]) -> Space:
+        """The keys, packed for computing many distances."""
+        return Space(self, keys)
+
+    def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str | None:
+        """What the keys of one cluster share. None lets its representative stand for it."""
+        return None
+
+    def encode(self, value: Any) -> Any:
+        """Plain data for a key or an item, for `save`."""
+        return value
+
+    def decode(self, data: Any) -> Any:
+        """The inverse of `encode`."""
+        return data
+
+
+class Found(NamedTuple):
+    """Close pairs, and the number of distances that finding them took."""
+
+    left: np.ndarray
+    right: np.ndarray
+    distance: np.ndarray
+    computed: int
+
+
+class Search(Protocol):
+    """A search for close pairs, in tasks that may run in any thread or process.
+
+    Each pair is found once. A task takes well under a second and finds at most a few million.
+    """
+
+    @property
+    def tasks(self) -> Sequence[Any]: ...
+
+    def __call__(self, task: Any) -> Found: ...
+
+
+class Space:
+    """Keys addressed by position. This plain form calls `distance` once for each pair.
+
+    Positions are int32 arrays. Where a `cutoff` is given, a distance above it may come back as
+    any value above it. Methods may run in several threads at once, and a space can be pickled.
+    """
+
+    #: Distances are cheap in bulk, so computing whole blocks beats pruning one by one.
+    batched: bool = False
+    #: Distances with a cutoff cost much less than full ones.
+    cuts_off: bool = False
+    #: No distance is larger. A low bound lets a matrix of whole numbers use fewer bytes.
+    bound: float = math.inf
+
+    def __init__(self, metric: Metric, keys: Sequence[Any]) -> None:
+        self.metric, self.keys = metric, keys
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        """The distance from each `left[k]` to `right[k]`."""
+        return self.call_each(self.metric.distance, left, right)
+
+    def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        """The distances from every row to every column."""
+        flat = self.pairs(np.repeat(rows, len(cols)), np.tile(cols, len(rows)), cutoff)
+        return flat.reshape(len(rows), len(cols))
+
+    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
+        """The pairs within `radius`: among `rows`, or from `rows` (left) to `cols` (right).
+
+        None means that this space has no better way than trying every pair.
+        """
+        return None
+
+    def extended(self, keys: Sequence[Any]) -> Space:
+        """A space with more keys after the present ones."""
+        return self.metric.space([*self.keys, *keys])
+
+    def call_each(self, distance: Any, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        keys, found = self.keys, []
+        for i, j in zip(left.tolist(), right.tolist(), strict=True):
+            try:
+                found.append(float(distance(keys[i], keys[j])))
+            except Exception as error:
+                a, b = keys[i], keys[j]
+                cause = f"{type(error).__name__}: {error}"
+                message = f"the metric failed on {show(a)} and {show(b)}: {cause}"
+                raise MetricError(message, (a, b)) from error
+        return np.array(found, np.float64)
+
+
+@attrs.frozen(eq=False)
+class Refined:
+    """A search that checks, in `space`, the pairs of a search that finds too many."""
+
+    candidates: Search
+    space: Space
+    radius: float
+
+    @property
+    def tasks(self) -> Sequence[Any]:
+        return self.candidates.tasks
+
+    def __call__(self, task: Any) -> Found:
+        left, right, _, computed = self.candidates(task)
+        distance = self.space.pairs(left, right, self.radius)
+        close = distance <= self.radius
+        return Found(left[close], right[close], distance[close], computed + len(left))
+
+
+def require_text(items: Sequence[Any], metric: str) -> None:
+    """Raise `ItemError` for the first item that is no string."""
+    if not all(issubclass(kind, str) for kind in set(map(type, items))):
+        item = next(item for item in items if not isinstance(item, str))
+        raise ItemError(item, f"is not text, which the metric {metric!r} needs")
