@@ -1,0 +1,1 @@
+"""Data for examples, tests and benchmarks: seeded generators, and loaders for public sets."""
