@@ -1,0 +1,52 @@
+"""Characters that a reader takes for others, after Unicode's list of confusables (UTS #39)."""
+
+import re
+import unicodedata
+from functools import cache
+
+_LATIN_VARIANT = re.compile(
+    r"LATIN (?:SMALL LETTER|LETTER SMALL CAPITAL) (?:\w+ )?(\w)(?: WITH .*)?"
+)
+
+
+def installed_confusables() -> dict[str, str]:
+    """For lower-case letters and digits beyond ASCII, the ASCII that each resembles."""
+    return dict(_installed())
+
+
+@cache
+def _installed() -> dict[str, str]:
+    from confusable_homoglyphs.confusables import confusables_data
+
+    alike = {}
+    for listed, others in confusables_data.items():
+        plain = (_bare(other["c"]) for other in others)
+        if found := next((text for text in plain if text.isascii() and text.isalnum()), None):
+            alike[listed.strip("\u200e")] = found.lower()
+    # Names are compared in lower case, so Cyrillic к takes after its capital; but a small
+    # letter's own likeness comes first.
+    table = {char.lower(): text for char, text in alike.items()} | alike
+    for char in map(chr, [*range(0x80, 0x2B0), *range(0x1D00, 0x1F00)]):
+        if variant := _LATIN_VARIANT.fullmatch(unicodedata.name(char, "")):
+            table[char] = variant[1].lower()
+    return {
+        char: text
+        for char, text in sorted(table.items())
+        if len(char) == 1
+        and not char.isascii()
+        and char == unicodedata.normalize("NFKD", char).lower()
+    }
+
+
+def _bare(text: str) -> str:
+    """Without accents and invisible characters."""
+    parts = unicodedata.normalize("NFKD", text)
+    return "".join(char for char in parts if unicodedata.category(char) not in ("Mn", "Cf"))
+
+
+def skeleton(text: str, confusables: dict[str, str]) -> str:
+    """One spelling for texts that look the same: `pаypa1` with a Cyrillic а is `paypal`."""
+    if not text.isascii():
+        text = "".join(confusables.get(char, char) for char in _bare(text))
+        text = unicodedata.normalize("NFC", text)
+    return text.replace("0", "o").replace("1", "l").replace("rn", "m").replace("vv", "w")

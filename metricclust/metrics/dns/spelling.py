@@ -1,0 +1,146 @@
+"""The `dns` metric: names that are spelled alike, site by site."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import attrs
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from xxhash import xxh3_64_intdigest
+
+from metricclust.keys import key_bytes
+from metricclust.metrics.dns.confusables import installed_confusables, skeleton
+from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
+from metricclust.metrics.dns.hosts import host_of, hosts_of, network_of
+from metricclust.metrics.dns.suffixes import Parts, Splitter, icann_rules, private_rules, splitter
+from metricclust.metrics.patterns import WILDCARD, shared_parts
+from metricclust.metrics.protocol import Metric, Space
+
+#: The distance between names that differ only in numbers or confusable characters.
+NEAREST = 0.02
+#: The most that subdomains count, so that hosts of one site are nearer than strangers.
+SAME_SITE = 0.3
+
+# With this, one edit keeps even the shortest subdomains within the default height.
+_PADDING = "\1\2\3\4"
+_EMBEDDED = re.compile(r"[^.]\.(?:com|org)(?=\.)")
+_EDGE_NUMBER = re.compile(r"(?<![^-])[0-9]+|(?<![0-9])[0-9]+(?![^-])")
+_FOUR_LETTERS = re.compile(r"[^0-9-]{4}")
+_WILDCARDS = re.compile(f"(?:{re.escape(WILDCARD)}|{MASK})+")
+
+
+@attrs.frozen
+class DNS(Metric):
+    """Look-alikes, typosquats and numbered families of hosts.
+
+    The distance is the largest of three normalized edit distances: between the sites (with the
+    suffix as one symbol), between the tenants of a hosting platform, and between the subdomains.
+    So no shared part makes up for another that differs. A maximum of metrics is a metric.
+
+    The options default to the installed lists, and a saved model keeps its own copy of them.
+    """
+
+    name = "dns"
+    triangle = True
+    default_height = 0.2
+
+    suffixes: frozenset[str] = attrs.field(factory=icann_rules, converter=frozenset, repr=False)
+    private_suffixes: frozenset[str] = attrs.field(
+        factory=private_rules, converter=frozenset, repr=False
+    )
+    confusables: dict[str, str] = attrs.field(factory=installed_confusables, repr=False, hash=False)
+
+    @property
+    def split(self) -> Splitter:
+        return splitter(self.suffixes, self.private_suffixes)
+
+    def registered_domain(self, item: str) -> str:
+        """`example.co.uk` for `a.b.example.co.uk`; for an IP address, its /24 or /64.
+
+        An internal name gives its last two labels.
+        """
+        host = host_of(item)
+        return network_of(host) or self.split(host).registered
+
+    def fold(self, items: Sequence[str]) -> list[str]:
+        return hosts_of(items, self.name)
+
+    def prepare(self, forms: Sequence[str]) -> list[str]:
+        split = self.split
+        return [_key(host, split) if may_be_generated(host) else host for host in forms]
+
+    def distance(self, a: str, b: str) -> float:
+        if a == b:
+            return 0.0
+        sites, tenants, subdomains = (_normalized(*pair) for pair in self.compared([a, b]))
+        return max(NEAREST, sites, tenants, min(subdomains, SAME_SITE))
+
+    def compared(self, keys: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
+        """The site, the tenant and the subdomain of each key, as the strings that are compared."""
+        split, alike = self.split, self.confusables
+        sites, tenants, subdomains = [], [], []
+        for key in keys:
+            subdomain, tenant, platform, site, suffix, public = _named(key, split)
+            if public:
+                if not site.isalpha() and _FOUR_LETTERS.search(site):
+                    site = _EDGE_NUMBER.sub(MASK, site)
+                site = skeleton(site, alike) + _symbol(suffix)
+            elif network := network_of(key):
+                # Several symbols, so that no two networks get the same by chance.
+                subdomain, site = "", "".join(_symbol(network + salt) for salt in "abc")
+            else:
+                site = skeleton(without_numbers(site), alike) + _symbol(suffix)
+            sites.append(site)
+            tenants.append(
+                platform and skeleton(without_numbers(tenant), alike) + _symbol(platform)
+            )
+            subdomains.append(subdomain and skeleton(without_numbers(subdomain), alike) + _PADDING)
+        return sites, tenants, subdomains
+
+    def space(self, keys: Sequence[str]) -> Space:
+        from metricclust.metrics.dns.space import DNSSpace
+
+        return DNSSpace(self, keys)
+
+    def pattern(self, keys: Sequence[str], counts: np.ndarray) -> str:
+        return _WILDCARDS.sub(WILDCARD, shared_parts(keys, counts))
+
+
+def _named(host: str, split: Splitter) -> Parts:
+    """The parts of the site that a host names: in `example.com.cdn.net`, that is `example`."""
+    parts = split(host)
+    if parts.subdomain and (inner := _EMBEDDED.search(host, 0, len(host) - len(parts.suffix))):
+        parts = split(host[: inner.end()])
+        rest = host[inner.end() :]
+        platform = parts.platform and parts.platform + rest
+        return parts._replace(platform=platform, suffix=parts.suffix + rest)
+    return parts
+
+
+def _key(host: str, split: Splitter) -> str:
+    """The host with its generated parts masked. A registered name is never masked."""
+    parts = _named(host, split)
+    if parts.public:
+        if not (parts.subdomain or parts.platform):
+            return host
+        kept = len(parts.platform or parts.registered) + 1
+    elif network_of(host):
+        return host
+    else:
+        kept = len(parts.suffix) + bool(parts.suffix)
+    cut = len(host) - kept
+    return masked(host[:cut]) + host[cut:]
+
+
+@lru_cache(maxsize=1 << 14)
+def _symbol(suffix: str) -> str:
+    """One character for a suffix, from the planes of Unicode that hold no letters."""
+    return chr(0x40000 + xxh3_64_intdigest(key_bytes(suffix)) % 0xD0000)
+
+
+def _normalized(a: str, b: str) -> float:
+    edits = Levenshtein.distance(a, b)
+    return 2 * edits / (len(a) + len(b) + edits) if edits else 0.0

@@ -1,0 +1,88 @@
+"""Where the public suffix of a name begins, by the rules of publicsuffix.org.
+
+The rules are plain data that a metric carries, so a saved model keeps the list it was made with.
+"""
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+_PRIVATE_SECTION = "===BEGIN PRIVATE DOMAINS==="
+_RULE = re.compile(r"^[^/\s]\S*", re.MULTILINE)
+
+
+def icann_rules() -> frozenset[str]:
+    """Suffixes under which registries sell names: `com`, `co.uk`."""
+    return _installed_rules()[0]
+
+
+def private_rules() -> frozenset[str]:
+    """Suffixes under which firms host their customers: `github.io`, `s3.amazonaws.com`."""
+    return _installed_rules()[1]
+
+
+@cache
+def _installed_rules() -> tuple[frozenset[str], frozenset[str]]:
+    from publicsuffixlist import PSLFILE
+
+    icann, private = Path(PSLFILE).read_text("utf-8").split(_PRIVATE_SECTION)
+    return frozenset(_RULE.findall(icann)), frozenset(_RULE.findall(private))
+
+
+class Parts(NamedTuple):
+    """`cdn.alice.github.io` is ("cdn", "alice", "github.io", "github", "io", True)."""
+
+    #: The labels before the tenant or, without one, before the site.
+    subdomain: str
+    #: The label before a private suffix, and that suffix; both empty without one.
+    tenant: str
+    platform: str
+    #: The label before the registry's suffix; a name of one label is all site.
+    site: str
+    suffix: str
+    #: False for internal names, whose last label stands in for a suffix.
+    public: bool
+
+    @property
+    def registered(self) -> str:
+        return f"{self.site}.{self.suffix}" if self.suffix else self.site
+
+    @property
+    def owned(self) -> str:
+        """The shortest domain that belongs to the name's owner alone."""
+        return f"{self.tenant}.{self.platform}" if self.platform else self.registered
+
+
+class Splitter:
+    """Splits names into `Parts`, in a microsecond or two each."""
+
+    def __init__(self, icann: frozenset[str], private: frozenset[str]) -> None:
+        self.icann, self.private = icann, private
+        labelled = [rule.split(".") for rule in icann | private]
+        self.parents = {".".join(rule[at:]) for rule in labelled for at in range(1, len(rule))}
+        self.top_level = {rule[-1] for rule in labelled}
+        # Reverse look-ups are one family, not a site for each first octet.
+        self.parents.discard("arpa")
+
+    def __call__(self, host: str) -> Parts:
+        head, _, tail = host.rpartition(".")
+        if not head:
+            return Parts("", "", "", host, "", False)
+        suffix, platform, public = tail, "", tail in self.top_level
+        # One label is always left over, so `gov.uk` and `github.io` are sites themselves.
+        while "." in head and tail in self.parents:
+            head, _, label = head.rpartition(".")
+            wildcard, tail = f"*.{tail}", f"{label}.{tail}"
+            if tail in self.icann or (wildcard in self.icann and f"!{tail}" not in self.icann):
+                suffix = tail
+            elif tail in self.private or wildcard in self.private:
+                platform = tail
+        subdomain, _, site = host[: -len(suffix) - 1].rpartition(".")
+        tenant = ""
+        if platform:
+            subdomain, _, tenant = host[: -len(platform) - 1].rpartition(".")
+        return Parts(subdomain, tenant, platform, site, suffix, public)
+
+
+splitter = lru_cache(maxsize=4)(Splitter)
