@@ -1,0 +1,217 @@
+import math
+import pickle
+from collections import namedtuple
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import product, zip_longest
+
+import attrs
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from metricclust.errors import InputError, ItemError
+from metricclust.items import as_items, row_type
+from metricclust.keys import all_keys
+from metricclust.metrics import Gower, Hamming
+
+quick = settings(max_examples=60, deadline=None, derandomize=True)
+cells = st.one_of(
+    st.floats(),
+    st.integers(-5, 5),
+    st.sampled_from([None, True, "a", "b", "", "2024-02-29", "2024-13-01", 10**400]),
+)
+tables = st.lists(st.tuples(cells, cells, cells), min_size=1, max_size=8)
+ROWS = [("red", 1.0, True), ("red", 3.0, False), ("blue", 5.0, None), ("blue", None, None)]
+NAMES = ("colour", "size", "sold")
+DICTS = [dict(zip(NAMES, row, strict=True)) for row in ROWS]
+
+
+def fit(metric, items):
+    forms = metric.fold(as_items(items))
+    fitted = metric.fit(forms, np.ones(len(forms), np.int64))
+    return fitted, fitted.prepare(forms)
+
+
+def plain_matrix(metric, keys):
+    return np.array([[metric.distance(a, b) for b in keys] for a in keys])
+
+
+def assert_space_agrees(metric, keys, space):
+    at = np.arange(len(keys), dtype=np.int32)
+    expected = plain_matrix(metric, keys)
+    assert np.array_equal(space.block(at, at), expected)
+    assert np.array_equal(space.block(at[:1], at), expected[:1])
+    assert np.array_equal(space.pairs(at, at[::-1].copy()), expected[at, at[::-1]])
+    assert expected.max() <= space.bound
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [
+        ("karolin", "kathrin", 3),
+        ("abc", "abcde", 2),
+        ("", "ab", 2),
+        (b"ab", b"ax", 1),
+        ("ab", ["a", "b"], 0),
+        (["a"], [97], 1),
+        (("red", math.nan), ("red", None), 0),
+        (("red", None), ("red", ""), 1),
+        (("red", None), ("red",), 1),
+        ({"a": 1, "b": 2}, {"b": 2, "a": 1}, 0),
+        ({"a": 1}, {"b": 1}, 2),
+        ({"a": 1}, {}, 1),
+        ({"a": 1, "b": None}, {"a": 1}, 0),
+        (np.array([1, 2]), (1.0, 3), 1),
+    ],
+)
+def test_hamming_counts(a, b, expected):
+    assert Hamming()(a, b) == Hamming()(b, a) == expected
+
+
+@quick
+@given(st.lists(st.text("ab\0é", max_size=20) | st.lists(st.integers(0, 2)), min_size=1))
+def test_hamming_pads(items):
+    metric, keys = fit(Hamming(), items)
+    naive = [[sum(x != y for x, y in zip_longest(a, b)) for b in items] for a in items]
+    assert plain_matrix(metric, keys).tolist() == naive
+    assert_space_agrees(metric, keys, metric.space(keys))
+
+
+@pytest.mark.parametrize("symbols", [255, 256, 70_000])
+def test_hamming_with_many_symbols(symbols):
+    rng = np.random.default_rng(0)
+    items = [range(symbols), *(rng.permutation(symbols)[:n] for n in (1, 9, 200, 201)), range(130)]
+    metric, keys = fit(Hamming(), items)
+    assert_space_agrees(metric, keys, metric.space(keys))
+
+
+@quick
+@given(tables, tables)
+@pytest.mark.parametrize(
+    "unfitted", [Gower(), Gower(weights=[0.1, 3, 0], categorical=1), Hamming(weights=[2, 0, 5])]
+)
+def test_a_metric_and_its_space_on_seen_and_unseen_rows(unfitted, seen, unseen):
+    metric, keys = fit(unfitted, seen)
+    same, later = fit(metric, unseen)
+    assert same is metric
+    assert all_keys(keys)
+    assert fit(unfitted, seen[::-1])[0] == metric
+    assert_space_agrees(metric, keys + later, metric.space(keys).extended(later))
+    d = plain_matrix(metric, keys + later)
+    assert np.array_equal(d, d.T)
+    assert not d.diagonal().any()
+    assert (d[:, None, :] <= d[:, :, None] + d[None, :, :] + 1e-12).all()
+
+
+def test_gower_blocks_wider_than_a_tile():
+    metric, keys = fit(Gower(), np.random.default_rng(0).normal(size=(150, 5)))
+    assert_space_agrees(metric, keys, metric.space(keys))
+
+
+def test_gower_by_hand():
+    metric, _ = fit(Gower(), ROWS)
+    assert metric(ROWS[0], ROWS[1]) == pytest.approx((0 + 2 / 4 + 1) / 3)
+    assert metric(ROWS[2], ROWS[3]) == pytest.approx((0 + 1 + 0) / 3)
+    assert metric(ROWS[0], ("red", 1e9, True)) == pytest.approx(1 / 3)
+    assert metric(ROWS[0], ("green", "n/a", None)) == 1
+
+
+def test_gower_options():
+    weighted, _ = fit(Gower(weights={"size": 3, "sold": 0}), DICTS)
+    assert weighted(DICTS[0], DICTS[1]) == pytest.approx(3 * (2 / 4) / 4)
+    coded, _ = fit(Gower(categorical="size"), DICTS)
+    assert coded(DICTS[0], DICTS[1]) == pytest.approx(2 / 3)
+
+
+def test_gower_puts_dates_on_a_line():
+    days = [(date(2024, 1, 1),), (datetime(2024, 1, 2),), (np.datetime64("2024-01-11", "ns"),)]
+    metric, _ = fit(Gower(), days)
+    assert metric(days[0], days[1]) == pytest.approx(0.1)
+    assert metric(days[1], ("2024-01-02T01:00+01:00",)) == 0
+    assert metric((np.datetime64("NaT", "ns"),), (pd.NaT,)) == 0
+
+
+@pytest.mark.parametrize("metric", [Hamming(), Gower()])
+@pytest.mark.parametrize(
+    "items",
+    [
+        [list(row) for row in ROWS],
+        [namedtuple("Thing", NAMES)(*row) for row in ROWS],
+        DICTS,
+        [DICTS[0], DICTS[1], dict(reversed(DICTS[2].items())), {"colour": "blue"}],
+        np.array(ROWS, object),
+        pd.DataFrame(DICTS),
+        pd.DataFrame(DICTS).convert_dtypes(),
+        [row for _, row in pd.DataFrame(DICTS).iterrows()],
+        pd.DataFrame(DICTS).to_records(index=False),
+        pl.DataFrame(DICTS),
+        [(np.str_(c), s and Decimal(s), b if b is None else np.bool_(b)) for c, s, b in ROWS],
+    ],
+)
+def test_every_kind_of_table_gives_the_same_keys(metric, items):
+    assert fit(metric, items)[1] == ROWS
+
+
+def test_columns_are_matched_by_name_after_fitting():
+    metric, _ = fit(Gower(), pd.DataFrame(DICTS))
+    assert fit(metric, pd.DataFrame(DICTS)[list(reversed(NAMES))])[1] == ROWS
+    with pytest.raises(ItemError, match="lacks the column 'sold'"):
+        fit(metric, pd.DataFrame(DICTS).drop(columns="sold"))
+    with pytest.raises(ItemError, match="has the column 'id'"):
+        fit(metric, pd.DataFrame(DICTS).assign(id=1))
+
+
+@pytest.mark.parametrize(
+    ("make", "items", "message"),
+    [
+        (Gower, ["text"], "is not a record"),
+        (Hamming, [5], "is not a string, a sequence or a record"),
+        (Hamming, [{1, 2}], "is not a string, a sequence or a record"),
+        (Gower, [(1, 2), (1, 3), (1,)], "has 1 values, but there are 2 columns"),
+        (Gower, [(object(),)], "has no value to compare"),
+        (Gower, [row_type(("a", "a"))((1, 2))], "two columns of one name"),
+        (lambda: Gower(weights={"color": 2}), DICTS, "weights names 'color'"),
+        (lambda: Gower(categorical=["color"]), DICTS, "categorical names 'color'"),
+        (lambda: Gower(weights=[1, 2]), ROWS, "2 weights for 3 columns"),
+        (lambda: Gower(weights=[0, 0, 0]), ROWS, "no column with a weight above 0"),
+        (lambda: Gower(weights=[1, -1, math.nan]), ROWS, "numbers from 0 up"),
+        (lambda: Gower(weights=2), ROWS, "a dict or a list"),
+        (lambda: Hamming(weights=[1, 0.5, 1]), ROWS, "whole numbers"),
+    ],
+)
+def test_bad_input_is_named(make, items, message):
+    with pytest.raises(InputError, match=message):
+        fit(make(), items)
+
+
+@pytest.mark.parametrize(
+    ("metric", "items", "counts", "expected"),
+    [
+        (Gower(), DICTS[:2], [1, 1], "colour=red, size~1, sold~False"),
+        (Gower(), DICTS, [1, 2, 2, 1], "colour=*, size~3, sold~False"),
+        (Gower(weights={"size": 0}), DICTS[2:], [1, 1], "colour=blue, sold=?"),
+        (Hamming(), ROWS[:2], [1, 3], "red, ~3, ~False"),
+        (Hamming(), ["abcd", "abxd", "aby", "abzdefg"], [1, 1, 1, 1], "ab*d"),
+    ],
+)
+def test_patterns_give_typical_values(metric, items, counts, expected):
+    fitted, keys = fit(metric, items)
+    assert fitted.pattern(keys, np.array(counts)) == expected
+
+
+@pytest.mark.parametrize("unfitted", [Gower(weights={"size": 2}), Hamming(weights=[1, 2, 3])])
+def test_a_fitted_metric_survives_as_its_fields(unfitted):
+    metric, keys = fit(unfitted, DICTS)
+    rebuilt = type(metric)(**attrs.asdict(metric, recurse=False))
+    space = pickle.loads(pickle.dumps(metric.space(keys)))
+    assert rebuilt == space.metric == metric
+    assert_space_agrees(rebuilt, keys, space)
+
+
+def test_unfitted_gower_is_the_share_of_columns_that_differ():
+    for a, b in product(ROWS, ROWS):
+        assert Gower()(a, b) == pytest.approx(Hamming()(a, b) / 3)
