@@ -49,4 +49,5 @@ def skeleton(text: str, confusables: dict[str, str]) -> str:
     if not text.isascii():
         text = "".join(confusables.get(char, char) for char in _bare(text))
         text = unicodedata.normalize("NFC", text)
-    return text.replace("0", "o").replace("1", "l").replace("rn", "m").replace("vv", "w")
+    text = text.replace("0", "o").replace("1", "l").replace("i", "l")
+    return text.replace("rn", "m").replace("vv", "w")

@@ -54,8 +54,7 @@ def without_numbers(labels: str) -> str:
 
 def _mask_if_random(found: re.Match[str]) -> str:
     text = found[0]
-    if "-" in text and max(map(len, text.split("-"))) < 20:
-        return text
     evidence = 2 * len(_NUMBER.findall(text)) + 2 * len(_CONSONANTS.findall(text))
     # Short runs of abbreviations look random, while few words are very long.
-    return MASK if evidence - wordiness(text) > 12 - 0.65 * len(text) else text
+    doubt = 12 - 0.65 * max(map(len, text.split("-")))
+    return MASK if evidence - wordiness(text) > doubt else text

@@ -14,8 +14,8 @@ from xxhash import xxh3_64_intdigest
 from metricclust.keys import key_bytes
 from metricclust.metrics.dns.confusables import installed_confusables, skeleton
 from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
-from metricclust.metrics.dns.hosts import host_of, hosts_of, network_of
-from metricclust.metrics.dns.suffixes import Parts, Splitter, icann_rules, private_rules, splitter
+from metricclust.metrics.dns.hosts import hosts_of, network_of
+from metricclust.metrics.dns.suffixes import Parts, Splitter, SuffixRules
 from metricclust.metrics.patterns import WILDCARD, shared_parts
 from metricclust.metrics.protocol import Metric, Space
 
@@ -33,7 +33,7 @@ _WILDCARDS = re.compile(f"(?:{re.escape(WILDCARD)}|{MASK})+")
 
 
 @attrs.frozen
-class DNS(Metric):
+class DNS(SuffixRules, Metric):
     """Look-alikes, typosquats and numbered families of hosts.
 
     The distance is the largest of three normalized edit distances: between the sites (with the
@@ -47,23 +47,7 @@ class DNS(Metric):
     triangle = True
     default_height = 0.2
 
-    suffixes: frozenset[str] = attrs.field(factory=icann_rules, converter=frozenset, repr=False)
-    private_suffixes: frozenset[str] = attrs.field(
-        factory=private_rules, converter=frozenset, repr=False
-    )
     confusables: dict[str, str] = attrs.field(factory=installed_confusables, repr=False, hash=False)
-
-    @property
-    def split(self) -> Splitter:
-        return splitter(self.suffixes, self.private_suffixes)
-
-    def registered_domain(self, item: str) -> str:
-        """`example.co.uk` for `a.b.example.co.uk`; for an IP address, its /24 or /64.
-
-        An internal name gives its last two labels.
-        """
-        host = host_of(item)
-        return network_of(host) or self.split(host).registered
 
     def fold(self, items: Sequence[str]) -> list[str]:
         return hosts_of(items, self.name)

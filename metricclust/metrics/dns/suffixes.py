@@ -8,6 +8,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import attrs
+
+from metricclust.metrics.dns.hosts import host_of, network_of
+
 _PRIVATE_SECTION = "===BEGIN PRIVATE DOMAINS==="
 _RULE = re.compile(r"^[^/\s]\S*", re.MULTILINE)
 
@@ -73,9 +77,9 @@ class Splitter:
         # One label is always left over, so `gov.uk` and `github.io` are sites themselves.
         while "." in head and tail in self.parents:
             head, _, label = head.rpartition(".")
-            wildcard, tail = f"*.{tail}", f"{label}.{tail}"
-            if tail in self.icann or (wildcard in self.icann and f"!{tail}" not in self.icann):
-                suffix = tail
+            parent, wildcard, tail = tail, f"*.{tail}", f"{label}.{tail}"
+            if tail in self.icann or wildcard in self.icann:
+                suffix = parent if f"!{tail}" in self.icann else tail
             elif tail in self.private or wildcard in self.private:
                 platform = tail
         subdomain, _, site = host[: -len(suffix) - 1].rpartition(".")
@@ -85,4 +89,26 @@ class Splitter:
         return Parts(subdomain, tenant, platform, site, suffix, public)
 
 
-splitter = lru_cache(maxsize=4)(Splitter)
+_splitter = lru_cache(maxsize=4)(Splitter)
+
+
+@attrs.frozen(slots=False)
+class SuffixRules:
+    """The options that the metrics for domain names share; by default, the installed list."""
+
+    suffixes: frozenset[str] = attrs.field(factory=icann_rules, converter=frozenset, repr=False)
+    private_suffixes: frozenset[str] = attrs.field(
+        factory=private_rules, converter=frozenset, repr=False
+    )
+
+    @property
+    def split(self) -> Splitter:
+        return _splitter(self.suffixes, self.private_suffixes)
+
+    def registered_domain(self, item: str) -> str:
+        """`example.co.uk` for `a.b.example.co.uk`; for an IP address, its /24 or /64.
+
+        An internal name gives its last two labels.
+        """
+        host = host_of(item)
+        return network_of(host) or self.split(host).registered

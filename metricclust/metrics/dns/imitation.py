@@ -1,0 +1,157 @@
+"""Which names imitate a brand, and how."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from metricclust.metrics.dns.confusables import skeleton
+from metricclust.metrics.dns.hosts import network_of
+from metricclust.metrics.dns.spelling import DNS
+
+OTHER_SUFFIX = "another suffix"
+CONFUSABLE = "confusable character"
+TYPO = "typo or swap"
+CONTAINED = "brand contained"
+#: For a name that is within the distance asked for, and that no rule explains.
+SIMILAR = "similar spelling"
+
+# The fewest letters that a brand needs for each rule: short ones turn up by chance.
+_SWAP, _ONE_EDIT, _TWO_EDITS = 4, 5, 10
+_AS_A_WORD, _AT_A_WORD_START, _INSIDE_A_WORD, _MISSPELLED_WORD = 4, 5, 6, 6
+
+_WORD = re.compile(r"[^._2-9-]+")
+
+#: Given two lists of strings, the positions of the pairs that are at most two edits apart.
+TwoEdits = Callable[[list[str], list[str]], Iterable[tuple[int, int]]]
+
+
+class Brand(NamedTuple):
+    """A watchlist entry, `shop.ledger.com`, as ("ledger.com", "ledger", its look)."""
+
+    domain: str
+    label: str
+    look: str
+
+
+class Brands:
+    """The hosts of a watchlist. An entry may also be a bare brand, which owns no domain."""
+
+    def __init__(self, metric: DNS, entries: Sequence[str]) -> None:
+        self.split, self.confusables = metric.split, metric.confusables
+        self.brands = list(map(self._brand, entries))
+        self.domains = {brand.domain for brand in self.brands if brand.domain != brand.label}
+        self.by_look: dict[str, list[int]] = defaultdict(list)
+        for at, brand in enumerate(self.brands):
+            if brand.look:
+                self.by_look[brand.look].append(at)
+        self.by_start: dict[str, list[str]] = defaultdict(list)
+        for look in self.by_look:
+            self.by_start[look[:_AT_A_WORD_START]].append(look)
+
+    def own(self, host: str) -> bool:
+        """Whether the host is in the domain of any entry."""
+        parts = self.split(host)
+        return parts.owned in self.domains or parts.registered in self.domains
+
+    def imitated(self, hosts: Sequence[str], two_edits: TwoEdits) -> Iterator[tuple[int, int, str]]:
+        """(host, entry, reason) for each imitation, as positions."""
+        pieces = [() if self.own(host) else self._pieces(host) for host in hosts]
+        suspects = self._suspects(list({piece for some in pieces for piece in some}), two_edits)
+        for at, some in enumerate(pieces):
+            for look in {look for piece in some for look in suspects.get(piece, ())}:
+                for entry in self.by_look[look]:
+                    if reason := self.reason(hosts[at], entry):
+                        yield at, entry, reason
+
+    def reason(self, host: str, entry: int) -> str | None:
+        """How the host imitates this entry, if it does."""
+        brand, parts = self.brands[entry], self.split(host)
+        if not brand.look:
+            return None
+        if parts.site == brand.label:
+            return OTHER_SUFFIX
+        for label in filter(None, (parts.site, parts.tenant)):
+            look = self._look(label)
+            if label == brand.label:
+                return OTHER_SUFFIX
+            if look == brand.look:
+                return TYPO if _unhyphenated(label) == _unhyphenated(brand.label) else CONFUSABLE
+            if _misspells(look, brand.look) or _misspells(label, brand.label):
+                return TYPO
+        if self._contains(host, brand):
+            return CONTAINED
+        words = self._words(host) if len(brand.look) >= _MISSPELLED_WORD else []
+        # With another first letter it is mostly another word: `finance` is no `binance`.
+        alike = (word for word in words if word[:1] == brand.look[0])
+        return TYPO if any(_misspells(word, brand.look) for word in alike) else None
+
+    def _brand(self, entry: str) -> Brand:
+        parts = self.split(entry)
+        if network_of(entry):
+            return Brand(entry, entry, "")
+        label = parts.tenant or parts.site
+        return Brand(parts.owned, label, self._look(label))
+
+    def _look(self, text: str) -> str:
+        return _unhyphenated(skeleton(text, self.confusables))
+
+    def _stem(self, host: str) -> str:
+        """The labels that the host's owner chose."""
+        parts = self.split(host)
+        return host.removesuffix(f".{parts.platform or parts.suffix}")
+
+    def _words(self, host: str) -> list[str]:
+        """The looks of the stem's labels, and of the words in them."""
+        stem = self._stem(host)
+        if stem.isalpha():
+            return [self._look(stem)]
+        words = {*stem.split("."), *_WORD.findall(stem)}
+        return [self._look(word) for word in words | {word.strip("01") for word in words}]
+
+    def _pieces(self, host: str) -> tuple[str, ...]:
+        """Every text that `reason` may compare with a brand."""
+        parts = self.split(host)
+        return (*self._words(host), *([self._look(parts.site)] if parts.platform else []))
+
+    def _suspects(self, pieces: list[str], two_edits: TwoEdits) -> dict[str, list[str]]:
+        """For each piece, the looks of the brands that it is near to or holds."""
+        looks, suspects = list(self.by_look), defaultdict(list)
+        long = [look for look in looks if len(look) >= _SWAP]
+        for look_at, piece_at in two_edits(long, pieces):
+            suspects[pieces[piece_at]].append(long[look_at])
+        for piece in pieces:
+            if piece in self.by_look:
+                suspects[piece].append(piece)
+            for at in range(len(piece) - _AT_A_WORD_START + 1):
+                if starting := self.by_start.get(piece[at : at + _AT_A_WORD_START]):
+                    suspects[piece] += [look for look in starting if piece.startswith(look, at)]
+        return suspects
+
+    def _contains(self, host: str, brand: Brand) -> bool:
+        if "." in brand.domain and f".{brand.domain}." in f".{host}":
+            return True
+        size, words = len(brand.look), self._words(host)
+        if size >= _INSIDE_A_WORD:
+            return any(brand.look in word for word in words)
+        if size >= _AT_A_WORD_START:
+            return any(word.startswith(brand.look) for word in words)
+        return size >= _AS_A_WORD and brand.look in words
+
+
+def _unhyphenated(label: str) -> str:
+    return label.replace("-", "")
+
+
+def _misspells(word: str, brand: str) -> bool:
+    """Whether few enough edits, for the brand's length, turn it into the word."""
+    edits = OSA.distance(word, brand, score_cutoff=2)
+    if edits != 1:
+        return edits == 2 and len(brand) >= _TWO_EDITS
+    # Swapping or doubling letters brings in no new one.
+    same_letters = set(word) == set(brand) and len(word) >= len(brand)
+    return len(brand) >= (_SWAP if same_letters else _ONE_EDIT)
