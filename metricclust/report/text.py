@@ -1,14 +1,82 @@
-"""Users' items as text that can be shown: nothing hidden, nothing executed, nothing too wide."""
+"""Users' items as text that can be shown: nothing hidden, nothing executed, nothing too long."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from metricclust.items import is_missing
+
+# Python calls these printable, but they draw nothing: fillers and the like.
+_BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uffa0]")
+_PACKAGE = re.compile(r"(?<![\w.>/-])(?:[a-z][a-z0-9_]*+\.|v<\*>\.){3,}+(?=[A-Z])")
+_LINE_BREAK = re.compile(r"\r?\n[ \t]*")
+
+
+class Printed(str):
+    """Text that a prompt or a notebook shows as it is, without quotes."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def safe(text: str) -> str:
-    """The text on one line, with control codes, invisible characters and stray bytes spelled out."""
-    return text if text.isprintable() else "".join(map(_visible, text))
+    """The text on one line, with control codes, invisible characters and stray bytes in escapes."""
+    if text.isprintable() and (text.isascii() or not _BLANK.search(text)):
+        return text
+    return "".join(map(_visible, text))
 
 
 def _visible(character: str) -> str:
-    if character.isprintable():
+    if character.isprintable() and not _BLANK.match(character):
         return character
     if "\udc80" <= character <= "\udcff":
         return f"\\x{ord(character) - 0xDC00:02x}"
     return character.encode("unicode_escape").decode()
+
+
+def as_text(item: Any) -> str:
+    """Any item or cell as a person would write it. The result is not yet `safe`."""
+    if isinstance(item, str):
+        return item
+    if isinstance(item, np.ndarray):
+        item = item.ravel().tolist()
+    if isinstance(item, dict):
+        return ", ".join(f"{name}={as_text(value)}" for name, value in item.items())
+    if isinstance(item, set | frozenset):
+        return "{" + ", ".join(sorted(map(as_text, item))) + "}"
+    if isinstance(item, tuple | list):
+        return ", ".join(map(as_text, item))
+    return "" if is_missing(item) else str(item)
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` characters. The middle goes, as both ends tell items apart."""
+    if len(text) <= limit:
+        return text
+    tail = (limit - 1) // 2
+    return f"{text[: limit - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def share(part: int, whole: int) -> str:
+    """A percentage that rounds to neither 0% nor 100% unless it is."""
+    percent = 100 * part / whole if whole else 0
+    if 0 < percent < 0.1:
+        return "<0.1%"
+    return ">99.9%" if 99.9 < percent < 100 else f"{percent:.1f}%"
+
+
+def number(value: float) -> str:
+    """A height or a radius, short enough to read and to type again."""
+    return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+
+
+def brief(line: str) -> str:
+    """A log line or pattern with its class names less their packages, and its lines joined."""
+    return _PACKAGE.sub("…", _LINE_BREAK.sub(" ⏎ ", line))

@@ -1,0 +1,112 @@
+"""When each cluster's rows happened: the first, the last, and counts in equal spans of time."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, timedelta
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from metricclust.items import is_missing
+from metricclust.metrics.log import fields
+
+MAX_BINS = 96
+MINUTE, HOUR, DAY = 60, 3600, 86400
+_EPOCH = datetime(1970, 1, 1)
+_LATEST = 1e11  # In seconds, the year 5138: a larger number counts smaller units.
+
+
+def seconds(values: Sequence[Any]) -> np.ndarray:
+    """Seconds since 1970 for log lines, stamps, dates or numbers; NaN where there is no time."""
+    return np.fromiter(map(_seconds, values), float, len(values))
+
+
+def _seconds(value: Any) -> float:
+    if isinstance(value, str):
+        # A bare date is its midnight.
+        value = fields.timestamp(value if len(value) > 10 else f"{value} 00:00:00")
+    elif isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]").item()
+    elif is_missing(value):
+        return math.nan
+    if isinstance(value, datetime):
+        naive = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+        return (naive - _EPOCH).total_seconds()
+    if isinstance(value, date):
+        return (value - _EPOCH.date()).total_seconds()
+    if isinstance(value, Real):
+        units = (float(value) / 1000**k for k in range(4))
+        return next((time for time in units if 0 <= time < _LATEST), math.nan)
+    return math.nan
+
+
+def stamp(seconds: float) -> str:
+    """A time in UTC, without a year if the log gave none."""
+    time = _EPOCH + timedelta(seconds=math.floor(seconds))
+    return time.isoformat(" ").removeprefix(f"{fields.NO_YEAR}-")
+
+
+def span(seconds: int) -> str:
+    """A bin's width in words: `second`, `15 minutes`."""
+    units = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
+    name, unit = next(pair for pair in units.items() if seconds >= pair[1])
+    return name if seconds == unit else f"{seconds // unit:,} {name}s"
+
+
+def _widths() -> Iterator[int]:
+    """Round spans in seconds. Each divides the next, so widening never splits a bin."""
+    yield from (1, 5, 15, 30, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE)
+    yield from (HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR)
+    yield from (DAY << doubling for doubling in range(40))
+
+
+class Activity:
+    """Times are seconds since 1970 and come in any order; the bins widen to hold them all."""
+
+    def __init__(self, n_labels: int) -> None:
+        self.first = np.full(n_labels, np.inf)
+        self.last = np.full(n_labels, -np.inf)
+        self.width = 1
+        self._origin = self.n_bins = 0
+        # Only the occupied cells, each as label * MAX_BINS + bin, in order.
+        self._cells = self._counts = np.zeros(0, np.int64)
+
+    @property
+    def start(self) -> int:
+        """When the first bin begins."""
+        return self._origin * self.width
+
+    def add(self, times: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
+        """Count rows; those whose time is NaN are skipped."""
+        known = ~np.isnan(times)
+        if not known.any():
+            return
+        times, labels, weights = times[known], labels[known], weights[known]
+        np.minimum.at(self.first, labels, times)
+        np.maximum.at(self.last, labels, times)
+
+        old_labels, old_bins = np.divmod(self._cells, MAX_BINS)
+        times = np.concatenate([self.start + old_bins * self.width, times])
+        labels = np.concatenate([old_labels, labels])
+        weights = np.concatenate([self._counts, weights])
+
+        low, high = self.first.min(), self.last.max()
+        self.width = next(width for width in _widths() if high // width - low // width < MAX_BINS)
+        self._origin = int(low // self.width)
+        self.n_bins = int(high // self.width) - self._origin + 1
+        bins = (times // self.width).astype(np.int64) - self._origin
+        self._cells, cell_of = np.unique(labels * MAX_BINS + bins, return_inverse=True)
+        self._counts = np.zeros(len(self._cells), np.int64)
+        np.add.at(self._counts, cell_of, weights)
+
+    def of(self, label: int) -> list[int]:
+        """This cluster's rows in each bin."""
+        low, high = self._cells.searchsorted([label * MAX_BINS, (label + 1) * MAX_BINS])
+        counts = np.zeros(self.n_bins, np.int64)
+        counts[self._cells[low:high] % MAX_BINS] = self._counts[low:high]
+        return counts.tolist()
+
+    def overall(self) -> list[int]:
+        """All rows in each bin."""
+        return np.bincount(self._cells % MAX_BINS, self._counts).astype(np.int64).tolist()

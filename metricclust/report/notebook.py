@@ -1,0 +1,52 @@
+"""A summary for a notebook: plain HTML with no script, in the notebook's own colours."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+from metricclust.report import overview
+from metricclust.report.text import brief, clip, number, plural, safe
+
+if TYPE_CHECKING:
+    from metricclust.report.triage import Cluster, Triage
+
+_TOP = 10
+_LEFT = 'style="text-align:left"'
+_TEXT = 'style="font-family:monospace;white-space:pre-wrap;overflow-wrap:anywhere"'
+
+
+def render(triage: Triage) -> str:
+    ids = triage.ranked("size")
+    counts, caveats = overview.nearby(triage)
+    above = [overview.settings(triage), *overview.notes(triage)]
+    below = [
+        *([f"{plural(len(ids) - _TOP, 'more cluster')} not shown."] if len(ids) > _TOP else []),
+        "Clusters by height: " + ", ".join(f"{n:,} at {number(h)}" for h, n in counts) + ".",
+        *filter(None, [caveats]),
+        *overview.hints(triage, flags=False),
+    ]
+    rows = "".join(_row(cluster, triage.is_log) for cluster in triage.describe(ids[:_TOP], 4))
+    # The classes keep MathJax from typesetting whatever stands between two dollar signs.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        f"<p><b>{overview.totals(triage)}</b><br>{'<br>'.join(map(_plain, above))}</p>"
+        f"<table><thead><tr><th>cluster</th><th>{overview.unit(triage)}s</th><th>distinct</th>"
+        f"<th {_LEFT}>pattern</th><th {_LEFT}>{'severity' if triage.is_log else 'examples'}</th>"
+        f"</tr></thead><tbody>{rows}</tbody></table>"
+        f"<p>{'<br>'.join(map(_plain, below))}</p></div>"
+    )
+
+
+def _row(cluster: Cluster, is_log: bool) -> str:
+    pattern = _plain(clip(brief(cluster.pattern) if is_log else cluster.pattern, 240))
+    examples = " · ".join(_plain(clip(text, 60)) for text, _ in cluster.members)
+    last = cluster.severity or "" if is_log else examples
+    return (
+        f"<tr><td>{cluster.id}</td><td>{cluster.size:,}</td><td>{cluster.distinct:,}</td>"
+        f"<td {_LEFT}><span {_TEXT}>{pattern}</span></td><td {_LEFT}>{last}</td></tr>"
+    )
+
+
+def _plain(text: str) -> str:
+    return escape(safe(text))

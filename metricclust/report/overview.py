@@ -1,0 +1,103 @@
+"""What a run was and what to know about it, in sentences that every view shares."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from metricclust.report import heights
+from metricclust.report.activity import stamp
+from metricclust.report.text import number, plural, share
+from metricclust.report.triage import NOISE, NOVEL
+
+if TYPE_CHECKING:
+    from metricclust.report.triage import Triage
+
+_NEARLY_ALL = 0.9
+
+
+def totals(triage: Triage) -> str:
+    """`53,615 rows, 1,651 distinct, in 902 clusters`."""
+    rows = plural(int(triage.sizes.sum()) + triage.unlabelled, unit(triage))
+    at_least = "" if triage.members.complete else "at least "
+    n_clusters, known = int(np.count_nonzero(triage.sizes[:NOVEL])), triage.result.n_clusters
+    some = f"{n_clusters:,} of the model's " if n_clusters < known else ""
+    distinct = f"{at_least}{int(triage.distinct.sum()):,} distinct"
+    masked = " once masked" if triage.is_log else ""
+    return f"{rows}, {distinct}{masked}, in {some}{plural(known, 'cluster')}"
+
+
+def unit(triage: Triage) -> str:
+    """A log event can be several lines."""
+    return "event" if triage.is_log else "row"
+
+
+def settings(triage: Triage) -> str:
+    """`Metric dns, height 0.2, radius 0: exact`."""
+    result = triage.result
+    if result.error_bound == 0:
+        exactness = "exact"
+    else:
+        bound = result.error_bound
+        error = "no error bound" if bound is None else f"mean distances within {number(bound)}"
+        exactness = f"approximate ({plural(result.n_leaders, 'leader')}, {error})"
+    cut = f"height {number(result.height)}, radius {number(result.radius)}"
+    return f"Metric {result.metric.name}, {cut}: {exactness}"
+
+
+def notes(triage: Triage) -> list[str]:
+    """The time covered, the rows in no cluster, and whatever was not counted."""
+    activity, sizes, row = triage.activity, triage.sizes, unit(triage)
+    found = []
+    if activity.n_bins:
+        found.append(f"From {stamp(activity.first.min())} to {stamp(activity.last.max())}")
+    if triage.stand_ins:
+        found.append("A saved model keeps one example for each leader: those are the members here")
+    if (seen := int(triage.result.leader_counts.sum())) != sizes.sum():
+        found.append(f"Sizes are of these {row}s alone; the model has seen {seen:,}")
+    if sizes[NOISE]:
+        small = f"in clusters of fewer than {triage.result.min_size:,}"
+        found.append(f"Noise: {plural(int(sizes[NOISE]), row)} {small}")
+    if sizes[NOVEL]:
+        found.append(f"Novel: {plural(int(sizes[NOVEL]), row)} near no cluster")
+    if triage.unlabelled:
+        found.append(f"In no cluster: {plural(triage.unlabelled, 'row')} with an empty key")
+    for name, tally in [("the items", triage.members), *triage.context.items()]:
+        if not tally.complete:
+            found.append(f"Too many distinct values in {name} to hold: the rarest are not counted")
+    return found
+
+
+def hints(triage: Triage, flags: bool) -> list[str]:
+    """What to try next, as options of the command line or else in Python."""
+    result, sizes = triage.result, np.asarray(triage.result.sizes)
+    found = []
+    total = int(sizes.sum())
+    if len(sizes) > 1 and result.min_size == 1 and sizes.max() >= _NEARLY_ALL * total:
+        size = suggested_min_size(sizes)
+        option = f"--min-size {size}" if flags else f"min_size={size}"
+        count = "--n-clusters" if flags else "n_clusters"
+        found.append(
+            f"One cluster has {share(int(sizes.max()), total)} of the {unit(triage)}s. If the "
+            f"others are outliers, {option} makes them noise, and {count} then splits the rest."
+        )
+    return found
+
+
+def suggested_min_size(sizes: np.ndarray) -> int:
+    """The least round size that is above the second largest cluster and 2% of the rows."""
+    floor = max(int(np.sort(sizes)[-2]) + 1, sizes.sum() / 50)
+    return next(size for k in range(20) for m in (1, 2, 5) if (size := m * 10**k) >= floor)
+
+
+def nearby(triage: Triage) -> tuple[list[tuple[float, int]], str]:
+    """Heights with their numbers of clusters, and what those figures leave out."""
+    result = triage.result
+    counts = heights.nearby(result, triage.tree)
+    caveats = []
+    if result.min_size > 1:
+        caveats.append("Small clusters are counted too.")
+    if counts[-1][0] == result.height and counts[-1][1] > 1:
+        caveats.append("The tree was built no higher.")
+    return counts, " ".join(caveats)

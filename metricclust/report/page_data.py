@@ -1,0 +1,214 @@
+"""What the HTML report holds: a bounded part of a triage, as plain data with safe text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metricclust.metrics.log import fields
+from metricclust.report import diff, heights, overview, rare, tree
+from metricclust.report.activity import span
+from metricclust.report.text import brief, clip, number, plural, safe
+
+if TYPE_CHECKING:
+    from metricclust.report.domains import Domains
+    from metricclust.report.triage import Cluster, Triage
+
+MAX_CLUSTERS = 2000
+#: For each further list: severe, odd, smallest and spanning clusters, and domains.
+MAX_LISTED = 300
+MAX_MEMBERS = 200
+#: The clusters' members take about this many characters, shared equally.
+_MEMBER_BUDGET = 1_200_000
+_LONGEST_TEXT, _LONGEST_VALUE, _MOST_LINES = 1000, 120, 12
+_SORT_COLUMNS = {"distinct": "Distinct", "severity": "Severity", "first-seen": "First seen"}
+
+
+def gather(triage: Triage, sort: str) -> dict[str, Any]:
+    ranked = triage.ranked(sort)
+    found = rare.find(triage, MAX_LISTED)
+    domains = triage.domain_index.roll_up(MAX_LISTED) if triage.is_dns else None
+    others = [each.cluster.id for each in found.odd] + [each.id for each in found.smallest]
+    if domains:
+        others += [each.cluster.id for each in domains.spanning]
+    if triage.is_log:
+        others += triage.ranked("severity")[:MAX_LISTED].tolist()
+    ids = list(dict.fromkeys([*ranked[:MAX_CLUSTERS].tolist(), *others]))
+    allowance = _MEMBER_BUDGET // max(len(ids), 1)
+    unit = f"{overview.unit(triage).title()}s"
+    return {
+        "unit": unit,
+        "is_log": triage.is_log,
+        "sorted_by": _SORT_COLUMNS.get(sort, unit),
+        "n_clusters": len(ranked),
+        "left_out": _left_out(triage, sort, ranked, ids),
+        "shown": list(map(_value, triage.context)),
+        "clusters": [_cluster(triage, c, allowance) for c in triage.describe(ids, MAX_MEMBERS)],
+        "rare": _rare(triage, found),
+        "domains": domains and _domains(domains),
+        "time": _time(triage),
+        "sizes": _sizes(triage.sizes[ranked]),
+        "curve": _curve(triage),
+        "tree": tree.readable(triage),
+    }
+
+
+def _text(text: str, is_log: bool = False) -> str:
+    """Safe and bounded. Only in a log is a line break not spelled out."""
+    lines = text.split("\n") if is_log else [text]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES - 1 :] = [f"… {len(lines) - _MOST_LINES + 1:,} more lines"]
+    lines = [line.rstrip("\r").expandtabs(4) if is_log else line for line in lines]
+    return clip("\n".join(safe(clip(line, _LONGEST_TEXT)) for line in lines), _LONGEST_TEXT)
+
+
+def _value(text: str) -> str:
+    return safe(clip(text, _LONGEST_VALUE))
+
+
+def _values(pairs: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
+    return [(_value(value), count) for value, count in pairs]
+
+
+def _members(
+    triage: Triage, pairs: Iterable[tuple[str, int]], reference: str, allowance: int
+) -> list[tuple[list[str], int]]:
+    """As many members as the allowance lets in, with their differences from the reference."""
+    by = "log" if triage.is_log else "character" if triage.is_text else "word"
+    reference, members = _text(reference, triage.is_log), []
+    for text, count in pairs:
+        pieces = diff.marked(_text(text, triage.is_log), reference, by)
+        members.append((pieces, count))
+        allowance -= sum(len(piece) + 3 for piece in pieces) + 6
+        if allowance < 0:
+            break
+    return members
+
+
+def _cluster(triage: Triage, cluster: Cluster, allowance: int) -> dict[str, Any]:
+    shown: dict[str, Any] = {
+        "id": cluster.id,
+        "size": cluster.size,
+        "distinct": cluster.distinct,
+        "pattern": _text(cluster.pattern),
+        "representative": _text(cluster.representative, triage.is_log),
+        "members": _members(triage, cluster.members, cluster.representative, allowance),
+        "context": list(map(_values, cluster.context.values())),
+        "slots": [
+            {
+                "number": slot.number,
+                "values": [
+                    (_value(value), count, rare.is_rare(count, slot.values[0][1]))
+                    for value, count in slot.values
+                ],
+            }
+            for slot in cluster.slots
+        ],
+    }
+    if triage.is_log:
+        rank = fields.SEVERITIES.index(cluster.severity) if cluster.severity else -1
+        shown |= {"severity": cluster.severity, "rank": rank}
+        shown["brief"] = _text(brief(cluster.pattern))
+    if cluster.first_seen is not None:
+        shown |= {"first": cluster.first_seen, "last": cluster.last_seen}
+        shown["activity"] = triage.activity.of(cluster.id)
+    if triage.is_dns and len(domains := triage.domain_index.of(cluster.id)) > 1:
+        shown |= {"domains": _values(domains[:8]), "n_domains": len(domains)}
+    return shown
+
+
+def _left_out(triage: Triage, sort: str, ranked: np.ndarray, ids: list[int]) -> str | None:
+    if len(ids) == len(ranked):
+        return None
+    rows = int(triage.sizes[ranked].sum() - triage.sizes[ids].sum())
+    severe = ", the most severe" if triage.is_log else ""
+    return (
+        f"This report holds the first {MAX_CLUSTERS:,} clusters by {sort}{severe} and those of "
+        f"the other tabs. It leaves out {plural(len(ranked) - len(ids), 'cluster')} with "
+        f"{plural(rows, overview.unit(triage))}, which the search cannot find; --clusters "
+        "writes them all."
+    )
+
+
+def _rare(triage: Triage, found: rare.Rare) -> dict[str, Any]:
+    allowance = _MEMBER_BUDGET // 4 // max(len(found.odd), 1)
+    odd = []
+    for each in found.odd:
+        usual, pairs = each.usual[0], each.variants
+        if triage.is_log:
+            usual, pairs = brief(usual), [(brief(text), count) for text, count in pairs]
+        variants = _members(triage, pairs, usual, allowance)
+        odd.append(
+            {
+                "id": each.cluster.id,
+                "usual": ([_text(usual)], each.usual[1]),
+                "variants": variants,
+                "more": each.n_variants - len(variants),
+            }
+        )
+    return {"odd": odd, "n_odd": found.n_odd, "smallest": [each.id for each in found.smallest]}
+
+
+def _domains(found: Domains) -> dict[str, Any]:
+    return {
+        "domains": [
+            {
+                "name": _value(domain.name),
+                "size": domain.size,
+                "distinct": domain.distinct,
+                "n_clusters": domain.n_clusters,
+                "families": _values(domain.families),
+            }
+            for domain in found.domains
+        ],
+        "n_domains": found.n_domains,
+        "spanning": [each.cluster.id for each in found.spanning],
+        "n_spanning": found.n_spanning,
+    }
+
+
+def _time(triage: Triage) -> dict[str, Any] | None:
+    activity = triage.activity
+    if not activity.n_bins:
+        return None
+    return {
+        "start": activity.start,
+        "step": activity.width,
+        "span": span(activity.width),
+        "counts": activity.overall(),
+        "no_year": fields.NO_YEAR,
+    }
+
+
+def _sizes(sizes: np.ndarray) -> list[dict[str, Any]]:
+    """Clusters and rows by size, in bins that start at 1, 2, 3, 10, 30, 100..."""
+    starts = [1, 2, *(m * 10**k for k in range(18) for m in (3, 10))]
+    bins = np.searchsorted(starts, sizes, "right") - 1
+    counts, rows = np.bincount(bins), np.bincount(bins, sizes)
+    return [
+        {
+            "name": f"{starts[at]:,}" + (f"–{starts[at + 1] - 1:,}" if at > 1 else ""),
+            "clusters": int(counts[at]),
+            "rows": int(rows[at]),
+        }
+        for at in range(bins.min(initial=len(counts)), len(counts))
+    ]
+
+
+def _curve(triage: Triage) -> dict[str, Any]:
+    known, cut = triage.tree, triage.result.height
+    points = heights.curve(known)
+    whole = np.isinf(known.height)
+    notes = ["The dashed line is the height used."]
+    if not whole:
+        notes.append(f"The tree was built only up to {number(known.height)}.")
+    if triage.result.min_size > 1:
+        notes.append("Small clusters are counted too.")
+    return {
+        "points": points,
+        "top": max(points[-1][0] if whole else known.height, cut),
+        "cut": (cut, heights.count_at(known, cut)),
+        "note": " ".join(notes),
+    }
