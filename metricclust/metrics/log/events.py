@@ -18,18 +18,18 @@ EXCEPTION = re.compile(
 )
 TRACEBACK = "Traceback (most recent call last)"
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
-_FRAME = re.compile(r'\s+(?:at \S|File "|from \S+:\d|\.\.\. \d+ )')
+FRAME = re.compile(r'\s+(?:at \S|File "|from \S+:\d|\.\.\. \d+ )')
 _TRACE_PART = re.compile(
     r"Caused by:|Suppressed:|[Ss]tack ?(?:back)?trace:\s*$|goroutine \d+ \[|--- End of |#\d+ +[/{]"
     r"|#\d+ +0x|at [\w$.<>/]+\(|\.\.\. \d+ more|[\]})]+[,;]?\s*$"
 )
 _GO_FRAME = re.compile(r"created by |\S+\(.*\)\s*$")
 _STAMP = re.compile(
-    r"\d{4}[-/.]\d\d[-/.]\d\d|\d:\d\d?:\d|\d\d/\w\w\w?/\d\d|^\W{0,3}(?:\d{6}|\d+\.\d{3}|\d+:\d\d)"
-    r"|^\[ *\d+\.\d+\]"
+    r"\d{4}[-/.]\d\d[-/.]\d\d|\d:\d\d?:\d|\d\d/\w\w\w?/\d\d"
+    r"|^\[?(?:\d{6,8}[ T-]\d{6}|[12]\d{9}\.\d+|\d\d:\d\d\b)|^\[ *\d+\.\d+\]"
 )
 _OPENING_STAMP = re.compile(r"\s*\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d")
-_WORD = re.compile(r"(?:^| )(?:[a-z]{2,}|[A-Z][a-z]{3,})[:,]? ")
+_WORD = re.compile(r"(?:^| )(?:[a-z]{2,}|[A-Z][a-z]{3,})[:,]? |.\"")
 _STRUCTURED = re.compile(r'\{\s*"|[\w.@]+=\S')
 
 
@@ -62,7 +62,7 @@ def _guessed(lines: Iterable[str]) -> Iterator[list[str]]:
     held: list[str] = []
     for line in lines:
         if held:
-            if _FRAME.match(line):
+            if FRAME.match(line):
                 event = held + event
             else:
                 yield held
@@ -113,9 +113,11 @@ class _Reader:
             return False
         if not line or line[0].isspace():
             self.unstamped = 0 if line.strip() else self.unstamped
-            if line.isspace() or not line or _FRAME.match(line):
+            if line.isspace() or not line or FRAME.match(line):
                 return True
-            return _indent(line) > self.indent and not _OPENING_STAMP.match(line)
+            # One stray space is no indent.
+            indented = self.stamped or line[0] == "\t" or _indent(line) > self.indent + 1
+            return indented and not _OPENING_STAMP.match(line)
         return self._continues_trace(line) or self._continues_message(line)
 
     def _continues_trace(self, line: str) -> bool:

@@ -14,7 +14,7 @@ _SPELLINGS = {
     "INFO": "info inf information informational",
     "NOTICE": "notice",
     "WARN": "warn warning wrn",
-    "ERROR": "error err erro eror severe",
+    "ERROR": "error err erro eror severe fail",
     "FATAL": "fatal ftl fata critical crit alert emerg emergency panic",
 }
 _NAMES = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
@@ -41,6 +41,7 @@ _LEVEL_WORD = re.compile(
         "|".join(form for word in _NAMES for form in (word.upper(), word.title(), word))
     )
 )
+_FACILITY = re.compile(r"\b(?:kern|user|mail|daemon|auth|authpriv|syslog|cron|local\d)\.$")
 _PROSE = re.compile(r"(?:^| )(?:[A-Za-z]+ [a-z]+ [A-Za-z]+|[A-Z][a-z]+ [a-z]+) ")
 
 
@@ -72,6 +73,8 @@ def _stands_as_level(line: str, word: re.Match[str]) -> bool:
     before, after = line[: word.start()], line[word.end() : word.end() + 2]
     if word[0].isupper():
         return not before.endswith(('"', "'"))
+    if "=" in before or (before.endswith(".") and not _FACILITY.search(before)):
+        return False
     if after.lstrip(" ").startswith(("]", ">", "|", "\t")) or after == "  ":
         return True
     if after.startswith(":"):  # "sshd[7]: error: ...", but not "read error: ...".

@@ -1,0 +1,239 @@
+"""Masking what is variable by its looks alone, in one compiled pass over the bytes of many lines."""
+
+from collections.abc import Sequence
+from string import ascii_letters, ascii_uppercase, digits, hexdigits
+
+import numpy as np
+
+from metricclust.jit import helper, kernel
+from metricclust.metrics.log.fields import MONTHS
+from metricclust.metrics.log.patterns import MASK
+
+# A form is cut to this many characters, and a mask stands for the rest.
+MAX_LENGTH = 8192
+_BATCH = 2048
+_MASK = ord(MASK)
+# Loops look this far to either side of a byte, so a batch has as many zero bytes at each end.
+_MARGIN = 8
+
+_DIGIT, _HEX, _OTHER_LETTER, _CAPITAL, _VOWEL, _SPECIAL, _JOINS, _ENDS_PATH, _OPENS = (
+    1 << bit for bit in range(9)
+)
+_ALPHANUMERIC = _HEX | _OTHER_LETTER
+
+
+def _classes() -> np.ndarray:
+    classes = np.zeros(256, np.uint16)
+    for flag, members in {
+        _DIGIT: digits,
+        _HEX: hexdigits,
+        _OTHER_LETTER: set(ascii_letters) - set(hexdigits),
+        _CAPITAL: ascii_uppercase,
+        _VOWEL: "aeiouAEIOU",
+        _SPECIAL: "\0/\\\x1b",
+        _JOINS: "-.:_/+,",
+        _ENDS_PATH: "\0\x1b \t\r\n\"',;|()[]{}<>",
+        _OPENS: "\0 \t=:([{,|\"'",
+    }.items():
+        classes[list(map(ord, members))] |= flag
+    return classes
+
+
+_CLASSES = _classes()
+_DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_CALENDAR = np.array([int.from_bytes(name.encode()) for name in MONTHS + _DAYS])
+_LEVEL_KEY = np.frombuffer(b'"level":', np.uint8)
+
+
+def masked(lines: Sequence[str]) -> list[str]:
+    """Each line with `MASK` for its numbers, ids, dates and paths. Equal results are one object."""
+    forms: list[str] = []
+    known: dict[str, str] = {}
+    margin = ["\0" * (_MARGIN - 1)]
+    for start in range(0, len(lines), _BATCH):
+        batch = list(lines[start : start + _BATCH])
+        which, distinct = _mask_batch(margin + batch + margin)
+        if len(which) != len(batch):  # Some line holds the separator.
+            which, distinct = _mask_batch(margin + [t.replace("\0", "0") for t in batch] + margin)
+        short = [t if len(t) <= MAX_LENGTH else t[:MAX_LENGTH] + MASK for t in distinct]
+        forms += np.array([known.setdefault(t, t) for t in short], object)[which].tolist()
+    return forms
+
+
+def _mask_batch(lines: list[str]) -> tuple[np.ndarray, list[str]]:
+    text = np.frombuffer("\0".join(lines).encode("utf-8", "surrogatepass"), np.uint8)
+    rows = len(lines) - 2
+    out = np.empty(len(text) + 8 * rows + 16, np.uint8)
+    which, end = _mask_lines(text, rows, out, out[: len(out) // 8 * 8].view(np.uint64))
+    packed = out[_MARGIN:end].tobytes().decode("utf-8", "surrogatepass")
+    return which, [form[1:] for form in packed.split("\0") if form]
+
+
+@kernel
+def _mask_lines(
+    text: np.ndarray, rows: int, out: np.ndarray, words: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """Write the distinct forms to `out`, and give each line's number among them.
+
+    A form is a space, its text, and zeros up to a multiple of 8 bytes, so that it can be hashed
+    and compared through `words`, which is the same memory. If `text` has more lines than `rows`,
+    no numbers come back.
+    """
+    which = np.empty(rows, np.int32)
+    starts = np.empty(rows, np.int64)
+    slots = np.full(4 * _BATCH, -1, np.int32)
+    at, start, count = _MARGIN, _MARGIN, 0
+    words[0] = 0
+    for row in range(rows):
+        out[start] = 32
+        at, end = _mask_line(text, at, out, start + 1)
+        for pad in range(8):
+            out[end + pad] = 0
+        first, last = start // 8, end // 8 + 1
+        code = np.uint64(0)
+        for word in range(first, last):
+            code = (code ^ words[word] ^ (code >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
+        slot = np.int64(code >> np.uint64(40)) % len(slots)
+        while slots[slot] >= 0 and not _same(words, starts[slots[slot]], first, last - first):
+            slot = (slot + 1) % len(slots)
+        if slots[slot] < 0:
+            slots[slot], starts[count] = count, first
+            count, start = count + 1, 8 * last
+        which[row] = slots[slot]
+    return which[: rows if at == len(text) - _MARGIN + 1 else 0], start
+
+
+@helper
+def _same(words: np.ndarray, a: int, b: int, length: int) -> bool:
+    same = 0
+    while same < length and words[a + same] == words[b + same]:
+        same += 1
+    return same == length
+
+
+@helper
+def _mask_line(text: np.ndarray, at: int, out: np.ndarray, to: int) -> tuple[int, int]:
+    """Mask the line at `at` into `out` at `to`. Gives the next line's start and this form's end."""
+    line = at
+    while True:
+        byte = text[np.uint64(at)]  # An unsigned index spares the test for a negative one.
+        flags = _CLASSES[byte]
+        if flags & _ALPHANUMERIC:
+            start, written, seen = at, to, flags
+            while flags & _ALPHANUMERIC:
+                seen |= flags
+                out[np.uint64(to)] = byte
+                at, to = at + 1, to + 1
+                byte = text[np.uint64(at)]
+                flags = _CLASSES[byte]
+            if seen & _DIGIT:
+                kept = _kept(text, line, start, at)
+                if kept < at - start:
+                    to = _put_mask(out, written + kept)
+            elif _is_value(text, start, at, seen):
+                to = _put_mask(out, written)
+        if flags & _SPECIAL:
+            if byte == 0:
+                return at + 1, to
+            end = _colour_end(text, at) if byte == 27 else _path_end(text, at)
+            if end > at:
+                at, to = end, _put_mask(out, to)
+                continue
+        out[np.uint64(to)] = byte
+        at, to = at + 1, to + 1
+
+
+@helper
+def _put_mask(out: np.ndarray, to: int) -> int:
+    """One mask stands for a sign and its number, and for all the parts of a date or an address."""
+    last, before = out[to - 1], out[to - 2]
+    if last == _MASK:
+        return to
+    if before == _MASK and _CLASSES[last] & _JOINS:
+        return to - 1
+    if last == 45 and _CLASSES[before] & _OPENS:  # "-"
+        to -= 1
+    out[to] = _MASK
+    return to + 1
+
+
+@helper
+def _kept(text: np.ndarray, line: int, start: int, end: int) -> int:
+    """How much to keep of a word with digits: what gives the severity or shows a broken byte."""
+    length, before = end - start, text[start - 1]
+    if start == line:  # glog: E0102
+        return 1 if length in (5, 9) and text[start] in (69, 70, 73, 87) and text[end] == 32 else 0
+    if before == 60:  # syslog: <34>
+        return length if start == line + 1 and length <= 3 and text[end] == 62 else 0
+    if before == 92:  # \xf7
+        return 3 if length >= 3 and text[start] == 120 and text[start + 1] >= 56 else 0
+    if before == 58 and length == 2:  # Pino: "level":50
+        same = 0
+        while same < 8 and text[start - 8 + same] == _LEVEL_KEY[same]:
+            same += 1
+        return 2 if same == 8 else 0
+    return 0
+
+
+@helper
+def _is_value(text: np.ndarray, start: int, end: int, seen: int) -> bool:
+    """Whether a word without digits is hexadecimal, a month, a weekday or random letters."""
+    length = end - start
+    if length == 3 and seen & _CAPITAL:
+        code = np.int64(text[start]) << 16 | np.int64(text[start + 1]) << 8 | text[start + 2]
+        found = False
+        for name in _CALENDAR:
+            found |= name == code
+        return found
+    if not seen & _OTHER_LETTER:
+        if length in (2, 4):  # A group of a MAC address or a UUID.
+            return _is_group(text, start - 1, -1, length) or _is_group(text, end, 1, length)
+        return length >= 7
+    if length < 12 or not seen & _CAPITAL:
+        return False
+    capitals = vowels = 0
+    for at in range(start, end):
+        flags = _CLASSES[text[np.uint64(at)]]
+        capitals += flags & _CAPITAL != 0
+        vowels += flags & _VOWEL != 0
+    return 3 * capitals > length and 4 * capitals < 3 * length and 4 * vowels < length
+
+
+@helper
+def _is_group(text: np.ndarray, at: int, step: int, length: int) -> bool:
+    """Whether a separator at `at` has as many hexadecimal digits on its other side."""
+    if text[at] != 58 and not (text[at] == 45 and length == 4):  # ":" or "-"
+        return False
+    same = 0
+    while same < length and _CLASSES[text[at + step * (same + 1)]] & _HEX:
+        same += 1
+    return same == length
+
+
+@helper
+def _path_end(text: np.ndarray, at: int) -> int:
+    """The end of the absolute path, or the URL less its scheme, that starts here; or `at`."""
+    slash, before = text[at], text[at - 1]
+    if slash == 92:  # Only C:\ starts a path with backslashes.
+        drive = _CLASSES[text[at - 2]] & _ALPHANUMERIC
+        if before != 58 or not drive or _CLASSES[text[at - 3]] & _ALPHANUMERIC:
+            return at
+    elif not _CLASSES[before] & _OPENS:
+        return at
+    end = at + 1
+    while not _CLASSES[text[end]] & _ENDS_PATH and (text[end] != 92 or slash == 92):
+        end += 1
+    while end > at + 1 and text[end - 1] in (46, 58):  # The sentence's "." or ":"
+        end -= 1
+    return end
+
+
+@helper
+def _colour_end(text: np.ndarray, at: int) -> int:
+    """The end of the terminal's colour code that starts here; or `at`."""
+    if text[at + 1] != 91:  # "["
+        return at
+    end = at + 2
+    while _CLASSES[text[end]] & _DIGIT or text[end] == 59:  # ";"
+        end += 1
+    return end + 1 if text[end] == 109 else at  # "m"

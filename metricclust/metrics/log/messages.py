@@ -1,0 +1,149 @@
+"""From a message to its words, with a mask for each one that is a value by its place or shape."""
+
+import re
+from functools import lru_cache
+
+from metricclust.metrics.log.events import EXCEPTION, FRAME, TRACEBACK
+from metricclust.metrics.log.patterns import MASK
+
+# Words beyond these are not compared: a statement shows itself early.
+MAX_WORDS = 128
+_MAX_EXCEPTION_WORDS = 8
+
+_DELIMITERS = r"\s,;:=()\[\]{}<>|\"\\"
+_QUOTES_AND_STOPS = ".'!?`*#"
+_CONSTANTS = frozenset({"true", "false", "null", "nil", "none", "undefined"})
+_UNITS = re.compile(
+    r"(?<=\x01) (?:[KMGTP]i?B|kB|B|bytes?|[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)\b(?![=/])"
+)
+_QUOTED = re.compile(r"""(?<![\w"'])\\?(["'`])[^\s"'`]++["'`](?!\w)""")
+_LEADER = re.compile(r"\.\.+")
+_DOTTED = re.compile(r"\w[.@/]\w")
+_LETTER = re.compile(r"[^\W_]")
+
+_RECORD = re.compile(r"[\s\x01\]:|-]*+(?:\{[\s\x01]*+[\"']|[\w.@]++=)")
+# The fields that say what a record is about, best first.
+_SUBJECTS = (
+    "msg",
+    "message",
+    "@mt",
+    "@m",
+    "event",
+    "log",
+    "text",
+    "action",
+    "operation",
+    "op",
+    "type",
+)
+_SUBJECT = re.compile(
+    rf"""(?<![\w.-])({"|".join(_SUBJECTS)})(?:["']\s*:\s*|=)"""
+    r"""(?:"((?:[^"\\]|\\.)++)|'([^']++)|([\w.-]++)(?!\S))""",
+    re.IGNORECASE,
+)
+_JSON_KEY = re.compile(r"""["']([^"'\\]{1,80})["']\s*:""")
+_TRACE_FIELD = re.compile(r"""\b(?:exception|stack_?trace|stack)(?:"\s*:\s*|=)\"""", re.IGNORECASE)
+_FLUSH_LINE = re.compile(r"\n(\S[^\r\n]*)")
+_AFTER_FRAMES = re.compile(r"\n [^\n]*+\n(\S[^\r\n]*)")
+
+
+def unterminated(event: str) -> str:
+    """The event without the line endings after it."""
+    return event.rstrip("\r\n") if event.endswith("\n") else event
+
+
+def gist(event: str) -> str:
+    """The lines that decide: the header, the first exception and the last.
+
+    A line break in the result stands for itself and for any lines that are left out.
+    """
+    event = unterminated(event)
+    header, _, rest = event.partition("\n")
+    if not rest:
+        return header
+    if header.strip() in ("", "{", "["):  # JSON that is spread over lines has no header.
+        return MASK.join(map(str.strip, event.split("\n")))
+    flush = _FLUSH_LINE.findall(event)
+    thrown = [line for line in flush if EXCEPTION.match(line)]
+    if TRACEBACK in event:  # Python's exceptions may have any name.
+        thrown = _AFTER_FRAMES.findall(event, event.index(TRACEBACK))
+    header = header.rstrip("\r")
+    second = rest.partition("\n")[0]
+    if header.endswith((":", "]")) and second[:1] == " " and not FRAME.match(second):
+        header += MASK + second.strip()  # The header only announces the message.
+    return "\n".join([header, *thrown[:1], *thrown[1:][-1:], ""])
+
+
+def exceptions(lines: list[str], delimiters: str) -> tuple[list[str], list[str]]:
+    """The class names in the lines that `gist` kept, and the first words of the last one."""
+    names, said = [], ""
+    for line in filter(None, lines):
+        found = EXCEPTION.match(line.replace(MASK, "0"))
+        start, end = found.span("name") if found else (0, len(line.partition(":")[0]))
+        names.append(line[start:end])
+        said = line[end:]
+    return names, words(said, delimiters)[:_MAX_EXCEPTION_WORDS] if said else []
+
+
+def subject(message: str) -> tuple[str, list[str]]:
+    """What a JSON or key=value record is about, and the exception that it holds, if any.
+
+    Any other message is its own subject.
+    """
+    if not _RECORD.match(message):
+        return message, []
+    trace = _TRACE_FIELD.search(message)
+    thrown = trace and EXCEPTION.match(message, trace.end())
+    names = [thrown["name"]] if thrown else []
+    fields = list(_SUBJECT.finditer(message))
+    if fields:
+        best = min(fields, key=lambda field: _SUBJECTS.index(field[1].lower()))
+        return best[best.lastindex or 0].partition("\\n")[0], names
+    keys = _JSON_KEY.findall(message) if "{" in message[:40].partition("=")[0] else None
+    return " ".join(sorted({key.replace(".", "_") for key in keys})) if keys else message, names
+
+
+def _word(delimiters: str) -> str:
+    return f"[^{_DELIMITERS}{re.escape(delimiters)}]++"
+
+
+@lru_cache(16)
+def _splitter(delimiters: str) -> re.Pattern[str]:
+    word = _word(delimiters)
+    value = rf"\"[^\"]*+\"|'[^']*+'| *+{word}(?![=(])|"
+    return re.compile(rf"({word})(?:( ?==?)(?:{value})|(?=(\()))?")
+
+
+def words(message: str, delimiters: str) -> list[str]:
+    """The words of a message. A run of values is one mask."""
+    message = _LEADER.sub(" ", _UNITS.sub("", _QUOTED.sub(MASK, message)))
+    found = [MASK]  # A value that opens a message is dropped: it may as well be of the header.
+    for word, assigned, called in _splitter(delimiters).findall(message):
+        word = word.strip(_QUOTES_AND_STOPS)
+        if not (assigned or called or MASK in word or _LETTER.search(word)):
+            continue
+        value = MASK in word or (not (assigned or called) and _is_value(word))
+        if not value:
+            found.append(word)
+        if (value or assigned) and found[-1] != MASK:
+            found.append(MASK)
+    # With nothing but values, their shapes are all there is to go by.
+    return found[1 : MAX_WORDS + 1] or re.findall(r"[^\W_]+", message)[:1]
+
+
+def outline(message: str, kept: set[str], delimiters: str) -> str:
+    """The message with a mask for each word that is not among `kept`."""
+
+    def keep(word: re.Match[str]) -> str:
+        bare = word[0].strip(_QUOTES_AND_STOPS)
+        return word[0] if bare in kept or not _LETTER.search(bare) else MASK
+
+    return re.sub(_word(delimiters), keep, message)
+
+
+def _is_value(word: str) -> bool:
+    """A truth value, or the name of a host, a file or a class; not an exception or `Enum.MEMBER`."""
+    if _DOTTED.search(word) is None:
+        return word.lower() in _CONSTANTS
+    last = word.rpartition(".")[2]
+    return not last.endswith(("Exception", "Error")) and not (last.isupper() and len(last) > 3)

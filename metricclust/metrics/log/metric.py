@@ -1,0 +1,174 @@
+"""The `log` metric."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from metricclust.errors import InputError
+from metricclust.keys import canonical_order
+from metricclust.metrics.log import headers, messages, patterns, variables
+from metricclust.metrics.log.masking import masked
+from metricclust.metrics.log.patterns import MASK, WILDCARD
+from metricclust.metrics.protocol import Metric, Space, require_text
+
+#: The kind (severity and exception classes), the words with spaces between, and a template of the
+#: whole event. Distances look at the first two.
+Key = tuple[str, str, str]
+
+# `fit` learns from this many forms, the most frequent first.
+_SAMPLE = 30_000
+_INLINE_FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.S, "x": re.VERBOSE}
+
+
+def _expressions(masks: Iterable[str | re.Pattern[str]] | str) -> tuple[str, ...]:
+    sources = []
+    for mask in [masks] if isinstance(masks, str | re.Pattern) else masks:
+        try:
+            compiled = re.compile(mask)
+            matches_nothing = compiled.match("")
+        except (re.error, TypeError) as error:
+            raise InputError(f"the mask {mask!r} is no regular expression: {error}") from None
+        if matches_nothing:
+            raise InputError(f"the mask {mask!r} matches empty text; it must match a value")
+        # Only the text is kept, so the flags of a compiled mask move into it.
+        flags = "".join(name for name, flag in _INLINE_FLAGS.items() if compiled.flags & flag)
+        inline = f"(?{flags})" if flags and not isinstance(mask, str) else ""
+        sources.append(inline + compiled.pattern)
+    return tuple(sources)
+
+
+def _characters(delimiters: Iterable[str]) -> str:
+    if not all(isinstance(one, str) and len(one) == 1 for one in delimiters):
+        raise InputError(f"delimiters are single characters, such as '_-', not {delimiters!r}")
+    return "".join(delimiters)
+
+
+class _Event(NamedTuple):
+    kind: str
+    message: str
+    words: variables.Words
+
+
+@attrs.frozen
+class Log(Metric):
+    """Log events by the statement that wrote them, from 0 to 1.
+
+    It is the normalized edit distance between the words of two messages, less their headers and
+    values. Events that differ in severity or in the classes of their exceptions are 1 apart.
+
+    `masks` are regular expressions for more values, and `delimiters` more characters that part
+    words. The other fields are what `fit` learns.
+    """
+
+    name = "log"
+    triangle = True
+    default_height = 0.1
+
+    masks: tuple[str, ...] = attrs.field(default=(), converter=_expressions)
+    delimiters: str = attrs.field(default="", converter=_characters)
+
+    layouts: dict[str, tuple[str, ...]] = attrs.field(factory=dict, repr=False, kw_only=True)
+    slots: variables.Slots = attrs.field(factory=dict, repr=False, kw_only=True)
+    preamble: str = attrs.field(default="", repr=False, kw_only=True)
+    #: One for each kind and words that were seen, so that their many forms share one key.
+    templates: dict[str, str] = attrs.field(factory=dict, repr=False, kw_only=True)
+
+    def fold(self, items: Sequence[Any]) -> list[str]:
+        require_text(items, self.name)
+        lines = [messages.gist(text) if "\n" in text else text for text in items]
+        for mask in map(re.compile, self.masks):
+            lines = [mask.sub(_mask, line) for line in lines]
+        return masked(lines)
+
+    def fit(self, distinct: Sequence[str], counts: np.ndarray) -> Log:
+        if self.templates:
+            return self
+        forms = [distinct[at] for at in canonical_order(distinct, np.asarray(counts))[:_SAMPLE]]
+        lines = list(map(headers.read, forms))
+        metric = attrs.evolve(self, layouts=headers.learn(lines))
+        events = list(map(metric._event, forms, lines))
+        slots = variables.learn({event.words for event in events})
+        members = defaultdict(list)
+        for form, event in zip(forms, events, strict=True):
+            members[event.kind, variables.apply(event.words, slots)].append(form)
+        return attrs.evolve(
+            metric,
+            slots=slots,
+            preamble=variables.preamble({words for _, words in members}),
+            templates={_name(*both): patterns.shared(group) for both, group in members.items()},
+        )
+
+    def prepare(self, forms: Sequence[str]) -> list[Key]:
+        keys = dict.fromkeys(forms, ("", "", ""))
+        equal: dict[Key, Key] = {}
+        for form in keys:
+            key = self._key(form)
+            keys[form] = equal.setdefault(key, key)
+        return [keys[form] for form in forms]
+
+    def distance(self, a: Key, b: Key) -> float:
+        if a[0] != b[0]:
+            return 1.0
+        ids: dict[str, int] = {}
+        x, y = ([ids.setdefault(word, len(ids)) for word in key[1].split(" ")] for key in (a, b))
+        edits = Levenshtein.distance(x, y)
+        return 2 * edits / (len(x) + len(y) + edits)
+
+    def space(self, keys: Sequence[Key]) -> Space:
+        from metricclust.metrics.log.space import LogSpace
+
+        return LogSpace(self, keys)
+
+    def pattern(self, keys: Sequence[Key], counts: np.ndarray) -> str:
+        """A template that matches every member, with `<*>` for any text."""
+        return patterns.readable(patterns.shared(sorted(key[2] for key in keys)))
+
+    @staticmethod
+    def captures(pattern: str, text: str) -> list[str] | None:
+        """The value of each `<*>` of the pattern in this event, or None if it does not match.
+
+        A value that runs over several lines, as frames do, ends in "…" at the first line break.
+        """
+        values = patterns.gaps(pattern.split(WILDCARD), messages.unterminated(text))
+        if values and "\n" in text:
+            return [v.partition("\n")[0].rstrip("\r") + "…" if "\n" in v else v for v in values]
+        return values
+
+    def _event(self, form: str, line: headers.Line) -> _Event:
+        message, held = messages.subject(line.text[headers.message_start(line, self.layouts) :])
+        thrown, said = messages.exceptions(form.split("\n")[1:], self.delimiters)
+        kind = " ".join([line.severity or "", *held, *thrown])
+        return _Event(kind, message, (*messages.words(message, self.delimiters), *said))
+
+    def _key(self, form: str) -> Key:
+        event = self._event(form, headers.read(form))
+        words = variables.apply(event.words, self.slots)
+        if known := self.templates.get(_name(event.kind, words)):
+            template = patterns.widened(known, form)
+        else:
+            template = self._outline(form, event, words)
+        return event.kind, " ".join(words).removeprefix(self.preamble), template
+
+    def _outline(self, form: str, event: _Event, words: variables.Words) -> str:
+        """A template for a statement that `fit` never saw, which its other lines will share."""
+        first, newline, rest = form.partition("\n")
+        before, found, after = first.rpartition(event.message or first or MASK)
+        if found:
+            first = MASK * bool(before) + found + MASK * bool(after)
+        kept = {*words, *event.kind.split()}
+        return messages.outline(first + newline + rest, kept, self.delimiters)
+
+
+def _mask(value: re.Match[str]) -> str:
+    return MASK if value[0] else ""
+
+
+def _name(kind: str, words: Sequence[str]) -> str:
+    return f"{kind}\n{' '.join(words)}"

@@ -1,0 +1,59 @@
+"""Templates: text in which a mask stands for any run of characters."""
+
+import re
+from collections.abc import Iterable
+from functools import reduce
+
+from rapidfuzz.distance import LCSseq
+
+#: The mask inside the package, and as users see it.
+MASK, WILDCARD = "\x01", "<*>"
+
+_PIECE = re.compile(r"\w+|.", re.DOTALL)
+_MASKS = re.compile(r"\x01(?:[-._/@$\\]*\x01)+")
+_STAMP = re.compile(r"^(\[?)\x01(?:[ ,:+]+\x01)+")
+
+
+def gaps(literals: list[str], text: str) -> list[str] | None:
+    """What lies between the literals in `text`, or None if it is not made of them in this order.
+
+    Taking the first place for each literal never loses a match, so there is no backtracking.
+    """
+    if len(literals) == 1:
+        return [] if text == literals[0] else None
+    at, end = len(literals[0]), len(text) - len(literals[-1])
+    if at > end or not text.startswith(literals[0]) or not text.endswith(literals[-1]):
+        return None
+    between = []
+    for literal in literals[1:-1]:
+        found = text.find(literal, at, end)
+        if found < 0:
+            return None
+        between.append(text[at:found])
+        at = found + len(literal)
+    return [*between, text[at:end]]
+
+
+def widened(template: str, other: str) -> str:
+    """A template that matches all that either one does."""
+    if gaps(template.split(MASK), other) is not None:
+        return template
+    ids: dict[str, int] = {}
+    pieces = _PIECE.findall(template)
+    a, b = ([ids.setdefault(p, len(ids)) for p in side] for side in (pieces, _PIECE.findall(other)))
+    parts = [
+        "".join(pieces[step.src_start : step.src_end]) if step.tag == "equal" else MASK
+        for step in LCSseq.opcodes(a, b)
+    ]
+    return _MASKS.sub(MASK, "".join(parts))
+
+
+def shared(templates: Iterable[str]) -> str:
+    """A template that matches all that any of these does."""
+    return reduce(widened, templates)
+
+
+def readable(template: str) -> str:
+    """The template on one line, with one wildcard for the whole stamp."""
+    line = _MASKS.sub(MASK, template.replace("\n", MASK))
+    return _STAMP.sub(rf"\1{MASK}", line).replace(MASK, WILDCARD)

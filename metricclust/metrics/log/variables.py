@@ -1,0 +1,123 @@
+"""Learning which words are values: those that vary while the words around them stay."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import takewhile
+from operator import eq
+
+from metricclust.metrics.log.patterns import MASK
+
+Words = tuple[str, ...]
+#: The words before a slot -> what may follow it: all the rest, or the next words and `_ETC`.
+Slots = dict[str, frozenset[str]]
+
+_ETC = " \n"
+# How many different words make a slot, with strong evidence from its neighbours and with weak.
+_FEW, _MANY = 3, 8
+
+
+def learn(statements: set[Words]) -> Slots:
+    """Walk the statements as a tree of prefixes, joining the branches that differ by a value."""
+    slots: Slots = {}
+    # Words that every line opens with are no evidence, or a header would change the result.
+    lead = len(_common_prefix(statements))
+    pending: list[tuple[Words, set[Words]]] = [((), set(statements))]
+    while pending:
+        before, rests = pending.pop()
+        rests.discard(())
+        if len(rests) < 2:
+            continue
+        if lead and len(before) == lead and len({rest[1:] for rest in rests}) == 1:
+            context = 2  # Unless the whole log is this one statement.
+        else:
+            context = min(_constants(before[lead:]), 2)
+        sequels = frozenset(_sequels_of_values(rests, context))
+        if sequels:
+            slots[" ".join(before)] = sequels
+        branches = defaultdict(set)
+        for rest in rests:
+            branches[MASK if sequels and _fills(rest, sequels) else rest[0]].add(rest[1:])
+        pending += [((*before, word), branch) for word, branch in branches.items()]
+    return dict(sorted(slots.items()))
+
+
+def apply(words: Words, slots: Slots) -> Words:
+    """The words with a mask in each learned slot. A run of masks is one."""
+    kept: list[str] = []
+    before = ""
+    for at, word in enumerate(words):
+        sequels = slots.get(before)
+        if sequels and _fills(words[at:], sequels):
+            word = MASK
+        before = f"{before} {word}" if at else word
+        if word != MASK or kept[-1:] not in ([], [MASK]):
+            kept.append(word)
+    return tuple(kept)
+
+
+def preamble(statements: set[Words]) -> str:
+    """The words that nearly all statements open with. They would make any two look alike."""
+    shared = ""
+    needed = max(2, 0.9 * len(statements))
+    while len(statements) >= needed:
+        openers = Counter(words[0] for words in statements if len(words) > 1)
+        word, count = openers.most_common(1)[0] if openers else ("", 0)
+        if count < needed:
+            break
+        shared += f"{word} "
+        statements = {words[1:] for words in statements if words[:1] == (word,)}
+    return shared
+
+
+def _sequels_of_values(rests: set[Words], context: int) -> Iterator[str]:
+    """What follows the first word where that is a value. `context` counts the words before it."""
+    whole, phrase, word = defaultdict(set), defaultdict(set), defaultdict(set)
+    for rest in rests:
+        if _may_be_value(rest[0]):
+            whole[rest[1:]].add(rest[0])
+            phrase[_phrase(rest)].add(rest[0])
+            word[rest[1:2]].add(rest[0])
+
+    def enough(values: set[str], evidence: int) -> bool:
+        # A capital at the start is a verb's or a label's. A number in the slot counts double.
+        strong = evidence >= 2 and (context or all(map(str.islower, values - {MASK})))
+        return evidence > 0 and len(values) + (MASK in values) >= (_FEW if strong else _MANY)
+
+    for after, values in whole.items():
+        if enough(values, context + _constants(after)):
+            yield " ".join(after)
+    # Where several values vary at once, no two lines share all the rest.
+    for after, values in phrase.items():
+        if context and _constants(after) == 2 and enough(values, 2):
+            yield " ".join(after) + _ETC
+    needed = max(_MANY, len({rest[0] for rest in rests}) / 2)
+    for after, values in word.items():
+        if after and len(values) >= needed and context + _constants(after):
+            yield after[0] + _ETC
+
+
+def _fills(rest: Words, sequels: frozenset[str]) -> bool:
+    spelled = " ".join(rest[1:]), " ".join(_phrase(rest)) + _ETC, "".join(rest[1:2]) + _ETC
+    return _may_be_value(rest[0]) and not sequels.isdisjoint(spelled)
+
+
+def _phrase(rest: Words) -> Words:
+    """What follows the first word, up to two words that are no masks."""
+    end = 3
+    while end < len(rest) and _constants(rest[1:end]) < 2:
+        end += 1
+    return rest[1:end]
+
+
+def _constants(words: Words) -> int:
+    return len(words) - words.count(MASK)
+
+
+def _common_prefix(statements: set[Words]) -> Words:
+    first, last = min(statements, default=()), max(statements, default=())
+    return tuple(a for a, _ in takewhile(lambda pair: eq(*pair), zip(first, last, strict=False)))
+
+
+def _may_be_value(word: str) -> bool:
+    """A participle ("started", "Closing") tells what happened, however many others stand there."""
+    return len(word) < 6 or not word.endswith(("ed", "ing"))
