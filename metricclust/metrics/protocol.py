@@ -66,6 +66,14 @@ class Metric:
         """What the keys of one cluster share. None lets its representative stand for it."""
         return None
 
+    def state(self) -> Any:
+        """What `fit` learned, as plain data, for `save`. Built-in metrics save their fields."""
+        return None
+
+    def restore(self, state: Any) -> Metric:
+        """The fitted metric that had this state."""
+        return self
+
     def encode(self, value: Any) -> Any:
         """Plain data for a key or an item, for `save`."""
         return value
@@ -105,6 +113,8 @@ class Space:
 
     #: Distances are cheap in bulk, so computing whole blocks beats pruning one by one.
     batched: bool = False
+    #: The batch form is a user's code: it stays off threads, and each distance is worth saving.
+    dear: bool = False
     #: Distances with a cutoff cost much less than full ones.
     cuts_off: bool = False
     #: No distance is larger. A low bound lets a matrix of whole numbers use fewer bytes.
@@ -112,6 +122,10 @@ class Space:
 
     def __init__(self, metric: Metric, keys: Sequence[Any]) -> None:
         self.metric, self.keys = metric, keys
+
+    def one(self, i: int, j: int) -> float:
+        """The distance between two positions."""
+        return call(self.metric.distance, self.keys[i], self.keys[j])
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         """The distance from each `left[k]` to `right[k]`."""
@@ -134,16 +148,17 @@ class Space:
         return self.metric.space([*self.keys, *keys])
 
     def call_each(self, distance: Any, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        keys, found = self.keys, []
-        for i, j in zip(left.tolist(), right.tolist(), strict=True):
-            try:
-                found.append(float(distance(keys[i], keys[j])))
-            except Exception as error:
-                a, b = keys[i], keys[j]
-                cause = f"{type(error).__name__}: {error}"
-                message = f"the metric failed on {show(a)} and {show(b)}: {cause}"
-                raise MetricError(message, (a, b)) from error
-        return np.array(found, np.float64)
+        keys, pairs = self.keys, zip(left.tolist(), right.tolist(), strict=True)
+        return np.array([call(distance, keys[i], keys[j]) for i, j in pairs], np.float64)
+
+
+def call(distance: Any, a: Any, b: Any) -> float:
+    """`distance(a, b)`; an exception in it arrives with the two items."""
+    try:
+        return float(distance(a, b))
+    except Exception as error:
+        message = f"the metric failed on {show(a)} and {show(b)}: {type(error).__name__}: {error}"
+        raise MetricError(message, (a, b)) from error
 
 
 @attrs.frozen(eq=False)

@@ -1,0 +1,226 @@
+"""`cluster`, and its two stages on their own: `leaders` and `average_link`."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+
+from metricclust.clustering import Clustering
+from metricclust.engine import defaults, settings
+from metricclust.engine.dendrogram import Dendrogram
+from metricclust.engine.distances import Distances, positions
+from metricclust.engine.distinct import Distinct, Examples, apply, take, total_by
+from metricclust.engine.leaders import Scan
+from metricclust.engine.link import link, link_given
+from metricclust.engine.model import Leaders, Model, link_height
+from metricclust.engine.settings import MAX_MEMORY, Cut
+from metricclust.errors import InputError, MemoryBudgetError, show
+from metricclust.items import as_items, iter_items
+from metricclust.metrics import resolve
+from metricclust.metrics.protocol import Metric
+from metricclust.runtime import Runtime
+
+
+def cluster(
+    items: Iterable[Any],
+    metric: Any = "normalized-edit",
+    *,
+    height: float | None = None,
+    n_clusters: int | None = None,
+    radius: float | Literal["auto"] = 0,
+    weights: Any = None,
+    min_size: int = 1,
+    weighted: bool = True,
+    order: Literal["canonical", "input"] = "canonical",
+    max_leaders: int = 20_000,
+    workers: int | None = None,
+    progress: bool = False,
+    client: Any = None,
+    max_memory: float = MAX_MEMORY,
+) -> Clustering:
+    """Cluster items by average link.
+
+    metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
+    height: clusters merge while their mean distance is at most this.
+    n_clusters: instead of a height, how many clusters of at least `min_size` to make.
+    radius: an item within this of a leader follows it. 0 is exact; "auto" takes the least radius
+        that leaves at most `max_leaders`.
+    weights: how many times each item counts.
+    min_size: lighter clusters are noise, labelled -1.
+    weighted: leaders weigh as much as their followers. The paper's method has False.
+    order: "canonical" gives the same labels for any input order; "input" scans as given.
+    workers: threads for a built-in metric (default: all cores), or processes for a Python
+        function (default: none). -1 is all cores.
+    progress: draw progress bars on standard error.
+    client: a Dask client to run on.
+    max_memory: bytes for links and matrices. A job that needs more is refused.
+    """
+    cut, metric = Cut(height, n_clusters, min_size), resolve(metric)
+    runtime = Runtime(workers, progress, client, max_memory)
+    max_leaders = settings.count_argument("max_leaders", max_leaders)
+    if not (isinstance(radius, str) and radius == "auto"):
+        radius = settings.radius_argument(radius)
+    if order not in ("canonical", "input"):
+        raise InputError(f'order must be "canonical" or "input", not {show(order)}')
+
+    rows = as_items(items)
+    weights = settings.weights_argument(weights, len(rows))
+    distinct = Distinct.of(rows, metric, weights, fit=True)
+    distinct = distinct.canonical() if order == "canonical" else distinct
+    metric = distinct.metric
+    distances = runtime.distances(metric.space(distinct.keys))
+    distances.check_identity()
+    if cut.height is None and cut.n_clusters is None:
+        default = metric.default_height
+        default = defaults.suggest_height(distances) if default is None else default
+        cut = attrs.evolve(cut, height=default)
+
+    scan, found, followed = _thin(distances, radius, link_height(cut), max_leaders, max_memory)
+    if len(found) < distances.size:
+        spent = distances.count
+        distances = runtime.distances(metric.space(take(distinct.keys, found)))
+        distances.count = spent
+    counts = total_by(followed, distinct.counts, len(found))
+    matrix = scan.matrix(len(found))
+    tree = link(distances, counts, link_height(cut), weighted, max_memory, matrix)
+
+    examples = Examples(rows, weights, distinct.of_row, found)
+    kept = Leaders(
+        metric, distances.space.keys, counts, examples, scan.radius, weighted, order == "canonical"
+    )
+    vars(kept)["space"] = distances.space
+    model = Model.fresh(kept, tree, cut, distances.count)
+    runtime = attrs.evolve(runtime, client=None)  # The result outlives the connection.
+    return Clustering(model, runtime, rows, weights, followed[distinct.of_row])
+
+
+def _thin(
+    distances: Distances, radius: float | str, height: float, most: int, max_memory: float
+) -> tuple[Scan, np.ndarray, np.ndarray]:
+    """The scan, the leaders' positions, and each key's leader."""
+    everyone = positions(distances.size)
+    if isinstance(radius, str):
+        ladder = defaults.radii(distances, height) if distances.size > most else iter(())
+        radius = next(ladder, 0.0)
+        for wider in ladder:
+            scan = Scan(radius, max_memory)
+            found, followed = scan.feed(distances, everyone[:0], everyone, most)
+            if len(found) <= most:
+                return scan, found, followed
+            radius = wider
+    scan = Scan(radius, max_memory)
+    if radius == 0:
+        return scan, everyone, everyone
+    return scan, *scan.feed(distances, everyone[:0], everyone)
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class FoundLeaders:
+    """The result of `leaders`."""
+
+    #: The leaders' positions in the input, and the leaders themselves.
+    indices: np.ndarray
+    items: list[Any]
+    #: For each item, the number of its leader: `indices[assignment]` is its position.
+    assignment: np.ndarray
+    #: The items that each leader stands for, itself included.
+    counts: np.ndarray
+    n_distances: int
+    _scan: Scan
+    _among: Distances
+
+    @cached_property
+    def distances(self) -> np.ndarray:
+        """The square matrix of distances between the leaders.
+
+        A scan in blocks does not keep it, so it is then computed now, outside `n_distances`.
+        """
+        n, matrix = len(self.indices), self._scan.matrix(len(self.indices))
+        if matrix is None and 8 * n * n > self._scan.max_memory:
+            raise MemoryBudgetError(
+                f"the matrix of {n:,} leaders is past max_memory; raise that or the radius, or use "
+                "mc.cluster, which needs no matrix"
+            )
+        return self._among.block(positions(n)) if matrix is None else matrix
+
+    def __repr__(self) -> str:
+        return f"<{len(self.indices):,} leaders of {len(self.assignment):,} items>"
+
+
+def leaders(
+    items: Iterable[Any],
+    metric: Any = "normalized-edit",
+    radius: float = 0,
+    *,
+    workers: int | None = None,
+    progress: bool = False,
+    client: Any = None,
+    max_memory: float = MAX_MEMORY,
+) -> FoundLeaders:
+    """One scan in arrival order: each item follows the earliest leader within the radius, or
+    becomes a leader. Only the leaders are held, unless the metric must learn from all items."""
+    metric, runtime = resolve(metric), Runtime(workers, progress, client, max_memory)
+    scan = Scan(settings.radius_argument(radius), runtime.max_memory)
+    stream = iter_items(items)
+    if type(metric).fit is not Metric.fit:
+        rows = as_items(stream)
+        metric = Distinct.of(rows, metric, np.ones(len(rows), np.int64), fit=True).metric
+        stream = iter(rows)
+
+    keys: list[Any] = []
+    chosen: list[Any] = []
+    indices, assignment = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    seen = spent = 0
+    while chunk := as_items(islice(stream, max(1 << 14, len(keys))), seen):
+        ready = apply(metric.prepare, apply(metric.fold, chunk, seen.__add__), seen.__add__)
+        distances, old = runtime.distances(metric.space([*keys, *ready])), len(keys)
+        if not seen:
+            distances.check_identity()
+        found, followed = scan.feed(distances, positions(old), positions(len(chunk), old))
+        new = found[old:].astype(np.int64) - old
+        keys += take(ready, new)
+        chosen += take(chunk, new)
+        indices.append(seen + new)
+        assignment.append(followed)
+        seen, spent = seen + len(chunk), spent + distances.count
+    followed = np.concatenate(assignment)
+    among = attrs.evolve(runtime, client=None).distances(metric.space(keys))
+    counts = np.bincount(followed, minlength=len(keys))
+    return FoundLeaders(np.concatenate(indices), chosen, followed, counts, spent, scan, among)
+
+
+def average_link(distances: Any, counts: Any = None, *, height: float = math.inf) -> Dendrogram:
+    """The average-link tree of a square or condensed matrix, with a weight for each leaf."""
+    matrix = _square(distances)
+    weights = settings.weights_argument(counts, len(matrix))
+    return link_given(matrix, weights, settings.distance_argument("height", height))
+
+
+def _square(distances: Any) -> np.ndarray:
+    try:
+        matrix = np.asarray(distances, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"distances must be a matrix of numbers: {error}") from None
+    n = (1 + math.isqrt(1 + 8 * matrix.size)) // 2
+    if matrix.shape == (n * (n - 1) // 2,):
+        condensed, matrix = matrix, np.zeros((n, n))
+        upper = np.arange(n)[:, None] < np.arange(n)
+        matrix[upper] = matrix.T[upper] = condensed
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"distances must be a square or condensed matrix, not {matrix.shape}")
+    room = 1e-6 * np.abs(matrix).max(initial=0)
+    faults = {
+        "a distance must be a finite number, 0 or more": lambda: ~(matrix >= 0) | np.isinf(matrix),
+        "the diagonal must be 0": lambda: np.diag(matrix.diagonal() > room),
+        "the matrix must be symmetric": lambda: np.abs(matrix - matrix.T) > room,
+    }
+    for rule, find in faults.items():
+        if (broken := find()).any():
+            i, j = divmod(int(broken.argmax()), len(matrix))
+            raise InputError(f"distances[{i}, {j}] is {matrix[i, j]}, but {rule}")
+    upper_half = np.triu(matrix, 1)
+    return upper_half + upper_half.T

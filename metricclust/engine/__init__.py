@@ -1,0 +1,1 @@
+"""The engines. They see items only as positions in a metric's space."""

@@ -1,0 +1,114 @@
+"""Labels for new items, through the same searches that fitting uses."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from metricclust.engine import pairs
+from metricclust.engine.distances import Distances, positions
+from metricclust.engine.distinct import Distinct, take
+from metricclust.engine.leaders import earliest
+from metricclust.engine.model import Leaders, Model
+from metricclust.metrics.protocol import Space
+
+NOVEL = -2
+
+_BATCH = 1 << 21
+
+
+def predict(
+    model: Model, items: list[Any], adapt: Callable[[Space], Distances]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's label, and the distance that decided it."""
+    leaders = model.leaders
+    new = Distinct.of(items, leaders.metric, np.ones(len(items), np.int64), fit=False)
+    followed, unseen, distances = follow(leaders, new, adapt)
+    labels, least = np.append(model.labels, NOVEL)[followed], np.zeros(len(followed))
+    if len(unseen):
+        at, near = positions(len(unseen), len(leaders.keys)), followed[unseen] >= 0
+        least[unseen[near]] = distances.pairs(at[near], followed[unseen[near]].astype(np.int32))
+        far = unseen[~near]
+        labels[far], least[far] = _nearest_clusters(distances, model, at[~near])
+    return labels[new.of_row], least[new.of_row]
+
+
+def follow(
+    leaders: Leaders, new: Distinct, adapt: Callable[[Space], Distances]
+) -> tuple[np.ndarray, np.ndarray, Distances]:
+    """Each new key's earliest leader within the radius, or -1.
+
+    Also the keys that are no leader's own, and a space in which those come after the leaders.
+    """
+    followed = leaders.find(new.keys) if new.keyed else np.full(len(new.keys), -1)
+    (unseen,) = np.nonzero(followed < 0)
+    space = leaders.space.extended(take(new.keys, unseen)) if len(unseen) else leaders.space
+    distances, n = adapt(space), len(leaders.keys)
+    if leaders.radius > 0 or not new.keyed:  # Without keys, only distance 0 shows a known item.
+        at = positions(len(unseen), n)
+        followed[unseen] = earliest(distances, leaders.radius, at, positions(n))
+    return followed, unseen, distances
+
+
+def _nearest_clusters(
+    distances: Distances, model: Model, items: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the ascending `items`, the cluster of least (mean distance, id) and that mean;
+    NOVEL and infinity where none is within the height."""
+    labels, least = np.full(len(items), NOVEL), np.full(len(items), np.inf)
+    scale = model.dendrogram.scale
+    above, below = scale.limit(model.height)
+    for rows, ids, means in _means(distances, model, items):
+        (close,) = np.nonzero(means <= above / below)
+        close = close[np.lexsort((ids[close], means[close], rows[close]))]
+        close = close[np.diff(rows[close], prepend=-1) > 0]
+        # Batches ascend by (row, id), so on a tie the earlier one has the lower id.
+        better = close[means[close] < least[rows[close]]]
+        labels[rows[better]], least[rows[better]] = ids[better], means[better]
+    return labels, least / scale.per_unit
+
+
+def _means(
+    distances: Distances, model: Model, items: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """(row, id, mean in quanta) for every cluster that could be within the height of an item."""
+    order, starts = model.members
+    members, scale = order[starts[0] :], model.dendrogram.scale
+    if not len(members) or not len(items):
+        return
+    weights = model.leaders.counts if model.leaders.weighted else np.ones(len(order), np.int64)
+
+    def mean(values: np.ndarray, leaders: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+        quanta = values if scale.integer else np.rint(values * scale.per_unit)
+        sums = np.add.reduceat(quanta * weights[leaders].astype(float), cuts, axis=-1)
+        return sums / np.add.reduceat(weights[leaders], cuts)
+
+    reach = scale.reach(model.height)
+    search = pairs.indexed(distances, reach, items, members)
+    if search is None:
+        (ids,) = np.nonzero(np.diff(starts))
+        step = max(_BATCH // len(members), 1)
+        for at in distances.track(range(0, len(items), step), -(-len(items) // step), "Labels"):
+            block = distances.block(items[at : at + step], members)
+            rows = np.repeat(np.arange(at, at + len(block)), len(ids))
+            yield (
+                rows,
+                np.tile(ids, len(block)),
+                mean(block, members, starts[ids] - starts[0]).ravel(),
+            )
+        return
+
+    # A mean within the height needs a member within it.
+    codes = [
+        np.unique(np.searchsorted(items, found.left) * model.next_id + model.labels[found.right])
+        for found in pairs.find(distances, search, reach, items, members)
+    ]
+    rows, ids = np.divmod(np.unique(np.concatenate(codes)), model.next_id)
+    sizes = starts[ids + 1] - starts[ids]
+    breaks = np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH)) + 1
+    for batch in np.split(np.arange(len(rows)), breaks) if len(rows) else []:
+        size = sizes[batch]
+        cuts = np.cumsum(size) - size
+        leaders = order[np.repeat(starts[ids[batch]] - cuts, size) + np.arange(size.sum())]
+        values = distances.pairs(np.repeat(items[rows[batch]], size), leaders)
+        yield rows[batch], ids[batch], mean(values, leaders, cuts)

@@ -1,0 +1,190 @@
+"""The merges of average link in their one order, and what can be read from them."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust.engine.scale import Scale
+from metricclust.engine.settings import Cut
+from metricclust.engine.wide import compare
+from metricclust.errors import InputError
+from metricclust.jit import kernel
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Dendrogram:
+    """A tree over the leaders or, if it was built only up to a height, a forest."""
+
+    #: One row a merge: the two names (a cluster's first leaf), lower first; the two words of the
+    #: sum of their distances in quanta; their two weights. Rows ascend by (mean, name, name).
+    merges: np.ndarray
+    #: The number of items that each leaf stands for.
+    counts: np.ndarray
+    scale: Scale
+    #: The height up to which it was built; infinite for a whole tree.
+    height: float
+    leaf_names: Callable[[], Sequence[Any]] | None = None
+
+    @classmethod
+    def of(
+        cls, merges: np.ndarray, counts: np.ndarray, scale: Scale, height: float
+    ) -> "Dendrogram":
+        """From merges in any order."""
+        whole = len(merges) >= len(counts) - 1
+        return cls(merges[_greedy_order(merges)], counts, scale, math.inf if whole else height)
+
+    def __repr__(self) -> str:
+        built = "" if self.height == math.inf else f" up to height {self.height:g}"
+        return f"<Dendrogram of {self.n_leaves:,} leaves, {len(self.merges):,} merges{built}>"
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def heights(self) -> np.ndarray:
+        """The mean distance at each merge, ascending."""
+        _, _, high, low, first, second = self.merges.T
+        sums = high * 2.0**64 + low.astype(np.uint64)
+        return np.maximum.accumulate(sums / (first.astype(float) * second) / self.scale.per_unit)
+
+    def merges_within(self, height: float) -> int:
+        """How many merges have a mean within the height."""
+        above, below = self.scale.limit(height)
+        built = self.scale.limit(self.height)
+        if above * built[1] > built[0] * below:
+            raise InputError(
+                f"this tree was built up to height {self.height:g}, so it has no cut at "
+                f"{height:g}; cluster again with height={height:g}"
+            )
+
+        def beyond(merge: np.ndarray) -> bool:
+            _, _, high, low, first, second = merge.tolist()
+            return bool(((high << 64) + low % 2**64) * below > above * first * second)
+
+        return bisect_left(self.merges, True, key=beyond)
+
+    def merges_for(self, n_clusters: int, min_size: int) -> int:
+        """The most merges that leave exactly `n_clusters` clusters of at least `min_size`."""
+        parts = _replay(self.merges, self.counts)[:, 2:]
+        change = (parts.sum(axis=1) >= min_size) - (parts >= min_size).sum(axis=1)
+        large = np.cumsum(np.concatenate([[np.count_nonzero(self.counts >= min_size)], change]))
+        (fits,) = np.nonzero(large == n_clusters)
+        if len(fits):
+            return int(fits[-1])
+        kind = "clusters" if min_size == 1 else f"clusters of at least {min_size} items"
+        message = f"no cut has {n_clusters} {kind}: there are from {large.min()} to {large.max()}"
+        if self.height < math.inf:
+            message += f" up to height {self.height:g}; cluster again with n_clusters to go higher"
+        raise InputError(message)
+
+    def groups(self, n_merges: int) -> np.ndarray:
+        """For each leaf, the first leaf of its cluster after so many merges."""
+        first = np.arange(self.n_leaves)
+        first[self.merges[:n_merges, 1]] = self.merges[:n_merges, 0]
+        while not np.array_equal(further := first[first], first):
+            first = further
+        return first
+
+    def labels(self, n_merges: int, min_size: int) -> np.ndarray:
+        """A label for each leaf: by falling size, then by first leaf; -1 below `min_size`."""
+        groups = self.groups(n_merges)
+        sizes = np.bincount(groups, self.counts, self.n_leaves)
+        names = np.flatnonzero(sizes >= min_size)
+        label = np.full(self.n_leaves, -1)
+        label[names[np.argsort(-sizes[names], kind="stable")]] = np.arange(len(names))
+        return label[groups]
+
+    def cut(
+        self, height: float | None = None, n_clusters: int | None = None, min_size: int = 1
+    ) -> np.ndarray:
+        """A label for each leaf, at a height or for a number of clusters."""
+        return self.labels(self.merges_at(Cut(height, n_clusters, min_size)), min_size)
+
+    def merges_at(self, cut: Cut) -> int:
+        if cut.n_clusters is not None:
+            return self.merges_for(cut.n_clusters, cut.min_size)
+        if cut.height is None:
+            raise InputError("give a height or n_clusters to cut at")
+        return self.merges_within(cut.height)
+
+    def to_scipy(self) -> np.ndarray:
+        """SciPy's linkage matrix. The trees of a forest are joined at an infinite height."""
+        roots = np.unique(self.groups(len(self.merges)))[1:]
+        joins = np.zeros((len(roots), 6), np.int64)
+        joins[:, 1] = roots
+        nodes = _replay(np.concatenate([self.merges, joins]), np.ones(self.n_leaves, np.int64))
+        heights = np.concatenate([self.heights, np.full(len(roots), np.inf)])
+        return np.column_stack([np.sort(nodes[:, :2]), heights, nodes[:, 2:].sum(axis=1)])
+
+    def to_newick(self, names: Sequence[Any] | None = None) -> str:
+        """Newick text, one tree a line. A node stands at the mean distance of its merge."""
+        n = self.n_leaves
+        if names is None:
+            names = range(n) if self.leaf_names is None else self.leaf_names()
+        if len(names) != n:
+            raise InputError(f"the tree has {n} leaves, but there are {len(names)} names")
+        children = _replay(self.merges, self.counts)[:, :2]
+        roots = np.setdiff1d(np.arange(n + len(children)), children)
+        level, below = [0.0] * n + self.heights.tolist(), children.tolist()
+        text: list[str] = []
+        todo: list[int | str] = [part for root in roots.tolist() for part in (";\n", root)]
+        while todo:  # No recursion: a tree can be as deep as it has leaves.
+            node = todo.pop()
+            if isinstance(node, str):
+                text.append(node)
+            elif node < n:
+                text.append(_quote(names[node]))
+            else:
+                a, b = below[node - n]
+                up_a, up_b = level[node] - level[a], level[node] - level[b]
+                todo += [f":{up_b:.10g})", b, f":{up_a:.10g},", a, "("]
+        return "".join(text)
+
+
+def _quote(name: Any) -> str:
+    text = str(name)
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    plain = text and not any(c in text for c in " ()[]':;,_")
+    return text if plain else "'" + text.replace("'", "''") + "'"
+
+
+@kernel
+def _replay(merges: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """For each merge, its two nodes in SciPy's numbering and their total counts."""
+    node, total = np.arange(len(counts)), counts.copy()
+    steps = np.empty((len(merges), 4), np.int64)
+    for k in range(len(merges)):
+        a, b = merges[k, 0], merges[k, 1]
+        steps[k, 0], steps[k, 1], steps[k, 2], steps[k, 3] = node[a], node[b], total[a], total[b]
+        node[a] = len(counts) + k
+        total[a] += total[b]
+    return steps
+
+
+def _greedy_order(merges: np.ndarray) -> np.ndarray:
+    """The order by (mean, name, name). Floats do most of it, and exact comparisons the rest."""
+    a, b, high, low, first, second = merges.T
+    means = (high * 2.0**64 + low.astype(np.uint64)) / (first.astype(float) * second)
+    order = np.argsort(a << 32 | b)
+    order = order[np.argsort(means[order], kind="stable")]
+    _insertion_sort(merges, order)
+    return order
+
+
+@kernel
+def _insertion_sort(merges: np.ndarray, order: np.ndarray) -> None:
+    for k in range(1, len(order)):
+        while k:
+            x, y = merges[order[k - 1]], merges[order[k]]
+            by_mean = compare(x[2], x[3], x[4], x[5], y[2], y[3], y[4], y[5])
+            if by_mean < 0 or (by_mean == 0 and x[0] << 32 | x[1] < y[0] << 32 | y[1]):
+                break
+            order[k - 1], order[k] = order[k], order[k - 1]
+            k -= 1

@@ -1,0 +1,270 @@
+"""Average link on a matrix, by a nearest-neighbour chain.
+
+Source: the chain of Benzecri and Juan. The step takes the least (mean, name), which makes the
+result that of the greedy algorithm even with ties. Cost: O(n^2) time.
+
+The matrix is never updated, so it can be as narrow as its distances, and its rows can be computed
+on demand where it does not fit. A cluster is known by its *profile*: for every leaf, the weighted
+sum of distances from the cluster's members. Small clusters add theirs up from the matrix each
+time; large ones keep it. A mean over a cluster is at least the least of its leaves' entries, so
+only clusters that own a low entry are summed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from metricclust.engine.distances import Distances, positions
+from metricclust.engine.scale import Scale
+from metricclust.engine.wide import add_product, compare
+from metricclust.jit import helper, kernel
+from metricclust.parallel import bar
+
+_LARGE = 16  # Leaves from which a cluster keeps its profile.
+_CACHED_ROWS = 512
+_FAR = np.iinfo(np.int64).max
+_DEPTH, _MERGES, _START, _FREE, _STAMP, _SETTLED, _WANT, _WANT_TOO = range(8)
+
+
+class _State(NamedTuple):
+    row_of: np.ndarray  # Leaf -> its row of the matrix, or -1.
+    leaf_weight: np.ndarray
+    owner: np.ndarray  # Leaf -> its cluster's name, or -1 once that can merge no more.
+    following: np.ndarray  # The members of a cluster, as a list from its name.
+    last: np.ndarray
+    size: np.ndarray
+    weight: np.ndarray
+    slot: np.ndarray  # Cluster -> its profile, or -1.
+    free: np.ndarray
+    #: Slot x limb x leaf. Limbs of `bits` bits keep weighted sums within a word; 0 is the top.
+    profiles: np.ndarray
+    bits: int
+    floor: np.ndarray
+    summed: np.ndarray
+    chain: np.ndarray
+    merges: np.ndarray
+    at: np.ndarray
+
+
+def memory(n: int, scale: Scale, bound: float, weight: int, whole: bool) -> int:
+    """The most bytes needed, with the whole matrix or with rows computed on demand."""
+    rows = n if whole else min(n, _CACHED_ROWS)
+    limbs, _ = _limbs(min(bound * scale.per_unit, scale.most), weight)
+    return n * (rows * np.dtype(scale.narrowest(bound)).itemsize + (n // _LARGE + 2) * limbs * 8)
+
+
+def _limbs(largest: float, weight: int) -> tuple[int, int]:
+    bits = 62 - weight.bit_length()
+    return max(-(-int(largest).bit_length() // bits), 1), bits
+
+
+def link_matrix(
+    matrix: np.ndarray, weights: np.ndarray, limit: tuple[int, int], progress: bool
+) -> np.ndarray:
+    """The merges within `limit`, unordered, from a square matrix of quanta."""
+    n = len(weights)
+    state = _start(weights, int(matrix.max(initial=0)), np.arange(n))
+    with bar("Linking", n, progress) as advance:
+        while state.at[_SETTLED] < n:
+            advance(_advance(matrix, state, *limit))
+    return state.merges[: state.at[_MERGES]]
+
+
+def link_rows(
+    distances: Distances, scale: Scale, weights: np.ndarray, limit: tuple[int, int]
+) -> np.ndarray:
+    """The same merges, holding only the latest rows. Each distance is computed a few times."""
+    n, bound = len(weights), distances.space.bound
+    largest = min(bound * scale.per_unit + 1, scale.most)
+    state = _start(weights, int(largest), np.full(n, -1))
+    matrix: np.ndarray = np.empty((_CACHED_ROWS, n), scale.narrowest(bound))
+    held = np.full(_CACHED_ROWS, -1)
+    everyone, oldest = positions(n), 0
+    with bar("Linking", n, distances.progress) as advance:
+        while state.at[_SETTLED] < n:
+            advance(_advance(matrix, state, *limit))
+            wanted = []
+            for leaf in state.at[_WANT:]:
+                while leaf >= 0:
+                    wanted += [leaf] if state.row_of[leaf] < 0 else []
+                    leaf = state.following[leaf]
+            oldest = 0 if oldest + len(wanted) > _CACHED_ROWS else oldest
+            rows = slice(oldest, oldest + len(wanted))
+            state.row_of[held[rows][held[rows] >= 0]] = -1
+            held[rows], state.row_of[wanted] = wanted, np.arange(rows.start, rows.stop)
+            distances.fill(matrix[rows], everyone[wanted], everyone, scale)
+            oldest = rows.stop
+    return state.merges[: state.at[_MERGES]]
+
+
+def _start(weights: np.ndarray, largest: int, row_of: np.ndarray) -> _State:
+    n = len(weights)
+    limbs, bits = _limbs(largest, int(weights.sum()))
+    slots = n // _LARGE + 2  # Slot 0 is for the small cluster in hand.
+    at = np.zeros(8, np.int64)
+    at[_FREE] = slots - 1
+    return _State(
+        row_of=row_of,
+        leaf_weight=weights,
+        owner=positions(n),
+        following=np.full(n, -1, np.int32),
+        last=positions(n),
+        size=np.ones(n, np.int32),
+        weight=weights.copy(),
+        slot=np.full(n, -1, np.int32),
+        free=np.arange(slots - 1, 0, -1),
+        profiles=np.empty((slots, limbs, n), np.int64),
+        bits=bits,
+        floor=np.empty(n, np.int64),
+        summed=np.zeros(n, np.int64),
+        chain=np.empty(n, np.int64),
+        merges=np.empty((n, 6), np.int64),
+        at=at,
+    )
+
+
+@kernel
+def _advance(matrix: np.ndarray, s: _State, above: int, below: int) -> int:
+    """Follow the chain for a moment, or until a row is missing. Returns the clusters settled."""
+    at, n = s.at, len(s.owner)
+    before = at[_SETTLED]
+    at[_WANT] = at[_WANT_TOO] = -1
+    for _ in range(1 + 50_000_000 // n):
+        if at[_DEPTH] == 0:
+            while at[_START] < n and s.owner[at[_START]] != at[_START]:
+                at[_START] += 1
+            if at[_START] == n:
+                break
+            s.chain[0], at[_DEPTH] = at[_START], 1
+        a = s.chain[at[_DEPTH] - 1]
+        if _lacks_rows(s, a):
+            at[_WANT] = a
+            break
+        b, high, low = _nearest(matrix, s, a)
+        if b < 0 or compare(high, low, s.weight[a], s.weight[b], 0, above, below, 1) > 0:
+            _hand_over(s, a, -1)
+            at[_DEPTH] -= 1
+        elif at[_DEPTH] > 1 and b == s.chain[at[_DEPTH] - 2]:
+            if s.size[a] + s.size[b] >= _LARGE and _lacks_rows(s, b):
+                at[_WANT], at[_WANT_TOO] = b, a if s.slot[a] < 0 else -1
+                break
+            _merge(matrix, s, min(a, b), max(a, b), high, low)
+            at[_DEPTH] -= 2
+        else:
+            s.chain[at[_DEPTH]] = b
+            at[_DEPTH] += 1
+    return int(at[_SETTLED] - before)
+
+
+@helper
+def _lacks_rows(s: _State, cluster: int) -> bool:
+    leaf = cluster if s.slot[cluster] < 0 else -1
+    while leaf >= 0 and s.row_of[leaf] >= 0:
+        leaf = s.following[leaf]
+    return leaf >= 0
+
+
+@helper
+def _add_profile(matrix: np.ndarray, s: _State, cluster: int, slot: int, fresh: np.bool_) -> None:
+    limbs, mask = s.profiles.shape[1], (1 << s.bits) - 1
+    for limb in range(limbs):
+        total, shift = s.profiles[slot, limb], (limbs - 1 - limb) * s.bits
+        if s.slot[cluster] >= 0:
+            part = s.profiles[s.slot[cluster], limb]
+            for j in range(len(total)):
+                total[j] += part[j]
+            continue
+        leaf = cluster
+        while leaf >= 0:
+            row, weight = matrix[s.row_of[leaf]], s.leaf_weight[leaf]
+            keep = 0 if fresh and leaf == cluster else -1
+            for j in range(len(total)):
+                total[j] = (total[j] & keep) + weight * ((np.int64(row[j]) >> shift) & mask)
+            leaf = s.following[leaf]
+
+
+@helper
+def _sum(s: _State, slot: int, cluster: int) -> tuple[int, int]:
+    """The sum of a profile over a cluster's members."""
+    high = low = 0
+    limbs = s.profiles.shape[1]
+    for limb in range(limbs):
+        unit, leaf = 1 << ((limbs - 1 - limb) * s.bits), cluster
+        while leaf >= 0:
+            entry = s.profiles[slot, limb, leaf]
+            high, low = add_product(high, low, entry, s.leaf_weight[leaf], unit)
+            leaf = s.following[leaf]
+    return high, low
+
+
+@helper
+def _nearest(matrix: np.ndarray, s: _State, a: int) -> tuple[int, int, int]:
+    """The cluster of least (mean, name) from `a`, and their sum; -1 if there is no other."""
+    slot = max(s.slot[a], 0)
+    if slot == 0:
+        _add_profile(matrix, s, a, slot, np.bool_(True))
+    top, floor, owner = s.profiles[slot, 0], s.floor, s.owner
+    unit = 1 << ((s.profiles.shape[1] - 1) * s.bits)
+    least = _FAR
+    for j in range(len(floor)):
+        entry = top[j]
+        floor[j] = _FAR if (owner[j] == a) | (owner[j] < 0) else entry
+        least = min(least, floor[j])
+    best, best_high, best_low = -1, 0, 0
+    if least == _FAR:
+        return best, best_high, best_low
+    s.at[_STAMP] += 1
+    ceiling = least
+    for _ in range(2):  # First the lowest entries, which give a ceiling for the rest.
+        for start in range(0, len(floor), 128):
+            run, lowest = floor[start : start + 128], _FAR
+            for j in range(len(run)):
+                lowest = min(lowest, run[j])
+            for j in range(len(run) if lowest <= ceiling else 0):
+                c = owner[start + j]
+                if run[j] > ceiling or s.summed[c] == s.at[_STAMP]:
+                    continue
+                s.summed[c] = s.at[_STAMP]
+                turn = s.slot[c] >= 0 and s.size[c] > 8 * s.size[a]
+                high, low = _sum(s, s.slot[c] if turn else slot, a if turn else c)
+                order = compare(high, low, s.weight[c], 1, best_high, best_low, s.weight[best], 1)
+                if best < 0 or order < 0 or (order == 0 and c < best):
+                    best, best_high, best_low = c, high, low
+        mean = (best_high * 2.0**64 + np.uint64(best_low)) / s.weight[best]
+        ceiling = int(mean / unit * (1 + 1e-12))
+    return best, best_high, best_low
+
+
+@helper
+def _hand_over(s: _State, cluster: int, owner: int) -> None:
+    """A cluster ends: its leaves go to `owner`, and its slot is free."""
+    leaf = cluster
+    while leaf >= 0:
+        s.owner[leaf] = owner
+        leaf = s.following[leaf]
+    if s.slot[cluster] >= 0:
+        s.free[s.at[_FREE]] = s.slot[cluster]
+        s.at[_FREE] += 1
+    s.at[_SETTLED] += 1
+
+
+@helper
+def _merge(matrix: np.ndarray, s: _State, a: int, b: int, high: int, low: int) -> None:
+    record = s.merges[s.at[_MERGES]]
+    record[0], record[1], record[2], record[3] = a, b, high, low
+    record[4], record[5] = s.weight[a], s.weight[b]
+    s.at[_MERGES] += 1
+    if s.size[a] + s.size[b] >= _LARGE:
+        keeper, other = (a, b) if s.slot[a] >= 0 else (b, a)
+        slot = s.slot[keeper]
+        if slot < 0:
+            s.at[_FREE] -= 1
+            slot = s.free[s.at[_FREE]]
+            _add_profile(matrix, s, keeper, slot, np.bool_(True))
+        _add_profile(matrix, s, other, slot, np.bool_(False))
+        s.slot[keeper] = -1
+        s.slot[a] = slot
+    _hand_over(s, b, a)
+    s.following[s.last[a]], s.last[a] = b, s.last[b]
+    s.size[a] += s.size[b]
+    s.weight[a] += s.weight[b]

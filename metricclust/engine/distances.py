@@ -1,0 +1,263 @@
+"""The adapter between a metric and the engines: it checks, counts and spreads out distances."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust.engine.scale import Scale
+from metricclust.errors import MetricError, TriangleError, show
+from metricclust.metrics.protocol import Space
+from metricclust.parallel import Mapper, bar
+
+#: Relative room for rounding wherever the triangle inequality is used or checked. It covers
+#: distances that were computed in single precision.
+SLACK = 1e-6
+
+PROBES = 8
+
+
+def positions(count: int, start: int = 0) -> np.ndarray:
+    return np.arange(start, start + count, dtype=np.int32)
+
+
+def usual(values: np.ndarray) -> float:
+    """The lower median of the distances that are not 0."""
+    values = np.sort(values[values > 0])
+    return float(values[(len(values) - 1) // 2]) if len(values) else 0.0
+
+
+def not_a_distance(space: Space, i: int, j: int, value: float) -> MetricError:
+    a, b = space.keys[i], space.keys[j]
+    return MetricError(
+        f"the metric gave {value} for {show(a)} and {show(b)}; "
+        "a distance must be a finite number, 0 or more",
+        (a, b),
+    )
+
+
+def _first_bad(values: np.ndarray) -> int | None:
+    if values.dtype.kind == "u" or not values.size or 0 <= values.min() <= values.max() < math.inf:
+        return None
+    return int(np.argmin((values >= 0) & (values < math.inf)))
+
+
+def measure_one(space: Space, i: int, j: int) -> float:
+    value = space.one(i, j)
+    if not 0 <= value < math.inf:
+        raise not_a_distance(space, i, j, value)
+    return value
+
+
+def measure_pairs(
+    space: Space, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf
+) -> np.ndarray:
+    values = space.pairs(left, right, cutoff)
+    if (bad := _first_bad(values)) is not None:
+        raise not_a_distance(space, left[bad], right[bad], values[bad])
+    return values
+
+
+def measure_block(
+    space: Space, rows: np.ndarray, cols: np.ndarray | None, cutoff: float = math.inf
+) -> tuple[np.ndarray, int]:
+    """A block, and the distances that it took. Without `cols` it is rows x rows."""
+    if cols is None and not space.batched:
+        i, j = np.triu_indices(len(rows), 1)
+        block = np.zeros((len(rows), len(rows)))
+        block[i, j] = block[j, i] = measure_pairs(space, rows[i], rows[j], cutoff)
+        return block, len(i)
+    cols = rows if cols is None else cols
+    block = space.block(rows, cols, cutoff)
+    if (bad := _first_bad(block)) is not None:
+        row, col = divmod(bad, len(cols))
+        raise not_a_distance(space, rows[row], cols[col], block[row, col])
+    return block, block.size
+
+
+def check_triangles(
+    space: Space,
+    a: Any,
+    b: Any,
+    c: Any,
+    ab: np.ndarray,
+    bc: np.ndarray,
+    ac: np.ndarray,
+    room: float = 0,
+) -> None:
+    """Stop if these triangles (all six arguments broadcast) contradict the declared inequality."""
+    longest = np.maximum(np.maximum(ab, bc), ac)
+    broken = 2.0 * longest > (ab.astype(float) + bc + ac) * (1 + SLACK) + room
+    if not broken.any():
+        return
+    at = np.unravel_index(np.argmax(broken), broken.shape)
+    i, j, k, *sides = (np.broadcast_to(part, broken.shape)[at] for part in (a, b, c, ab, bc, ac))
+    items = space.keys[i], space.keys[j], space.keys[k]
+    raise TriangleError(
+        "the metric declares the triangle inequality, but a = {}, b = {} and c = {} break it: "
+        "d(a, b) = {:g}, d(b, c) = {:g}, d(a, c) = {:g}. ".format(*map(show, items), *sides)
+        + "Drop the declaration to cluster without pruning",
+        items,
+    )
+
+
+@attrs.frozen(eq=False)
+class _Worker:
+    """Runs `operation(space, *arguments)`. Being one object, it travels to a worker once."""
+
+    space: Space
+
+    def __call__(self, task: tuple[Any, ...]) -> Any:
+        return task[0](self.space, *task[1:])
+
+
+@attrs.define(eq=False, slots=False)
+class Distances:
+    """A space, the way to run work on it, and the count of distances computed so far."""
+
+    space: Space
+    map: Mapper = map
+    progress: bool = False
+    count: int = 0
+    #: Distances in one task: few enough for Ctrl-C, enough to outweigh the hand-over.
+    grain: int = attrs.field()
+
+    @grain.default
+    def _grain(self) -> int:
+        if not self.space.batched:
+            return 1 << 12
+        return 1 << 14 if self.space.dear or self.space.cuts_off else 1 << 20
+
+    @property
+    def size(self) -> int:
+        return len(self.space.keys)
+
+    @property
+    def dear(self) -> bool:
+        return self.space.dear or not self.space.batched
+
+    @property
+    def prunes(self) -> bool:
+        """Only a declared metric is pruned, and only where that costs less than a distance."""
+        return self.space.metric.triangle and self.dear
+
+    @cached_property
+    def _worker(self) -> _Worker:
+        return _Worker(self.space)
+
+    def run(self, operation: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """`operation(space, *task)` for each task, in order."""
+        return self.map(self._worker, ((operation, *task) for task in tasks))
+
+    def track(self, results: Iterable[Any], total: int, label: str) -> Iterator[Any]:
+        with bar(label, total, self.progress) as advance:
+            for result in results:
+                yield result
+                advance(1)
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        self.count += len(left)
+        step = min(self.grain, 1 << 15)
+        if len(left) <= step:
+            return measure_pairs(self.space, left, right, cutoff)
+        starts = range(0, len(left), step)
+        tasks = ((left[at : at + step], right[at : at + step], cutoff) for at in starts)
+        return np.concatenate(list(self.run(measure_pairs, tasks)))
+
+    def block(self, rows: np.ndarray, cols: np.ndarray | None = None) -> np.ndarray:
+        """All distances from `rows` to `cols`, or among `rows`."""
+        block = np.empty((len(rows), len(rows if cols is None else cols)))
+        self.fill(block, rows, cols, None)
+        return block
+
+    def fill(
+        self, out: np.ndarray, rows: np.ndarray, cols: np.ndarray | None, scale: Scale | None
+    ) -> None:
+        """Write a block into `out`, in quanta if there is a scale. No pair is computed twice."""
+        tiles = Tiles(rows, cols, self.grain)
+        results = self.run(_tile, ((*tiles.ends(t), scale, out.dtype.type) for t in tiles))
+        for tile, (block, computed) in zip(
+            tiles, self.track(results, len(tiles), "Distances"), strict=True
+        ):
+            self.count += computed
+            out[tile] = block
+            if cols is None and tile[0] != tile[1]:
+                out[tile[::-1]] = block.T
+
+    def check_identity(self) -> None:
+        """A similarity passed for a distance would cluster everything inside out."""
+        if self.dear and self.size:
+            self.count += 1
+            if (value := measure_one(self.space, 0, 0)) > 1e-6:
+                item = self.space.keys[0]
+                raise MetricError(
+                    f"the metric gave {value:g} for {show(item)} and itself; a distance must be "
+                    "0 there. If it is a similarity, subtract it from its maximum",
+                    (item, item),
+                )
+
+    @cached_property
+    def typical(self) -> float:
+        """The size of a usual distance, from the first few items. It also paces the tasks."""
+        if self.space.metric.default_height is not None:
+            return 0.5
+        first = positions(max(min(self.size - 1, PROBES), 0))
+        started = time.perf_counter()
+        found = self.pairs(first, first + 1)
+        if not self.space.batched and len(first):
+            seconds = (time.perf_counter() - started) / len(first)
+            self.grain = int(np.clip(0.2 / max(seconds, 1e-9), 1, 1 << 16))
+        return usual(found)
+
+    def scale(self, weight: int) -> Scale:
+        """The quantum for a job of this total weight. It never depends on height or route."""
+        metric = self.space.metric
+        typical = 0.0 if metric.integer and self.space.batched else self.typical
+        return Scale.choose(typical, self.space.bound, weight, metric.integer, metric.resolution)
+
+
+def _tile(
+    space: Space, rows: np.ndarray, cols: np.ndarray | None, scale: Scale | None, dtype: type
+) -> tuple[np.ndarray, int]:
+    block, computed = measure_block(space, rows, cols)
+    return block if scale is None else scale.quantise(block, dtype), computed
+
+
+class Tiles(Sequence[tuple[slice, slice]]):
+    """rows x cols in pieces of about `grain` pairs; without `cols`, the upper triangle."""
+
+    def __init__(self, rows: np.ndarray, cols: np.ndarray | None, grain: int) -> None:
+        self.rows, self.cols = rows, cols
+        self.tall = self.wide = max(math.isqrt(grain), 1)
+        if cols is not None:
+            self.tall = max(self.tall, grain // max(len(cols), 1))
+            self.wide = max(grain // max(min(self.tall, len(rows)), 1), 1)
+        self.down = -(-len(rows) // self.tall)
+        self.across = self.down if cols is None else -(-len(cols) // self.wide)
+
+    def __len__(self) -> int:
+        if self.cols is None:
+            return self.down * (self.down + 1) // 2
+        return self.down * self.across
+
+    def __getitem__(self, at: Any) -> Any:
+        if not 0 <= at < len(self):
+            raise IndexError(at)
+        if self.cols is None:
+            col = (math.isqrt(8 * at + 1) - 1) // 2
+            row = at - col * (col + 1) // 2
+        else:
+            row, col = divmod(at, self.across)
+        tall, wide = self.tall, self.wide
+        return slice(row * tall, (row + 1) * tall), slice(col * wide, (col + 1) * wide)
+
+    def ends(self, tile: tuple[slice, slice]) -> tuple[np.ndarray, np.ndarray | None]:
+        """A tile's rows and columns; no columns on the diagonal."""
+        down, across = tile
+        if self.cols is None:
+            return self.rows[down], None if down == across else self.rows[across]
+        return self.rows[down], self.cols[across]

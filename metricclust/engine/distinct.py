@@ -1,0 +1,123 @@
+"""From rows to distinct keys with counts, in the order that the engines will use."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust.errors import InputError, ItemError
+from metricclust.keys import all_keys, canonical_order, key_bytes
+from metricclust.metrics.protocol import Metric
+
+
+def take(values: Sequence[Any], at: np.ndarray) -> list[Any]:
+    return [values[k] for k in at.tolist()]
+
+
+def total_by(groups: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
+    """Weights summed by group. Floats hold every total that is allowed."""
+    return np.bincount(groups, weights, n).astype(np.int64)
+
+
+def dedupe(values: Sequence[Any]) -> tuple[Sequence[Any], np.ndarray, bool]:
+    """The distinct values by first arrival, each value's place among them, and whether the
+    values are keys. Other objects are never hashed or compared, so they all count as distinct."""
+    keyed = all_keys(values)
+    if not keyed or len(distinct := dict.fromkeys(values)) == len(values):
+        return values, np.arange(len(values)), keyed
+    place = dict(zip(distinct, range(len(distinct)), strict=True))
+    return list(distinct), np.fromiter(map(place.__getitem__, values), np.int64, len(values)), True
+
+
+def apply(
+    step: Callable[[Sequence[Any]], Sequence[Any]],
+    values: Sequence[Any],
+    position: Callable[[int], int] = int,
+) -> Sequence[Any]:
+    """Run a metric's step, and tell where in the input an item that it refuses stands."""
+    try:
+        return step(values)
+    except ItemError as error:
+        at = next((k for k, value in enumerate(values) if value is error.item), error.position)
+        raise ItemError(error.item, error.reason, None if at is None else position(at)) from None
+
+
+@attrs.frozen(eq=False)
+class Distinct:
+    #: The fitted metric.
+    metric: Metric
+    keys: Sequence[Any]
+    counts: np.ndarray
+    #: For each row, the place of its key.
+    of_row: np.ndarray
+    keyed: bool
+
+    @classmethod
+    def of(cls, items: list[Any], metric: Metric, weights: np.ndarray, fit: bool) -> "Distinct":
+        """In order of first arrival."""
+        forms, form_of, keyed = dedupe(apply(metric.fold, items))
+        counts = total_by(form_of, weights, len(forms))
+
+        def first_row(form: int) -> int:
+            return int(np.argmax(form_of == form))
+
+        def learn(forms: Sequence[Any]) -> Sequence[Any]:
+            nonlocal metric
+            metric = metric.fit(forms, counts) if fit and len(forms) else metric
+            return metric.prepare(forms) if len(forms) else forms
+
+        keys = apply(learn, forms, first_row)
+        if len(form_of) != len(items) or len(keys) != len(forms):
+            raise InputError("a metric's fold and prepare must give one value for each item")
+        if keys is not forms:
+            keys, key_of, keyed = dedupe(keys)
+            counts, form_of = total_by(key_of, counts, len(keys)), key_of[form_of]
+        return cls(metric, keys, counts, form_of, keyed)
+
+    def canonical(self) -> "Distinct":
+        """In an order that the input's does not affect. Objects without keys keep theirs."""
+        if not self.keyed:
+            return self
+        order = canonical_order(self.keys, self.counts)
+        keys, of_row = take(self.keys, order), inverse(order)[self.of_row]
+        return attrs.evolve(self, keys=keys, counts=self.counts[order], of_row=of_row)
+
+
+def inverse(order: np.ndarray) -> np.ndarray:
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    return place
+
+
+@attrs.frozen(eq=False)
+class Examples:
+    """For each leader, an item as the user gave it: the commonest one with the leader's key."""
+
+    items: Sequence[Any]
+    weights: np.ndarray
+    key_of_row: np.ndarray
+    key_of_leader: np.ndarray
+
+    @classmethod
+    def given(cls, items: Sequence[Any]) -> "Examples":
+        each = np.arange(len(items))
+        return cls(items, np.ones(len(items), np.int64), each, each)
+
+    def __call__(self, leaders: Any = slice(None)) -> list[Any]:
+        keys = self.key_of_leader[leaders]
+        (rows,) = np.nonzero(np.isin(self.key_of_row, keys, kind="table"))
+        rows = rows[np.argsort(self.key_of_row[rows], kind="stable")]
+        sorted_keys = self.key_of_row[rows]
+        starts, stops = (np.searchsorted(sorted_keys, keys, side) for side in ("left", "right"))
+        examples = take(self.items, rows[starts])
+        for k in np.flatnonzero(stops - starts > 1).tolist():
+            mine = rows[starts[k] : stops[k]]
+            if all_keys(spellings := take(self.items, mine)):
+                tally: Counter[Any] = Counter()
+                for spelling, weight in zip(spellings, self.weights[mine].tolist(), strict=True):
+                    tally[spelling] += weight
+                most = max(tally.values())
+                examples[k] = min((s for s in tally if tally[s] == most), key=key_bytes)
+        return examples

@@ -1,0 +1,69 @@
+"""Adding a batch to a model: more weight for old leaders, some new ones, and a new tree."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust.engine.assign import follow
+from metricclust.engine.distances import Distances, positions
+from metricclust.engine.distinct import Distinct, Examples, inverse, take, total_by
+from metricclust.engine.ids import Changes, carry_over
+from metricclust.engine.leaders import Scan
+from metricclust.engine.link import link
+from metricclust.engine.model import Model, link_height
+from metricclust.engine.scale import MAX_WEIGHT
+from metricclust.errors import InputError
+from metricclust.keys import all_keys, canonical_order
+from metricclust.metrics.protocol import Space
+
+
+def update(
+    model: Model,
+    items: list[Any],
+    weights: np.ndarray,
+    adapt: Callable[[Space], Distances],
+    max_memory: float,
+) -> tuple[Model, np.ndarray, Changes]:
+    """The new model, each item's leader in it, and what changed."""
+    old, n = model.leaders, len(model.leaders.keys)
+    if old.counts.sum() + weights.sum() > MAX_WEIGHT:
+        raise InputError(f"the model would weigh more than {MAX_WEIGHT:,}")
+    # A model of no items has had nothing to learn from yet.
+    new = Distinct.of(items, old.metric, weights, fit=not n)
+    new = new.canonical() if old.canonical else new
+    old = old if n else attrs.evolve(old, metric=new.metric)
+    followed, unseen, distances = follow(old, new, adapt)
+
+    # No old leader is within the radius of the rest, so they can be scanned on their own.
+    (rest,) = np.nonzero(followed[unseen] < 0)
+    found, assignment = (n + rest).astype(np.int32), np.arange(len(rest))
+    if old.radius > 0:
+        found, assignment = Scan(old.radius, max_memory).feed(distances, positions(0), found)
+    followed[unseen[rest]] = n + assignment
+    added = unseen[found - n]
+    keys = [*old.keys, *take(new.keys, added)]
+    examples = old.examples() + Examples(items, weights, new.of_row, added)()
+    counts = total_by(followed, new.counts, len(keys))
+    counts[:n] += old.counts
+
+    # With a radius, the order decides whom an item follows, so it has to stay.
+    order = np.arange(len(keys))
+    if old.canonical and old.radius == 0 and all_keys(keys):
+        order = canonical_order(keys, counts)
+    leaders = attrs.evolve(
+        old,
+        keys=take(keys, order),
+        counts=counts[order],
+        examples=Examples.given(take(examples, order)),
+    )
+    linking = adapt(leaders.space)
+    tree = link(linking, leaders.counts, link_height(model.cut), old.weighted, max_memory)
+    fresh = Model.fresh(leaders, tree, model.cut, distances.count + linking.count)
+
+    before = np.concatenate([model.labels, np.full(len(added), -1)])[order]
+    weighed = np.concatenate([old.counts, np.zeros(len(added), np.int64)])[order]
+    labels, next_id, changes = carry_over(before, fresh.labels, weighed, model.next_id)
+    grown = attrs.evolve(fresh, labels=labels, next_id=next_id)
+    return grown, inverse(order)[followed[new.of_row]], changes

@@ -1,0 +1,58 @@
+"""Keeping cluster ids across an update."""
+
+from collections import defaultdict
+
+import attrs
+import numpy as np
+
+
+@attrs.frozen
+class Changes:
+    """What an update did to the clusters."""
+
+    #: Clusters that hold nothing of any old cluster.
+    new: tuple[int, ...]
+    #: Cluster -> the old clusters that it holds parts of, where those are several.
+    merged: dict[int, tuple[int, ...]]
+    #: Old cluster -> the clusters that hold its parts, where those are several.
+    split: dict[int, tuple[int, ...]]
+
+
+def carry_over(
+    old: np.ndarray, fresh: np.ndarray, weights: np.ndarray, next_id: int
+) -> tuple[np.ndarray, int, Changes]:
+    """Rename fresh labels so that an old id goes to the cluster that shares most weight with it.
+
+    All three arrays are by leader; `old` is -1 for noise and for new leaders.
+    Returns the labels, the next unused id and the changes.
+    """
+    n_fresh = int(fresh.max(initial=-1)) + 1
+    both = (old >= 0) & (fresh >= 0)
+    codes, pair_of = np.unique(old[both] * n_fresh + fresh[both], return_inverse=True)
+    was, now = np.divmod(codes, max(n_fresh, 1))
+    shared = np.bincount(pair_of, weights[both], len(codes))
+    splits, merges = np.bincount(was)[was] > 1, np.bincount(now)[now] > 1
+
+    ids = np.full(n_fresh + 1, -1)  # The last entry keeps noise as it is.
+    ids[now[~splits & ~merges]] = was[~splits & ~merges]
+    (contested,) = np.nonzero(splits | merges)
+    taken = set()
+    for k in contested[np.argsort(-shared[contested], kind="stable")]:
+        if ids[now[k]] < 0 and was[k] not in taken:
+            ids[now[k]] = was[k]
+            taken.add(was[k])
+    (unnamed,) = np.nonzero(ids[:-1] < 0)
+    ids[unnamed] = next_id + np.arange(len(unnamed))
+    changes = Changes(
+        new=tuple(ids[np.setdiff1d(unnamed, now)].tolist()),
+        merged=_grouped(ids[now[merges]], was[merges]),
+        split=_grouped(was[splits], ids[now[splits]]),
+    )
+    return ids[fresh], next_id + len(unnamed), changes
+
+
+def _grouped(keys: np.ndarray, values: np.ndarray) -> dict[int, tuple[int, ...]]:
+    groups = defaultdict(list)
+    for key, value in sorted(zip(keys.tolist(), values.tolist(), strict=True)):
+        groups[key].append(value)
+    return {key: tuple(group) for key, group in groups.items()}

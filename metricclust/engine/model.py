@@ -1,0 +1,84 @@
+"""What is kept of a job: the leaders, their tree and their labels, but no rows."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust.engine.dendrogram import Dendrogram
+from metricclust.engine.distinct import Examples, total_by
+from metricclust.engine.settings import Cut
+from metricclust.keys import all_keys
+from metricclust.metrics.protocol import Metric, Space
+
+
+@attrs.frozen(eq=False, slots=False)
+class Leaders:
+    metric: Metric
+    keys: Sequence[Any]
+    counts: np.ndarray
+    examples: Examples
+    radius: float
+    weighted: bool
+    canonical: bool
+
+    @cached_property
+    def space(self) -> Space:
+        return self.metric.space(self.keys)
+
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        keys = self.keys if all_keys(self.keys) else []
+        return dict(zip(keys, range(len(keys)), strict=True))
+
+    def find(self, keys: Sequence[Any]) -> np.ndarray:
+        """The leader that has each of these keys, or -1."""
+        places = self._places
+        return np.fromiter((places.get(key, -1) for key in keys), np.int64, len(keys))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False)  # Without the caches.
+
+
+@attrs.frozen(eq=False, slots=False)
+class Model:
+    leaders: Leaders
+    dendrogram: Dendrogram
+    cut: Cut
+    #: The height of the cut, also where it was asked for by a number of clusters.
+    height: float
+    #: A label for each leader.
+    labels: np.ndarray
+    #: No cluster has ever had this id, or a higher one.
+    next_id: int
+    n_distances: int
+
+    @classmethod
+    def fresh(cls, leaders: Leaders, tree: Dendrogram, cut: Cut, n_distances: int) -> "Model":
+        """Cut the tree, and number the clusters by size."""
+        n_merges = tree.merges_at(cut) if tree.n_leaves else 0
+        height = cut.height
+        if height is None:
+            height = float(tree.heights[n_merges - 1]) if n_merges else 0.0
+        labels = tree.labels(n_merges, cut.min_size)
+        tree = attrs.evolve(tree, leaf_names=leaders.examples)
+        return cls(leaders, tree, cut, height, labels, int(labels.max(initial=-1)) + 1, n_distances)
+
+    @cached_property
+    def size_of(self) -> np.ndarray:
+        """The weight of the cluster with each id."""
+        return total_by(self.labels + 1, self.leaders.counts, self.next_id + 1)[1:]
+
+    @cached_property
+    def members(self) -> tuple[np.ndarray, np.ndarray]:
+        """The leaders by label, and where the run of each id starts among them."""
+        order = np.argsort(self.labels, kind="stable").astype(np.int32)
+        return order, np.searchsorted(self.labels[order], np.arange(self.next_id + 1))
+
+
+def link_height(cut: Cut) -> float:
+    """How far a tree must be built for this cut."""
+    return math.inf if cut.height is None else cut.height

@@ -1,0 +1,73 @@
+"""Distances as whole numbers of quanta, so that sums are exact and ties stay ties."""
+
+import math
+
+import attrs
+import numpy as np
+
+from metricclust.errors import InputError
+
+#: The total weight of a job. With it, and `Scale.most`, a sum fits in 128 bits.
+MAX_WEIGHT = 10**12
+
+_FINE = 10**9
+_LARGEST = 2**62
+
+
+@attrs.frozen
+class Scale:
+    """`per_unit` quanta make a distance of 1. A metric of whole numbers needs no finer ones."""
+
+    per_unit: float
+    integer: bool = False
+    most: int = _LARGEST
+
+    @classmethod
+    def choose(
+        cls, typical: float, bound: float, weight: int, integer: bool, resolution: float | None
+    ) -> "Scale":
+        """A quantum of 1e-9, moved by powers of ten only for very small or large distances."""
+        most = min(_LARGEST, 2**127 // max(weight, 1) ** 2)
+        if integer or resolution is not None:
+            return cls(1 / (resolution or 1), integer, most)
+        magnitude = math.floor(math.log10(typical)) if typical > 0 else 0
+        digits = min(max(9, 8 - magnitude), 12 - magnitude, 300)
+        if 0 < bound < math.inf:
+            digits = min(digits, math.floor(math.log10(most) - math.log10(bound)))
+        return cls(10.0**digits, False, most)
+
+    def quantise(self, distances: np.ndarray, dtype: type = np.int64) -> np.ndarray:
+        largest = float(distances.max(initial=0))
+        if largest * self.per_unit > self.most:
+            raise InputError(
+                f"a distance of {largest:g} is too large beside the others: the most that sums "
+                f"exactly is {self.most / self.per_unit:.3g}. Cap the distance, or give "
+                "mc.metric(..., resolution=) the least difference that matters"
+            )
+        if not self.integer:
+            distances = distances * np.float64(self.per_unit)
+            np.rint(distances, out=distances)
+        return distances.astype(dtype, copy=False)
+
+    def limit(self, height: float) -> tuple[int, int]:
+        """The largest mean that is within the height, in quanta, as a fraction.
+
+        This is the one test of "within the height". It allows a quantum for rounding.
+        """
+        quanta = height * self.per_unit * (1 + 1e-15)
+        if quanta >= _LARGEST:
+            return _LARGEST, 1
+        finer = _FINE if self.integer and quanta * _FINE < _LARGEST else 1
+        return round(quanta * finer) + 1, finer
+
+    def reach(self, height: float) -> float:
+        """A search radius that covers every distance within the height."""
+        above, below = self.limit(height)
+        return above // below if self.integer else (above + 1) / self.per_unit
+
+    def narrowest(self, bound: float) -> type:
+        """The smallest type that holds every distance up to `bound`."""
+        for dtype in (np.uint8, np.uint16, np.uint32):
+            if bound * self.per_unit <= np.iinfo(dtype).max:
+                return dtype
+        return np.int64

@@ -1,0 +1,68 @@
+"""The arguments of a job, checked before any work starts."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust.engine.scale import MAX_WEIGHT
+from metricclust.errors import InputError, show
+
+MAX_MEMORY = 4 * 1024**3
+
+
+def distance_argument(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not float(value) >= 0:
+        raise InputError(f"{name} must be a number, 0 or more, not {show(value)}")
+    return float(value)
+
+
+def count_argument(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number, 1 or more, not {show(value)}")
+    return int(value)
+
+
+def radius_argument(value: Any) -> float:
+    radius = distance_argument("radius", value)
+    if radius == math.inf:
+        raise InputError("radius must be finite")
+    return radius
+
+
+def weights_argument(weights: Any, n: int) -> np.ndarray:
+    """One positive integer for each of `n` items."""
+    if weights is None:
+        return np.ones(n, np.int64)
+    array = np.asarray(weights if hasattr(weights, "__len__") else list(weights))
+    if array.shape != (n,):
+        raise InputError(f"there are {n} items but {array.size} weights; give one for each item")
+    if n and array.dtype.kind not in "iuf":
+        raise InputError(f"weights must be whole numbers, 1 or more, not {array.dtype} values")
+    (bad,) = np.nonzero(~(array >= 1) | (array != np.floor(array)))
+    if len(bad):
+        raise InputError(
+            f"weights must be whole numbers, 1 or more; position {bad[0]} has {array[bad[0]]}"
+        )
+    if array.sum(dtype=float) > MAX_WEIGHT:
+        raise InputError(f"the weights add up to more than {MAX_WEIGHT:,}; scale them down")
+    return array.astype(np.int64)
+
+
+@attrs.frozen
+class Cut:
+    """Where to cut a tree."""
+
+    height: float | None = attrs.field(
+        converter=lambda value: None if value is None else distance_argument("height", value)
+    )
+    n_clusters: int | None = attrs.field(
+        converter=lambda value: None if value is None else count_argument("n_clusters", value)
+    )
+    min_size: int = attrs.field(converter=lambda value: count_argument("min_size", value))
+
+    def __attrs_post_init__(self) -> None:
+        if self.height is not None and self.n_clusters is not None:
+            raise InputError("give height or n_clusters, not both: each fixes the other")

@@ -1,0 +1,325 @@
+"""Exact average link up to a height, from the close pairs alone.
+
+Invariant: two clusters have a link if and only if their mean is within the height. It holds
+because the union of two clusters that are both beyond the height from a third is beyond it too.
+Cost: memory and, for the most part, time in proportion to the links.
+
+Merges follow nearest-neighbour chains, by least (mean, name). Where only one part of a merged
+cluster had a link, the other part's distances are missing. The link then waits, and the round goes
+on with the chains that it does not touch. Missing distances are thus computed in large batches,
+and merges that miss none take no extra round.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from metricclust.engine.distances import Distances, positions
+from metricclust.engine.scale import Scale
+from metricclust.engine.wide import add, add_product, compare
+from metricclust.jit import helper, kernel
+from metricclust.parallel import bar
+
+#: Peak bytes, listing included.
+BYTES_PER_LINK = 48
+BYTES_PER_LEAF = 180
+MAX_LINKS = 2**30
+
+# A link is (ends, high, low). `ends` is the XOR of its clusters' names, plus _WAITING. It is
+# _DROPPED when the link is gone, and _DROPPED - 1 - k when it was added to link k.
+_WAITING = 1 << 32
+_NAMES = _WAITING - 1
+_DROPPED = -1
+_UNKNOWN, _NOBODY = -1, -2
+_ROUND, _MERGES, _REQUESTS, _WORK = range(4)
+_BATCH = 1 << 20
+
+
+class _State(NamedTuple):
+    links: np.ndarray
+    #: Each leaf owns a run of `incident`; a cluster's links are in the list of runs from its name.
+    incident: np.ndarray
+    run_start: np.ndarray
+    run_length: np.ndarray
+    next_run: np.ndarray
+    following: np.ndarray  # The members of a cluster, as a list from its name.
+    last: np.ndarray
+    size: np.ndarray
+    weight: np.ndarray
+    nearest: np.ndarray
+    nearest_link: np.ndarray
+    blocked: np.ndarray  # The last round in which a cluster had to wait.
+    stuck: np.ndarray  # The last round in which its chain led to such a cluster.
+    marked: np.ndarray
+    gathered: np.ndarray
+    chain: np.ndarray
+    #: (link, name, size, name, size): the block of distances between two lists of members.
+    requests: np.ndarray
+    merges: np.ndarray
+    at: np.ndarray
+
+
+def link(
+    distances: Distances,
+    scale: Scale,
+    weights: np.ndarray,
+    limit: tuple[int, int],
+    batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]],
+) -> np.ndarray:
+    """The merges within `limit`, unordered. It uses up `batches` of (left, right, quanta)."""
+    state = _start(weights, batches)
+    active = np.flatnonzero(state.run_length).astype(np.int32)
+    with bar("Linking", len(active), distances.progress) as advance:
+        while len(active):
+            left = _round(state, active, *limit)
+            advance(len(active) - left)
+            active = active[:left]
+            requests = state.requests[: state.at[_REQUESTS]]
+            ends = np.cumsum(requests[:, 2].astype(np.int64) * requests[:, 4])
+            for start in range(0, ends[-1] if len(ends) else 0, _BATCH):
+                first = int(np.searchsorted(ends, start, "right"))
+                skip = start - (ends[first - 1] if first else 0)
+                pairs = np.empty((3, min(_BATCH, ends[-1] - start)), np.int32)
+                _expand(state, first, int(skip), pairs)
+                quanta = scale.quantise(distances.pairs(pairs[0], pairs[1]))
+                _collect(state.links, weights, pairs, quanta)
+            _settle(state, *limit)
+    return state.merges[: state.at[_MERGES]]
+
+
+def _start(weights: np.ndarray, batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> _State:
+    n = len(weights)
+    degree = np.zeros(n, np.int32)
+    for left, right, _ in batches:
+        _count(degree, left, right)
+    run_start = np.cumsum(degree, dtype=np.int64) - degree
+    count, widest = int(degree.sum()) // 2, int(np.count_nonzero(degree))
+    state = _State(
+        links=np.empty((count, 3), np.int64),
+        incident=np.empty(2 * count, np.int32),
+        run_start=run_start,
+        run_length=np.zeros(n, np.int32),
+        next_run=np.full(n, -1, np.int32),
+        following=np.full(n, -1, np.int32),
+        last=positions(n),
+        size=np.ones(n, np.int32),
+        weight=weights.copy(),
+        nearest=np.full(n, _UNKNOWN, np.int32),
+        nearest_link=np.empty(n, np.int32),
+        blocked=np.zeros(n, np.int32),
+        stuck=np.zeros(n, np.int32),
+        marked=np.full(n, -1, np.int32),
+        gathered=np.empty((2, widest), np.int32),
+        chain=np.empty(widest, np.int32),
+        requests=np.empty((min(count, _BATCH) + widest, 5), np.int32),
+        merges=np.empty((widest, 6), np.int64),
+        at=np.zeros(4, np.int64),
+    )
+    while batches:
+        left, right, quanta = batches.pop()
+        count -= len(left)
+        _insert(state, count, left, right, quanta.astype(np.int64))
+    return state
+
+
+@kernel
+def _count(degree: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    for k in range(len(left)):
+        degree[left[k]] += 1
+        degree[right[k]] += 1
+
+
+@kernel
+def _insert(s: _State, first: int, left: np.ndarray, right: np.ndarray, quanta: np.ndarray) -> None:
+    for k in range(len(left)):
+        a, b, e = left[k], right[k], first + k
+        s.links[e, 0] = a ^ b
+        s.links[e, 1], s.links[e, 2] = add_product(0, 0, quanta[k], s.weight[a], s.weight[b])
+        for end in (a, b):
+            s.incident[s.run_start[end] + s.run_length[end]] = e
+            s.run_length[end] += 1
+
+
+@kernel
+def _round(s: _State, active: np.ndarray, above: int, below: int) -> int:
+    """Make the merges that need not wait. Moves the clusters left to the front of `active`."""
+    at = s.at
+    at[_ROUND] += 1
+    at[_REQUESTS] = at[_WORK] = 0
+    now, room = at[_ROUND], len(s.requests) - len(s.chain)
+    for start in active:
+        s.chain[0], depth = start, int(s.size[start] > 0)
+        while depth and at[_REQUESTS] <= room and at[_WORK] < 20 * _BATCH + len(active):
+            a = np.int64(s.chain[depth - 1])
+            if s.stuck[a] == now or (s.nearest[a] == _UNKNOWN and s.blocked[a] == now):
+                for k in range(depth):
+                    s.stuck[s.chain[k]] = now
+                break
+            if s.nearest[a] == _UNKNOWN:
+                _find_nearest(s, a)
+            b = np.int64(s.nearest[a])
+            if b == _NOBODY:
+                depth -= 1
+            elif depth > 1 and b == s.chain[depth - 2]:
+                _merge(s, min(a, b), max(a, b), above, below)
+                s.chain[depth - 2] = min(a, b)
+                depth = max(depth - 2, 1)
+            else:
+                s.chain[depth] = b
+                depth += 1
+    left = 0
+    for a in active:
+        if s.size[a] and s.nearest[a] != _NOBODY:
+            active[left] = a
+            left += 1
+    return left
+
+
+@helper
+def _gather(s: _State, cluster: int, side: int) -> tuple[int, int]:
+    """Copy a cluster's live links to `gathered[side]`, and forget its dead ones.
+
+    Returns their number, and the cluster's last run.
+    """
+    count, run, previous = 0, cluster, cluster
+    while run >= 0:
+        start = kept = s.run_start[run]
+        for k in range(start, start + s.run_length[run]):
+            e = s.incident[k]
+            if s.links[e, 0] >= 0:
+                s.incident[kept] = s.gathered[side, count] = e
+                kept += 1
+                count += 1
+        s.run_length[run] = kept - start
+        if kept > start or run == cluster:
+            previous = run
+        else:
+            s.next_run[previous] = s.next_run[run]
+        run = s.next_run[run]
+    s.at[_WORK] += count
+    return count, previous
+
+
+@helper
+def _find_nearest(s: _State, a: int) -> None:
+    best, best_link, best_high, best_low, best_weight = _NOBODY, 0, 0, 0, 1
+    for k in range(_gather(s, a, np.int64(0))[0]):
+        e = s.gathered[0, k]
+        c, high, low = s.links[e, 0] ^ a, s.links[e, 1], s.links[e, 2]
+        order = compare(high, low, s.weight[c], 1, best_high, best_low, best_weight, 1)
+        if best < 0 or order < 0 or (order == 0 and c < best):
+            best, best_link, best_high, best_low, best_weight = c, e, high, low, s.weight[c]
+    s.nearest[a], s.nearest_link[a] = best, best_link
+
+
+@helper
+def _complete(s: _State, e: int, c: int, has: int, lacks: int, above: int, below: int) -> None:
+    """Link `e` joins `c` to `has` but not to `lacks`: ask for the rest, unless it is hopeless."""
+    if not s.links[e, 0] & _WAITING:
+        # The missing part is known to be beyond the height, if only by one quantum.
+        high, low = add(s.links[e, 1], s.links[e, 2], 0, 1)
+        high, low = add_product(high, low, above // below, s.weight[lacks], s.weight[c])
+        if compare(high, low, s.weight[has] + s.weight[lacks], s.weight[c], 0, above, below, 1) > 0:
+            s.links[e, 0] = _DROPPED
+            return
+    k = s.at[_REQUESTS]
+    s.requests[k, 0], s.requests[k, 1], s.requests[k, 2] = e, lacks, s.size[lacks]
+    s.requests[k, 3], s.requests[k, 4] = c, s.size[c]
+    s.at[_REQUESTS] += 1
+    s.links[e, 0] = (min(has, lacks) ^ c) | _WAITING
+
+
+@helper
+def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
+    links, k, e = s.links, s.at[_MERGES], s.nearest_link[a]
+    s.merges[k, 0], s.merges[k, 1], s.merges[k, 2], s.merges[k, 3] = a, b, links[e, 1], links[e, 2]
+    s.merges[k, 4], s.merges[k, 5] = s.weight[a], s.weight[b]
+    s.at[_MERGES] += 1
+    links[e, 0] = _DROPPED
+    (in_a, last_run), (in_b, _) = _gather(s, a, np.int64(0)), _gather(s, b, np.int64(1))
+    requested = s.at[_REQUESTS]
+    for k in range(in_a):
+        e = s.gathered[0, k]
+        s.gathered[0, k] = c = (links[e, 0] & _NAMES) ^ a
+        s.marked[c] = e
+    for k in range(in_b):
+        e = s.gathered[1, k]
+        s.gathered[1, k] = c = (links[e, 0] & _NAMES) ^ b
+        twin, s.marked[c] = s.marked[c], -1
+        if twin < 0:
+            _complete(s, e, c, b, a, above, below)
+        else:
+            total = add(links[twin, 1], links[twin, 2], links[e, 1], links[e, 2])
+            links[twin, 1], links[twin, 2] = total
+            links[twin, 0] |= links[e, 0] & _WAITING
+            links[e, 0] = _DROPPED - 1 - twin
+    for k in range(in_a):
+        c = np.int64(s.gathered[0, k])
+        e, s.marked[c] = s.marked[c], -1
+        if e >= 0:
+            _complete(s, e, c, a, b, above, below)
+
+    # All neighbours wait, not just those with a waiting link. Otherwise a crowd that points at
+    # this cluster would look for it again in every round.
+    waits = s.at[_ROUND] if s.at[_REQUESTS] > requested else 0
+    for side in range(2):
+        for k in range(in_b if side else in_a):
+            c = s.gathered[side, k]
+            s.blocked[c] = max(s.blocked[c], waits)
+            if s.nearest[c] == a or s.nearest[c] == b:
+                s.nearest[c] = _UNKNOWN
+    s.blocked[a] = max(s.blocked[a], s.blocked[b], waits)
+    s.nearest[a] = _UNKNOWN
+    s.next_run[last_run] = b
+    s.following[s.last[a]], s.last[a] = b, s.last[b]
+    s.weight[a] += s.weight[b]
+    s.size[a], s.size[b] = s.size[a] + s.size[b], 0
+
+
+@helper
+def _survivor(links: np.ndarray, e: int) -> int:
+    while links[e, 0] < _DROPPED:
+        e = _DROPPED - 1 - links[e, 0]
+    return e
+
+
+@kernel
+def _expand(s: _State, request: int, skip: int, pairs: np.ndarray) -> None:
+    """Fill `pairs` with (leaf, leaf, link), from the `skip`th pair of a request on."""
+    k = -skip
+    while k < pairs.shape[1]:
+        e, i = _survivor(s.links, np.int64(s.requests[request, 0])), s.requests[request, 1]
+        width = s.requests[request, 4]
+        for _ in range(s.requests[request, 2]):
+            if -width < k < pairs.shape[1]:
+                j = s.requests[request, 3]
+                for at in range(k, min(k + width, pairs.shape[1])):
+                    if at >= 0:
+                        pairs[0, at], pairs[1, at], pairs[2, at] = i, j, e
+                    j = s.following[j]
+            k += width
+            i = s.following[i]
+        request += 1
+
+
+@kernel
+def _collect(links: np.ndarray, weights: np.ndarray, pairs: np.ndarray, quanta: np.ndarray) -> None:
+    for k in range(len(quanta)):
+        a, b, e = weights[pairs[0, k]], weights[pairs[1, k]], pairs[2, k]
+        links[e, 1], links[e, 2] = add_product(links[e, 1], links[e, 2], quanta[k], a, b)
+
+
+@kernel
+def _settle(s: _State, above: int, below: int) -> None:
+    """The waiting links are complete: drop those beyond the height."""
+    for k in range(s.at[_REQUESTS]):
+        e = _survivor(s.links, np.int64(s.requests[k, 0]))
+        if s.links[e, 0] >= _WAITING:
+            a = s.requests[k, 3]
+            while not s.size[a]:
+                a = s.nearest[a]  # A cluster that has ended still points at the one it joined.
+            s.links[e, 0] &= _NAMES
+            weights = s.weight[a], s.weight[s.links[e, 0] ^ a]
+            high, low = s.links[e, 1], s.links[e, 2]
+            if compare(high, low, weights[0], weights[1], 0, above, below, 1) > 0:
+                s.links[e, 0] = _DROPPED

@@ -1,0 +1,68 @@
+"""Exact arithmetic on sums of distances, for kernels.
+
+A sum of weight x weight x quanta outgrows 64 bits, so it travels as two words, (high, low).
+numba has no wider integers, but LLVM has.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import int64, types
+
+from metricclust.jit import intrinsic
+
+_WORD, _SUM, _PRODUCT = ir.IntType(64), ir.IntType(128), ir.IntType(256)
+_PAIR = types.UniTuple(int64, 2)
+
+
+def _join(builder: Any, words: Any, width: Any) -> Any:
+    shifted = builder.shl(builder.zext(words[0], width), width(64))
+    return builder.or_(shifted, builder.zext(words[1], width))
+
+
+def _split(context: Any, builder: Any, value: Any) -> Any:
+    high = builder.trunc(builder.lshr(value, _SUM(64)), _WORD)
+    return context.make_tuple(builder, _PAIR, [high, builder.trunc(value, _WORD)])
+
+
+def _times(builder: Any, value: Any, factors: Any) -> Any:
+    for factor in factors:
+        value = builder.mul(value, builder.zext(factor, value.type))
+    return value
+
+
+@intrinsic
+def add(_context: Any, high: Any, low: Any, other_high: Any, other_low: Any) -> Any:
+    """The sum of two sums."""
+
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        total = builder.add(_join(builder, args[:2], _SUM), _join(builder, args[2:], _SUM))
+        return _split(context, builder, total)
+
+    return _PAIR(*[int64] * 4), build
+
+
+@intrinsic
+def add_product(_context: Any, high: Any, low: Any, a: Any, b: Any, c: Any) -> Any:
+    """A sum plus a x b x c."""
+
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        product = _times(builder, _SUM(1), args[2:])
+        return _split(context, builder, builder.add(_join(builder, args[:2], _SUM), product))
+
+    return _PAIR(*[int64] * 5), build
+
+
+@intrinsic
+def compare(
+    _context: Any, high: Any, low: Any, a: Any, b: Any, high2: Any, low2: Any, a2: Any, b2: Any
+) -> Any:
+    """-1, 0 or 1 as the mean sum / (a x b) is below, at or above the second such mean."""
+
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        first = _times(builder, _join(builder, args[:2], _PRODUCT), args[6:])
+        second = _times(builder, _join(builder, args[4:6], _PRODUCT), args[2:4])
+        above = builder.zext(builder.icmp_unsigned(">", first, second), _WORD)
+        return builder.sub(above, builder.zext(builder.icmp_unsigned("<", first, second), _WORD))
+
+    return int64(*[int64] * 8), build

@@ -1,0 +1,49 @@
+"""Where and within what limits a job runs. None of this changes its labels."""
+
+import os
+from typing import Any
+
+import attrs
+
+from metricclust.engine.distances import Distances
+from metricclust.engine.settings import MAX_MEMORY, count_argument, distance_argument
+from metricclust.metrics.protocol import Space
+from metricclust.parallel import Mapper, Processes, Threads
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _workers(value: Any) -> int | None:
+    return None if value is None else _cores() if value == -1 else count_argument("workers", value)
+
+
+def _bytes(value: Any) -> float:
+    return distance_argument("max_memory (in bytes)", value)
+
+
+@attrs.frozen
+class Runtime:
+    workers: int | None = attrs.field(default=None, converter=_workers)
+    progress: bool = False
+    client: Any = None
+    max_memory: float = attrs.field(default=MAX_MEMORY, converter=_bytes)
+
+    def distances(self, space: Space) -> Distances:
+        return Distances(space, self._mapper(space), self.progress)
+
+    def _mapper(self, space: Space) -> Mapper:
+        if self.client is not None:
+            from metricclust.distributed import OnCluster
+
+            return OnCluster(self.client)
+        if space.batched and not space.dear:
+            workers = self.workers or _cores()
+            return Threads(workers) if workers > 1 else map
+        # A user's code runs where the user called it, unless they ask for workers.
+        return Processes(self.workers) if self.workers and self.workers > 1 else map
+
+    def but(self, **given: Any) -> "Runtime":
+        """With those settings replaced that are not None."""
+        return attrs.evolve(self, **{k: value for k, value in given.items() if value is not None})

@@ -1,0 +1,171 @@
+"""A model as one file of plain data: a zip of JSON and NumPy arrays, laid out in docs/models.md.
+
+Nothing in a file is run or imported: a metric is named only if it is built in.
+"""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust import metrics, plain
+from metricclust.engine.dendrogram import Dendrogram
+from metricclust.engine.distinct import Examples
+from metricclust.engine.model import Leaders, Model
+from metricclust.engine.scale import Scale
+from metricclust.engine.settings import Cut, radius_argument
+from metricclust.errors import ModelError
+from metricclust.files import atomic
+from metricclust.metrics.protocol import Metric
+
+FORMAT = 1
+
+# Honest files unpack to far less; the bound keeps a crafted one from filling memory.
+_MAX_BYTES = 16 * 1024**3
+_MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, EOFError, OSError, RuntimeError)
+
+
+@contextmanager
+def locked(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Hold this around load, update and save, and other processes wait their turn."""
+    from filelock import FileLock
+
+    target = Path(path).resolve()
+    with FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True):
+        yield
+
+
+def save(model: Model, path: str | os.PathLike[str]) -> None:
+    leaders, tree, metric = model.leaders, model.dendrogram, model.leaders.metric
+    examples = leaders.examples()
+    same = all(item is key for item, key in zip(examples, leaders.keys, strict=True))
+    header = {
+        "format": FORMAT,
+        "metric": _describe(metric),
+        "radius": leaders.radius,
+        "weighted": leaders.weighted,
+        "canonical": leaders.canonical,
+        "cut": attrs.asdict(model.cut),
+        "height": model.height,
+        "tree_height": tree.height,
+        "scale": attrs.asdict(tree.scale),
+        "next_id": model.next_id,
+        "n_distances": model.n_distances,
+    }
+    documents = {
+        "model.json": plain.to_json(header),
+        "keys.json": _encode(metric, leaders.keys),
+        "examples.json": None if same else _encode(metric, examples),
+    }
+    arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": tree.merges}
+    with (
+        atomic(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, document in documents.items():
+            archive.writestr(name, json.dumps(document, allow_nan=False, separators=(",", ":")))
+        for name, array in arrays.items():
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.save(member, array.astype("<i8"), allow_pickle=False)
+
+
+def _is_built_in(metric: Metric) -> bool:
+    return metric.name in metrics.BUILT_IN and type(metric) is metrics.built_in(metric.name)
+
+
+def _describe(metric: Metric) -> dict[str, Any]:
+    if _is_built_in(metric):
+        fields = [field for field in attrs.fields(type(metric)) if field.init]  # type: ignore[misc]
+        options = {field.alias: getattr(metric, field.name) for field in fields}
+        return {"name": metric.name, "state": options}
+    state = metric.state()
+    if state is None and type(metric).fit is not Metric.fit:
+        raise ModelError(
+            f"{type(metric).__name__} learns from the data, so it needs the methods state() and "
+            "restore(state) to be saved"
+        )
+    return {"name": None, "state": state}
+
+
+def _encode(metric: Metric, values: Sequence[Any]) -> list[Any]:
+    return [plain.to_json(metric.encode(value)) for value in values]
+
+
+def load(path: str | os.PathLike[str], metric: Metric | None) -> Model:
+    with open(path, "rb") as file:
+        try:
+            return _read(zipfile.ZipFile(file), metric)
+        except ModelError as error:
+            raise ModelError(f"{os.fspath(path)}: {error}") from None
+        except (zipfile.BadZipFile, zlib.error, *_MALFORMED) as error:
+            raise ModelError(
+                f"{os.fspath(path)} is damaged, or is no metricclust model ({error})"
+            ) from error
+
+
+def _read(archive: zipfile.ZipFile, given: Metric | None) -> Model:
+    if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
+        raise ValueError("it unpacks to more than 16 GB")
+    document = json.loads(archive.read("model.json"))
+    if document["format"] != FORMAT:
+        raise ModelError(
+            f"the model has format {document['format']!r}, and this release reads up to {FORMAT}; "
+            "upgrade metricclust"
+        )
+    header = plain.from_json(document)
+    metric = _rebuild(header["metric"], given)
+
+    def values(name: str) -> list[Any] | None:
+        data = json.loads(archive.read(name))
+        return None if data is None else [metric.decode(plain.from_json(each)) for each in data]
+
+    counts, labels, merges = (
+        np.load(io.BytesIO(archive.read(name)), allow_pickle=False).astype(np.int64, casting="safe")
+        for name in ("counts.npy", "labels.npy", "merges.npy")
+    )
+    keys = values("keys.json") or []
+    examples = Examples.given(values("examples.json") or keys)
+    radius = radius_argument(header["radius"])
+    leaders = Leaders(
+        metric, keys, counts, examples, radius, header["weighted"], header["canonical"]
+    )
+    tree = Dendrogram(merges, counts, Scale(**header["scale"]), header["tree_height"], examples)
+    cut, height = Cut(**header["cut"]), float(header["height"])
+    model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
+    _check(model)
+    return model
+
+
+def _rebuild(description: dict[str, Any], given: Metric | None) -> Metric:
+    name, state = description["name"], description["state"]
+    if name is None:
+        if given is None or _is_built_in(given):
+            raise ModelError("the model was made with your own metric; pass that one again")
+        return given if state is None else given.restore(state)
+    if given is not None and not (_is_built_in(given) and given.name == name):
+        raise ModelError(f"the model holds its own metric, {name!r}; pass no other")
+    return metrics.built_in(name)(**state)
+
+
+def _check(model: Model) -> None:
+    """Kernels trust their indices, so a file's must be in range."""
+    leaders, merges = model.leaders, model.dendrogram.merges
+    n = len(leaders.keys)
+    sound = (
+        leaders.counts.shape == model.labels.shape == (n,) == (len(leaders.examples.items),)
+        and merges.shape == (len(merges), 6)
+        and (leaders.counts > 0).all()
+        and ((model.labels >= -1) & (model.labels < model.next_id)).all()
+        and ((merges[:, 0] >= 0) & (merges[:, 0] < merges[:, 1]) & (merges[:, 1] < n)).all()
+        and (merges[:, 4:] > 0).all()
+    )
+    if not sound:
+        raise ValueError("its parts do not fit together")
