@@ -46,8 +46,12 @@ def _bare(text: str) -> str:
 
 def skeleton(text: str, confusables: dict[str, str]) -> str:
     """One spelling for texts that look the same: `pаypa1` with a Cyrillic а is `paypal`."""
+    return plain_letters(text, confusables).replace("rn", "m").replace("vv", "w")
+
+
+def plain_letters(text: str, confusables: dict[str, str]) -> str:
+    """The skeleton, but with `rn` still two letters."""
     if not text.isascii():
         text = "".join(confusables.get(char, char) for char in _bare(text))
         text = unicodedata.normalize("NFC", text)
-    text = text.replace("0", "o").replace("1", "l").replace("i", "l")
-    return text.replace("rn", "m").replace("vv", "w")
+    return text.replace("0", "o").replace("1", "l").replace("i", "l")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from metricclust.metrics.dns.confusables import skeleton
+from metricclust.metrics.dns.confusables import plain_letters, skeleton
 from metricclust.metrics.dns.hosts import network_of
 from metricclust.metrics.dns.spelling import DNS
 
@@ -17,8 +17,6 @@ OTHER_SUFFIX = "another suffix"
 CONFUSABLE = "confusable character"
 TYPO = "typo or swap"
 CONTAINED = "brand contained"
-#: For a name that is within the distance asked for, and that no rule explains.
-SIMILAR = "similar spelling"
 
 # The fewest letters that a brand needs for each rule: short ones turn up by chance.
 _SWAP, _ONE_EDIT, _TWO_EDITS = 4, 5, 10
@@ -31,11 +29,13 @@ TwoEdits = Callable[[list[str], list[str]], Iterable[tuple[int, int]]]
 
 
 class Brand(NamedTuple):
-    """A watchlist entry, `shop.ledger.com`, as ("ledger.com", "ledger", its look)."""
+    """The entry `shop.corner-1.com` is ("corner-1.com", "corner-1", "comerl", "cornerl")."""
 
     domain: str
     label: str
     look: str
+    #: Typos are also counted on these, as one that parts `rn` changes the look by more.
+    letters: str
 
 
 class Brands:
@@ -47,8 +47,8 @@ class Brands:
         self.domains = {brand.domain for brand in self.brands if brand.domain != brand.label}
         self.by_look: dict[str, list[int]] = defaultdict(list)
         for at, brand in enumerate(self.brands):
-            if brand.look:
-                self.by_look[brand.look].append(at)
+            for look in {brand.look, brand.letters} - {""}:
+                self.by_look[look].append(at)
         self.by_start: dict[str, list[str]] = defaultdict(list)
         for look in self.by_look:
             self.by_start[look[:_AT_A_WORD_START]].append(look)
@@ -58,15 +58,15 @@ class Brands:
         parts = self.split(host)
         return parts.owned in self.domains or parts.registered in self.domains
 
-    def imitated(self, hosts: Sequence[str], two_edits: TwoEdits) -> Iterator[tuple[int, int, str]]:
-        """(host, entry, reason) for each imitation, as positions."""
+    def imitated(self, hosts: Sequence[str], two_edits: TwoEdits) -> Iterator[tuple[int, int]]:
+        """The positions of the host and of the entry, for each imitation."""
         pieces = [() if self.own(host) else self._pieces(host) for host in hosts]
         suspects = self._suspects(list({piece for some in pieces for piece in some}), two_edits)
         for at, some in enumerate(pieces):
             for look in {look for piece in some for look in suspects.get(piece, ())}:
                 for entry in self.by_look[look]:
-                    if reason := self.reason(hosts[at], entry):
-                        yield at, entry, reason
+                    if self.reason(hosts[at], entry):
+                        yield at, entry
 
     def reason(self, host: str, entry: int) -> str | None:
         """How the host imitates this entry, if it does."""
@@ -81,7 +81,7 @@ class Brands:
                 return OTHER_SUFFIX
             if look == brand.look:
                 return TYPO if _unhyphenated(label) == _unhyphenated(brand.label) else CONFUSABLE
-            if _misspells(look, brand.look) or _misspells(label, brand.label):
+            if _misspells(look, brand.look) or _misspells(self._letters(label), brand.letters):
                 return TYPO
         if self._contains(host, brand):
             return CONTAINED
@@ -93,12 +93,15 @@ class Brands:
     def _brand(self, entry: str) -> Brand:
         parts = self.split(entry)
         if network_of(entry):
-            return Brand(entry, entry, "")
+            return Brand(entry, entry, "", "")
         label = parts.tenant or parts.site
-        return Brand(parts.owned, label, self._look(label))
+        return Brand(parts.owned, label, self._look(label), self._letters(label))
 
     def _look(self, text: str) -> str:
         return _unhyphenated(skeleton(text, self.confusables))
+
+    def _letters(self, text: str) -> str:
+        return _unhyphenated(plain_letters(text, self.confusables))
 
     def _stem(self, host: str) -> str:
         """The labels that the host's owner chose."""
@@ -116,13 +119,16 @@ class Brands:
     def _pieces(self, host: str) -> tuple[str, ...]:
         """Every text that `reason` may compare with a brand."""
         parts = self.split(host)
-        return (*self._words(host), *([self._look(parts.site)] if parts.platform else []))
+        pieces = {*self._words(host), self._letters(parts.site)}
+        if parts.platform:
+            pieces |= {self._look(parts.site), self._letters(parts.tenant)}
+        return tuple(pieces)
 
     def _suspects(self, pieces: list[str], two_edits: TwoEdits) -> dict[str, list[str]]:
         """For each piece, the looks of the brands that it is near to or holds."""
         looks, suspects = list(self.by_look), defaultdict(list)
         long = [look for look in looks if len(look) >= _SWAP]
-        for look_at, piece_at in two_edits(long, pieces):
+        for piece_at, look_at in two_edits(pieces, long):
             suspects[pieces[piece_at]].append(long[look_at])
         for piece in pieces:
             if piece in self.by_look:
