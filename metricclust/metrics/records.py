@@ -62,7 +62,7 @@ class _Records(Metric):
             return self.fit(forms, np.ones(len(forms), np.int64)).prepare(forms) if forms else []
         named = self.weights if isinstance(self.weights, dict) else self._weight_of
         ignored = {name for name, weight in named.items() if not weight}
-        return [cells.align(form, self.columns, ignored) for form in forms]
+        return [cells.align(form, at, self.columns, ignored) for at, form in enumerate(forms)]
 
     @cached_property
     def _weight_of(self) -> dict[str, float]:

@@ -119,18 +119,23 @@ def learn_columns(forms: Sequence[Form], counts: np.ndarray) -> tuple[str, ...]:
     return (*names, *sorted(others)) if names else numbered(width)
 
 
-def align(form: Form, columns: tuple[str, ...], ignored: Set[str]) -> tuple[Any, ...]:
+def align(
+    form: Form, position: int, columns: tuple[str, ...], ignored: Set[str]
+) -> tuple[Any, ...]:
     """One cell per column. A dict may leave columns out, and those cells are missing."""
     names, values = form
     if not values:
         return (None,) * len(columns)
     if not names and len(values) != len(columns):
-        raise ItemError(form, f"has {len(values)} values, but there are {len(columns)} columns")
+        reason = f"has {len(values)} values, but there are {len(columns)} columns"
+        raise ItemError(values, reason, position)
     if (not names or names == columns) and not ignored:
         return tuple(values)
     cells = dict(zip(names or columns, values, strict=True))
     if unknown := cells.keys() - ignored - set(columns):
-        raise ItemError(form, f"has the column {min(unknown)!r}, which the fitted data did not")
+        reason = f"has the column {min(unknown)!r}, which the fitted data did not"
+        raise ItemError(values, reason, position)
     if isinstance(values, Row) and (absent := set(columns) - ignored - cells.keys()):
-        raise ItemError(form, f"lacks the column {min(absent)!r}, which the fitted data had")
+        reason = f"lacks the column {min(absent)!r}, which the fitted data had"
+        raise ItemError(values, reason, position)
     return tuple([None if name in ignored else cells.get(name) for name in columns])
