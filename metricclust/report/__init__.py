@@ -4,3 +4,5 @@ A `triage.Triage` gathers facts from the labelled rows; every view is drawn from
 """
 
 SORTS = ("size", "distinct", "severity", "first-seen")
+#: How many clusters a list in the terminal shows.
+TOP = 20

@@ -49,7 +49,7 @@ class Domains:
     def __repr__(self) -> str:
         from metricclust.report import terminal
 
-        return terminal.render(terminal.domain_parts(self))
+        return terminal.render(terminal.domain_lines(self))
 
 
 class DomainIndex:

@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from metricclust.engine.distances import Distances
+from metricclust.engine.link import link
+from metricclust.engine.settings import MAX_MEMORY
+from metricclust.keys import key_bytes
 from metricclust.metrics import BUILT_IN
 
 if TYPE_CHECKING:
@@ -14,15 +18,20 @@ if TYPE_CHECKING:
     from metricclust.engine.dendrogram import Dendrogram
 
 _FACTORS = (0.25, 0.5, 0.75, 1.25, 1.5)
-_CHEAP_LEADERS = 5000  # Even a whole matrix of these is small and quick.
+# Within both of these, even a whole matrix of distances takes only a second or so.
+_CHEAP_LEADERS, _CHEAP_BYTES = 5000, 400_000
 _CURVE_POINTS = 200
 
 
-def reach(result: Clustering) -> float | None:
-    """A height worth linking the leaders to again, to count the clusters above the cut."""
-    cheap = result.metric.name in BUILT_IN and result.n_leaders <= _CHEAP_LEADERS
-    highest = max(_ladder(result))
-    return highest if cheap and highest > result.dendrogram.height else None
+def taller(result: Clustering) -> Dendrogram:
+    """The result's tree, linked again to a greater height if that is cheap."""
+    tree, metric, keys = result.dendrogram, result.metric, result.leader_keys
+    height = max(_ladder(result))
+    if height <= tree.height or metric.name not in BUILT_IN or result.error_bound is None:
+        return tree
+    if len(keys) > _CHEAP_LEADERS or sum(len(key_bytes(key)) for key in keys) > _CHEAP_BYTES:
+        return tree
+    return link(Distances(metric.space(keys)), result.leader_counts, height, True, MAX_MEMORY)
 
 
 def nearby(result: Clustering, tree: Dendrogram) -> list[tuple[float, int]]:

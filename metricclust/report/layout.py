@@ -2,26 +2,30 @@
 
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from rich.console import Console, RenderableType
-from rich.table import Table
+from rich.console import Console
 from rich.text import Text
 
 from metricclust.report import diff
-from metricclust.report.text import brief, clip, safe
+from metricclust.report.text import brief, clip, clip_words, safe
 
-NARROWEST = 60
+_NARROWEST, _LEAST_ROOM = 60, 24
 _LONGEST_COMPARED = 2000
 _LONGEST_VALUE = 48
-_WILDCARD = re.compile(r"<\*>")
+#: A pattern gets as many lines as this many characters need, and at least two.
+_PATTERN_LENGTH = 120
+_GAP = "  "
+_THREAD = re.compile(r"^\[[^\[\]]*\] +(?=\S)")
+
+Line = Text | str
 
 
-def render(parts: Iterable[RenderableType], width: int = 100, color: bool = False) -> str:
-    file = io.StringIO()
-    console = Console(
-        file=file,
-        width=max(width, NARROWEST),
+def _console(width: int, color: bool = False) -> Console:
+    """A console that writes to a string, whatever the environment says of the real one."""
+    return Console(
+        file=io.StringIO(),
+        width=width,
         height=25,
         color_system="standard" if color else None,
         force_terminal=color,
@@ -32,63 +36,109 @@ def render(parts: Iterable[RenderableType], width: int = 100, color: bool = Fals
         emoji=False,
         highlight=False,
     )
-    for part in parts:
-        console.print(part)
-    return "\n".join(line.rstrip(" ") for line in file.getvalue().splitlines())
+
+
+def render(lines: Iterable[Line], width: int = 100, color: bool = False) -> str:
+    console = _console(max(width, _NARROWEST), color)
+    with console.capture() as captured:
+        console.print(*lines, sep="\n")
+    return "\n".join(line.rstrip(" ") for line in captured.get().splitlines())
 
 
 class Listing:
-    """A table of figures whose last column, of text, takes the room that they leave."""
+    """A table of figures whose last column, of text, takes the room that they leave.
 
-    def __init__(self, heads: Sequence[str], rows: Sequence[Sequence[Text]], width: int) -> None:
-        self._rows = rows
-        self._table = Table(box=None, pad_edge=False, header_style="bold", padding=(0, 1))
-        self.room = max(width, NARROWEST)
-        for at, head in enumerate(heads[:-1]):
-            wide = max([len(head), *(row[at].cell_len for row in rows)])
-            self._table.add_column(head, width=wide, justify="left" if head == "level" else "right")
-            self.room -= wide + 2
-        self._table.add_column(heads[-1], max_width=self.room, overflow="fold")
+    Under a row's figures there is a line for a note.
+    """
 
-    def filled(self, cells: Iterable[Iterable[Text]]) -> Table:
-        """The table, with these lines of text beside each row of figures."""
-        for row, lines in zip(self._rows, cells, strict=True):
-            self._table.add_row(*row, Text("\n").join(lines))
-        return self._table
+    def __init__(
+        self,
+        heads: Sequence[str],
+        figures: Sequence[Sequence[Text]],
+        width: int,
+        notes: Sequence[str] = (),
+    ) -> None:
+        rows = [[Text(head, "bold") for head in heads[:-1]], *figures]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        widths[0] += max(max(map(len, notes), default=0) - sum(widths) - 2 * len(widths) + 2, 0)
+        self._lefts = [
+            Text(_GAP).join(
+                Text.assemble(" " * (wide - len(cell)), cell)
+                for cell, wide in zip(row, widths, strict=True)
+            )
+            for row in rows
+        ]
+        self._last, self._notes = heads[-1], notes or [""] * len(figures)
+        self._margin = len(self._lefts[0])
+        self.room = max(max(width, _NARROWEST) - self._margin - len(_GAP), _LEAST_ROOM)
+        self._console = _console(self.room)
+
+    def filled(self, cells: Iterable[Iterable[Text]]) -> Iterator[Text]:
+        """The table's lines, with these lines of text beside each row of figures."""
+        yield Text.assemble(self._lefts[0], _GAP, (self._last, "bold"))
+        for figures, note, cell in zip(self._lefts[1:], self._notes, cells, strict=True):
+            lefts = [figures, Text(note.rjust(self._margin), "dim")] if note else [figures]
+            rights = list(cell)
+            for at in range(max(len(lefts), len(rights))):
+                left = lefts[at] if at < len(lefts) else " " * self._margin
+                yield Text.assemble(left, _GAP, *rights[at : at + 1])
+
+    def pattern(self, text: str, is_log: bool = False) -> list[Text]:
+        """A pattern on a few lines. A log's loses its [thread] before its middle goes."""
+        n_lines = max(-(-_PATTERN_LENGTH // self.room), 2)
+        limit = n_lines * self.room
+        whole = brief(text) if is_log else text
+        shorter = _THREAD.sub("", whole) if is_log else whole
+        attempts = [whole] if len(whole) <= limit else []
+        for attempt in attempts + [clip_words(shorter, length) for length in range(limit, 0, -4)]:
+            shown = Text(safe(attempt))
+            shown.highlight_regex(r"<\*>", "cyan")
+            if len(lines := self._wrap(shown, self.room)) <= n_lines:
+                break
+        return lines
+
+    def aside(self, text: Text) -> list[Text]:
+        """Dim lines that are indented under a pattern."""
+        return [Text.assemble(_GAP, line, style="dim") for line in self._wrap(text, self.room - 2)]
+
+    def counted(
+        self, label: str, pairs: Sequence[tuple[str, int]], total: int, n_lines: int = 1
+    ) -> list[Text]:
+        """`label a ×7, b ×2, +3 more`: as many as fit of `total` values, as an aside."""
+        room, label = self.room - 2, clip(safe(label), self.room // 2)
+        gap = " | " if any("," in value for value, _ in pairs) else ", "
+        lines = [Text(label)]
+        for shown, (value, count) in enumerate(pairs):
+            times = f" ×{count:,}" if count > 1 or pairs[0][1] > 1 else ""
+            rest = f"{gap}+{total - shown - 1:,} more" if total > shown + 1 else ""
+            limit = max(room - len(times + rest + label * (not shown)), 12)
+            limit = min(limit, _LONGEST_VALUE) if shown else limit
+            piece = Text((clip(safe(clip(value, limit)), limit) or "(empty)") + times)
+            if not shown or lines[-1].cell_len + len(gap + rest) + piece.cell_len <= room:
+                lines[-1] += Text(gap * bool(shown)) + piece
+            elif len(lines) < n_lines:
+                lines[-1] += gap.rstrip()
+                lines.append(piece)
+            else:
+                pairs = pairs[:shown]
+                break
+        lines[-1] += f"{gap}+{total - len(pairs):,} more" if total > len(pairs) else ""
+        return [wrapped for line in lines for wrapped in self.aside(line)]
+
+    def _wrap(self, text: Text, room: int) -> list[Text]:
+        return list(text.wrap(self._console, room, overflow="fold"))
 
 
-def pattern(text: str, limit: int, is_log: bool) -> Text:
-    shown = Text(clip(safe(clip(brief(text) if is_log else text, 2 * limit)), limit))
-    shown.highlight_regex(_WILDCARD, "cyan")
-    return shown
-
-
-def counted(
-    label: str, pairs: Sequence[tuple[str, int]], total: int, room: int, gap: str = ", "
-) -> Text:
-    """`label a ×7, b ×2, +3 more`: as many of the pairs as fit. `total` is how many there are."""
-    line = Text(label)
-    for shown, (value, count) in enumerate(pairs):
-        times = f" ×{count:,}" if count > 1 else ""
-        rest = f"{gap}+{total - shown - 1:,} more" if total > shown + 1 else ""
-        limit = _LONGEST_VALUE if shown else max(room - len(label + times + rest), 12)
-        text = clip(safe(clip(value, limit)), limit) or "(empty)"
-        piece = Text(f"{gap if shown else ''}{text}{times}")
-        if shown and line.cell_len + piece.cell_len + len(rest) > room:
-            return line.append(f"{gap}+{total - shown:,} more")
-        line.append_text(piece)
-    return line.append(f"{gap}+{total - len(pairs):,} more" if total > len(pairs) else "")
-
-
-def variant(text: str, usual: str, room: int, is_log: bool) -> Text:
-    """The stretch of `text` around where it first differs from `usual`, with the changes marked."""
-    ours, theirs = (
-        safe((brief(each) if is_log else each)[:_LONGEST_COMPARED]) for each in (text, usual)
-    )
-    pieces = diff.marked(ours, theirs, "log" if is_log else "character")
+def excerpt(text: str, other: str, room: int, by: str) -> Text:
+    """One line of `text`, from about where it first differs from `other`, with changes marked."""
+    ours, theirs = (safe(each[:_LONGEST_COMPARED]) for each in (text, other))
+    pieces = diff.marked(ours, theirs, by)
     line = Text.assemble(*((piece, "bold yellow" * (at % 2)) for at, piece in enumerate(pieces)))
-    start = max(min(len(pieces[0]) - room // 3, len(line) - room + 1), 0)
-    if start > 1:
-        line = Text("…") + line[start:]
+    if len(line) > room:
+        start = min(len(pieces[0]) - room // 4, len(line) - room + 1)
+        if start > 1:
+            word = ours.find(" ", start - 1, min(start + room // 2, len(pieces[0])))
+            line = line[word + 1 if word >= 0 else start :]
+            line = line if line.plain.startswith("…") else Text("…") + line
     line.truncate(room, overflow="ellipsis")
     return line

@@ -39,7 +39,7 @@ def render(triage: Triage) -> str:
 
 
 def _row(cluster: Cluster, is_log: bool) -> str:
-    pattern = _plain(clip(brief(cluster.pattern) if is_log else cluster.pattern, 240))
+    pattern = _plain(clip(brief(cluster.pattern) if is_log else cluster.heading(is_log), 240))
     examples = " · ".join(_plain(clip(text, 60)) for text, _ in cluster.members)
     last = cluster.severity or "" if is_log else examples
     return (

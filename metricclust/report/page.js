@@ -33,12 +33,8 @@ function fill(node, classes, children) {
 
 // Pieces of users' text
 
-function pattern(text, slots = []) {
-  const numbered = new Set(slots.map((slot) => slot.number));
-  const pieces = text.split("<*>").map((piece, at) => [
-    at > 0 && el("span.wild", "<*>", numbered.has(at) && el("sub", String(at))),
-    piece,
-  ]);
+function pattern(text) {
+  const pieces = text.split("<*>").map((piece, at) => [at > 0 && el("span.wild", "<*>"), piece]);
   return el("span.text", pieces);
 }
 
@@ -67,9 +63,9 @@ function details(cluster) {
   const wide = cluster.activity && activityChart(cluster.activity, 900, 110);
   return el("dl.details",
     cluster.pattern !== cluster.representative &&
-      field("Pattern", pattern(cluster.pattern, cluster.slots)),
+      field("Pattern", pattern(cluster.pattern)),
     field("Representative", el("span.text", cluster.representative)),
-    cluster.slots.map((slot) => field(pattern(`<*> ${slot.number}`), chips(slot.values))),
+    cluster.slots.map((slot) => field(pattern(slot.name), chips(slot.values))),
     cluster.context.map((pairs, at) => field(data.shown[at], chips(pairs))),
     cluster.domains && field(plural(cluster.n_domains, "domain"), chips(cluster.domains)),
     wide && field("Activity", `${stamp(cluster.first)} to ${stamp(cluster.last)}`, wide),

@@ -92,13 +92,13 @@ def _cluster(triage: Triage, cluster: Cluster, allowance: int) -> dict[str, Any]
         "id": cluster.id,
         "size": cluster.size,
         "distinct": cluster.distinct,
-        "pattern": _text(cluster.pattern),
+        "pattern": _text(cluster.heading(triage.is_log)),
         "representative": _text(cluster.representative, triage.is_log),
         "members": _members(triage, cluster.members, cluster.representative, allowance),
         "context": list(map(_values, cluster.context.values())),
         "slots": [
             {
-                "number": slot.number,
+                "name": _value(slot.name),
                 "values": [
                     (_value(value), count, rare.is_rare(count, slot.values[0][1]))
                     for value, count in slot.values

@@ -44,7 +44,7 @@ class Rare:
     def __repr__(self) -> str:
         from metricclust.report import terminal
 
-        return terminal.render(terminal.rare_parts(self))
+        return terminal.render(terminal.rare_lines(self))
 
 
 def find(triage: Triage, top: int | None) -> Rare:
@@ -82,7 +82,10 @@ def _log_ranking(triage: Triage) -> list[int]:
         if variants := _variants(triage, label):
             usual, commonest = triage.members.commonest(label, 1)[0]
             strays = sum(count for _, count in variants)
-            ranks[label] = (not _alarms(variants[0][0], usual), strays / commonest)
+            line = variants[0][0]
+            # At distance 0, two lines differ only in their headers or in what often varies.
+            alike = triage.result.metric(line, usual) == 0
+            ranks[label] = (not _alarms(line, usual), alike, strays / commonest)
     return sorted(ranks, key=ranks.__getitem__)
 
 

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
+
+from metricclust.metrics.patterns import WILDCARD
 
 if TYPE_CHECKING:
     from metricclust.clustering import Clustering
 
 MAX_VALUES = 16
+#: Ids and counters are few by chance in a short log, so values with digits must be fewer.
+MAX_NUMBERS = 5
+_LONGEST_VALUE = 80
 _LEAST_REPEATS = 3  # Values that hardly repeat are few only because the lines are.
+_LEAD_IN = re.compile(r"\w*\W{0,3}$")
 
 
 @attrs.frozen
 class Slot:
-    #: Which `<*>` of the pattern, from 1.
-    number: int
+    #: The `<*>` with the word before it, such as `status=<*>`.
+    name: str
     #: Each value with its rows, commonest first.
     values: list[tuple[str, int]]
     #: A line that has each value.
@@ -38,7 +45,7 @@ class Slots:
         self._captures = result.metric.captures  # type: ignore[attr-defined]
         self._patterns = dict(zip(map(int, result.ids), result.patterns, strict=True))
         self._open = {
-            label: {at: _Seen() for at in range(pattern.count("<*>"))}
+            label: {at: _Seen() for at in range(pattern.count(WILDCARD))}
             for label, pattern in self._patterns.items()
         }
 
@@ -49,14 +56,29 @@ class Slots:
             if not (slots and values):
                 continue
             for at, seen in list(slots.items()):
-                seen.counts[values[at]] += weight
-                seen.examples.setdefault(values[at], line)
-                if len(seen.counts) > MAX_VALUES:
-                    del slots[at]
+                value = values[at]
+                seen.counts[value] += weight
+                if value not in seen.examples:
+                    seen.examples[value] = line
+                    if not _are_few(seen.counts):
+                        del slots[at]
 
     def of(self, label: int) -> list[Slot]:
+        literals = self._patterns[label].split(WILDCARD)
         return [
-            Slot(at + 1, sorted(seen.counts.items(), key=lambda p: (-p[1], p[0])), seen.examples)
+            Slot(
+                f"{_LEAD_IN.findall(literals[at][-32:])[0].lstrip()}{WILDCARD}",
+                sorted(seen.counts.items(), key=lambda pair: (-pair[1], pair[0])),
+                seen.examples,
+            )
             for at, seen in self._open[label].items()
             if 1 < len(seen.counts) <= seen.counts.total() / _LEAST_REPEATS
         ]
+
+
+def _are_few(values: Collection[str]) -> bool:
+    return (
+        len(values) <= MAX_VALUES
+        and sum(any(map(str.isdigit, value)) for value in values) <= MAX_NUMBERS
+        and all(len(value) <= _LONGEST_VALUE and "\n" not in value for value in values)
+    )

@@ -9,8 +9,13 @@ from metricclust.items import is_missing
 
 # Python calls these printable, but they draw nothing: fillers and the like.
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uffa0]")
-_PACKAGE = re.compile(r"(?<![\w.>/-])(?:[a-z][a-z0-9_]*+\.|v<\*>\.){3,}+(?=[A-Z])")
 _LINE_BREAK = re.compile(r"\r?\n[ \t]*")
+_STAMP_AND_LEVEL = re.compile(
+    r"^(?:<\*>|[\d\s:,./+|\[\]Z-]|T(?=\d))++"
+    r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)\]?:?[ |]+(?=\S)"
+)
+_PACKAGE = re.compile(r"(?<![\w./-])[a-z]\w*+\.(?:(?:[a-z]\w*+|<\*>)\.){1,12}+(?=[A-Z]+[a-z])")
+_CUT, _LONG_WORD = " […] ", 20
 
 
 class Printed(str):
@@ -60,6 +65,18 @@ def clip(text: str, limit: int) -> str:
     return f"{text[: limit - 1 - tail]}…{text[len(text) - tail :]}"
 
 
+def clip_words(text: str, limit: int) -> str:
+    """Like `clip`, but between words where there are any near the cut."""
+    if len(text) <= limit or limit < 4 * _LONG_WORD:
+        return clip(text, limit)
+    half = (limit - len(_CUT)) // 2
+    head, tail = text[: half + 1], text[-half - 1 :]
+    end, start = head.rfind(" ", -_LONG_WORD), tail.find(" ", 0, _LONG_WORD)
+    if end < 0 and start < 0:
+        return clip(text, limit)
+    return head[:end] + _CUT + tail[max(start, 0) + 1 :]
+
+
 def plural(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
@@ -78,5 +95,6 @@ def number(value: float) -> str:
 
 
 def brief(line: str) -> str:
-    """A log line or pattern with its class names less their packages, and its lines joined."""
-    return _PACKAGE.sub("…", _LINE_BREAK.sub(" ⏎ ", line))
+    """A log line or pattern on one line, without the packages of its class names, or the stamp
+    and level that it opens with."""
+    return _PACKAGE.sub("…", _STAMP_AND_LEVEL.sub("", _LINE_BREAK.sub(" ⏎ ", line.rstrip())))

@@ -12,7 +12,7 @@ import numpy as np
 from metricclust.errors import InputError
 from metricclust.keys import all_keys
 from metricclust.metrics.log import fields
-from metricclust.report import SORTS
+from metricclust.report import SORTS, heights
 from metricclust.report.activity import Activity, seconds
 from metricclust.report.domains import DomainIndex
 from metricclust.report.slots import Slot, Slots
@@ -51,22 +51,21 @@ class Cluster:
     #: The pattern's `<*>`s that take few values.
     slots: list[Slot]
 
+    def heading(self, is_log: bool) -> str:
+        """The pattern, unless there is only one member to describe."""
+        alone = self.distinct == len(self.members) == 1 and not is_log
+        return self.members[0][0] if alone else self.pattern
+
 
 class Triage:
     """Facts about the rows that were added, by cluster.
 
     `show` names the other columns to count. `values` asks for what each `<*>` of a log pattern
-    takes, at the cost of a match for every line. `tree` is the same tree, built higher.
+    takes, at the cost of a match for every line.
     """
 
-    def __init__(
-        self,
-        result: Clustering,
-        show: Iterable[str] = (),
-        values: bool = False,
-        tree: Dendrogram | None = None,
-    ) -> None:
-        self.result, self.tree = result, result.dendrogram if tree is None else tree
+    def __init__(self, result: Clustering, show: Iterable[str] = (), values: bool = False) -> None:
+        self.result = result
         self.is_log = result.metric.name == "log"
         self.is_dns = result.metric.name in ("dns", "dns-shape")
         self.is_text = True
@@ -97,26 +96,38 @@ class Triage:
         for derived in ("distinct", "domain_index"):
             self.__dict__.pop(derived, None)
         np.add.at(self.sizes, labels, weights)
-        self.members.add(self._identities(items, labels), items, labels, weights)
+        identities = self._identities(items, labels)
+        self.members.add(identities, items, labels, weights)
         for name, tally in self.context.items():
             cells = list(map(as_text, (columns or {})[name]))
             tally.add(zip(labels.tolist(), cells, strict=True), cells, labels, weights)
         if times is not None or (self.is_log and not self.stand_ins):
             self.activity.add(seconds(items if times is None else times), labels, weights)
         if self.is_log:
-            ranks = {name: rank for rank, name in enumerate(fields.SEVERITIES)}
-            found = [ranks.get(fields.severity(item), -1) for item in items]
-            np.maximum.at(self._worst, labels, np.array(found, int))
+            np.maximum.at(self._worst, labels, self._severity_ranks(items, identities))
         if self.slots and not self.stand_ins:
             self.slots.add(items, labels.tolist(), weights.tolist())
 
-    def _identities(self, items: Sequence[Any], labels: np.ndarray) -> Iterable[Hashable]:
+    def _identities(self, items: Sequence[Any], labels: np.ndarray) -> Sequence[Hashable]:
         """What makes members distinct: text as typed, but log lines less their numbers and ids."""
         self.is_text &= all(issubclass(kind, str) for kind in set(map(type, items)))
         if self.is_text and not self.is_log:
             return items
         forms = self.result.metric.fold(items)
-        return forms if all_keys(forms) else zip(labels.tolist(), map(as_text, items), strict=True)
+        return (
+            forms
+            if all_keys(forms)
+            else list(zip(labels.tolist(), map(as_text, items), strict=True))
+        )
+
+    def _severity_ranks(self, lines: Sequence[str], forms: Sequence[Hashable]) -> np.ndarray:
+        """Reads one line of each form, but for levels in a number (`<3>`) or under a user's mask."""
+        ranks = {None: -1} | {name: rank for rank, name in enumerate(fields.SEVERITIES)}
+        masked = self.result.metric.masks  # type: ignore[attr-defined]
+        keys = lines if masked else list(zip(forms, (line[:5] for line in lines), strict=True))
+        examples = dict(zip(keys, lines, strict=True))
+        rank_of = {key: ranks[fields.severity(line)] for key, line in examples.items()}
+        return np.array([rank_of[key] for key in keys], int)
 
     @cached_property
     def distinct(self) -> np.ndarray:
@@ -124,6 +135,10 @@ class Triage:
         n_labels = len(self.sizes)
         counted = np.bincount(self.members.labels % n_labels, minlength=n_labels)
         return np.maximum(counted, self.sizes > 0)
+
+    @cached_property
+    def tree(self) -> Dendrogram:
+        return heights.taller(self.result)
 
     @cached_property
     def domain_index(self) -> DomainIndex:

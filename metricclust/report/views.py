@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from metricclust.errors import InputError
 from metricclust.items import iter_items
+from metricclust.report import TOP
 from metricclust.report.text import Printed
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Views:
     def summary(
         self,
         sort: str = "size",
-        top: int | None = 15,
+        top: int | None = TOP,
         *,
         show: Columns = None,
         times: Iterable[Any] | None = None,
@@ -46,14 +47,14 @@ class Views:
         return Printed(terminal.summary(triage, sort, top, width, flags=False))
 
     def rare(
-        self, top: int | None = 15, *, show: Columns = None, times: Iterable[Any] | None = None
+        self, top: int | None = TOP, *, show: Columns = None, times: Iterable[Any] | None = None
     ) -> Rare:
         """The rare variants in large clusters (`.odd`), and the `.smallest` clusters."""
         from metricclust.report import rare
 
         return rare.find(self._triage(show, times, values=True), top)
 
-    def domains(self, top: int | None = 15, *, show: Columns = None) -> Domains:
+    def domains(self, top: int | None = TOP, *, show: Columns = None) -> Domains:
         """The largest registered `.domains`, and the clusters `.spanning` several."""
         return self._triage(show).domain_index.roll_up(top)
 
