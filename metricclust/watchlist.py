@@ -91,7 +91,7 @@ def _match_any(
     within = metric.default_height if within is None else within
     if within is None:
         raise InputError(
-            f"the metric {metric.name!r} has no default distance: say how near a hit is with `within`"
+            f"the metric {metric.name!r} has no default distance: give one with `within`"
         )
     # A metric that learns from its data sees both lists.
     both = Distinct.of([*rows, *entries], metric, np.ones(len(rows) + len(entries)), fit=True)

@@ -26,6 +26,9 @@ _LONG_WORD = re.compile(r"[a-z0-9]{12,}")
 _NUMBER = re.compile(r"[0-9]+")
 _COUNTERS = re.compile(rf"[0-9{MASK}]+(?:[._-][0-9{MASK}]+)*")
 _THREE_DIGITS = re.compile(r"[0-9][^0-9]*[0-9][^0-9]*[0-9]")
+_COMMON_PAIRS = re.compile(
+    r"a[lnrst]|e[acdnrs]|i[cnost]|o[fnru]|r[aeio]|t[ehio]|[dhlmnsv]e|co|n[dgt]|st"
+)
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{6}")
 
 #: False only where `masked` would change nothing.
@@ -56,5 +59,5 @@ def _mask_if_random(found: re.Match[str]) -> str:
     text = found[0]
     evidence = 2 * len(_NUMBER.findall(text)) + 2 * len(_CONSONANTS.findall(text))
     # Short runs of abbreviations look random, while few words are very long.
-    doubt = 12 - 0.65 * max(map(len, text.split("-")))
+    doubt = 12 - 0.75 * max(map(len, text.split("-"))) + 1.5 * len(_COMMON_PAIRS.findall(text))
     return MASK if evidence - wordiness(text) > doubt else text

@@ -27,6 +27,8 @@ SAME_SITE = 0.3
 # With this, one edit keeps even the shortest subdomains within the default height.
 _PADDING = "\1\2\3\4"
 _EMBEDDED = re.compile(r"[^.]\.(?:com|org)(?=\.)")
+_BARE_SUFFIXES = ("net", "edu", "gov")
+_FEWEST_SHARED = 3
 _EDGE_NUMBER = re.compile(r"(?<![^-])[0-9]+|(?<![0-9])[0-9]+(?![^-])")
 _FOUR_LETTERS = re.compile(r"[^0-9-]{4}")
 _WILDCARDS = re.compile(f"(?:{re.escape(WILDCARD)}|{MASK})+")
@@ -89,19 +91,28 @@ class DNS(SuffixRules, Metric):
 
         return DNSSpace(self, keys)
 
-    def pattern(self, keys: Sequence[str], counts: np.ndarray) -> str:
-        return _WILDCARDS.sub(WILDCARD, shared_parts(keys, counts))
+    def pattern(self, keys: Sequence[str], counts: np.ndarray) -> str | None:
+        pattern = _WILDCARDS.sub(WILDCARD, shared_parts(keys, counts))
+        # A thousand typos share no letter; their representative says more than `<*>` does.
+        telling = len(pattern.replace(WILDCARD, "")) >= _FEWEST_SHARED
+        return pattern if telling else None
 
 
 def _named(host: str, split: Splitter) -> Parts:
     """The parts of the site that a host names: in `example.com.cdn.net`, that is `example`."""
     parts = split(host)
-    if parts.subdomain and (inner := _EMBEDDED.search(host, 0, len(host) - len(parts.suffix))):
-        parts = split(host[: inner.end()])
-        rest = host[inner.end() :]
-        platform = parts.platform and parts.platform + rest
-        return parts._replace(platform=platform, suffix=parts.suffix + rest)
-    return parts
+    if not parts.subdomain:
+        return parts
+    if inner := _EMBEDDED.search(host, 0, len(host) - len(parts.suffix)):
+        end = inner.end()
+    # These also name departments, so they count only right before a platform or a search domain.
+    elif (parts.tenant if parts.public else parts.site) in _BARE_SUFFIXES:
+        end = len(host) - len(parts.platform or parts.suffix) - 1
+    else:
+        return parts
+    parts, rest = split(host[:end]), host[end:]
+    platform = parts.platform and parts.platform + rest
+    return parts._replace(platform=platform, suffix=parts.suffix + rest)
 
 
 def _key(host: str, split: Splitter) -> str:

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import metricclust as mc
@@ -73,6 +73,8 @@ def test_families_join(a, b):
         ("abc.com.factory.corp.internal", "xyz.com.factory.corp.internal"),
         ("alice.some-long-hosting-firm.com", "bob.some-long-hosting-firm.com"),
         ("content.googleapis.com", "content.akamaized.net"),
+        ("mirror.cs.pitt.edu.localdomain", "mirror.cs.vt.edu.localdomain"),
+        ("host1.net.berkeley.edu", "host1.net.stanford.edu"),
         ("bbc.co.uk", "sky.co.uk"),
         ("163.com", "360.com"),
         ("10.0.0.1", "10.0.1.1"),
@@ -153,8 +155,21 @@ def test_the_space_agrees_with_the_plain_distance(items, radius):
 @quick
 @given(st.lists(hosts, min_size=1, max_size=4))
 def test_the_pattern_matches_every_member(items):
-    pattern = dns.pattern(keys_of(items), np.ones(len(items), int)).replace("<*>", "*")
-    assert all(fnmatchcase(host, pattern) for host in dns.fold(items))
+    pattern = dns.pattern(keys_of(items), np.ones(len(items), int))
+    assume(pattern)
+    assert all(fnmatchcase(host, pattern.replace("<*>", "*")) for host in dns.fold(items))
+
+
+def test_typos_that_share_nothing_are_shown_by_their_representative():
+    typos = [
+        "binance.com",
+        "binance.org",
+        "dinance.com",
+        "bimance.com",
+        "binamce.com",
+        "binanse.com",
+    ]
+    assert list(mc.cluster(typos, "dns", n_clusters=1).patterns) == ["binance.com"]
 
 
 def test_a_metric_is_rebuilt_from_its_fields_alone():
