@@ -1,0 +1,91 @@
+"""The first pass: the distinct items of an input, with their counts."""
+
+import math
+import sys
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from metricclust.cli.inputs import Input
+from metricclust.cli.selection import Batch
+from metricclust.errors import InputError, MemoryBudgetError
+from metricclust.metrics.protocol import Metric
+
+# What the table, the lists and the counts take for each entry.
+_ENTRY_BYTES = 120
+_MOST_WEIGHT = 2**53
+
+
+class Census:
+    """One example of each item and its weight, in order of arrival.
+
+    Nearly every line of a log is distinct, so those that fold to one form count as one. Other
+    items stay as typed, so that the commonest spelling can represent its cluster.
+    """
+
+    def __init__(self, metric: Metric) -> None:
+        self.examples: list[Any] = []
+        #: Roughly what the census holds.
+        self.n_bytes = 0
+        self._fold = metric.fold if metric.name == "log" else None
+        self._positions: dict[Any, int] = {}
+        self._counts = np.zeros(0, np.int64)
+        self._total = 0.0
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self._counts[: len(self.examples)]
+
+    def add(self, batch: Batch) -> np.ndarray:
+        """Count a batch. Returns the position of each item's example."""
+        items, positions, known = batch.items, self._positions, len(self.examples)
+        keys = items if self._fold is None or not items else self._fold(items)
+        found = np.array([positions.setdefault(key, len(positions)) for key in keys], np.int64)
+        fresh = np.flatnonzero(found >= known)
+        firsts = fresh[np.unique(found[fresh], return_index=True)[1]].tolist()
+        self.examples += map(items.__getitem__, firsts)
+        for held in (items, keys) if keys is not items else (items,):
+            self.n_bytes += sum(map(sys.getsizeof, map(held.__getitem__, firsts)))
+        self.n_bytes += _ENTRY_BYTES * len(firsts)
+        if len(self.examples) > len(self._counts):
+            self._counts = np.pad(self._counts, (0, len(self.examples)))
+        self._total += batch.weights.sum(dtype=float)
+        if self._total > _MOST_WEIGHT:
+            raise InputError(f"the weights add up to more than {_MOST_WEIGHT:,}")
+        np.add.at(self._counts, found, batch.weights)
+        return found
+
+
+class Counted:
+    """An input that has been counted. Which example stands for each row is kept on disk."""
+
+    def __init__(self, source: Input, metric: Metric, max_memory: float = math.inf) -> None:
+        census = Census(metric)
+        self.n_empty = 0
+        self.input = source
+        self._positions = source.keep(tempfile.TemporaryFile())  # noqa: SIM115
+        self._sizes: list[int] = []
+        for batch in source.batches():
+            self._positions.write(census.add(batch).astype(np.int32).tobytes())
+            self._sizes.append(len(batch.items))
+            self.n_empty += batch.n_empty
+            if census.n_bytes > max_memory:
+                raise MemoryBudgetError(
+                    f"the first {len(census.examples):,} distinct items, up to {batch.chunk.file} "
+                    f"line {batch.chunk.lines[-1]}, need more than --max-memory: raise it, or "
+                    "cluster a part with --radius and --save, and add the rest with `update`"
+                )
+        self.examples, self.counts = census.examples, census.counts
+
+    def replay(self, doing: str) -> Iterator[tuple[Batch, np.ndarray]]:
+        """The batches again, each with the positions of its items' examples."""
+        self._positions.seek(0)
+        sizes = iter(self._sizes)
+        for batch in self.input.batches(doing):
+            if len(batch.items) != next(sizes, None):
+                raise InputError(f"{batch.chunk.file} changed while it was being read")
+            yield batch, np.frombuffer(self._positions.read(4 * len(batch.items)), np.int32)
+        if next(sizes, None) is not None:
+            raise InputError("the input changed while it was being read")

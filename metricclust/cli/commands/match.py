@@ -1,0 +1,91 @@
+"""`metricclust match`."""
+
+from argparse import Namespace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import metricclust as mc
+from metricclust.cli import results, rows, settings
+from metricclust.cli.census import Counted
+from metricclust.cli.inputs import Input
+from metricclust.cli.readers.chunk import Reading
+from metricclust.cli.selection import Selection
+from metricclust.errors import InputError
+from metricclust.report.text import as_text, clip, number, plural, safe
+from metricclust.watchlist import Matches
+
+COLUMNS = {"match": str, "distance": float, "reason": str}
+
+
+def run(args: Namespace) -> None:
+    metric = settings.metric(args)
+    if args.watchlist == "-" and "-" in args.files:
+        raise InputError("standard input can be read only once")
+    args.output = args.output or ("-" if args.hits else None)
+    results.check(args, [args.watchlist, *args.files])
+    with (
+        _watchlist(args, metric) as watchlist,
+        settings.open_input(args, metric) as source,
+        settings.runtime(args) as runtime,
+    ):
+        counted = Counted(source, metric)
+        # Records are compared by the same columns, read in the same way.
+        watchlist.select(settings.like(watchlist.selection, counted.examples))
+        entries = Counted(watchlist, metric).examples
+        if not entries:
+            raise InputError(f"{args.watchlist}: the watchlist is empty")
+        metric = settings.weighted(metric, args, source)
+        found = mc.match(entries, counted.examples, metric, within=args.within, **runtime)
+        if args.output:
+            _write(args, counted, found)
+    results.say(args, partial(_summary, counted, found, len(entries), args.top))
+
+
+def _watchlist(args: Namespace, metric: mc.Metric) -> Input:
+    """Options about the files' layout do not apply to it."""
+    columns = tuple(args.watch_column)
+    selection = Selection(metric.name, columns, decimal=args.decimal, flag="--watch-column")
+    return Input([args.watchlist], Reading(encoding=args.encoding), selection)
+
+
+def _write(args: Namespace, counted: Counted, found: Matches) -> None:
+    entries = [None if entry is None else as_text(entry) for entry in found.entries]
+    columns: list[list[Any]] = [entries, results.plain_distances(found.distances), found.reasons]
+    with rows.opened(args, counted.input, COLUMNS, outlast=False) as output:
+        for batch, examples in counted.replay("writing"):
+            values = [list(map(column.__getitem__, examples.tolist())) for column in columns]
+            output.write(batch, values, found.indices[examples] >= 0 if args.hits else None)
+
+
+def _summary(
+    counted: Counted, found: Matches, n_entries: int, top: int | None, width: int, color: bool
+) -> str:
+    hits, counts = found.hits, counted.counts
+    hits = hits[np.lexsort((-counts[hits], found.distances[hits]))]
+    lines = [
+        f"{len(hits):,} of {plural(len(counts), 'distinct item')} "
+        f"({counts[hits].sum():,} of {plural(int(counts.sum()), 'row')}) "
+        f"match the watchlist's {n_entries:,} {'entry' if n_entries == 1 else 'entries'}."
+    ]
+    if counted.n_empty:
+        lines.append(f"Left out {plural(counted.n_empty, 'empty row')}.")
+    table = [["rows", "distance", "item", "match", "reason"]]
+    for at in hits[:top].tolist():
+        words = (counted.examples[at], found.entries[at], found.reasons[at])
+        figures = f"{counts[at]:,}", number(found.distances[at])
+        table.append([*figures, *(clip(safe(as_text(each)), width * 3 // 5) for each in words)])
+    if len(hits):
+        lines += ["", *_aligned(table)]
+    if len(hits) >= len(table):
+        lines.append(f"and {len(hits) + 1 - len(table):,} more; --top all lists them")
+    return "\n".join(lines)
+
+
+def _aligned(table: list[list[str]]) -> list[str]:
+    """Two columns of figures, then words. One long item does not widen all the rows."""
+    widths = [min(40, max(map(len, column))) for column in zip(*table, strict=True)]
+    pads = [str.rjust] * 2 + [str.ljust] * 3
+    cells = (zip(pads, row, widths, strict=True) for row in table)
+    return ["  ".join(pad(cell, wide) for pad, cell, wide in row).rstrip() for row in cells]

@@ -1,0 +1,47 @@
+"""Dates in a table. `gower` measures the gaps between ISO dates, and takes others as labels."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, time
+from typing import Any
+
+from metricclust.cli.numbers import MISSING, cell_error
+from metricclust.cli.readers.chunk import Chunk
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_LOCAL = re.compile(
+    rf"(?:\d\d?([-/.])\d\d?\1\d{{4}}|\d\d?/\d\d?/\d\d|\d{{4}}([/.])\d\d?\2\d\d?"
+    rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:[ T,]+\d\d?:\d\d.{{0,16}})?",
+    re.IGNORECASE,
+)
+
+
+def mostly_local(cells: Sequence[Any]) -> bool:
+    """Most of the cells are dates in some other form than ISO's."""
+    counts = Counter(cell for cell in cells[:1000] if isinstance(cell, str) and cell)
+    return 2 * sum(n for cell, n in counts.items() if _LOCAL.fullmatch(cell)) > counts.total()
+
+
+def as_iso(chunk: Chunk, column: str, cells: Sequence[Any], formats: Sequence[str]) -> list[Any]:
+    """The cells as ISO dates, each read with the first of the formats that fits."""
+    table: dict[Any, Any] = {}
+    for cell in dict.fromkeys(cells):
+        if not (isinstance(cell, str) and _LOCAL.fullmatch(cell)):
+            table[cell] = "" if str(cell).lower() in MISSING else cell
+        elif (moment := _parse(cell, formats)) is not None:
+            table[cell] = (moment.date() if moment.time() == time() else moment).isoformat()
+        else:
+            advice = f"as in --date-format %d/%m/%Y, or compare labels with --as-text {column!r}"
+            problem = f"is a date whose form must be given, {advice}"
+            raise cell_error(chunk, cells.index(cell), column, cell, problem)
+    return list(map(table.__getitem__, cells))
+
+
+def _parse(cell: str, formats: Sequence[str]) -> datetime | None:
+    for form in formats:
+        try:
+            return datetime.strptime(cell, form)
+        except (ValueError, re.error):
+            continue
+    return None

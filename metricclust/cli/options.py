@@ -1,0 +1,250 @@
+"""The commands' options and help. Nothing heavy is imported, so that help is instant."""
+
+import sys
+import textwrap
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from metricclust import __version__
+from metricclust.cli import values
+from metricclust.metrics import BUILT_IN
+from metricclust.report import SORTS, TOP
+
+INPUT_FORMATS = ("lines", "csv", "tsv", "jsonl", "parquet", "xlsx", "zeek")
+OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet")
+
+_EXAMPLES = {
+    "cluster": """\
+  metricclust cluster names.txt --metric edit --height 2 --output labels.csv
+  metricclust cluster dns.log.gz --column query --metric dns --show id.orig_h --rare
+  metricclust cluster app.log --metric log --sort severity --report app.html --save app.model
+  metricclust cluster firms.xlsx --column name --metric name --mapping names.csv
+  metricclust cluster plans.csv --ignore id --metric gower --n-clusters 4 --min-size 20""",
+    "predict": """\
+  metricclust predict app.model today.log --output labels.csv
+  tail -f app.log | metricclust predict app.model - --novel""",
+    "update": "  metricclust update app.model today.log --report today.html",
+    "match": "  metricclust match brands.txt dns.log.gz --column query --metric dns",
+    "check": "  metricclust check names.txt --metric mine:distance",
+}
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(
+            allow_abbrev=False, formatter_class=RawDescriptionHelpFormatter, **settings
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"metricclust: error: {message}\nTry '{self.prog} --help'.\n")
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    parser, commands = build()
+    if not argv:
+        parser.print_help(sys.stderr)
+        parser.exit(2)
+    # Subparsers take no file after an option, so the command's own parser is called.
+    parser = commands.get(argv[0], parser)
+    args = (
+        parser.parse_intermixed_args(argv[1:]) if argv[0] in commands else parser.parse_args(argv)
+    )
+    if not args.files and sys.stdin.isatty():
+        parser.error("name a file, or - for standard input")
+    args.files = args.files or ["-"]
+    return args
+
+
+def build() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
+    firsts = "\n".join(examples.splitlines()[0] for examples in _EXAMPLES.values())
+    parser = _Parser(
+        prog="metricclust",
+        description="Cluster domain names, log lines, names, records: anything with a distance.",
+        epilog=f"examples:\n{firsts}\n\n'metricclust COMMAND --help' lists a command's options.",
+    )
+    parser.add_argument("--version", action="version", version=f"metricclust {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    builders: dict[str, Callable[[ArgumentParser], None]] = {
+        "cluster": _cluster,
+        "predict": _predict,
+        "update": _update,
+        "match": _match,
+        "check": _check,
+    }
+    for name, builder in builders.items():
+        purpose = builder.__doc__ or ""
+        command = subparsers.add_parser(
+            name,
+            help=purpose.partition(".")[0],
+            description=textwrap.fill(" ".join(purpose.split()), 78),
+            epilog=f"examples:\n{_EXAMPLES[name]}",
+        )
+        command.set_defaults(command=name)
+        builder(command)
+        first = {"predict": " MODEL", "update": " MODEL", "match": " WATCHLIST"}.get(name, "")
+        command.usage = f"metricclust {name}{first} FILE... [options]"
+    return parser, dict(subparsers.choices)
+
+
+def _group(parser: ArgumentParser, title: str) -> Callable[..., None]:
+    """A way to add options: the flags, the name of the value (None for a switch), the help."""
+    group = parser.add_argument_group(title)
+
+    def add(flags: str, value: str | None, text: str, many: bool = False, **settings: Any) -> None:
+        if many:
+            settings |= {"action": "append", "default": []}
+        settings = {"metavar": value, **settings} if value else {"action": "store_true", **settings}
+        group.add_argument(*flags.split(), help=text + "; may be repeated" * many, **settings)
+
+    return add
+
+
+# fmt: off
+def _cluster(parser: ArgumentParser) -> None:
+    """Group the items of files. Prints the largest clusters, and writes what you ask for."""
+    _metric(parser)
+    add = _group(parser, "clusters")
+    add("--height", "H", "merge while the mean distance is at most H (default: the metric's own, "
+        "or one from a sample)", type=values.distance)
+    add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
+        type=values.count)
+    add("--min-size", "N", "smaller clusters are noise, labelled -1", type=values.count, default=1)
+    add("--radius", "R|auto", "let items within R of a leader follow it: faster, and no longer "
+        "exact (default: 0)", type=values.radius, default=0)
+    add("--max-leaders", "N", "the most leaders that --radius auto leaves (default: 20000)",
+        type=values.count, default=20_000)
+    add("--order", "canonical|input", "scan in an order that ignores the input's (the default), "
+        "or as given", choices=("canonical", "input"), default="canonical")
+    add("--unweighted", None, "count each leader once, as the paper does")
+    _input(parser)
+    add = _results(parser)
+    add("--rare", None, "print the smallest clusters, and the rare variants in large ones")
+    add("--domains", None, "print the clusters of dns names by registered domain")
+    add("--tree", "FILE", "write the tree as Newick")
+    add("--mapping", "FILE.csv", "write variant,canonical pairs; a rerun keeps your edits")
+    add("--save", "MODEL", "write a model for predict and update")
+    _resources(parser, memory=True)
+
+
+def _predict(parser: ArgumentParser) -> None:
+    """Label new items with a saved model. A pipe is labelled as its lines arrive. An item that
+    fits no cluster is novel, labelled -2."""
+    _model(parser)
+    _input(parser, weights=False)
+    add = _output(parser, "(default: standard output)", default="-")
+    add("--novel", None, "write only the novel rows")
+    _resources(parser)
+
+
+def _update(parser: ArgumentParser) -> None:
+    """Add items to a saved model. Clusters keep their ids. Prints which are new, merged or
+    split."""
+    _model(parser)
+    _input(parser)
+    _results(parser)
+    _resources(parser, memory=True)
+
+
+def _match(parser: ArgumentParser) -> None:
+    """Find the items that are near an entry of a watchlist. Under dns, these are imitations of
+    the entries, each with its reason."""
+    parser.add_argument("watchlist", metavar="WATCHLIST", help="a file of entries, such as brands")
+    _metric(parser)
+    add = _group(parser, "matching")
+    add("--within", "D", "the largest distance of a hit (default: the metric's default height; "
+        "under dns, every imitation)", type=values.distance)
+    add("--watch-column", "NAME", "the watchlist's column, if it is a table", many=True)
+    _input(parser)
+    add = _output(parser, "(- is standard output)")
+    add("--hits", None, "write only the rows that hit")
+    add("--top", "N|all", "how many hits to print (default: all)", type=values.count_or_all)
+    _resources(parser, scheduler=False)
+
+
+def _check(parser: ArgumentParser) -> None:
+    """Test whether a distance is a metric. Searches the items for breaks of identity, symmetry
+    and the triangle inequality, and exits with 1 if it finds one."""
+    _metric(parser, declare=False)
+    add = _group(parser, "search")
+    add("--max-distances", "N", "how many distances to compute at most", type=values.count)
+    _input(parser, weights=False)
+
+
+def _metric(parser: ArgumentParser, declare: bool = True) -> None:
+    add = _group(parser, "metric")
+    add("-m --metric", "NAME", f"{', '.join(BUILT_IN)}, or your own as module:function "
+        "(default: normalized-edit)", default="normalized-edit")
+    if declare:
+        add("--triangle", None, "your function obeys the triangle inequality, so calls may be "
+            "saved; 'metricclust check' tests that")
+    add("--mask", "REGEX", "log: text to treat as a value", many=True)
+    add("--delimiters", "CHARS", "log: more characters that part words")
+    add("--column-weight", "NAME=W", "gower, hamming: a column counts W times",
+        type=values.column_weight, many=True)
+
+
+def _model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file from 'cluster --save'")
+    add = _group(parser, "metric")
+    add("-m --metric", "module:function", "your own metric again; a model holds no code")
+    add("--triangle", None, "as given to 'cluster'")
+
+
+def _input(parser: ArgumentParser, weights: bool = True) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", default=[],
+                        help="lines or a table, compressed or not; - is standard input")
+    add = _group(parser, "input")
+    add("-c --column", "NAME", "a column to compare; a.b for nested JSON", many=True)
+    add("--ignore", "NAME", "a column to leave out", many=True)
+    if weights:
+        add("--weight-column", "NAME", "a column that says how many times each row counts")
+    add("--format", "FORMAT", f"{', '.join(INPUT_FORMATS)} (default: from the file's name)",
+        choices=INPUT_FORMATS)
+    add("--encoding", "NAME", "such as cp1252 or utf-16 (default: utf-8)", type=values.encoding,
+        default="utf-8")
+    add("--record-start", "REGEX", "log: an event starts at each line that matches (default: "
+        "stack traces join the line above)", type=values.regex)
+    add = _group(parser, "tables, where the file is ambiguous")
+    add("--separator", "CHAR", "what parts the cells", type=values.separator)
+    add("--header-row", "N", "the line that names the columns", type=values.count)
+    add("--no-header", None, "no line does: they are column_1, column_2 and so on",
+        action="store_const", const=0, dest="header_row")
+    add("--sheet", "NAME", "the sheet of a workbook")
+    add("--decimal", ".|,", "the decimal mark", choices=(".", ","))
+    add("--date-format", "FORMAT", "gower: how dates are written, such as %%d/%%m/%%Y", many=True)
+    add("--as-number", "NAME", "read a column as numbers", many=True)
+    add("--as-text", "NAME", "gower: compare a column of numbers as labels", many=True)
+
+
+def _output(parser: ArgumentParser, remark: str, default: str | None = None) -> Callable[..., None]:
+    add = _group(parser, "results")
+    add("-o --output", "FILE", f"write every row with its result: .csv, .tsv, .jsonl or .parquet "
+        f"{remark}", default=default)
+    add("--output-format", "FORMAT", f"{', '.join(OUTPUT_FORMATS)} (default: from the file's name, "
+        "or csv)", choices=OUTPUT_FORMATS)
+    return add
+
+
+def _results(parser: ArgumentParser) -> Callable[..., None]:
+    add = _output(parser, "(- is standard output)")
+    add("--clusters", "FILE", "write one row for each cluster, in the same formats")
+    add("--report", "FILE.html", "write a page to explore the clusters, which works offline")
+    add("--show", "NAME", "give each cluster's commonest values of another column", many=True)
+    add("--time-column", "NAME", "a column of times, for first and last seen (Zeek: ts)")
+    add("--sort", "ORDER", f"{', '.join(SORTS)} (default: size)", choices=SORTS, default="size")
+    add("--top", "N|all", f"how many clusters to print (default: {TOP})",
+        type=values.count_or_all, default=TOP)
+    return add
+
+
+def _resources(parser: ArgumentParser, memory: bool = False, scheduler: bool = True) -> None:
+    add = _group(parser, "resources")
+    add("--workers", "N|all", "threads for a built-in metric (default: all cores), or processes "
+        "for your own (default: 1)", type=values.workers)
+    if memory:
+        add("--max-memory", "SIZE", "refuse a job whose distinct items, links or matrix need more "
+            "(default: 4GB)", type=values.size, default="4GB")
+    if scheduler:
+        add("--scheduler", "ADDRESS|local", "run on a Dask cluster; local starts one here")
+# fmt: on

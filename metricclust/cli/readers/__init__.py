@@ -1,0 +1,57 @@
+"""Files to chunks of rows, one module a format."""
+
+import codecs
+from collections.abc import Iterator
+
+from metricclust.cli.readers import delimited, jsonl, lines, parquet, xlsx, zeek
+from metricclust.cli.readers.chunk import Chunk, Reading
+from metricclust.cli.readers.source import Source
+
+READERS = {
+    "lines": lines.read,
+    "csv": delimited.read,
+    "tsv": delimited.read,
+    "jsonl": jsonl.read,
+    "parquet": parquet.read,
+    "xlsx": xlsx.read,
+    "zeek": zeek.read,
+}
+
+EXTENSIONS = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+    ".xls": "xlsx",
+    ".ods": "xlsx",
+}
+
+
+def format_of(source: Source, reading: Reading) -> str:
+    """The format that was asked for, or that the name tells, or else the first bytes."""
+    if reading.format:
+        return reading.format
+    named = EXTENSIONS.get(source.suffix())
+    if named == "jsonl" and reading.events and not reading.tabular:
+        array = source.head().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
+        return named if array else "lines"  # The log metric reads JSON lines itself.
+    if named:
+        return named
+    head = source.head().removeprefix(codecs.BOM_UTF8).lstrip()
+    if head.startswith((b"#separator ", b"#fields\t")):
+        return "zeek"
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    if not reading.tabular:
+        return "lines"
+    return "jsonl" if head.startswith((b"{", b"[")) else "csv"
+
+
+def read(source: Source, reading: Reading) -> Iterator[Chunk]:
+    return READERS[format_of(source, reading)](source, reading)

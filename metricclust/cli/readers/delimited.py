@@ -1,0 +1,105 @@
+"""CSV and TSV, with whichever separator the file has."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from itertools import chain
+
+from metricclust.cli.readers import grid
+from metricclust.cli.readers.chunk import Chunk, Reading
+from metricclust.cli.readers.source import Source
+from metricclust.cli.readers.text import MAX_LINE, line_blocks
+
+# On a tie the earlier wins: commas turn up in every row of other files, as decimal marks.
+SEPARATORS = "\t;,|"
+#: The separator of a file with one column: a lone surrogate, which no decoded table holds.
+NONE = "\ud800"
+
+
+def read(source: Source, reading: Reading) -> Iterator[Chunk]:
+    csv.field_size_limit(MAX_LINE)
+    blocks = filter(None, line_blocks(source, reading.encoding, table=True))
+    first = next(blocks, [])
+    separator = reading.separator or find_separator(first, reading)
+    rows = _Splitter(source, chain([first], blocks), separator).blocks()
+    return grid.chunks(source, reading, rows, semicolons=separator == ";")
+
+
+def find_separator(lines: list[str], reading: Reading) -> str:
+    """The separator that shows the wanted columns, or else gives the most even rows."""
+    skipped = max(0, (reading.header_row or 0) - 1)
+    sample = [line for line in lines[skipped : skipped + 10 * grid.SAMPLE] if line.strip()]
+    scores = {NONE: (False, 0.0)}
+    for separator in SEPARATORS if sample else "":
+        rows = list(csv.reader(sample[: grid.SAMPLE], delimiter=separator, skipinitialspace=True))
+        at = grid.named_row(rows, reading.wanted)
+        widths = Counter(map(len, rows))
+        usual = max(widths, key=lambda width: (widths[width], width))
+        if len(rows[at]) > 1 if at is not None else usual > 1:
+            scores[separator] = (at is not None, widths[usual] / len(rows))
+        elif at is not None:
+            scores[NONE] = (True, 0.0)
+    return max(scores, key=scores.__getitem__)
+
+
+class _Splitter:
+    """Lines to rows. Only a line with a quote in it needs the `csv` module."""
+
+    def __init__(self, source: Source, blocks: Iterator[list[str]], separator: str) -> None:
+        self.source, self.coming, self.separator = source, blocks, separator
+        self.waiting: deque[str] = deque()
+        mark = re.escape(separator)
+        self.space_before = re.compile(f'(?:^|{mark}) +"')
+        self.space_after = re.compile(f'" +(?={mark}|[\r\n]|$)')
+
+    def blocks(self) -> Iterator[grid.Rows]:
+        number, separator = 1, self.separator
+        while block := list(self.waiting) or next(self.coming, []):
+            self.waiting = deque(block)
+            numbers, rows, end = [], [], number + len(block)
+            while number < end:
+                line = self.waiting.popleft()
+                if '"' in line:
+                    row, span = self._quoted(line, number)
+                else:
+                    row, span = line.rstrip("\r\n").split(separator), 1
+                numbers.append(number)
+                rows.append(row)
+                number += span
+            yield numbers, rows
+
+    def _quoted(self, line: str, number: int) -> tuple[list[str], int]:
+        """The row that starts with this line, and how many lines it takes."""
+        taken = [line]
+        for tidy in (False, True):
+            try:
+                return self._parse(taken, tidy), len(taken)
+            except csv.Error:
+                span = len(taken)
+                self.waiting.extendleft(reversed(taken[1:]))
+                del taken[1:]
+        # Quotes that enclose no cell are part of the text. Many a TSV has no quoting at all.
+        if self.separator == "\t":
+            return line.rstrip("\r\n").split("\t"), 1
+        if span == 1 and line.count('"') % 2 == 0:
+            return line.rstrip("\r\n").split(self.separator), 1
+        raise self.source.error("a quote opens a cell here, and is not closed at its end", number)
+
+    def _more(self) -> bool:
+        if not self.waiting:
+            self.waiting.extend(next(self.coming, []))
+        return bool(self.waiting)
+
+    def _parse(self, taken: list[str], tidy: bool) -> list[str]:
+        def lines() -> Iterator[str]:
+            yield taken[0]
+            while self._more():
+                taken.append(self.waiting.popleft())
+                yield taken[-1]
+
+        feed = (self.space_after.sub('"', line) for line in lines()) if tidy else lines()
+        spaced = self.separator != " " and bool(self.space_before.search(taken[0]))
+        return next(
+            csv.reader(feed, delimiter=self.separator, skipinitialspace=spaced, strict=True)
+        )

@@ -1,0 +1,65 @@
+"""A look at all rows before any becomes an item: which columns there are, and what they hold."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+
+from metricclust.cli import dates
+from metricclust.cli.cells import label, text
+from metricclust.cli.numbers import Numbers
+from metricclust.cli.readers.chunk import Chunk
+from metricclust.cli.readers.jsonl import Records
+from metricclust.cli.selection import VECTORS, Selection, Selector, column_of
+
+#: Starts a pass over the input.
+Rows = Callable[[], Iterable[Chunk]]
+
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
+
+
+def selector(selection: Selection, first: Chunk, rows: Rows) -> Selector:
+    """Only JSON without named fields, and columns that may hold numbers, take a pass."""
+    fields = first.fields()
+    if isinstance(first, Records) and not selection.columns:
+        fields = sorted({name for chunk in rows() for name in chunk.fields()})
+    columns = selection.pick(first.file, fields)
+
+    forced, barred = set(map(label, selection.as_number)), set(map(label, selection.as_text))
+    numeric = {name for name in columns if label(name) in forced or selection.metric in VECTORS}
+    free = {name for name in columns if label(name) not in barred and selection.metric == "gower"}
+    numbers, dated, last_chunks = Numbers(selection.decimal), set(), {}
+    for chunk in rows() if numeric or free else ():
+        for name in numeric | free:
+            cells = column_of(chunk, name)
+            numbers.survey(chunk, name, cells)
+            if dates.mostly_local(cells):
+                dated.add(name)
+        if len(chunk.lines):
+            last_chunks[chunk.file] = chunk if _ends_in_total(chunk) else None
+    numeric.update(filter(numbers.holds_numbers, free))
+    made = Selector(selection, columns, frozenset(numeric), frozenset(dated), numbers)
+    for last in filter(None, last_chunks.values()):
+        _refuse_totals(last, made, rows)
+    return made
+
+
+def _ends_in_total(chunk: Chunk) -> bool:
+    cells = (text(column[-1]).strip() for column in chunk.columns.values())
+    return bool(_TOTAL.fullmatch(next(filter(None, cells), "")))
+
+
+def _refuse_totals(last: Chunk, made: Selector, rows: Rows) -> None:
+    """A last row that says "Total" may be data. Not if it is the sum of the others."""
+
+    def values(chunk: Chunk, name: str) -> list[float]:
+        advice = "delete a row of totals, and --ignore a column of text"
+        cells = made.reader.convert(chunk, name, column_of(chunk, name), advice)
+        return [cell or 0 for cell in cells]
+
+    sums = dict.fromkeys(sorted(made.numeric), 0.0)
+    for chunk in rows():
+        for name in sums if chunk.file == last.file else ():
+            sums[name] += sum(values(chunk, name))
+    for name, total in sums.items():
+        if total and math.isclose(total, 2 * values(last, name)[-1], rel_tol=1e-4):
+            raise last.error(-1, "this row totals the others; delete it")
