@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
+import attrs
 import numpy as np
 
 from metricclust.metrics.dns.spelling import DNS, NEAREST, SAME_SITE
 from metricclust.metrics.edit import NormalizedEdit
-from metricclust.metrics.protocol import Refined, Search, Space
+from metricclust.metrics.protocol import Found, Refined, Search, Space
 from metricclust.metrics.sequences import SequenceSpace
 
 _ROUNDING = 1e-9
+#: A site with more hosts than this is crowded.
+_CROWD = 100
 
 
 class DNSSpace(Space):
@@ -24,9 +29,7 @@ class DNSSpace(Space):
         self.sites, self.tenants, self.subdomains = map(_edit_space, metric.compared(keys))
         self.hosted = np.fromiter(map(bool, self.tenants.keys), bool, len(keys))
         self.nested = np.fromiter(map(bool, self.subdomains.keys), bool, len(keys))
-        # The first position of each key, as a space may hold a key twice.
-        first: dict[str, int] = {}
-        self.same = np.fromiter(map(first.setdefault, keys, range(len(keys))), np.int32, len(keys))
+        self.same = _first_positions(keys)  # A space may hold a key twice.
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         found = np.maximum(
@@ -47,12 +50,31 @@ class DNSSpace(Space):
         return found
 
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
-        # If each part is within the radius, so are the parts joined: the edits add up, and so
-        # do the lengths that allow them. One index over the joined parts misses nothing.
-        parts = [self.sites, self.tenants, *([self.subdomains] if radius < SAME_SITE else [])]
-        joined = list(map("".join, zip(*(part.keys for part in parts), strict=True)))
-        candidates = _edit_space(joined).search(radius + _ROUNDING, rows, cols)
-        return None if candidates is None else Refined(candidates, self, radius)
+        """Close names are close in every part, so an index on any part misses nothing.
+
+        The site is the telling part, except among the hosts of crowded sites.
+        """
+        if radius + _ROUNDING >= 1:
+            return None
+        if radius >= SAME_SITE:
+            plan = [(_joined(self.sites, self.tenants), rows, cols)]
+        else:
+            few, many = self._by_crowding(rows)
+            few_cols, many_cols = (None, None) if cols is None else self._by_crowding(cols)
+            plan = [(self.sites, few, cols), (self.sites, many, few if cols is None else few_cols)]
+            if len(many):
+                plan.append((_joined(self.tenants, self.subdomains), many, many_cols))
+        # These give None only where a side is empty.
+        searches = [part.search(radius + _ROUNDING, *sides) for part, *sides in plan]
+        return Refined(_Several([search for search in searches if search]), self, radius)
+
+    def _by_crowding(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return at[~self._crowded[at]], at[self._crowded[at]]
+
+    @cached_property
+    def _crowded(self) -> np.ndarray:
+        site = _first_positions(self.sites.keys)
+        return np.bincount(site)[site] > _CROWD
 
     def _lesser_parts(self) -> list[tuple[Space, np.ndarray, float]]:
         """Each with the keys that have it, and the most that it counts."""
@@ -61,3 +83,28 @@ class DNSSpace(Space):
 
 def _edit_space(texts: list[str]) -> Space:
     return SequenceSpace(NormalizedEdit(), texts, normalized=True)
+
+
+def _joined(first: Space, second: Space) -> Space:
+    """If both parts are within a radius, so are the two joined: the edits add up, and so do the
+    lengths that allow them."""
+    return _edit_space(list(map(str.__add__, first.keys, second.keys)))
+
+
+def _first_positions(texts: Sequence[str]) -> np.ndarray:
+    first: dict[str, int] = {}
+    return np.fromiter(map(first.setdefault, texts, range(len(texts))), np.int32, len(texts))
+
+
+@attrs.frozen(eq=False, slots=False)
+class _Several:
+    """Searches over separate sets of pairs, as one."""
+
+    searches: list[Search]
+
+    @cached_property
+    def tasks(self) -> list[tuple[int, Any]]:
+        return [(at, task) for at, search in enumerate(self.searches) for task in search.tasks]
+
+    def __call__(self, task: tuple[int, Any]) -> Found:
+        return self.searches[task[0]](task[1])

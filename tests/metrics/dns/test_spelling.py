@@ -2,8 +2,9 @@ import pickle
 import random
 import uuid
 from fnmatch import fnmatchcase
-from itertools import product
+from itertools import combinations, product
 from string import ascii_lowercase
+from unittest.mock import patch
 
 import attrs
 import numpy as np
@@ -27,6 +28,7 @@ hosts = st.builds(
     lambda head, tail: ".".join([*head, tail]), st.lists(labels, max_size=3), suffixes
 )
 names = hosts | st.sampled_from(["10.0.0.1", "10.0.0.2", "::1"]) | st.text(max_size=6)
+radii = st.sampled_from([0, 0.02, 0.2, 0.29, 0.3, 0.6])
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 
 
@@ -137,7 +139,7 @@ def test_it_is_a_metric(items):
 
 
 @quick
-@given(st.lists(names, min_size=2, max_size=25), st.sampled_from([0, 0.02, 0.2, 0.29, 0.3, 0.6, 1]))
+@given(st.lists(names, min_size=2, max_size=25), radii)
 def test_the_space_agrees_with_the_plain_distance(items, radius):
     keys = keys_of(items)
     space, d = pickle.loads(pickle.dumps(dns.space(keys))), matrix(keys)
@@ -146,10 +148,24 @@ def test_the_space_agrees_with_the_plain_distance(items, radius):
     assert (space.block(at, at) == d).all()
     for cut in (space.block(at, at, radius).ravel(), space.pairs(left, right, radius)):
         assert np.where(d.ravel() <= radius, cut == d.ravel(), cut > radius).all()
-    if search := space.search(radius, at, None):
-        found = [pair for task in search.tasks for pair in zip(*search(task)[:2], strict=True)]
-        close = [[i, j] for i, j in product(at, at) if i < j and d[i, j] <= radius]
-        assert sorted(map(sorted, found)) == close
+
+
+@pytest.mark.parametrize("crowd", [0, 1, 3, 100])
+@quick
+@given(st.lists(names, min_size=2, max_size=25), radii)
+def test_the_search_finds_each_close_pair_once(crowd, items, radius):
+    keys = keys_of([*items, *(f"a.{item}" for item in items[::2])])
+    d, at = matrix(keys), np.arange(len(keys), dtype=np.int32)
+
+    def found(rows, cols):
+        with patch("metricclust.metrics.dns.space._CROWD", crowd):
+            search = dns.space(keys).search(radius, rows, cols)
+        return [pair for task in search.tasks for pair in zip(*search(task)[:2], strict=True)]
+
+    among = [[i, j] for i, j in combinations(at, 2) if d[i, j] <= radius]
+    assert sorted(map(sorted, found(at, None))) == among
+    across = [(i, j) for i, j in product(at[::2], at[1::2]) if d[i, j] <= radius]
+    assert sorted(found(at[::2].copy(), at[1::2].copy())) == across
 
 
 @quick
