@@ -219,9 +219,12 @@ class _Search:
         detour = d.copy()
         for via in d:
             np.minimum(detour, via[:, None] + via, out=detour)
-        excess = np.triu(d - detour)
-        for at in _worst(excess.ravel(), floor + ROUNDING * d.ravel()):
-            a, c = divmod(at, len(d))
+        excess = np.triu(np.where(d - detour > floor + ROUNDING * d, d - detour, 0))
+        for _ in range(_SHOWN):
+            if not excess.any():
+                break
+            a, c = divmod(int(excess.argmax()), len(d))
+            excess[[a, c]] = excess[:, [a, c]] = 0  # The next example is of other items.
             b = int(np.argmin(d[a] + d[c]))
             detail = (
                 f"d(a, c) = {d[a, c]:.7g}, but d(a, b) + d(b, c) = {d[a, b]:.7g} + {d[b, c]:.7g}"

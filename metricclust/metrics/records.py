@@ -1,13 +1,14 @@
 """Hamming and Gower: distances that compare records column by column.
 
-A missing value is a value of its own: equal to another missing one, and as far as can be from the
-rest. Skipping such columns, as Gower (1971) does, would break the triangle inequality.
+A missing value is a value of its own, equal only to another missing one. Skipping such columns, as
+Gower's own coefficient does, would break the triangle inequality.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from numbers import Real
 from operator import itemgetter, ne
@@ -16,10 +17,12 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from metricclust.errors import InputError, show
+from metricclust.errors import InputError, ModelError, show
+from metricclust.items import row_type
 from metricclust.metrics import records_cells as cells
 from metricclust.metrics import records_patterns as patterns
 from metricclust.metrics.protocol import Metric, Space
+from metricclust.plain import to_json
 
 Weights = dict[str, float] | tuple[float, ...] | None
 
@@ -63,6 +66,16 @@ class _Records(Metric):
         named = self.weights if isinstance(self.weights, dict) else self._weight_of
         ignored = {name for name, weight in named.items() if not weight}
         return [cells.align(form, at, self.columns, ignored) for at, form in enumerate(forms)]
+
+    def encode(self, value: Any) -> Any:
+        """A record that a model file cannot hold as it is, it holds as the metric reads it."""
+        with suppress(ModelError):
+            to_json(value)
+            return value
+        ((names, values),) = cells.fold([value], "a record")
+        if isinstance(value, Mapping):
+            return dict(zip(names, values, strict=True))
+        return row_type(names)(values) if names else tuple(values)
 
     @cached_property
     def _weight_of(self) -> dict[str, float]:
@@ -144,7 +157,8 @@ class Hamming(_Records):
 
         if self.weights is None or not self.columns:
             return PaddedSpace(self, keys)
-        return TableSpace(self, keys, [(weight, 0.0) for weight in self._weight_of.values()], 1.0)
+        terms = [(weight, 0.0) for weight in self._weight_of.values()]
+        return TableSpace(self, keys, terms, total=1.0, missing=1.0)
 
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
         if all(isinstance(key, str) for key in keys):
@@ -161,9 +175,12 @@ class Gower(_Records):
     """The weighted mean, over the columns, of how much two records differ: from 0 to 1.
 
     Two numbers or dates differ by their gap over the column's range in the fitted data, and by at
-    most 1. Any other two values differ by 0 or 1. `weights` are by name (1 where not given; 0
-    ignores a column) or a list. `categorical` names columns whose numbers are only codes.
-    Before it is fitted, it takes the ranges from the two records at hand.
+    most 1. Other values differ by 0 or 1. A missing value is 1/2 from every value: the least that
+    keeps the triangle inequality.
+
+    `weights` are by name (1 where not given; 0 ignores a column) or a list. `categorical` names
+    columns whose numbers are only codes. Before it is fitted, it takes the ranges from the two
+    records at hand.
     """
 
     name = "gower"
@@ -196,7 +213,10 @@ class Gower(_Records):
         for (weight, slope), x, y in zip(self._terms, a, b, strict=True):
             if x == y:
                 continue
-            if slope and (p := cells.number(x)) is not None and (q := cells.number(y)) is not None:
+            p, q = (cells.number(x), cells.number(y)) if slope else (None, None)
+            if x is None or y is None:
+                total += weight / 2
+            elif p is not None and q is not None:
                 total += min(abs(p - q) * slope, weight)
             else:
                 total += weight
@@ -207,7 +227,7 @@ class Gower(_Records):
 
         if self.columns is None:
             return super().space(keys)
-        return TableSpace(self, keys, self._terms, self._total)
+        return TableSpace(self, keys, self._terms, self._total, missing=0.5)
 
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
         return self._describe(keys, counts, self.spans)

@@ -17,33 +17,44 @@ from metricclust.metrics.records_cells import number
 
 # Labels lie this far apart, and this far from every number, so any gap to one costs the most.
 _APART = 1e200
+# A missing value lies beyond them all, so a gap to it is known by its size.
+_MISSING = 1e300
 _TILE = 128
 
 
 class TableSpace(Space):
-    """The sum over columns of min(gap x slope, weight), over `total`. Slope 0 marks labels."""
+    """The sum over columns of min(gap x slope, weight), over `total`.
+
+    `terms` has each column's weight and slope, which is 0 for labels. A missing value against any
+    other costs the share `missing` of the weight.
+    """
 
     batched = True
 
     def __init__(
-        self, metric: Metric, keys: Sequence[Any], terms: list[tuple[float, float]], total: float
+        self,
+        metric: Metric,
+        keys: Sequence[Any],
+        terms: list[tuple[float, float]],
+        total: float,
+        missing: float,
     ) -> None:
         super().__init__(metric, keys)
         self.numeric = [slope > 0 for _, slope in terms]
-        self.weights = np.array([weight for weight, _ in terms])
-        self.slopes = np.array([slope or 1.0 for _, slope in terms])
-        self.total = total
-        self.bound = float(np.cumsum(self.weights)[-1] / total)
-        self.labels: dict[Any, float] = {}
+        weights = np.array([weight for weight, _ in terms])
+        slopes = np.array([slope or 1.0 for _, slope in terms])
+        self.rules = (slopes, weights, weights * missing, total)
+        self.bound = float(np.cumsum(weights)[-1] / total)
+        self.labels: dict[Any, float] = {None: _MISSING}
         self.table = self._pack(keys)
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
-        return _table_pairs(self.table, self.slopes, self.weights, self.total, left, right)
+        return _table_pairs(self.table, self.rules, left, right)
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         if min(len(rows), len(cols)) < 4:  # Too thin to repay turning a tile.
             return super().block(rows, cols)
-        return _table_block(self.table, self.slopes, self.weights, self.total, rows, cols)
+        return _table_block(self.table, self.rules, rows, cols)
 
     def extended(self, keys: Sequence[Any]) -> TableSpace:
         longer = copy(self)
@@ -62,37 +73,34 @@ class TableSpace(Space):
     def _place(self, value: Any, numeric: bool) -> float:
         if numeric and (place := number(value)) is not None:
             return place
-        return self.labels.setdefault(value, _APART * (len(self.labels) + 1))
+        return self.labels.setdefault(value, _APART * len(self.labels))
+
+
+@helper
+def _cost(gap: float, slope: float, weight: float, if_missing: float) -> float:
+    cost = gap * slope
+    cost = cost if cost < weight else weight
+    return if_missing if gap > _MISSING / 2 else cost
 
 
 @kernel
-def _table_pairs(
-    table: np.ndarray,
-    slopes: np.ndarray,
-    weights: np.ndarray,
-    total: float,
-    left: np.ndarray,
-    right: np.ndarray,
-) -> np.ndarray:
+def _table_pairs(table: np.ndarray, rules: Any, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    slopes, weights, if_missing, total = rules
     out = np.empty(len(left))
     for k in range(len(left)):
         i, j, found = left[k], right[k], 0.0
         for at in range(len(slopes)):
-            found += min(abs(table[i, at] - table[j, at]) * slopes[at], weights[at])
+            found += _cost(
+                abs(table[i, at] - table[j, at]), slopes[at], weights[at], if_missing[at]
+            )
         out[k] = found / total
     return out
 
 
 @kernel
-def _table_block(
-    table: np.ndarray,
-    slopes: np.ndarray,
-    weights: np.ndarray,
-    total: float,
-    rows: np.ndarray,
-    cols: np.ndarray,
-) -> np.ndarray:
+def _table_block(table: np.ndarray, rules: Any, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
     """Vectorised across a tile of records, so that each sum keeps the order of the columns."""
+    slopes, weights, if_missing, total = rules
     out = np.empty((len(rows), len(cols)))
     tile = np.empty((len(slopes), _TILE))
     sums = np.empty(_TILE)
@@ -105,10 +113,14 @@ def _table_block(
             for k in range(width):
                 sums[k] = 0.0
             for at in range(len(slopes)):
-                value, slope, weight = table[rows[r], at], slopes[at], weights[at]
+                value, slope, weight, part = (
+                    table[rows[r], at],
+                    slopes[at],
+                    weights[at],
+                    if_missing[at],
+                )
                 for k in range(width):
-                    cost = abs(value - tile[at, k]) * slope
-                    sums[k] += cost if cost < weight else weight
+                    sums[k] += _cost(abs(value - tile[at, k]), slope, weight, part)
             for k in range(width):
                 out[r, start + k] = sums[k] / total
     return out

@@ -1,7 +1,7 @@
 import math
 import pickle
 from collections import namedtuple
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import product, zip_longest
 
@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import metricclust as mc
 from metricclust.errors import InputError, ItemError
 from metricclust.items import as_items, row_type
 from metricclust.keys import all_keys
@@ -115,9 +116,9 @@ def test_gower_blocks_wider_than_a_tile():
 def test_gower_by_hand():
     metric, _ = fit(Gower(), ROWS)
     assert metric(ROWS[0], ROWS[1]) == pytest.approx((0 + 2 / 4 + 1) / 3)
-    assert metric(ROWS[2], ROWS[3]) == pytest.approx((0 + 1 + 0) / 3)
+    assert metric(ROWS[2], ROWS[3]) == pytest.approx((0 + 1 / 2 + 0) / 3)
     assert metric(ROWS[0], ("red", 1e9, True)) == pytest.approx(1 / 3)
-    assert metric(ROWS[0], ("green", "n/a", None)) == 1
+    assert metric(ROWS[0], ("green", "n/a", False)) == 1
 
 
 def test_gower_options():
@@ -213,5 +214,31 @@ def test_a_fitted_metric_survives_as_its_fields(unfitted):
 
 
 def test_unfitted_gower_is_the_share_of_columns_that_differ():
-    for a, b in product(ROWS, ROWS):
+    for a, b in product([*ROWS[:2], ("blue", 3, True)], repeat=2):
         assert Gower()(a, b) == pytest.approx(Hamming()(a, b) / 3)
+
+
+@pytest.mark.parametrize("metric", ["hamming", "gower"])
+def test_rows_with_the_same_gaps_are_one_cluster(metric):
+    rows = [("red", float("nan")), ("blue", 1.0), ("red", float("nan"))]
+    assert mc.cluster(rows, metric, height=0).labels.tolist() == [0, 1, 0]
+
+
+def test_a_bad_row_is_shown_with_its_position():
+    with pytest.raises(ItemError, match=r"position 3, \(7,\), has 1 values"):
+        mc.cluster([(1, 2), (1, 2), (1, 3), (7,)], "gower")
+
+
+@pytest.mark.parametrize("make", [list, pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(("metric", "height"), [(Gower(weights={"size": 2}), 0.3), (Hamming(), 1)])
+def test_a_saved_model_predicts_and_updates(tmp_path, make, metric, height):
+    table = make([{**row, "day": datetime(2024, 5, 1), "took": timedelta(3)} for row in DICTS])
+    result = mc.cluster(table, metric, height=height)
+    result.save(tmp_path / "model")
+    loaded = mc.load(tmp_path / "model")
+    assert loaded.metric == result.metric
+    assert loaded.patterns == result.patterns
+    assert np.array_equal(loaded.predict(table), result.labels)
+    assert np.array_equal(loaded.predict(loaded.representatives), result.ids)
+    assert loaded.predict([("green", 1e9, "?", None, 0)]).tolist() == [-2]
+    assert loaded.update(table).sizes.sum() == 8
