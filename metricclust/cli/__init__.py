@@ -49,6 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _with_flags(message: str) -> str:
     """The library names its arguments; here they are options."""
     message = _ARGUMENT.sub(lambda m: f"--{m[1].replace('_', '-')}{' ' * len(m[2])}", message)
+    message = message.replace("pass that one again", "pass that one again with --metric")
     return _SETTING.sub(lambda m: f"--{m[1]} {m[2] or ''}", message)
 
 

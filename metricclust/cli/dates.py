@@ -15,6 +15,20 @@ _LOCAL = re.compile(
     rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:[ T,]+\d\d?:\d\d.{{0,16}})?",
     re.IGNORECASE,
 )
+# Forms that can be read in only one way.
+_CLEAR = [
+    day + clock
+    for day in (
+        "%Y/%m/%d",
+        "%d.%m.%Y",
+        "%d %b %Y",
+        "%d %B %Y",
+        "%d-%b-%Y",
+        "%b %d, %Y",
+        "%B %d, %Y",
+    )
+    for clock in ("", " %H:%M", " %H:%M:%S")
+]
 
 
 def mostly_local(cells: Sequence[Any]) -> bool:
@@ -29,11 +43,11 @@ def as_iso(chunk: Chunk, column: str, cells: Sequence[Any], formats: Sequence[st
     for cell in dict.fromkeys(cells):
         if not (isinstance(cell, str) and _LOCAL.fullmatch(cell)):
             table[cell] = "" if str(cell).lower() in MISSING else cell
-        elif (moment := _parse(cell, formats)) is not None:
+        elif (moment := _parse(cell, [*formats, *_CLEAR])) is not None:
             table[cell] = (moment.date() if moment.time() == time() else moment).isoformat()
         else:
             advice = f"as in --date-format %d/%m/%Y, or compare labels with --as-text {column!r}"
-            problem = f"is a date whose form must be given, {advice}"
+            problem = f"is a date that could be read in several ways: say which, {advice}"
             raise cell_error(chunk, cells.index(cell), column, cell, problem)
     return list(map(table.__getitem__, cells))
 

@@ -123,7 +123,7 @@ class Numbers:
     def holds_numbers(self, column: str) -> bool:
         """Mostly numbers, in one unit, and not codes."""
         seen = self._columns[column]
-        return seen.numbers > seen.words and len(seen.units) < 2 and not seen.coded
+        return seen.numbers >= max(1, seen.words) and len(seen.units) < 2 and not seen.coded
 
     def convert(
         self, chunk: Chunk, column: str, cells: Sequence[Any], advice: str

@@ -4,6 +4,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 import metricclust as mc
 from metricclust import storage
 from metricclust.cli import console, destinations, results, settings

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 from metricclust.cli.readers import grid
@@ -15,6 +16,8 @@ from metricclust.cli.readers.text import MAX_LINE, line_blocks
 SEPARATORS = "\t;,|"
 #: The separator of a file with one column: a lone surrogate, which no decoded table holds.
 NONE = "\ud800"
+
+_SPACED = re.compile(' +"')
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
@@ -72,13 +75,14 @@ class _Splitter:
     def _quoted(self, line: str, number: int) -> tuple[list[str], int]:
         """The row that starts with this line, and how many lines it takes."""
         taken = [line]
-        for tidy in (False, True):
-            try:
-                return self._parse(taken, tidy), len(taken)
-            except csv.Error:
-                span = len(taken)
-                self.waiting.extendleft(reversed(taken[1:]))
-                del taken[1:]
+        for lenient in (False, True):
+            with suppress(csv.Error):
+                row = self._parse(taken, lenient)
+                if lenient or not self._spaced(line, row):
+                    return row, len(taken)
+            span = len(taken)
+            self.waiting.extendleft(reversed(taken[1:]))
+            del taken[1:]
         # Quotes that enclose no cell are part of the text. Many a TSV has no quoting at all.
         if self.separator == "\t":
             return line.rstrip("\r\n").split("\t"), 1
@@ -91,15 +95,19 @@ class _Splitter:
             self.waiting.extend(next(self.coming, []))
         return bool(self.waiting)
 
-    def _parse(self, taken: list[str], tidy: bool) -> list[str]:
+    def _spaced(self, line: str, row: list[str]) -> bool:
+        """A space before a quote has hidden that it opens a cell."""
+        return bool(self.space_before.search(line)) and any(map(_SPACED.match, row))
+
+    def _parse(self, taken: list[str], lenient: bool) -> list[str]:
+        """`lenient` allows spaces around a quoted cell."""
+
         def lines() -> Iterator[str]:
             yield taken[0]
             while self._more():
                 taken.append(self.waiting.popleft())
                 yield taken[-1]
 
-        feed = (self.space_after.sub('"', line) for line in lines()) if tidy else lines()
-        spaced = self.separator != " " and bool(self.space_before.search(taken[0]))
-        return next(
-            csv.reader(feed, delimiter=self.separator, skipinitialspace=spaced, strict=True)
-        )
+        feed = (self.space_after.sub('"', line) for line in lines()) if lenient else lines()
+        skip = lenient and self.separator != " "
+        return next(csv.reader(feed, delimiter=self.separator, skipinitialspace=skip, strict=True))

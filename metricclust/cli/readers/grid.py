@@ -16,6 +16,8 @@ SAMPLE = 100
 
 Rows = tuple[Sequence[int], list[list[Any]]]
 
+# The second ends a table that was copied with its Markdown fence.
+_NOTHING = ("", "```")
 _NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
 
 
@@ -82,6 +84,13 @@ def _below_titles(rows: list[list[Any]]) -> int:
     filled = [_filled(row) for row in rows[start : start + SAMPLE]]
     usual = median_high(filter(None, filled))
     full = next(at for at, count in enumerate(filled) if count >= usual)
+    # Words that stand above numbers are a header, whatever is above them.
+    numeric = [
+        any(_NUMBER.fullmatch(text(cell).strip()) for cell in row)
+        for row in rows[start + full :][:3]
+    ]
+    if len(numeric) > 1 and not numeric[0] and all(numeric[1:]):
+        return start + full
     for at, count in enumerate(filled[:full]):
         comment = count and text(rows[start + at][0]).startswith("#")
         if count > usual / 2 and not comment and 0 not in filled[at:full]:
@@ -113,7 +122,7 @@ def _columns(
             row += [""] * (width - len(row))
     # In a table of one column, a blank line is an empty cell.
     if width > 1:
-        kept = [bool(text(row[0]).strip() or _filled(row)) for row in rows]
+        kept = [text(row[0]).strip() not in _NOTHING or _filled(row[1:]) for row in rows]
         if not all(kept):
             lines, rows = list(compress(lines, kept)), list(compress(rows, kept))
     flat = list(chain.from_iterable(rows))

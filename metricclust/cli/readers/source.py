@@ -104,7 +104,7 @@ class Source:
         if self.live:
             while block := self._held.read1(BLOCK):
                 yield block
-                if sys.platform == "win32" or not select.select([self._held], [], [], PAUSE)[0]:
+                if _pauses(self._held):
                     yield b""
         else:
             with self.open() as file:
@@ -172,6 +172,13 @@ class Damaged(InputError):
     def __init__(self, source: Source, reason: str) -> None:
         super().__init__(f"{source.name}: {reason}")
         self.reason = reason
+
+
+def _pauses(pipe: IO[bytes]) -> bool:
+    try:
+        return not select.select([pipe], [], [], PAUSE)[0]
+    except OSError:  # Windows cannot wait on a pipe.
+        return True
 
 
 def _is_workbook(archive: zipfile.ZipFile) -> bool:

@@ -1,6 +1,7 @@
 """Excel workbooks. A row's number stands for its line."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from metricclust.cli.readers import grid
@@ -25,13 +26,14 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
 
 def _sheet(source: Source, reading: Reading, book: Any) -> Any:
     """The sheet that was asked for, or the first with the wanted columns, or the largest."""
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     if reading.sheet is not None:
         name = find(reading.sheet, book.sheet_names)
         if name is None:
             sheets = ", ".join(book.sheet_names)
             raise source.error(f"there is no sheet {reading.sheet!r}; the sheets are {sheets}")
-        return book.get_sheet_by_name(name)
-    filled = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
+        return load(name)
+    filled = [sheet for sheet in map(load, book.sheet_names) if sheet.start]
     if len(filled) < 2:
         return filled[0] if filled else None
     fitting = (

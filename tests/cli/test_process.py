@@ -1,0 +1,96 @@
+"""What only a real process shows: pipes, locks and start-up."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+from subprocess import PIPE
+
+import pytest
+
+import metricclust as mc
+from metricclust.cli import options, readers
+
+
+@contextmanager
+def started(command):
+    arguments = [sys.executable, "-m", "metricclust", *command.split()]
+    with subprocess.Popen(arguments, stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as process:
+        watchdog = threading.Timer(120, process.kill)
+        watchdog.start()
+        try:
+            yield process
+        finally:
+            watchdog.cancel()
+            process.kill()
+
+
+def send(process, text):
+    process.stdin.write(text)
+    process.stdin.flush()
+
+
+def test_predict_answers_each_event_before_the_next_arrives():
+    mc.cluster(["disk 1 full", "disk 2 full"], "log").save("m")
+    with started("predict m -") as process:
+        send(process, "disk 7 full\n")
+        assert process.stdout.readline().startswith("line,item,cluster")
+        assert process.stdout.readline().startswith("1,disk 7 full,0,")
+        send(process, "pump on fire\n")
+        assert process.stdout.readline().startswith("2,pump on fire,-2,")
+        process.stdout.close()
+        send(process, "disk 8 full\n")
+        assert (process.wait(), process.stderr.read()) == (0, "")
+
+
+def test_late_fields_of_a_json_pipe_are_kept():
+    mc.cluster(["kiln"], "edit", height=1).save("m")
+    with started("predict m - -c q") as process:
+        send(process, json.dumps({"q": "kiln"}) + "\n")
+        assert process.stdout.readline().startswith("line,q,other_fields,cluster")
+        assert process.stdout.readline().startswith("1,kiln,,0")
+        out, _ = process.communicate(json.dumps({"q": "kilt", "n": 1}))
+        assert out.startswith('2,kilt,"{""n"": 1}",0')
+
+
+def test_a_closed_pipe_is_quiet_and_the_files_are_still_written(write):
+    write("a.txt", "kiln\n" * 50_000)
+    with started("cluster a.txt -o - --clusters c.csv") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.wait(), process.stderr.read()) == (0, "")
+    assert "0,50000," in Path("c.csv").read_text()
+
+
+def test_two_updates_at_once_lose_nothing(write):
+    mc.cluster(["kiln"], "edit", height=1).save("m")
+    write("a.txt", "kilt\n")
+    with started("update m a.txt") as first, started("update m a.txt") as second:
+        assert first.wait() == second.wait() == 0
+    assert mc.load("m").sizes.tolist() == [3]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_read_once(run):
+    os.mkfifo("pipe")
+    threading.Thread(target=Path("pipe").write_text, args=["a\na\n"], daemon=True).start()
+    assert run("cluster pipe -o -").column("size") == ["2", "2"]
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys; from metricclust.cli import options; options.build(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "numba", "rich"} & set(loaded)
+
+
+def test_help_and_version(run):
+    assert run("--version").out == f"metricclust {mc.__version__}\n"
+    assert tuple(readers.READERS) == options.INPUT_FORMATS
+    for command in options.build()[1]:
+        examples = run(f"{command} --help").out.partition("examples:\n")[2].splitlines()
+        for example in examples:
+            assert options.parse(example.partition("metricclust ")[2].split()).command == command
+        assert examples
