@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -83,11 +84,9 @@ class DomainIndex:
         sizes = np.bincount(self._domain_of, triage.members.counts).astype(np.int64)
         order = np.argsort(self._domain_of, kind="stable")
         starts = self._domain_of[order].searchsorted(np.arange(len(sizes) + 1))
-        contenders = _contenders(sizes, top)
-        contenders.sort(key=lambda at: (-sizes[at], self._names[at]))
-        domains = [
-            self._describe(at, order[starts[at] : starts[at + 1]]) for at in contenders[:top]
-        ]
+        ranked = zip((-sizes).tolist(), self._names, range(len(sizes)), strict=True)
+        first = heapq.nsmallest(len(sizes) if top is None else top, ranked)
+        domains = [self._describe(at, order[starts[at] : starts[at + 1]]) for _, _, at in first]
 
         ids = triage.ranked("size")
         ids = ids[self.domains_per_cluster[ids] > 1]
@@ -114,9 +113,3 @@ class DomainIndex:
 
 def _heaviest(rows: Counter[str]) -> list[tuple[str, int]]:
     return sorted(rows.items(), key=lambda pair: (-pair[1], pair[0]))
-
-
-def _contenders(sizes: np.ndarray, top: int | None) -> list[int]:
-    """The positions that can be among the `top` largest, however ties are broken."""
-    least = np.sort(sizes)[-top] if top and top < len(sizes) else 0
-    return np.flatnonzero(sizes >= least).tolist()

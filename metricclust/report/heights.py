@@ -23,6 +23,12 @@ _CHEAP_LEADERS, _CHEAP_BYTES = 5000, 400_000
 _CURVE_POINTS = 200
 
 
+def used(result: Clustering) -> float:
+    """The result's height; for an infinite one, that of the last merge."""
+    top = float(result.dendrogram.heights.max(initial=0))
+    return top if math.isinf(result.height) else result.height
+
+
 def taller(result: Clustering) -> Dendrogram:
     """The result's tree, linked again to a greater height if that is cheap."""
     tree, metric, keys = result.dendrogram, result.metric, result.leader_keys
@@ -55,9 +61,9 @@ def count_at(tree: Dendrogram, height: float) -> int:
 
 
 def _ladder(result: Clustering) -> list[float]:
-    height = result.height
+    height = used(result)
     if result.metric.integer and height <= 4:
-        others = [math.floor(height) + step for step in (-3, -2, -1, 0, 1, 2)]
+        others: list[float] = [math.floor(height) + step for step in (-3, -2, -1, 0, 1, 2)]
     else:
         others = [float(f"{height * factor:.2g}") for factor in _FACTORS]
     return sorted({height, *(other for other in others if other >= 0)})

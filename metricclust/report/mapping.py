@@ -40,7 +40,7 @@ def extend(triage: Triage, previous: Mapping[str, str] | None = None) -> dict[st
         elif label in guides:
             rows[variant] = _follow(result, variant, guides[label], settled)
         else:
-            canonical = representatives.get(label, variant)
+            canonical = representatives.get(label) or variant
             rows[variant] = settled.get(canonical) or canonical
     return dict(sorted(rows.items(), key=lambda row: (row[1].casefold(), row[1], row[0])))
 

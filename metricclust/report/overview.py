@@ -71,18 +71,21 @@ def notes(triage: Triage) -> list[str]:
 
 def hints(triage: Triage, flags: bool) -> list[str]:
     """What to try next, as options of the command line or else in Python."""
-    result, sizes = triage.result, np.asarray(triage.result.sizes)
-    found = []
-    total = int(sizes.sum())
-    if len(sizes) > 1 and result.min_size == 1 and sizes.max() >= _NEARLY_ALL * total:
-        size = suggested_min_size(sizes)
-        option = f"--min-size {size}" if flags else f"min_size={size}"
-        count = "--n-clusters" if flags else "n_clusters"
-        found.append(
-            f"One cluster has {share(int(sizes.max()), total)} of the {unit(triage)}s. If the "
-            f"others are outliers, {option} makes them noise, and {count} then splits the rest."
-        )
-    return found
+    result = triage.result
+    sizes, total = result.sizes, int(result.sizes.sum())
+    if len(sizes) < 2 or result.min_size > 1 or sizes[0] < _NEARLY_ALL * total:
+        return []
+    # One item that is often repeated fills a cluster too, but nothing would split it.
+    if 2 * np.count_nonzero(result.leader_labels == result.ids[0]) <= result.n_leaders:
+        return []
+    size = suggested_min_size(sizes)
+    options = (
+        f"--n-clusters with --min-size {size}" if flags else f"n_clusters with min_size={size}"
+    )
+    return [
+        f"One cluster has {share(int(sizes[0]), total)} of the {unit(triage)}s. If the others "
+        f"are outliers, try {options}, which counts them as noise and not as clusters."
+    ]
 
 
 def suggested_min_size(sizes: np.ndarray) -> int:
@@ -98,6 +101,8 @@ def nearby(triage: Triage) -> tuple[list[tuple[float, int]], str]:
     caveats = []
     if result.min_size > 1:
         caveats.append("Small clusters are counted too.")
-    if counts[-1][0] == result.height and counts[-1][1] > 1:
+    elif dict(counts)[heights.used(result)] != result.n_clusters:
+        caveats.append(f"The cut for {result.n_clusters:,} falls among merges of equal height.")
+    if counts[-1][0] == heights.used(result) and counts[-1][1] > 1:
         caveats.append("The tree was built no higher.")
     return counts, " ".join(caveats)

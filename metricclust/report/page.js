@@ -3,6 +3,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const clusterById = new Map(data.clusters.map((cluster) => [cluster.id, cluster]));
+const oddById = new Map(data.rare.odd.map((entry) => [entry.id, entry]));
 const PAGE = 100;
 
 const count = (n) => n.toLocaleString("en-US");
@@ -24,7 +25,7 @@ function svg(name, ...children) {
 
 function fill(node, classes, children) {
   node.classList.add(...classes);
-  for (const child of children.flat(3)) {
+  for (const child of children.flat(Infinity)) {
     if (child instanceof Node || typeof child === "string") node.append(child);
     else if (child) Object.entries(child).forEach(([key, value]) => node.setAttribute(key, value));
   }
@@ -55,6 +56,14 @@ const counted = (pairs) =>
   el("table.members", pairs.map(([pieces, n]) =>
     el("tr", el("td.number", count(n)), el("td", marked(pieces)))));
 
+// A cluster's usual member, and then its rare ones.
+function variants(cluster, limit = 5) {
+  const odd = oddById.get(cluster.id);
+  const shown = odd.variants.slice(0, limit);
+  const more = odd.n_variants - shown.length;
+  return el("div.variants", counted([odd.usual, ...shown]), more > 0 && el("p.aside", `${count(more)} more`));
+}
+
 // One cluster, opened
 
 function details(cluster) {
@@ -69,7 +78,9 @@ function details(cluster) {
     cluster.context.map((pairs, at) => field(data.shown[at], chips(pairs))),
     cluster.domains && field(plural(cluster.n_domains, "domain"), chips(cluster.domains)),
     wide && field("Activity", `${stamp(cluster.first)} to ${stamp(cluster.last)}`, wide),
+    oddById.has(cluster.id) && field("Rare variants", variants(cluster, Infinity)),
     field("Members", counted(cluster.members),
+      data.is_log && el("p.aside", "Each line stands for those that differ from it only in numbers and ids."),
       hidden > 0 && el("p.aside", `${count(hidden)} less common members are not in this report.`)),
   );
 }
@@ -139,8 +150,9 @@ const numbers = (name, key, rising) =>
 
 const clusterWords = (cluster) => [
   cluster.pattern, cluster.representative, cluster.severity ?? "",
-  ...cluster.members.map(([pieces]) => pieces.join("")),
-  ...[...cluster.context, ...cluster.slots.map((slot) => slot.values)].flat().map(([text]) => text),
+  ...[...cluster.members, ...(oddById.get(cluster.id)?.variants ?? [])].map(([pieces]) => pieces.join("")),
+  ...[...cluster.context, cluster.domains ?? [], ...cluster.slots.map((slot) => slot.values)]
+    .flat().map(([text]) => text),
 ];
 
 function examples(cluster) {
@@ -183,16 +195,13 @@ function clustersTab() {
 }
 
 function rareTab() {
-  const { odd, n_odd, smallest } = data.rare;
-  const entries = new Map(odd.map((entry) => [entry.id, entry]));
-  const below = (cluster) => {
-    const { usual, variants, more } = entries.get(cluster.id);
-    return el("div.variants", counted([usual, ...variants]), more > 0 && el("p.aside", `${count(more)} more`));
-  };
+  const { odd, n_odd, smallest, strays } = data.rare;
   const withOdd = odd.map((entry) => clusterById.get(entry.id));
   return [
+    strays.map(({ name, members, distinct }) =>
+      section(name, firstOf(members.length, distinct, "distinct items"), el("div.card.chart", counted(members)))),
     odd.length > 0 && section("Rare variants in large clusters", firstOf(odd.length, n_odd, "such clusters"),
-      clusterList(withOdd, { below })),
+      clusterList(withOdd, { below: variants })),
     section("Smallest clusters", firstOf(smallest.length, data.n_clusters, "clusters, smallest first"),
       clusterList(smallest.map((id) => clusterById.get(id)))),
   ];

@@ -38,14 +38,17 @@ _PAGE = """<!doctype html>
 """
 
 
-def render(triage: Triage, title: str = "Clusters", sort: str = "size") -> str:
+def render(triage: Triage, title: str = "Clusters", sort: str = "size", flags: bool = True) -> str:
+    """The whole page. `flags` words its hints for the command line."""
     style, script = _source("page.css"), _source("charts.js") + _source("page.js")
     head = [
         ("totals", overview.totals(triage)),
         ("aside", ". ".join([overview.settings(triage), *overview.notes(triage)]) + "."),
-        *(("hint", hint) for hint in overview.hints(triage, flags=True)),
+        *(("hint", hint) for hint in overview.hints(triage, flags)),
     ]
-    data = json.dumps(page_data.gather(triage, sort), ensure_ascii=False, separators=(",", ":"))
+    data = json.dumps(
+        page_data.gather(triage, sort), ensure_ascii=False, allow_nan=False, separators=(",", ":")
+    )
     return _PAGE.format(
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
         "base-uri 'none'; form-action 'none'",

@@ -127,8 +127,8 @@ def _left_out(triage: Triage, sort: str, ranked: np.ndarray, ids: list[int]) -> 
     return (
         f"This report holds the first {MAX_CLUSTERS:,} clusters by {sort}{severe} and those of "
         f"the other tabs. It leaves out {plural(len(ranked) - len(ids), 'cluster')} with "
-        f"{plural(rows, overview.unit(triage))}, which the search cannot find; --clusters "
-        "writes them all."
+        f"{plural(rows, overview.unit(triage))}, which the search cannot find. The table of "
+        "clusters has them all."
     )
 
 
@@ -145,10 +145,19 @@ def _rare(triage: Triage, found: rare.Rare) -> dict[str, Any]:
                 "id": each.cluster.id,
                 "usual": ([_text(usual)], each.usual[1]),
                 "variants": variants,
-                "more": each.n_variants - len(variants),
+                "n_variants": each.n_variants,
             }
         )
-    return {"odd": odd, "n_odd": found.n_odd, "smallest": [each.id for each in found.smallest]}
+    strays = [
+        {
+            "name": each.name,
+            "members": [([_text(text, triage.is_log)], count) for text, count in each.members],
+            "distinct": each.distinct,
+        }
+        for each in found.strays
+    ]
+    smallest = [each.id for each in found.smallest]
+    return {"odd": odd, "n_odd": found.n_odd, "smallest": smallest, "strays": strays}
 
 
 def _domains(found: Domains) -> dict[str, Any]:
@@ -198,7 +207,7 @@ def _sizes(sizes: np.ndarray) -> list[dict[str, Any]]:
 
 
 def _curve(triage: Triage) -> dict[str, Any]:
-    known, cut = triage.tree, triage.result.height
+    known, cut = triage.tree, heights.used(triage.result)
     points = heights.curve(known)
     whole = np.isinf(known.height)
     notes = ["The dashed line is the height used."]

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from metricclust.report.text import as_text
+from metricclust.report.triage import NOISE, NOVEL
 
 if TYPE_CHECKING:
     from metricclust.report.triage import Cluster, Triage
@@ -29,12 +30,22 @@ class Odd:
     n_variants: int
 
 
+@attrs.frozen
+class Strays:
+    """The commonest of the `distinct` items that are novel, or of those that are noise."""
+
+    name: str
+    members: list[tuple[str, int]]
+    distinct: int
+
+
 @attrs.frozen(repr=False)
 class Rare:
     """The first of `n_odd` clusters with rare variants, and the smallest of `n_clusters`."""
 
     odd: list[Odd]
     smallest: list[Cluster]
+    strays: list[Strays]
     n_odd: int
     n_clusters: int
     #: How many clusters are no larger than the last of `smallest`.
@@ -59,7 +70,13 @@ def find(triage: Triage, top: int | None) -> Rare:
     ids = ids[np.argsort(triage.sizes[ids], kind="stable")]
     smallest = triage.describe(ids[:top])
     n_as_small = int((triage.sizes[ids] <= smallest[-1].size).sum()) if smallest else 0
-    return Rare(odd, smallest, len(ranked), len(ids), n_as_small, triage.is_log)
+
+    strays = []
+    for label, name in ((NOVEL, "Novel"), (NOISE, "Noise")):
+        if distinct := len(triage.members.positions(label)):
+            pairs = triage.members.commonest(label, distinct if top is None else top)
+            strays.append(Strays(name, [(as_text(item), n) for item, n in pairs], distinct))
+    return Rare(odd, smallest, strays, len(ranked), len(ids), n_as_small, triage.is_log)
 
 
 def is_rare(count: int, commonest: int) -> bool:
@@ -78,7 +95,7 @@ def _ranking(triage: Triage) -> list[int]:
 
 def _log_ranking(triage: Triage) -> list[int]:
     ranks = {}
-    for label in np.flatnonzero(triage.sizes[:-2] > RATIO).tolist():
+    for label in np.flatnonzero(triage.sizes[:NOVEL] > RATIO).tolist():
         if variants := _variants(triage, label):
             usual, commonest = triage.members.commonest(label, 1)[0]
             strays = sum(count for _, count in variants)

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from metricclust.report import TOP, overview
+from metricclust.report import TOP, heights, overview
 from metricclust.report import rare as rarities
 from metricclust.report.activity import stamp
 from metricclust.report.layout import Line, Listing, excerpt, render
 from metricclust.report.text import brief, number, plural, safe
 
 if TYPE_CHECKING:
-    from metricclust.report.domains import Domains
+    from metricclust.report.domains import Domain, Domains
     from metricclust.report.triage import Cluster, Triage
 
 _VARIANTS_SHOWN = 4
+_TOO_MANY_TO_READ = 100
 _STYLES = {"FATAL": "bold red", "ERROR": "red", "WARN": "yellow"}
 _WITHIN_YEAR = len("12-31 23:59:59")
 _ORDERS = {
@@ -48,7 +49,12 @@ def summary(
         lines += ["", f"{shown} {_not_shown(triage, ids[len(clusters) :].tolist())}"]
     if len(ids):
         lines += ["", *_nearby(triage)]
-    if hints := overview.hints(triage, flags):
+    hints = overview.hints(triage, flags)
+    if triage.is_dns and len(ids) - len(clusters) > _TOO_MANY_TO_READ:
+        hints.append(
+            f"{'--domains' if flags else 'domains()'} rolls clusters up by registered domain."
+        )
+    if hints:
         lines += ["", *hints]
     return render(lines, width, color)
 
@@ -66,6 +72,12 @@ def domains(triage: Triage, top: int | None = TOP, width: int = 100, color: bool
 
 
 def rare_lines(found: rarities.Rare, width: int = 100) -> Iterator[Line]:
+    for strays in found.strays:
+        yield _title(strays.name, len(strays.members), strays.distinct, "distinct item")
+        figures = [_figures(count) for _, count in strays.members]
+        listing = Listing(["events" if found.is_log else "rows", "item"], figures, width)
+        yield from listing.filled(listing.pattern(text, found.is_log) for text, _ in strays.members)
+        yield ""
     if found.odd:
         yield _title("Rare variants", len(found.odd), found.n_odd, "cluster")
         listing = _listing([odd.cluster for odd in found.odd], found.is_log, width)
@@ -85,7 +97,7 @@ def domain_lines(found: Domains, width: int = 100) -> Iterator[Line]:
     figures = [_figures(each.size, each.distinct, each.n_clusters) for each in found.domains]
     listing = Listing(["rows", "distinct", "clusters", "domain"], figures, width)
     yield from listing.filled(
-        listing.pattern(each.name) + listing.counted("", each.families, each.n_families)
+        listing.pattern(each.name) + listing.counted("", _subdomains(each), each.n_families)
         for each in found.domains
     )
     yield ""
@@ -104,6 +116,10 @@ def domain_lines(found: Domains, width: int = 100) -> Iterator[Line]:
         + _context(listing, each.cluster)
         for each in found.spanning
     )
+
+
+def _subdomains(domain: Domain) -> list[tuple[str, int]]:
+    return [(name.removesuffix(f".{domain.name}"), rows) for name, rows in domain.families]
 
 
 def _head(triage: Triage) -> Iterator[Line]:
@@ -132,7 +148,7 @@ def _nearby(triage: Triage) -> Iterator[Line]:
     counts, caveats = overview.nearby(triage)
     upper, lower = Text.assemble(("height  ", "bold")), Text.assemble(("clusters", "bold"))
     for height, count in counts:
-        used = height == triage.result.height
+        used = height == heights.used(triage.result)
         above, below = f"[{number(height)}]" if used else number(height), f"{count:,}"
         wide = max(len(above), len(below)) + 2
         upper.append(above.rjust(wide), "bold cyan" * used)
@@ -176,7 +192,12 @@ def _clusters(clusters: Sequence[Cluster], is_log: bool, width: int) -> Iterator
 def _cluster_lines(listing: Listing, cluster: Cluster, is_log: bool) -> list[Text]:
     lines = listing.pattern(cluster.heading(is_log), is_log)
     if not is_log and cluster.distinct > 1:
-        lines += listing.counted("", cluster.members, cluster.distinct)
+        # Where there are plenty, an example that repeats the pattern is a waste of room.
+        others = [pair for pair in cluster.members if pair[0] != cluster.pattern]
+        examples = others if cluster.distinct > 3 else cluster.members
+        lines += listing.counted(
+            "", examples, cluster.distinct - len(cluster.members) + len(examples)
+        )
     # A log's example is worth a line only where the pattern leaves one free and hides something.
     if is_log and len(lines) == 1 and "<*>" in lines[0].plain:
         example = brief(cluster.representative.partition("\n")[0])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricclust.report import heights
 from metricclust.report.text import as_text, brief, clip, plural, safe
 
 if TYPE_CHECKING:
@@ -53,8 +54,8 @@ def readable(triage: Triage) -> dict[str, Any]:
     return {
         "leaves": list(zip(names, labels[order].tolist(), strict=True)),
         "merges": merges,
-        "top": max([result.height, *(height for _, _, height in merges)]),
-        "cut": result.height,
+        "top": max([heights.used(result), *(height for _, _, height in merges)]),
+        "cut": heights.used(result),
         "note": note,
     }
 

@@ -121,7 +121,7 @@ class Triage:
         )
 
     def _severity_ranks(self, lines: Sequence[str], forms: Sequence[Hashable]) -> np.ndarray:
-        """Reads one line of each form, but for levels in a number (`<3>`) or under a user's mask."""
+        """One line of a form tells, unless the level is a number (`<3>`) or may be masked."""
         ranks = {None: -1} | {name: rank for rank, name in enumerate(fields.SEVERITIES)}
         masked = self.result.metric.masks  # type: ignore[attr-defined]
         keys = lines if masked else list(zip(forms, (line[:5] for line in lines), strict=True))

@@ -96,7 +96,7 @@ class Views:
         from metricclust.report import page
 
         with atomic(path) as temporary:
-            html = page.render(self._triage(show, times, values=True), title, sort)
+            html = page.render(self._triage(show, times, values=True), title, sort, flags=False)
             temporary.write_bytes(html.encode())
 
     def _repr_html_(self) -> str:
@@ -111,7 +111,7 @@ class Views:
         from metricclust.report.triage import Triage
 
         result = cast("Clustering", self)
-        rows = result.items, result.labels, result.weights
+        rows: tuple[Any, ...] = result.items, result.labels, result.weights
         columns = _columns(show)
         stamps = None if times is None else list(iter_items(times))
         for name, column in [*columns.items(), ("times", stamps)]:

@@ -1,0 +1,52 @@
+import pytest
+
+import metricclust as mc
+from metricclust.report import rare
+from metricclust.report.triage import Triage
+
+
+def test_a_rare_spelling_surfaces_beside_the_usual_one(hosts):
+    found = hosts.rare()
+    (odd,) = found.odd
+    assert odd.usual == ("printer.office.example.org", 700)
+    assert odd.variants == [("printer.ofice.example.org", 2)]
+    assert [cluster.size for cluster in found.smallest] == sorted(hosts.sizes)
+
+
+def test_in_a_log_trouble_comes_first_and_a_rare_number_counts(log):
+    state, status = log.rare().odd
+    assert [(text[-16:], n) for text, n in state.variants] == [("RUNNING to ERROR", 3)]
+    assert [(text[-10:], n) for text, n in status.variants] == [("status 503", 1)]
+    # The request numbers and the stamps take too many values to list.
+    slots = [(slot.name, slot.values) for slot in status.cluster.slots]
+    assert slots == [("status <*>", [("200", 300), ("503", 1)])]
+    assert "RUNNING to ERROR" in str(log.rare())
+
+
+def test_noise_and_novel_items_are_listed():
+    result = mc.cluster(["aaa", "aaa", "zzz"], "edit", height=1, min_size=2)
+    found, batch = Triage(result), ["aab", "zzz", "hello", "hello"]
+    found.add(batch, result.predict(batch))
+    strays = [(each.name, each.members) for each in rare.find(found, 5).strays]
+    assert strays == [("Novel", [("hello", 2)]), ("Noise", [("zzz", 1)])]
+
+
+def test_domains_roll_up_their_clusters(hosts):
+    found = hosts.domains(top=None)
+    assert [(d.name, d.size, d.distinct, d.n_clusters) for d in found.domains] == [
+        ("example.org", 702, 2, 1),
+        ("example.com", 54, 12, 3),
+        ("bigwidgetshop.com", 8, 1, 1),
+        ("bigwidgetsh0p.com", 1, 1, 1),
+    ]
+    assert found.domains[1].families[0] == ("node<*>.example.com", 50)
+    assert [each.domains for each in found.spanning] == [
+        [("bigwidgetshop.com", 8), ("bigwidgetsh0p.com", 1)]
+    ]
+    assert hosts.domains(top=2).domains == found.domains[:2]
+    assert "2 of 4 domains" in str(hosts.domains(top=2))
+
+
+def test_domains_need_a_metric_for_names(log):
+    with pytest.raises(mc.InputError, match="dns"):
+        log.domains()
