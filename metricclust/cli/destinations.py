@@ -30,10 +30,10 @@ def check(outputs: Mapping[str, str | None], inputs: Sequence[str]) -> None:
     for option, path in outputs.items():
         if path is None:
             continue
-        if path == "-" and option in ("--save", "--mapping"):
-            raise InputError(f"{option} needs a file, not standard output")
         if path != "-" and os.path.isdir(path):
             raise InputError(f"{option} {path} is a folder; name a file")
+        if (path == "-" or _is_device(path)) and option in ("--save", "--mapping"):
+            raise InputError(f"{option} needs a file, not {path}")
         identity = "stdout" if path == "-" else _identity(path, sys.stdout)
         if path != "-" and _is_device(path):
             continue

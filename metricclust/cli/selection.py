@@ -139,7 +139,7 @@ class Selector:
     def __call__(self, chunk: Chunk) -> Batch:
         if chunk.events is None:
             items = self._items(chunk)
-            spans, starts = None, np.arange(len(items))
+            spans, starts = [], np.arange(len(items))
         else:
             items = clean_all(list(map("\n".join, chunk.events)))
             spans = list(map(len, chunk.events))
@@ -149,7 +149,9 @@ class Selector:
         item_of = np.where(filled, np.cumsum(filled) - 1, -1)
         rows = starts[filled]
         items = items if filled.all() else list(compress(items, filled))
-        item_of = item_of if spans is None else np.repeat(item_of, spans)
+        if chunk.events is not None:
+            item_of = np.repeat(item_of, spans)
+            item_of[_gaps(chunk.events, starts.tolist())] = -1
         return Batch(chunk, items, self._weights(chunk, rows), rows, item_of)
 
     def _items(self, chunk: Chunk) -> list[Any]:
@@ -160,9 +162,7 @@ class Selector:
         if listing and metric not in _WORDS:
             _refuse_long(chunk, [cell if isinstance(cell, tuple) else "" for cell in columns[0]])
             return [_sequence(cell, metric) for cell in columns[0]]
-        if self.selection.joins or (
-            len(columns) == 1 and metric not in NUMERIC and not self.numeric
-        ):
+        if self.selection.joins or (metric == "hamming" and len(columns) == 1):
             return self._joined(chunk, columns)
         for at, name in enumerate(self.columns):
             columns[at] = self._typed(chunk, name, columns[at])
@@ -213,6 +213,17 @@ class Selector:
             except ValueError as problem:
                 raise numbers.cell_error(chunk, row, name, cells[row], problem) from None
         return np.array(counts, np.int64)
+
+
+def _gaps(events: list[list[str]], starts: list[int]) -> list[int]:
+    """The blank lines between events. Those inside one belong to it."""
+    gaps = []
+    for event, start in zip(events, starts, strict=True):
+        end = len(event)
+        while end and not event[end - 1].strip():
+            end -= 1
+            gaps.append(start + end)
+    return gaps
 
 
 def _join(cells: Iterable[str]) -> str:

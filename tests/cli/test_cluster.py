@@ -80,6 +80,12 @@ def test_options_of_the_log_metric(run, write):
     assert run(options).column("cluster") == ["0", "0", "0"]
 
 
+def test_blank_lines_between_events_have_no_cluster(run, write):
+    write("a.log", "\n> up\n\n  more\n\n \n> up\n\n  more\n")
+    found = run("cluster a.log -m log --record-start > -o -").column("cluster")
+    assert found == ["", "0", "0", "0", "", "", "0", "0", "0"]
+
+
 def test_weights_count_as_rows(run, write):
     write("a.csv", "name,n\nkiln,1\nkilt,5\n,none\n")
     found = run("cluster a.csv --weight-column N -m edit --height 1 -o -")

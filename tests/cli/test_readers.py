@@ -118,6 +118,16 @@ def test_a_first_row_of_numbers_is_not_taken_for_a_header(write, items):
     assert items(path, metric="euclidean", reading={"header_row": 1}) == [(3, 4)]
 
 
+@pytest.mark.parametrize("content", ["a.com\nb.com\n", "red,2\nblue,3\n", "y,n\nn,n\ny,y\n"])
+def test_nor_is_other_data(write, items, content):
+    with pytest.raises(InputError, match="line 1: the first row looks like data"):
+        items(write("a.csv", content), metric="hamming")
+
+
+def test_a_lone_column_needs_no_name(write, items):
+    assert items(write("a.csv", 'name\n"Acme, Inc."\nBolt\n')) == ["Acme, Inc.", "Bolt"]
+
+
 def test_an_unnamed_index_is_not_compared(write, items):
     assert items(write("a.csv", ",x,y\n0,5,6\n1,7,8\n"), metric="euclidean") == [(5, 6), (7, 8)]
 
@@ -158,6 +168,12 @@ def test_archives(write, items, suffix):
     assert items(write("misnamed", packed), "name") == NAMES
     with pytest.raises(InputError, match=r"cut.csv.*truncated"):
         items(write(f"cut.csv.{suffix}", packed[:-12]), "name")
+
+
+def test_a_truncated_archive_names_the_line_where_it_ends(write, items):
+    packed = gzip.compress(b"line\n" * 100, compresslevel=0)
+    with pytest.raises(InputError, match="line 91: the archive is truncated"):
+        items(write("a.gz", packed[: packed.index(b"line") + 452]))
 
 
 def test_binary_files_are_refused(write, items):

@@ -89,6 +89,7 @@ def test_several_columns_are_joined_for_text_and_a_row_for_the_rest(write, items
 
 def test_zero_is_an_item(write, items):
     assert items(write("a.csv", "x\n0\n\n1\n"), metric="custom", as_number=("x",)) == [0, 1]
+    assert items(write("a.jsonl", '{"x": 0}\n{"x": 1.5}\n'), metric="custom") == [0, 1.5]
 
 
 def test_json_records_have_the_fields_of_all(write, items, monkeypatch):

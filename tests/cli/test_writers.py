@@ -108,6 +108,7 @@ def test_a_failure_leaves_the_old_file(write):
         ("-o o.csv --clusters o.csv", "is also the target of --output"),
         ("-o - --tree -", "is also the target of --output"),
         ("--save no/such/m", "cannot write --save no/such/m"),
+        ("--save -", "needs a file"),
         ("-o .", "is a folder"),
         ("-o o.xlsx", "use .csv"),
     ],

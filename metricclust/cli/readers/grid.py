@@ -18,6 +18,7 @@ Rows = tuple[Sequence[int], list[list[Any]]]
 
 # The second ends a table that was copied with its Markdown fence.
 _NOTHING = ("", "```")
+_ADDRESS = re.compile(r"\w[.@/]\w")
 _NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
 
 
@@ -67,15 +68,27 @@ def _header(source: Source, reading: Reading, lines: list[int], rows: list[list[
     if at is not None:
         return at
     at = _below_titles(rows)
-    cells = [cell for cell in map(str.strip, map(text, rows[at])) if cell]
-    if all(map(_NUMBER.fullmatch, cells)):
-        advice = f"say --no-header if they are data, or --header-row {lines[at]} if they are names"
-        raise source.error(f"the first row holds only numbers: {advice}", lines[at])
+    if reading.wanted:  # They are not there, and the caller will list the columns that are.
+        return at
+    if _looks_like_data(rows[at], rows[at + 1 :]):
+        advice = f"say --no-header if it is, or --header-row {lines[at]} if it names the columns"
+        raise source.error(f"the first row looks like data: {advice}", lines[at])
     if any(map(_filled, rows[:at])):
         source.note(f"took line {lines[at]} as the header; --header-row names another")
-    elif len(cells) == 1 and not reading.wanted:
-        source.note(f"took {cells[0]!r} as the header; --no-header makes it an item")
+    elif len(rows[at]) == 1:
+        source.note(f"took {text(rows[at][0])!r} as the header; --no-header makes it an item")
     return at
+
+
+def _looks_like_data(row: list[Any], below: list[list[Any]]) -> bool:
+    """It holds a number, or a lone address, or mostly values that come again below it."""
+    cells = {at: text(cell).strip() for at, cell in enumerate(row) if text(cell).strip()}
+    if any(map(_NUMBER.fullmatch, cells.values())):
+        return True
+    if len(cells) == 1 and any(map(_ADDRESS.search, cells.values())):
+        return True
+    again = [any(other[at : at + 1] == [row[at]] for other in below[:1000]) for at in cells]
+    return 2 * sum(again) > len(cells)
 
 
 def _below_titles(rows: list[list[Any]]) -> int:

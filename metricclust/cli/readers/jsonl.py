@@ -70,7 +70,7 @@ def _look_up(value: Any, path: str) -> Any:
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
     blocks = filter(None, line_blocks(source, reading.encoding, table=True))
     first = next(blocks, [])
-    if _is_document(first):
+    if _is_document(first, source.live):
         yield from _document(source, "".join(chain(first, *blocks)))
         return
     number = 0
@@ -88,13 +88,14 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
             yield _records(source, numbers, values)
 
 
-def _is_document(lines: list[str]) -> bool:
+def _is_document(lines: list[str], live: bool) -> bool:
     """An array of records, or records printed over several lines each, as jq does."""
     filled = [line.strip() for line in lines[:100] if line.strip()]
     if not filled:
         return False
     if filled[0].startswith("["):
-        return len(filled) == 1 or not filled[0].endswith("]")
+        whole = len(filled) == 1 and (not live or filled[0].startswith("[{"))
+        return whole or not filled[0].endswith("]")
     return filled[0] == "{"
 
 

@@ -106,9 +106,21 @@ class Source:
                 yield block
                 if _pauses(self._held):
                     yield b""
-        else:
+            return
+        held, damage = bytearray(), None
+        try:
             with self.open() as file:
-                yield from iter(lambda: file.read(BLOCK), b"")
+                while piece := file.read1(BLOCK - len(held)):
+                    held += piece
+                    if len(held) == BLOCK:
+                        yield bytes(held)
+                        held.clear()
+        except Damaged as error:
+            damage = error  # What came before it tells the line.
+        if held:
+            yield bytes(held)
+        if damage:
+            raise damage
 
     @contextmanager
     def raw(self) -> Iterator[io.BufferedReader]:
@@ -120,7 +132,7 @@ class Source:
             yield io.BufferedReader(_Window(file, self))
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self) -> Iterator[io.BufferedIOBase]:
         """The unpacked file. The first bytes tell the compression, whatever the name says."""
         damage: tuple[type[Exception], ...] = (EOFError, OSError, zlib.error, lzma.LZMAError)
         with self.raw() as raw:

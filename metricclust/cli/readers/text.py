@@ -53,7 +53,7 @@ def line_blocks(source: Source, encoding: str, table: bool = False) -> Iterator[
         advice = "name its encoding, as in --encoding cp1252 or --encoding utf-16"
         raise source.error(f"this is not {encoding} text: {advice}", count + 1) from None
     except Damaged as error:
-        raise source.error(f"{error.reason}, here or further on", count + 1) from None
+        raise source.error(error.reason, count + 1) from None
 
 
 def _refuse_binary(source: Source, start: bytes, codec: str) -> None:
