@@ -73,7 +73,9 @@ def _stands_as_level(line: str, word: re.Match[str]) -> bool:
     before, after = line[: word.start()], line[word.end() : word.end() + 2]
     if word[0].isupper():
         return not before.endswith(('"', "'"))
-    if "=" in before or (before.endswith(".") and not _FACILITY.search(before)):
+    if before.endswith("."):  # "daemon.warn", but not "example.info".
+        return _FACILITY.search(before) is not None
+    if "=" in before:
         return False
     if after.lstrip(" ").startswith(("]", ">", "|", "\t")) or after == "  ":
         return True

@@ -1,4 +1,4 @@
-"""Masking what is variable by its looks alone, in one compiled pass over the bytes of many lines."""
+"""Masking what is a value by its looks alone, in one compiled pass over many lines."""
 
 from collections.abc import Sequence
 from string import ascii_letters, ascii_uppercase, digits, hexdigits
@@ -54,7 +54,7 @@ def masked(lines: Sequence[str]) -> list[str]:
         batch = list(lines[start : start + _BATCH])
         which, distinct = _mask_batch(margin + batch + margin)
         if len(which) != len(batch):  # Some line holds the separator.
-            which, distinct = _mask_batch(margin + [t.replace("\0", "0") for t in batch] + margin)
+            which, distinct = _mask_batch(margin + [t.replace("\0", MASK) for t in batch] + margin)
         short = [t if len(t) <= MAX_LENGTH else t[:MAX_LENGTH] + MASK for t in distinct]
         forms += np.array([known.setdefault(t, t) for t in short], object)[which].tolist()
     return forms
@@ -130,7 +130,7 @@ def _mask_line(text: np.ndarray, at: int, out: np.ndarray, to: int) -> tuple[int
                 kept = _kept(text, line, start, at)
                 if kept < at - start:
                     to = _put_mask(out, written + kept)
-            elif _is_value(text, start, at, seen):
+            elif _may_be_value(seen, at - start) and _is_value(text, start, at, seen):
                 to = _put_mask(out, written)
         if flags & _SPECIAL:
             if byte == 0:
@@ -173,6 +173,14 @@ def _kept(text: np.ndarray, line: int, start: int, end: int) -> int:
             same += 1
         return 2 if same == 8 else 0
     return 0
+
+
+@helper
+def _may_be_value(seen: int, length: int) -> bool:
+    """A quick test that spares most words the next one, which costs a reference count."""
+    if seen & _OTHER_LETTER:
+        return seen & _CAPITAL != 0 and (length == 3 or length >= 12)
+    return length > 1
 
 
 @helper

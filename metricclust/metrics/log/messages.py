@@ -10,14 +10,18 @@ from metricclust.metrics.log.patterns import MASK
 MAX_WORDS = 128
 _MAX_EXCEPTION_WORDS = 8
 
-_DELIMITERS = r"\s,;:=()\[\]{}<>|\"\\"
+_DELIMITERS = r"\s,;:=()\[\]{}<>|\"\\，；：（）【】、。"
 _QUOTES_AND_STOPS = ".'!?`*#"
+_THROWN = ("Exception", "Error")
 _CONSTANTS = frozenset({"true", "false", "null", "nil", "none", "undefined"})
 _UNITS = re.compile(
-    r"(?<=\x01) (?:[KMGTP]i?B|kB|B|bytes?|[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)\b(?![=/])"
+    r"(?<=\x01) (?:[KMGTP]i?B|kB|B|bytes?|[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)"
+    r"\b(?![=/])"
 )
 _QUOTED = re.compile(r"""(?<![\w"'])\\?(["'`])[^\s"'`]++["'`](?!\w)""")
 _LEADER = re.compile(r"\.\.+")
+# Chinese and Japanese put no space between a value and its words.
+_UNSPACED = re.compile(r"(?<=[\u3040-\u9fff])\x01|\x01(?=[\u3040-\u9fff])")
 _DOTTED = re.compile(r"\w[.@/]\w")
 _LETTER = re.compile(r"[^\W_]")
 
@@ -41,8 +45,11 @@ _SUBJECT = re.compile(
     r"""(?:"((?:[^"\\]|\\.)++)|'([^']++)|([\w.-]++)(?!\S))""",
     re.IGNORECASE,
 )
+# A web server's Common Log Format, in which all but the method is a value.
+_ACCESS = re.compile(r'\x01\] "([A-Z]+) [^\s"]++ HTTP/\x01" \x01')
 _JSON_KEY = re.compile(r"""["']([^"'\\]{1,80})["']\s*:""")
 _TRACE_FIELD = re.compile(r"""\b(?:exception|stack_?trace|stack)(?:"\s*:\s*|=)\"""", re.IGNORECASE)
+_LINE_BREAK = re.compile(r"\r?\n\s*")
 _FLUSH_LINE = re.compile(r"\n(\S[^\r\n]*)")
 _AFTER_FRAMES = re.compile(r"\n [^\n]*+\n(\S[^\r\n]*)")
 
@@ -62,7 +69,7 @@ def gist(event: str) -> str:
     if not rest:
         return header
     if header.strip() in ("", "{", "["):  # JSON that is spread over lines has no header.
-        return MASK.join(map(str.strip, event.split("\n")))
+        return _LINE_BREAK.sub(MASK, event)
     flush = _FLUSH_LINE.findall(event)
     thrown = [line for line in flush if EXCEPTION.match(line)]
     if TRACEBACK in event:  # Python's exceptions may have any name.
@@ -86,10 +93,12 @@ def exceptions(lines: list[str], delimiters: str) -> tuple[list[str], list[str]]
 
 
 def subject(message: str) -> tuple[str, list[str]]:
-    """What a JSON or key=value record is about, and the exception that it holds, if any.
+    """What a record (JSON, key=value, a web request) is about, and the exception that it holds.
 
     Any other message is its own subject.
     """
+    if request := _ACCESS.search(message):
+        return request[1], []
     if not _RECORD.match(message):
         return message, []
     trace = _TRACE_FIELD.search(message)
@@ -117,6 +126,8 @@ def _splitter(delimiters: str) -> re.Pattern[str]:
 def words(message: str, delimiters: str) -> list[str]:
     """The words of a message. A run of values is one mask."""
     message = _LEADER.sub(" ", _UNITS.sub("", _QUOTED.sub(MASK, message)))
+    if not message.isascii():
+        message = _UNSPACED.sub(f" {MASK} ", message)
     found = [MASK]  # A value that opens a message is dropped: it may as well be of the header.
     for word, assigned, called in _splitter(delimiters).findall(message):
         word = word.strip(_QUOTES_AND_STOPS)
@@ -127,8 +138,11 @@ def words(message: str, delimiters: str) -> list[str]:
             found.append(word)
         if (value or assigned) and found[-1] != MASK:
             found.append(MASK)
+    thrown = (at for at, word in enumerate(found) if "." in word and word.endswith(_THROWN))
+    # What a quoted exception says is long, and would drown the statement's own words.
+    end = min(next(thrown, MAX_WORDS) + _MAX_EXCEPTION_WORDS, MAX_WORDS)
     # With nothing but values, their shapes are all there is to go by.
-    return found[1 : MAX_WORDS + 1] or re.findall(r"[^\W_]+", message)[:1]
+    return found[1 : end + 1] or re.findall(r"[^\W_]+", message)[:MAX_WORDS]
 
 
 def outline(message: str, kept: set[str], delimiters: str) -> str:
@@ -142,8 +156,8 @@ def outline(message: str, kept: set[str], delimiters: str) -> str:
 
 
 def _is_value(word: str) -> bool:
-    """A truth value, or the name of a host, a file or a class; not an exception or `Enum.MEMBER`."""
+    """A truth value, or the name of a host, a file or a class; no exception or `Enum.MEMBER`."""
     if _DOTTED.search(word) is None:
         return word.lower() in _CONSTANTS
     last = word.rpartition(".")[2]
-    return not last.endswith(("Exception", "Error")) and not (last.isupper() and len(last) > 3)
+    return not last.endswith(_THROWN) and not (last.isupper() and len(last) > 3)

@@ -11,6 +11,8 @@ MASK, WILDCARD = "\x01", "<*>"
 
 _PIECE = re.compile(r"\w+|.", re.DOTALL)
 _MASKS = re.compile(r"\x01(?:[-._/@$\\]*\x01)+")
+# What is left of records whose fields come in different orders.
+_DEBRIS = re.compile(r"\x01(?:[\"':,]+\x01){2,}")
 _STAMP = re.compile(r"^(\[?)\x01(?:[ ,:+]+\x01)+")
 
 
@@ -56,4 +58,5 @@ def shared(templates: Iterable[str]) -> str:
 def readable(template: str) -> str:
     """The template on one line, with one wildcard for the whole stamp."""
     line = _MASKS.sub(MASK, template.replace("\n", MASK))
+    line = _DEBRIS.sub(MASK, line)
     return _STAMP.sub(rf"\1{MASK}", line).replace(MASK, WILDCARD)

@@ -12,6 +12,8 @@ Words = tuple[str, ...]
 Slots = dict[str, frozenset[str]]
 
 _ETC = " \n"
+# Marks a slot with so many values that it takes even a participle: the user "billing".
+_ANY_WORD = "\n"
 # How many different words make a slot, with strong evidence from its neighbours and with weak.
 _FEW, _MANY = 3, 8
 
@@ -86,6 +88,8 @@ def _sequels_of_values(rests: set[Words], context: int) -> Iterator[str]:
     for after, values in whole.items():
         if enough(values, context + _constants(after)):
             yield " ".join(after)
+            if len(values) >= _MANY and context + _constants(after) >= 2:
+                yield _ANY_WORD + " ".join(after)
     # Where several values vary at once, no two lines share all the rest.
     for after, values in phrase.items():
         if context and _constants(after) == 2 and enough(values, 2):
@@ -98,7 +102,9 @@ def _sequels_of_values(rests: set[Words], context: int) -> Iterator[str]:
 
 def _fills(rest: Words, sequels: frozenset[str]) -> bool:
     spelled = " ".join(rest[1:]), " ".join(_phrase(rest)) + _ETC, "".join(rest[1:2]) + _ETC
-    return _may_be_value(rest[0]) and not sequels.isdisjoint(spelled)
+    if not _may_be_value(rest[0]):
+        return _ANY_WORD + spelled[0] in sequels
+    return not sequels.isdisjoint(spelled)
 
 
 def _phrase(rest: Words) -> Words:
@@ -119,5 +125,5 @@ def _common_prefix(statements: set[Words]) -> Words:
 
 
 def _may_be_value(word: str) -> bool:
-    """A participle ("started", "Closing") tells what happened, however many others stand there."""
+    """A participle ("started", "Closing") tells what happened, so it is no evidence of a slot."""
     return len(word) < 6 or not word.endswith(("ed", "ing"))

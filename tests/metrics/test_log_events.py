@@ -1,0 +1,111 @@
+import re
+import subprocess
+import sys
+from itertools import chain, count, islice
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from datasets import logs
+from metricclust.metrics.log.events import MAX_LINES, MAX_UNSTAMPED, events
+
+STAMP = "2025-03-14 09:00:00,123 "
+JAVA = [
+    "java.io.IOException: pipe closed",
+    "\tat a.B.c(B.java:1)",
+    "Caused by: a.b.Oddity: no",
+    "\tat a.B.d(B.java:2)",
+    "\t... 3 more",
+]
+PYTHON = [
+    "Traceback (most recent call last):",
+    '  File "a.py", line 1, in <module>',
+    "    go()",
+    "KeyError: 'x'",
+    "",
+    "During handling of the above exception, another exception occurred:",
+    "",
+    "Traceback (most recent call last):",
+    '  File "a.py", line 3, in <module>',
+    "shop.OutOfStock: tea",
+]
+NODE = ["TypeError: x is not a function", "    at go (/app/a.js:1:2)"]
+GO = ["", "goroutine 1 [running]:", "main.(*T).run(0x1)", "\t/app/a.go:9 +0x1d", "created by a.b"]
+DOTNET = ["System.IO.IOException: no", "   at A.B()", "--- End of stack trace ---", "   at A.C()"]
+
+
+@pytest.mark.parametrize("trace", [JAVA, PYTHON, NODE, GO, DOTNET])
+@pytest.mark.parametrize("header", [STAMP + "ERROR ", "ERROR:root:", ""])
+def test_a_trace_joins_its_header(header, trace):
+    expected = [[header + "up"], [header + "it broke", *trace], [header + "down"]]
+    assert list(events(chain.from_iterable(expected))) == expected
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["pump started", "pump stopped", " valve open", "ValueError: 1", "ValueError: 2", "done"],
+        ["    all lines", "    are indented", "    alike"],
+        ['{"time":"2025-03-14T09:00:00Z"}', "a stray print", '{"msg":"b"}', "level=info msg=c"],
+        ["seen at Fri Mar 14 09:00:00 2025", "next message", "and one more"],
+        ['10.0.0.1 "GET /2025-03-14/a" 200', '10.0.0.1 "GET /b" 200'],
+        [STAMP + "INFO a", "WARN b", "  " + STAMP + "INFO c"],
+    ],
+)
+def test_these_lines_are_one_event_each(lines):
+    assert list(events(lines)) == [[line] for line in lines]
+
+
+def test_tracebacks_in_a_row_are_separate_events():
+    assert list(events(PYTHON[:4] * 3)) == [PYTHON[:4]] * 3
+
+
+def test_a_message_of_several_lines_is_one_event():
+    lines = [STAMP + "INFO query:", "SELECT a", "FROM b", STAMP + "INFO done"]
+    assert list(events(lines)) == [lines[:3], lines[3:]]
+
+
+def test_one_stamp_does_not_swallow_a_file_of_bare_messages():
+    sizes = [len(event) for event in events([STAMP + "begin"] + ["a message"] * 100)]
+    assert sizes == [1 + MAX_UNSTAMPED] + [1] * (100 - MAX_UNSTAMPED)
+
+
+@pytest.mark.parametrize("style", logs.STYLES)
+def test_generated_events_are_found_again(style):
+    written = list(logs.generate(1500, style=style, traces=True))
+    assert any("\n" in event for event in written)
+    assert ["\n".join(event) for event in events("\n".join(written).split("\n"))] == written
+
+
+def test_record_start_overrides_the_guess():
+    lines = ["before", "> a", STAMP + "b > c", "> d"]
+    assert list(events(lines, re.compile(">"))) == [lines[:1], lines[1:3], lines[3:]]
+
+
+@pytest.mark.parametrize("start", [None, re.compile("never")])
+def test_an_endless_event_is_cut(start):
+    assert len(next(events(("\tat a.B.c(B.java:1)" for _ in count()), start))) == MAX_LINES
+
+
+def test_an_event_waits_for_one_more_line_only():
+    read = count()
+    stream = events(f"{STAMP}INFO {at}" for at in read)
+    assert len(list(islice(stream, 3))) == 3
+    assert next(read) == 4
+
+
+LINES = st.sampled_from([*JAVA, *PYTHON, *GO, STAMP + "INFO a", "plain", "}"]) | st.text(max_size=9)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(LINES, max_size=20))
+def test_every_line_is_in_one_event_in_order(lines):
+    found = list(events(lines))
+    assert all(found)
+    assert list(chain.from_iterable(found)) == lines
+
+
+def test_reading_events_and_fields_does_not_load_numba():
+    code = "import sys, metricclust.metrics.log.events; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
