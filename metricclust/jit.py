@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba import extending
-from numba.core import event
+from numba.core import cgutils, event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,18 +16,26 @@ F = TypeVar("F", bound=Callable[..., Any])
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: Any) -> F:
     """Compile without the GIL, for a thread pool: numba's own threads are not fork-safe."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
     with suppress(RuntimeError):  # Where no folder is writable, each process compiles anew.
         compiled.enable_caching()
     return cast(F, compiled)
 
 
+def in_place(function: F) -> F:
+    """A kernel that neither makes nor returns an array. It is spared reference counting, which
+    would otherwise cost more than the work wherever a tuple of arrays is handed around."""
+    return kernel(function, _nrt=False)
+
+
 def helper(function: F) -> F:
-    """Compile a function that only kernels call; it is cached as a part of them."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(F, numba.njit(error_model="numpy", **options)(function))
+    """An `in_place` function that only kernels call; it is cached as a part of them."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, numba.njit(error_model="numpy", forceinline=True, **options)(function))
 
 
 @intrinsic
@@ -43,6 +52,23 @@ def lowest_bit(_context: Any, word: Any) -> Any:
         return builder.cttz(args[0], context.get_constant(numba.boolean, True))
 
     return word(word), build
+
+
+@intrinsic
+def prefetch(_context: Any, array: Any, at: Any) -> Any:
+    """Start fetching `array[at]` from memory. It is only a hint, so any index is safe."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        held = context.make_array(signature.args[0])(context, builder, args[0])
+        stride, flag = builder.extract_value(held.strides, 0), ir.IntType(32)
+        start = builder.bitcast(held.data, cgutils.voidptr_t)
+        address = builder.gep(start, [builder.mul(args[1], stride)])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # Read, keep close, data.
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), build
 
 
 class _Announcer(event.Listener):

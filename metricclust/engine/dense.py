@@ -17,11 +17,12 @@ import numpy as np
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import add_product, compare
-from metricclust.jit import helper, kernel
+from metricclust.jit import helper, in_place, lowest_bit
 from metricclust.parallel import bar
 
 _LARGE = 16  # Leaves from which a cluster keeps its profile.
 _CACHED_ROWS = 512
+_RUN = 64  # Leaves are padded to whole runs.
 _FAR = np.iinfo(np.int64).max
 _DEPTH, _MERGES, _START, _FREE, _STAMP, _SETTLED, _WANT, _WANT_TOO = range(8)
 
@@ -39,7 +40,7 @@ class _State(NamedTuple):
     #: Slot x limb x leaf. Limbs of `bits` bits keep weighted sums within a word; 0 is the top.
     profiles: np.ndarray
     bits: int
-    floor: np.ndarray
+    lowest: np.ndarray  # The least entry of other clusters in each run of the profile in hand.
     summed: np.ndarray
     chain: np.ndarray
     merges: np.ndarray
@@ -101,32 +102,33 @@ def _start(weights: np.ndarray, largest: int, row_of: np.ndarray) -> _State:
     n = len(weights)
     limbs, bits = _limbs(largest, int(weights.sum()))
     slots = n // _LARGE + 2  # Slot 0 is for the small cluster in hand.
+    padded = n + -n % _RUN
     at = np.zeros(8, np.int64)
     at[_FREE] = slots - 1
     return _State(
         row_of=row_of,
         leaf_weight=weights,
-        owner=positions(n),
+        owner=np.pad(positions(n), (0, padded - n), constant_values=-1),
         following=np.full(n, -1, np.int32),
         last=positions(n),
         size=np.ones(n, np.int32),
         weight=weights.copy(),
         slot=np.full(n, -1, np.int32),
         free=np.arange(slots - 1, 0, -1),
-        profiles=np.empty((slots, limbs, n), np.int64),
+        profiles=np.empty((slots, limbs, padded), np.int64),
         bits=bits,
-        floor=np.empty(n, np.int64),
-        summed=np.zeros(n, np.int64),
+        lowest=np.empty(padded // _RUN, np.int64),
+        summed=np.zeros(n, np.int32),
         chain=np.empty(n, np.int64),
         merges=np.empty((n, 6), np.int64),
         at=at,
     )
 
 
-@kernel
+@in_place
 def _advance(matrix: np.ndarray, s: _State, above: int, below: int) -> int:
     """Follow the chain for a moment, or until a row is missing. Returns the clusters settled."""
-    at, n = s.at, len(s.owner)
+    at, n = s.at, len(s.size)
     before = at[_SETTLED]
     at[_WANT] = at[_WANT_TOO] = -1
     for _ in range(1 + 50_000_000 // n):
@@ -178,8 +180,12 @@ def _add_profile(matrix: np.ndarray, s: _State, cluster: int, slot: int, fresh: 
         while leaf >= 0:
             row, weight = matrix[s.row_of[leaf]], s.leaf_weight[leaf]
             keep = 0 if fresh and leaf == cluster else -1
-            for j in range(len(total)):
-                total[j] = (total[j] & keep) + weight * ((np.int64(row[j]) >> shift) & mask)
+            if weight == limbs == 1:
+                for j in range(len(row)):
+                    total[j] = (total[j] & keep) + row[j]
+            else:
+                for j in range(len(row)):
+                    total[j] = (total[j] & keep) + weight * ((np.int64(row[j]) >> shift) & mask)
             leaf = s.following[leaf]
 
 
@@ -203,26 +209,32 @@ def _nearest(matrix: np.ndarray, s: _State, a: int) -> tuple[int, int, int]:
     slot = max(s.slot[a], 0)
     if slot == 0:
         _add_profile(matrix, s, a, slot, np.bool_(True))
-    top, floor, owner = s.profiles[slot, 0], s.floor, s.owner
-    unit = 1 << ((s.profiles.shape[1] - 1) * s.bits)
-    least = _FAR
-    for j in range(len(floor)):
-        entry = top[j]
-        floor[j] = _FAR if (owner[j] == a) | (owner[j] < 0) else entry
-        least = min(least, floor[j])
+    top, owner, least = s.profiles[slot, 0], s.owner, _FAR
+    for run in range(len(s.lowest)):
+        lowest, entries, owners = _FAR, top[run * _RUN :][:_RUN], owner[run * _RUN :]
+        for j in range(len(entries)):
+            # All ones for a's own leaves and for settled ones. An `if` would not vectorise.
+            ignored = (((owners[j] ^ a) - 1) | owners[j]) >> 63
+            lowest = min(lowest, (entries[j] | ignored) & _FAR)
+        s.lowest[run] = lowest
+        least = min(least, lowest)
     best, best_high, best_low = -1, 0, 0
     if least == _FAR:
         return best, best_high, best_low
     s.at[_STAMP] += 1
-    ceiling = least
+    ceiling, unit = least, 1 << ((s.profiles.shape[1] - 1) * s.bits)
     for _ in range(2):  # First the lowest entries, which give a ceiling for the rest.
-        for start in range(0, len(floor), 128):
-            run, lowest = floor[start : start + 128], _FAR
-            for j in range(len(run)):
-                lowest = min(lowest, run[j])
-            for j in range(len(run) if lowest <= ceiling else 0):
-                c = owner[start + j]
-                if run[j] > ceiling or s.summed[c] == s.at[_STAMP]:
+        for run in range(len(s.lowest)):
+            hits = 0
+            if s.lowest[run] <= ceiling:
+                entries, owners = top[run * _RUN :][:_RUN], owner[run * _RUN :]
+                for j in range(len(entries)):
+                    low_enough = (entries[j] <= ceiling) & (owners[j] != a) & (owners[j] >= 0)
+                    hits |= np.int64(low_enough) << j
+            while hits:
+                c = np.int64(owner[run * _RUN + lowest_bit(hits)])
+                hits &= hits - 1
+                if s.summed[c] == s.at[_STAMP]:
                     continue
                 s.summed[c] = s.at[_STAMP]
                 turn = s.slot[c] >= 0 and s.size[c] > 8 * s.size[a]

@@ -19,6 +19,7 @@ from metricclust.parallel import Mapper, bar
 SLACK = 1e-6
 
 PROBES = 8
+_NEARLY_ZERO = -1e-12  # What 1 - cosine can give for an item and itself.
 
 
 def positions(count: int, start: int = 0) -> np.ndarray:
@@ -31,7 +32,7 @@ def usual(values: np.ndarray) -> float:
     return float(values[(len(values) - 1) // 2]) if len(values) else 0.0
 
 
-def not_a_distance(space: Space, i: int, j: int, value: float) -> MetricError:
+def _not_a_distance(space: Space, i: int, j: int, value: float) -> MetricError:
     a, b = space.keys[i], space.keys[j]
     return MetricError(
         f"the metric gave {value} for {show(a)} and {show(b)}; "
@@ -40,26 +41,32 @@ def not_a_distance(space: Space, i: int, j: int, value: float) -> MetricError:
     )
 
 
-def _first_bad(values: np.ndarray) -> int | None:
+def _checked(space: Space, left: np.ndarray, right: np.ndarray, values: np.ndarray) -> np.ndarray:
     if values.dtype.kind == "u" or not values.size or 0 <= values.min() <= values.max() < math.inf:
-        return None
-    return int(np.argmin((values >= 0) & (values < math.inf)))
+        return values
+    bad = ~((values >= _NEARLY_ZERO) & (values < math.inf))
+    if bad.any():
+        raise _not_a_distance(space, *_first(bad, left, right, values))
+    return np.maximum(values, 0)
+
+
+def _first(where: np.ndarray, *parts: Any) -> list[Any]:
+    """Each part's entry at the first place `where` is true. The parts broadcast to its shape."""
+    at = np.unravel_index(np.argmax(where), where.shape)
+    return [np.broadcast_to(part, where.shape)[at] for part in parts]
 
 
 def measure_one(space: Space, i: int, j: int) -> float:
     value = space.one(i, j)
-    if not 0 <= value < math.inf:
-        raise not_a_distance(space, i, j, value)
-    return value
+    if not _NEARLY_ZERO <= value < math.inf:
+        raise _not_a_distance(space, i, j, value)
+    return max(value, 0.0)
 
 
 def measure_pairs(
     space: Space, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf
 ) -> np.ndarray:
-    values = space.pairs(left, right, cutoff)
-    if (bad := _first_bad(values)) is not None:
-        raise not_a_distance(space, left[bad], right[bad], values[bad])
-    return values
+    return _checked(space, left, right, space.pairs(left, right, cutoff))
 
 
 def measure_block(
@@ -72,10 +79,7 @@ def measure_block(
         block[i, j] = block[j, i] = measure_pairs(space, rows[i], rows[j], cutoff)
         return block, len(i)
     cols = rows if cols is None else cols
-    block = space.block(rows, cols, cutoff)
-    if (bad := _first_bad(block)) is not None:
-        row, col = divmod(bad, len(cols))
-        raise not_a_distance(space, rows[row], cols[col], block[row, col])
+    block = _checked(space, rows[:, None], cols, space.block(rows, cols, cutoff))
     return block, block.size
 
 
@@ -94,8 +98,7 @@ def check_triangles(
     broken = 2.0 * longest > (ab.astype(float) + bc + ac) * (1 + SLACK) + room
     if not broken.any():
         return
-    at = np.unravel_index(np.argmax(broken), broken.shape)
-    i, j, k, *sides = (np.broadcast_to(part, broken.shape)[at] for part in (a, b, c, ab, bc, ac))
+    i, j, k, *sides = _first(broken, a, b, c, ab, bc, ac)
     items = space.keys[i], space.keys[j], space.keys[k]
     raise TriangleError(
         "the metric declares the triangle inequality, but a = {}, b = {} and c = {} break it: "
@@ -130,7 +133,8 @@ class Distances:
     def _grain(self) -> int:
         if not self.space.batched:
             return 1 << 12
-        return 1 << 14 if self.space.dear or self.space.cuts_off else 1 << 20
+        # Tiles whose side is a power of two would be slow to transpose.
+        return 128**2 if self.space.dear or self.space.cuts_off else 1000**2
 
     @property
     def size(self) -> int:

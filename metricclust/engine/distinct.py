@@ -13,6 +13,8 @@ from metricclust.metrics.protocol import Metric
 
 
 def take(values: Sequence[Any], at: np.ndarray) -> list[Any]:
+    if len(at) > 4096 and 2 * len(at) > len(values):  # NumPy overlaps the cache misses.
+        return np.fromiter(values, object, len(values))[at].tolist()
     return [values[k] for k in at.tolist()]
 
 
@@ -25,10 +27,16 @@ def dedupe(values: Sequence[Any]) -> tuple[Sequence[Any], np.ndarray, bool]:
     """The distinct values by first arrival, each value's place among them, and whether the
     values are keys. Other objects are never hashed or compared, so they all count as distinct."""
     keyed = all_keys(values)
-    if not keyed or len(distinct := dict.fromkeys(values)) == len(values):
+    if not keyed or (_hashes_differ(values[:4096]) and _hashes_differ(values)):
         return values, np.arange(len(values)), keyed
+    distinct = dict.fromkeys(values)
     place = dict(zip(distinct, range(len(distinct)), strict=True))
     return list(distinct), np.fromiter(map(place.__getitem__, values), np.int64, len(values)), True
+
+
+def _hashes_differ(values: Sequence[Any]) -> bool:
+    """A proof that all values are distinct, at a fraction of the cost of a large dict."""
+    return bool(np.diff(np.sort(np.fromiter(map(hash, values), np.int64, len(values)))).all())
 
 
 def apply(

@@ -17,13 +17,13 @@ import numpy as np
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import add, add_product, compare
-from metricclust.jit import helper, kernel
+from metricclust.jit import helper, in_place, prefetch
 from metricclust.parallel import bar
 
 #: Peak bytes, listing included.
 BYTES_PER_LINK = 48
 BYTES_PER_LEAF = 180
-MAX_LINKS = 2**30
+MAX_LINKS = 2**30 - 1
 
 # A link is (ends, high, low). `ends` is the XOR of its clusters' names, plus _WAITING. It is
 # _DROPPED when the link is gone, and _DROPPED - 1 - k when it was added to link k.
@@ -35,22 +35,31 @@ _ROUND, _MERGES, _REQUESTS, _WORK = range(4)
 _BATCH = 1 << 20
 
 
+# What a neighbour's merge touches lies together, as the links lead all over memory.
+_CLUSTER = np.dtype(
+    [
+        ("weight", np.int64),
+        ("size", np.int32),
+        ("nearest", np.int32),
+        ("nearest_link", np.int32),
+        ("blocked", np.int32),  # The last round in which it had to wait.
+        ("stuck", np.int32),  # The last round in which its chain led to such a cluster.
+        ("marked", np.int32),
+    ]
+)
+# Each leaf owns a run of `incident`. A cluster's links are in the list of runs from its name, and
+# its members in the list of leaves from there.
+_LEAF = np.dtype(
+    [("start", np.int32), ("length", np.int32), ("next_run", np.int32), ("last", np.int32)]
+)
+
+
 class _State(NamedTuple):
     links: np.ndarray
-    #: Each leaf owns a run of `incident`; a cluster's links are in the list of runs from its name.
     incident: np.ndarray
-    run_start: np.ndarray
-    run_length: np.ndarray
-    next_run: np.ndarray
-    following: np.ndarray  # The members of a cluster, as a list from its name.
-    last: np.ndarray
-    size: np.ndarray
-    weight: np.ndarray
-    nearest: np.ndarray
-    nearest_link: np.ndarray
-    blocked: np.ndarray  # The last round in which a cluster had to wait.
-    stuck: np.ndarray  # The last round in which its chain led to such a cluster.
-    marked: np.ndarray
+    clusters: np.ndarray
+    leaves: np.ndarray
+    following: np.ndarray
     gathered: np.ndarray
     chain: np.ndarray
     #: (link, name, size, name, size): the block of distances between two lists of members.
@@ -67,8 +76,8 @@ def link(
     batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]],
 ) -> np.ndarray:
     """The merges within `limit`, unordered. It uses up `batches` of (left, right, quanta)."""
-    state = _start(weights, batches)
-    active = np.flatnonzero(state.run_length).astype(np.int32)
+    state, linked = _start(weights, batches)
+    active, weights = positions(len(linked)), weights[linked]
     with bar("Linking", len(active), distances.progress) as advance:
         while len(active):
             left = _round(state, active, *limit)
@@ -81,83 +90,94 @@ def link(
                 skip = start - (ends[first - 1] if first else 0)
                 pairs = np.empty((3, min(_BATCH, ends[-1] - start)), np.int32)
                 _expand(state, first, int(skip), pairs)
-                quanta = scale.quantise(distances.pairs(pairs[0], pairs[1]))
+                quanta = scale.quantise(distances.pairs(linked[pairs[0]], linked[pairs[1]]))
                 _collect(state.links, weights, pairs, quanta)
             _settle(state, *limit)
-    return state.merges[: state.at[_MERGES]]
+    merges = state.merges[: state.at[_MERGES]]
+    merges[:, :2] = linked[merges[:, :2]]
+    return merges
 
 
-def _start(weights: np.ndarray, batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> _State:
+def _start(
+    weights: np.ndarray, batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]]
+) -> tuple[_State, np.ndarray]:
+    """The state for just the leaves that have links, numbered in order; and their positions."""
     n = len(weights)
     degree = np.zeros(n, np.int32)
     for left, right, _ in batches:
         _count(degree, left, right)
-    run_start = np.cumsum(degree, dtype=np.int64) - degree
-    count, widest = int(degree.sum()) // 2, int(np.count_nonzero(degree))
+    (linked,) = np.nonzero(degree)
+    count, widest = int(degree.sum()) // 2, len(linked)
+    clusters, leaves = np.zeros(widest, _CLUSTER), np.zeros(widest, _LEAF)
+    clusters["weight"], clusters["size"] = weights[linked], 1
+    clusters["nearest"], clusters["marked"] = _UNKNOWN, -1
+    leaves["start"] = np.cumsum(degree[linked]) - degree[linked]
+    leaves["next_run"], leaves["last"] = -1, positions(widest)
     state = _State(
         links=np.empty((count, 3), np.int64),
         incident=np.empty(2 * count, np.int32),
-        run_start=run_start,
-        run_length=np.zeros(n, np.int32),
-        next_run=np.full(n, -1, np.int32),
-        following=np.full(n, -1, np.int32),
-        last=positions(n),
-        size=np.ones(n, np.int32),
-        weight=weights.copy(),
-        nearest=np.full(n, _UNKNOWN, np.int32),
-        nearest_link=np.empty(n, np.int32),
-        blocked=np.zeros(n, np.int32),
-        stuck=np.zeros(n, np.int32),
-        marked=np.full(n, -1, np.int32),
-        gathered=np.empty((2, widest), np.int32),
+        clusters=clusters,
+        leaves=leaves,
+        following=np.full(widest, -1, np.int32),
+        gathered=np.empty((2, widest + 1), np.int32),
         chain=np.empty(widest, np.int32),
         requests=np.empty((min(count, _BATCH) + widest, 5), np.int32),
         merges=np.empty((widest, 6), np.int64),
         at=np.zeros(4, np.int64),
     )
+    number = np.cumsum(degree > 0, dtype=np.int32) - 1
     while batches:
         left, right, quanta = batches.pop()
         count -= len(left)
-        _insert(state, count, left, right, quanta.astype(np.int64))
-    return state
+        _insert(state, count, number[left], number[right], quanta.astype(np.int64))
+    return state, linked.astype(np.int32)
 
 
-@kernel
+@in_place
 def _count(degree: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     for k in range(len(left)):
         degree[left[k]] += 1
         degree[right[k]] += 1
 
 
-@kernel
+@in_place
 def _insert(s: _State, first: int, left: np.ndarray, right: np.ndarray, quanta: np.ndarray) -> None:
     for k in range(len(left)):
         a, b, e = left[k], right[k], first + k
+        far, near = right[min(k + 24, len(left) - 1)], right[min(k + 8, len(left) - 1)]
+        prefetch(s.leaves, far)
+        prefetch(s.clusters, far)
+        prefetch(s.incident, s.leaves[near].start + s.leaves[near].length)
         s.links[e, 0] = a ^ b
-        s.links[e, 1], s.links[e, 2] = add_product(0, 0, quanta[k], s.weight[a], s.weight[b])
+        s.links[e, 1], s.links[e, 2] = add_product(
+            0, 0, quanta[k], s.clusters[a].weight, s.clusters[b].weight
+        )
         for end in (a, b):
-            s.incident[s.run_start[end] + s.run_length[end]] = e
-            s.run_length[end] += 1
+            s.incident[s.leaves[end].start + s.leaves[end].length] = e
+            s.leaves[end].length += 1
 
 
-@kernel
+@in_place
 def _round(s: _State, active: np.ndarray, above: int, below: int) -> int:
     """Make the merges that need not wait. Moves the clusters left to the front of `active`."""
     at = s.at
     at[_ROUND] += 1
     at[_REQUESTS] = at[_WORK] = 0
     now, room = at[_ROUND], len(s.requests) - len(s.chain)
-    for start in active:
-        s.chain[0], depth = start, int(s.size[start] > 0)
+    for turn, start in enumerate(active):
+        prefetch(s.clusters, active[min(turn + 16, len(active) - 1)])
+        s.chain[0], depth = start, int(s.clusters[start].size > 0)
         while depth and at[_REQUESTS] <= room and at[_WORK] < 20 * _BATCH + len(active):
             a = np.int64(s.chain[depth - 1])
-            if s.stuck[a] == now or (s.nearest[a] == _UNKNOWN and s.blocked[a] == now):
+            if s.clusters[a].stuck == now or (
+                s.clusters[a].nearest == _UNKNOWN and s.clusters[a].blocked == now
+            ):
                 for k in range(depth):
-                    s.stuck[s.chain[k]] = now
+                    s.clusters[s.chain[k]].stuck = now
                 break
-            if s.nearest[a] == _UNKNOWN:
+            if s.clusters[a].nearest == _UNKNOWN:
                 _find_nearest(s, a)
-            b = np.int64(s.nearest[a])
+            b = np.int64(s.clusters[a].nearest)
             if b == _NOBODY:
                 depth -= 1
             elif depth > 1 and b == s.chain[depth - 2]:
@@ -169,7 +189,7 @@ def _round(s: _State, active: np.ndarray, above: int, below: int) -> int:
                 depth += 1
     left = 0
     for a in active:
-        if s.size[a] and s.nearest[a] != _NOBODY:
+        if s.clusters[a].size and s.clusters[a].nearest != _NOBODY:
             active[left] = a
             left += 1
     return left
@@ -183,19 +203,21 @@ def _gather(s: _State, cluster: int, side: int) -> tuple[int, int]:
     """
     count, run, previous = 0, cluster, cluster
     while run >= 0:
-        start = kept = s.run_start[run]
-        for k in range(start, start + s.run_length[run]):
+        start = kept = s.leaves[run].start
+        for k in range(start, start + s.leaves[run].length):
             e = s.incident[k]
-            if s.links[e, 0] >= 0:
-                s.incident[kept] = s.gathered[side, count] = e
-                kept += 1
-                count += 1
-        s.run_length[run] = kept - start
+            s.incident[kept] = s.gathered[side, count] = e
+            live = s.links[e, 0] >= 0  # No branch on it, so that the cache misses overlap.
+            kept += live
+            count += live
+        s.leaves[run].length = kept - start
         if kept > start or run == cluster:
             previous = run
         else:
-            s.next_run[previous] = s.next_run[run]
-        run = s.next_run[run]
+            s.leaves[previous].next_run = s.leaves[run].next_run
+        run = s.leaves[run].next_run
+    for k in range(count):
+        prefetch(s.clusters, (s.links[s.gathered[side, k], 0] & _NAMES) ^ cluster)
     s.at[_WORK] += count
     return count, previous
 
@@ -206,10 +228,16 @@ def _find_nearest(s: _State, a: int) -> None:
     for k in range(_gather(s, a, np.int64(0))[0]):
         e = s.gathered[0, k]
         c, high, low = s.links[e, 0] ^ a, s.links[e, 1], s.links[e, 2]
-        order = compare(high, low, s.weight[c], 1, best_high, best_low, best_weight, 1)
+        order = compare(high, low, s.clusters[c].weight, 1, best_high, best_low, best_weight, 1)
         if best < 0 or order < 0 or (order == 0 and c < best):
-            best, best_link, best_high, best_low, best_weight = c, e, high, low, s.weight[c]
-    s.nearest[a], s.nearest_link[a] = best, best_link
+            best, best_link, best_high, best_low, best_weight = (
+                c,
+                e,
+                high,
+                low,
+                s.clusters[c].weight,
+            )
+    s.clusters[a].nearest, s.clusters[a].nearest_link = best, best_link
 
 
 @helper
@@ -218,22 +246,36 @@ def _complete(s: _State, e: int, c: int, has: int, lacks: int, above: int, below
     if not s.links[e, 0] & _WAITING:
         # The missing part is known to be beyond the height, if only by one quantum.
         high, low = add(s.links[e, 1], s.links[e, 2], 0, 1)
-        high, low = add_product(high, low, above // below, s.weight[lacks], s.weight[c])
-        if compare(high, low, s.weight[has] + s.weight[lacks], s.weight[c], 0, above, below, 1) > 0:
+        high, low = add_product(
+            high, low, above // below, s.clusters[lacks].weight, s.clusters[c].weight
+        )
+        if (
+            compare(
+                high,
+                low,
+                s.clusters[has].weight + s.clusters[lacks].weight,
+                s.clusters[c].weight,
+                0,
+                above,
+                below,
+                1,
+            )
+            > 0
+        ):
             s.links[e, 0] = _DROPPED
             return
     k = s.at[_REQUESTS]
-    s.requests[k, 0], s.requests[k, 1], s.requests[k, 2] = e, lacks, s.size[lacks]
-    s.requests[k, 3], s.requests[k, 4] = c, s.size[c]
+    s.requests[k, 0], s.requests[k, 1], s.requests[k, 2] = e, lacks, s.clusters[lacks].size
+    s.requests[k, 3], s.requests[k, 4] = c, s.clusters[c].size
     s.at[_REQUESTS] += 1
     s.links[e, 0] = (min(has, lacks) ^ c) | _WAITING
 
 
 @helper
 def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
-    links, k, e = s.links, s.at[_MERGES], s.nearest_link[a]
+    links, k, e = s.links, s.at[_MERGES], s.clusters[a].nearest_link
     s.merges[k, 0], s.merges[k, 1], s.merges[k, 2], s.merges[k, 3] = a, b, links[e, 1], links[e, 2]
-    s.merges[k, 4], s.merges[k, 5] = s.weight[a], s.weight[b]
+    s.merges[k, 4], s.merges[k, 5] = s.clusters[a].weight, s.clusters[b].weight
     s.at[_MERGES] += 1
     links[e, 0] = _DROPPED
     (in_a, last_run), (in_b, _) = _gather(s, a, np.int64(0)), _gather(s, b, np.int64(1))
@@ -241,11 +283,11 @@ def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
     for k in range(in_a):
         e = s.gathered[0, k]
         s.gathered[0, k] = c = (links[e, 0] & _NAMES) ^ a
-        s.marked[c] = e
+        s.clusters[c].marked = e
     for k in range(in_b):
         e = s.gathered[1, k]
         s.gathered[1, k] = c = (links[e, 0] & _NAMES) ^ b
-        twin, s.marked[c] = s.marked[c], -1
+        twin, s.clusters[c].marked = s.clusters[c].marked, -1
         if twin < 0:
             _complete(s, e, c, b, a, above, below)
         else:
@@ -255,7 +297,7 @@ def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
             links[e, 0] = _DROPPED - 1 - twin
     for k in range(in_a):
         c = np.int64(s.gathered[0, k])
-        e, s.marked[c] = s.marked[c], -1
+        e, s.clusters[c].marked = s.clusters[c].marked, -1
         if e >= 0:
             _complete(s, e, c, a, b, above, below)
 
@@ -265,15 +307,15 @@ def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
     for side in range(2):
         for k in range(in_b if side else in_a):
             c = s.gathered[side, k]
-            s.blocked[c] = max(s.blocked[c], waits)
-            if s.nearest[c] == a or s.nearest[c] == b:
-                s.nearest[c] = _UNKNOWN
-    s.blocked[a] = max(s.blocked[a], s.blocked[b], waits)
-    s.nearest[a] = _UNKNOWN
-    s.next_run[last_run] = b
-    s.following[s.last[a]], s.last[a] = b, s.last[b]
-    s.weight[a] += s.weight[b]
-    s.size[a], s.size[b] = s.size[a] + s.size[b], 0
+            s.clusters[c].blocked = max(s.clusters[c].blocked, waits)
+            if s.clusters[c].nearest == a or s.clusters[c].nearest == b:
+                s.clusters[c].nearest = _UNKNOWN
+    s.clusters[a].blocked = max(s.clusters[a].blocked, s.clusters[b].blocked, waits)
+    s.clusters[a].nearest = _UNKNOWN
+    s.leaves[last_run].next_run = b
+    s.following[s.leaves[a].last], s.leaves[a].last = b, s.leaves[b].last
+    s.clusters[a].weight += s.clusters[b].weight
+    s.clusters[a].size, s.clusters[b].size = s.clusters[a].size + s.clusters[b].size, 0
 
 
 @helper
@@ -283,7 +325,7 @@ def _survivor(links: np.ndarray, e: int) -> int:
     return e
 
 
-@kernel
+@in_place
 def _expand(s: _State, request: int, skip: int, pairs: np.ndarray) -> None:
     """Fill `pairs` with (leaf, leaf, link), from the `skip`th pair of a request on."""
     k = -skip
@@ -302,24 +344,26 @@ def _expand(s: _State, request: int, skip: int, pairs: np.ndarray) -> None:
         request += 1
 
 
-@kernel
+@in_place
 def _collect(links: np.ndarray, weights: np.ndarray, pairs: np.ndarray, quanta: np.ndarray) -> None:
     for k in range(len(quanta)):
         a, b, e = weights[pairs[0, k]], weights[pairs[1, k]], pairs[2, k]
         links[e, 1], links[e, 2] = add_product(links[e, 1], links[e, 2], quanta[k], a, b)
 
 
-@kernel
+@in_place
 def _settle(s: _State, above: int, below: int) -> None:
     """The waiting links are complete: drop those beyond the height."""
     for k in range(s.at[_REQUESTS]):
         e = _survivor(s.links, np.int64(s.requests[k, 0]))
         if s.links[e, 0] >= _WAITING:
             a = s.requests[k, 3]
-            while not s.size[a]:
-                a = s.nearest[a]  # A cluster that has ended still points at the one it joined.
+            while not s.clusters[a].size:
+                a = s.clusters[
+                    a
+                ].nearest  # A cluster that has ended still points at the one it joined.
             s.links[e, 0] &= _NAMES
-            weights = s.weight[a], s.weight[s.links[e, 0] ^ a]
+            weights = s.clusters[a].weight, s.clusters[s.links[e, 0] ^ a].weight
             high, low = s.links[e, 1], s.links[e, 2]
             if compare(high, low, weights[0], weights[1], 0, above, below, 1) > 0:
                 s.links[e, 0] = _DROPPED

@@ -4,13 +4,18 @@ Source: Myers' bit-parallel algorithm, in Hyyro's form, for one sequence of at m
 Longer ones are left to rapidfuzz.
 """
 
-import numpy as np
+from typing import Any
 
-from metricclust.jit import helper, kernel, popcount
+import numpy as np
+from numba import types
+
+from metricclust.jit import helper, in_place, intrinsic, kernel, popcount
 
 WORD = 64
+HALF_WORD = 32
 #: Stands for a distance that rapidfuzz has yet to compute.
 TOO_LONG = -1
+_STRIP = 256
 
 
 @helper
@@ -26,16 +31,30 @@ def unload(masks: np.ndarray, codes: np.ndarray, start: int, stop: int) -> None:
         masks[codes[at]] = 0
 
 
+@intrinsic
+def _step(_context: Any, match: Any, up: Any, down: Any) -> Any:
+    """One more symbol: the new `up` and `down`, where the table's column rises and falls.
+
+    In LLVM's terms, because numba would widen 32-bit words and so halve the vector lanes.
+    """
+
+    def build(context: Any, ops: Any, signature: Any, args: Any) -> Any:
+        match, up, down = args
+        one = up.type(1)
+        same = ops.or_(ops.xor(ops.add(ops.and_(match, up), up), up), ops.or_(match, down))
+        plus = ops.or_(ops.shl(ops.or_(down, ops.not_(ops.or_(same, up))), one), one)
+        rises = ops.or_(ops.shl(ops.and_(same, up), one), ops.not_(ops.or_(same, plus)))
+        return context.make_tuple(ops, signature.return_type, [rises, ops.and_(plus, same)])
+
+    return types.UniTuple(match, 2)(match, match, match), build
+
+
 @helper
 def distance(masks: np.ndarray, length: int, codes: np.ndarray, start: int, stop: int) -> int:
     """From the loaded sequence, of this length, to `codes[start:stop]`."""
     up, down = -1, 0
     for at in range(np.uint64(start), np.uint64(stop)):
-        match = masks[codes[at]] | down
-        same = (((match & up) + up) ^ up) | match
-        plus = ((down | ~(same | up)) << 1) | 1
-        up = ((same & up) << 1) | ~(same | plus)
-        down = plus & same
+        up, down = _step(masks[codes[at]], up, down)
     used = -1 if length == WORD else (1 << length) - 1
     return int(stop - start + popcount(up & used) - popcount(down & used))
 
@@ -63,3 +82,48 @@ def pairs(
             found[k] = distance(masks, a_end - a, codes, b, b_end)
             unload(masks, codes, a, a_end)
     return found
+
+
+def block(
+    codes: np.ndarray, offsets: np.ndarray, rows: np.ndarray, cols: np.ndarray, out: np.ndarray
+) -> None:
+    """For byte codes. What it writes for a column longer than `HALF_WORD` means nothing."""
+    masks, state = np.empty((256, _STRIP), np.uint32), np.empty((3, _STRIP), np.uint32)
+    for start in range(0, len(cols), _STRIP):
+        _strip(codes, offsets, rows, cols[start : start + _STRIP], masks, state, out, start)
+
+
+@in_place
+def _strip(
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    cols: np.ndarray,
+    masks: np.ndarray,
+    state: np.ndarray,
+    out: np.ndarray,
+    first: int,
+) -> None:
+    """Each row against a strip of columns at once, a column to a vector lane."""
+    up, down, used = state[0], state[1], state[2]
+    for symbol in range(len(masks)):
+        for j in range(_STRIP):
+            masks[symbol, j] = 0
+    for j in range(len(cols)):
+        start = offsets[cols[j]]
+        length = min(offsets[cols[j] + 1] - start, HALF_WORD)
+        used[j] = (1 << length) - 1
+        for at in range(length):
+            masks[codes[start + at], j] |= 1 << at
+    for i in range(len(rows)):
+        start, stop = offsets[rows[i]], offsets[rows[i] + 1]
+        for j in range(_STRIP):
+            up[j], down[j] = 0xFFFFFFFF, 0
+        for at in range(start, stop):
+            matches = masks[codes[at]]
+            for j in range(len(up)):
+                up[j], down[j] = _step(matches[j], up[j], down[j])
+        found = out[i, first:]
+        for j in range(len(cols)):
+            rises, falls = np.uint32(up[j] & used[j]), np.uint32(down[j] & used[j])
+            found[j] = stop - start + popcount(rises) - popcount(falls)

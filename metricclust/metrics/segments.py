@@ -7,11 +7,12 @@ are sifted by signature before any is aligned. Where segments would not pay, all
 length are sifted instead.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from metricclust.jit import helper, kernel, lowest_bit, popcount
+from metricclust.jit import helper, in_place, kernel, lowest_bit, popcount, prefetch
 from metricclust.metrics import levenshtein, signatures
 from metricclust.metrics.levenshtein import TOO_LONG, WORD
 from metricclust.metrics.signatures import LANES, MIX, passing
@@ -121,7 +122,7 @@ def _by_length(
     return positions[order], copied, ends
 
 
-@kernel
+@in_place
 def _copy(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, copied: np.ndarray) -> None:
     for k in range(len(starts)):
         for at in range(ends[k + 1] - ends[k]):
@@ -174,24 +175,38 @@ def _fill(targets: Sorted, index: Index, group: int) -> None:
             index.entry_signatures[buckets[bucket_of[k]]] = targets.signatures[first + k]
 
 
-@kernel
 def query(
+    queries: Sorted, targets: Sorted, index: Index, among: bool, start: int, stop: int
+) -> Iterator[tuple[np.ndarray, int]]:
+    """Batches of rows (left, right, edits), each with the alignments that it took.
+
+    A batch is overwritten by the next one.
+    """
+    n = len(targets.positions)
+    masks, seen = np.zeros(index.alphabet, np.int64), np.zeros(n // 64 + 1, np.int64)
+    runs, out = np.empty((n // _PROBE + 1, 2), np.int64), np.empty((3, n + 2**16), np.int32)
+    while start < stop:
+        start, written, aligned = _query(
+            queries, targets, index, among, start, stop, masks, seen, runs, out
+        )
+        yield out[:, :written], aligned
+
+
+@in_place
+def _query(
     queries: Sorted,
     targets: Sorted,
     index: Index,
     among: bool,
     start: int,
     stop: int,
+    masks: np.ndarray,
+    seen: np.ndarray,
+    runs: np.ndarray,
     out: np.ndarray,
 ) -> tuple[int, int, int]:
-    """Write (left, right, edits) to the rows of `out` while one more query is sure to fit.
-
-    Returns the next query, the pairs written and the alignments made.
-    """
+    """Answer queries while one more is sure to fit. Returns the next, the pairs, the alignments."""
     n = len(targets.positions)
-    masks = np.zeros(index.alphabet, np.int64)
-    seen = np.zeros(n // 64 + 1, np.int64)
-    runs = np.empty((n // _PROBE + 1, 2), np.int64)
     written = aligned = shortest = 0
     for i in range(start, stop):
         if written + n > out.shape[1]:
@@ -222,15 +237,22 @@ def query(
                     hits = passing(sifted, at, mine, lost, gained)
                     hits &= (1 << min(runs[run, 1] - at, LANES)) - 1
                     while hits:
-                        j = at + lowest_bit(hits)
+                        out[1, count] = at + lowest_bit(hits)
+                        prefetch(index.entries, out[1, count])
                         hits &= hits - 1
-                        j = j if whole else index.entries[j]
-                        if j >= low and not seen[j >> 6] >> (j & 63) & 1:
-                            seen[j >> 6] |= 1 << (j & 63)
-                            out[1, count] = j
-                            count += 1
+                        count += 1
 
+            # Each step has a loop of its own, so that its cache misses overlap.
             base = targets.offsets[index.first[group]] - index.first[group] * other
+            count, sifted_count = written, count
+            for k in range(written, sifted_count):
+                j = np.int64(out[1, k] if whole else index.entries[out[1, k]])
+                new = (j >= low) & ~(seen[j >> 6] >> (j & 63)) & 1
+                seen[j >> 6] |= new << (j & 63)
+                prefetch(targets.codes, base + j * other)
+                prefetch(targets.positions, j)
+                out[1, count] = j
+                count += new
             for k in range(written, count):
                 j = out[1, k]
                 seen[j >> 6] = 0
@@ -288,7 +310,13 @@ def _probe(
         for shift in range(least, min(k, longer + (edits - k), end - stop) + 1):
             bucket = index.table[first + k]
             bucket += _bucket(codes, start + shift, stop + shift, index.bits[group])
-            runs[count, 0], runs[count, 1] = index.buckets[bucket], index.buckets[bucket + 1]
-            budget -= runs[count, 1] - runs[count, 0]
+            runs[count, 0] = bucket
+            prefetch(index.buckets, bucket)
             count += 1
+    for k in range(count):
+        start, stop = index.buckets[runs[k, 0]], index.buckets[runs[k, 0] + 1]
+        runs[k, 0], runs[k, 1] = start, stop
+        prefetch(index.entry_signatures, start)
+        prefetch(index.entry_signatures, start + LANES - 1)
+        budget -= stop - start
     return count if budget >= 0 else -1

@@ -125,7 +125,18 @@ class SequenceSpace(Space):
         return self.finish(left, right, edits, cutoff)
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
-        edits = process.cdist(self.texts[rows], self.texts[cols], **self._options(cutoff))
+        options = self._options(cutoff)
+        long = self.lengths[cols] > levenshtein.HALF_WORD
+        if self.scorer != "Levenshtein" or self.alphabet > 256 or long.sum() + 64 > len(cols):
+            edits = process.cdist(self.texts[rows], self.texts[cols], **options)
+        else:
+            edits = np.empty((len(rows), len(cols)), options["dtype"])
+            ends = np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(cols, np.int32)
+            levenshtein.block(self.codes, self.offsets, *ends, edits)
+            if long.any():
+                edits[:, long] = process.cdist(
+                    self.texts[cols[long]], self.texts[rows], **options
+                ).T
         if self.normalized:
             return normalize(edits, self.lengths[rows, None] + self.lengths[cols])
         return edits
@@ -185,14 +196,9 @@ class _SegmentSearch:
         return [tasks[k] for k in np.random.default_rng(0).permutation(len(tasks))]
 
     def __call__(self, task: tuple[int, int]) -> Found:
-        start, stop = task
-        out = np.empty((3, len(self.targets.positions) + (1 << 16)), np.int32)
         parts, computed = [], 0
-        while start < stop:
-            start, written, aligned = segments.query(
-                self.queries, self.targets, self.index, self.among, start, stop, out
-            )
-            left, right, edits = out[:, :written]
+        batches = segments.query(self.queries, self.targets, self.index, self.among, *task)
+        for (left, right, edits), aligned in batches:
             values = self.space.finish(left, right, edits, self.radius)
             close = values <= self.radius
             parts.append((left[close], right[close], values[close]))
