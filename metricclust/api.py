@@ -92,8 +92,7 @@ def cluster(
     kept = Leaders(
         metric, distances.space.keys, counts, examples, scan.radius, weighted, order == "canonical"
     )
-    vars(kept)["space"] = distances.space
-    model = Model.fresh(kept, tree, cut, distances.count)
+    model = Model.fresh(kept.linked_by(distances), tree, cut, distances.count)
     runtime = attrs.evolve(runtime, client=None)  # The result outlives the connection.
     return Clustering(model, runtime, rows, weights, followed[distinct.of_row])
 

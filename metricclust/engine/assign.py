@@ -44,6 +44,7 @@ def follow(
     (unseen,) = np.nonzero(followed < 0)
     space = leaders.space.extended(take(new.keys, unseen)) if len(unseen) else leaders.space
     distances, n = adapt(space), len(leaders.keys)
+    distances.pivots = leaders.pivots
     if leaders.radius > 0 or not new.keyed:  # Without keys, only distance 0 shows a known item.
         at = positions(len(unseen), n)
         followed[unseen] = earliest(distances, leaders.radius, at, positions(n))

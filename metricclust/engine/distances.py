@@ -18,6 +18,9 @@ from metricclust.parallel import Mapper, bar
 #: distances that were computed in single precision.
 SLACK = 1e-6
 
+#: The pivots, the item x pivot table, and the share of pairs that no pivot separates.
+Pivots = tuple[np.ndarray, np.ndarray, float]
+
 PROBES = 8
 _NEARLY_ZERO = -1e-12  # What 1 - cosine can give for an item and itself.
 
@@ -126,6 +129,8 @@ class Distances:
     map: Mapper = map
     progress: bool = False
     count: int = 0
+    #: The pivots of a search over the whole space, kept for later searches against it.
+    pivots: Pivots | None = None
     #: Distances in one task: few enough for Ctrl-C, enough to outweigh the hand-over.
     grain: int = attrs.field()
 
@@ -203,6 +208,8 @@ class Distances:
                     "0 there. If it is a similarity, subtract it from its maximum",
                     (item, item),
                 )
+            if self.map is not map:
+                _ = self.typical  # Workers need tasks of the right size from the start.
 
     @cached_property
     def typical(self) -> float:
@@ -214,7 +221,7 @@ class Distances:
         found = self.pairs(first, first + 1)
         if not self.space.batched and len(first):
             seconds = (time.perf_counter() - started) / len(first)
-            self.grain = int(np.clip(0.2 / max(seconds, 1e-9), 1, 1 << 16))
+            self.grain = int(np.clip(0.1 / max(seconds, 1e-9), 1, 1 << 16))
         return usual(found)
 
     def scale(self, weight: int) -> Scale:

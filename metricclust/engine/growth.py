@@ -60,6 +60,7 @@ def update(
     )
     linking = adapt(leaders.space)
     tree = link(linking, leaders.counts, link_height(model.cut), old.weighted, max_memory)
+    leaders = leaders.linked_by(linking)
     fresh = Model.fresh(leaders, tree, model.cut, distances.count + linking.count)
 
     before = np.concatenate([model.labels, np.full(len(added), -1)])[order]

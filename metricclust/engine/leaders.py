@@ -119,7 +119,7 @@ class Scan:
             # With workers, a block meets the old leaders in parallel. That is safe, because an
             # old leader within the radius comes before any that the block adds.
             alone = distances.map is map
-            block = items[done : done + (1 if alone else min(16 + done // 2, 4096))].tolist()
+            block = items[done : done + (1 if alone else min(32 + done // 8, 4096))].tolist()
             step, old = -(-len(block) // 16), count
             table = self.table if alone else self.table[: min(old, 256), :old].copy()
             tasks = (

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from metricclust.engine.dendrogram import Dendrogram
+from metricclust.engine.distances import Distances, Pivots
 from metricclust.engine.distinct import Examples, total_by
 from metricclust.engine.settings import Cut
 from metricclust.keys import all_keys
@@ -24,10 +25,17 @@ class Leaders:
     radius: float
     weighted: bool
     canonical: bool
+    pivots: Pivots | None = None
 
     @cached_property
     def space(self) -> Space:
         return self.metric.space(self.keys)
+
+    def linked_by(self, distances: Distances) -> "Leaders":
+        """With the space and the pivots that linking built, which `predict` can use again."""
+        leaders = attrs.evolve(self, pivots=distances.pivots)
+        vars(leaders)["space"] = distances.space
+        return leaders
 
     @cached_property
     def _places(self) -> dict[Any, int]:

@@ -1,8 +1,8 @@
 """Close pairs for a black-box metric, by the triangle inequality.
 
 Source: the pivot table of LAESA. If d(a, p) and d(b, p) differ by more than the radius for some
-pivot p, then a and b are not close. The pivots are leaders: none is within the radius of an
-earlier one. Cost: pivots x items distances, then only the pairs that no pivot separates.
+pivot p, then a and b are not close. The pivots are leaders, each the farthest item from the
+earlier ones. Cost: pivots x items distances, then only the pairs that no pivot separates.
 """
 
 import attrs
@@ -15,7 +15,7 @@ from metricclust.parallel import bar
 
 _MAX_TABLE = 1 << 25  # Entries: 256 MB.
 _SAMPLE = 1 << 20  # Pairs that stand for all pairs when a pivot's worth is judged.
-_PATIENCE = 6  # Pivots vary in worth, so the last few are judged together.
+_PATIENCE = 8  # Pivots vary in worth, so the last few are judged together.
 _SIEVE = 24  # Pivots that are tried on whole runs of items at once.
 _CHECKED = 8
 
@@ -65,17 +65,23 @@ def search(
 ) -> PivotSearch | None:
     """None where there are too few pairs for a pivot to pay."""
     among = cols is None
-    if cols is not None and min(len(rows), len(cols)) < 2 * _PATIENCE:
-        return None
     items = rows if cols is None else np.concatenate([cols, rows])
     n_cols = len(rows if cols is None else cols)
-    chosen, table, share = _choose(distances, radius, items, n_cols)
-    is_pivot = np.isin(np.arange(len(items)), chosen)
+    if cols is not None and distances.pivots is not None:
+        pivots, old_table, share = distances.pivots
+        table = np.concatenate([old_table[cols], distances.block(rows, pivots)])
+    elif cols is not None and min(len(rows), len(cols)) < 2 * _PATIENCE:
+        return None
+    else:
+        pivots, table, share = _choose(distances, radius, items, n_cols)
+        if among and n_cols == distances.size:
+            distances.pivots = pivots, table, share
+    is_pivot = np.isin(items, pivots)
 
     item, pivot = np.nonzero(table <= radius)
-    new = ~is_pivot[item] if among else item >= n_cols
+    new = ~is_pivot[item] if among else (item >= n_cols) & np.isin(pivots, items)[pivot]
     item, pivot = item[new], pivot[new]
-    known = Found(items[item], items[chosen[pivot]], table[item, pivot], 0)
+    known = Found(items[item], pivots[pivot], table[item, pivot], 0)
 
     rest = np.flatnonzero(~is_pivot)
     rest = rest[np.argsort(table[rest, 0], kind="stable")]
@@ -88,7 +94,7 @@ def search(
         space=distances.space,
         radius=radius,
         gap=radius + SLACK * float(table.max()),
-        pivots=items[chosen],
+        pivots=pivots,
         rows=items[down],
         row_table=col_table if among else table[down],
         cols=items[across],
@@ -117,12 +123,10 @@ def _choose(
     unseparated = [len(a)]
     chosen: list[int] = []
     columns: list[np.ndarray] = []
-    covered = np.zeros(n_cols, bool)
+    nearest = np.full(n_cols, np.inf)
     with bar("Pivots", None, distances.progress) as advance:
-        while not covered.all():
-            # A pivot among the items that are still hard to tell apart separates the most.
-            hard = b[~covered[b]]
-            pivot = int(hard[rng.integers(len(hard))] if len(hard) else np.argmin(covered))
+        while nearest.max() > radius:
+            pivot = int(nearest.argmax())
             column = np.zeros(n)
             column[chosen] = [earlier[pivot] for earlier in columns]
             others = np.delete(np.arange(n), [*chosen, pivot])
@@ -132,7 +136,7 @@ def _choose(
                 check_triangles(distances.space, *ends, earlier[pivot], column, earlier)
             chosen.append(pivot)
             columns.append(column)
-            covered |= column[:n_cols] <= radius
+            np.minimum(nearest, column[:n_cols], out=nearest)
             alike = np.abs(column[a] - column[b]) <= radius
             a, b = a[alike], b[alike]
             unseparated.append(len(a))
@@ -141,7 +145,7 @@ def _choose(
                 saved = (unseparated[-1 - _PATIENCE] - len(a)) / max(unseparated[0], 1) * pairs
                 if saved < _PATIENCE * n or len(chosen) * n > _MAX_TABLE:
                     break
-    return np.array(chosen), np.column_stack(columns), len(a) / max(unseparated[0], 1)
+    return items[chosen], np.column_stack(columns), len(a) / max(unseparated[0], 1)
 
 
 @kernel
