@@ -78,7 +78,7 @@ function heightChart({ points, top, cut }) {
     across.map((height) => label(short(height), x(height), bottom + 18)),
     svg("path.line", { d: `M${left} ${y(points[0][1])}${steps}H${x(top)}` }),
     svg("path.cut", { d: `M${x(cut[0])} 10V${bottom}` }),
-    label(`${count(cut[1])} at ${short(cut[0])}`, beside, y(cut[1]) + (anchor === "start" && y(cut[1]) > 30 ? -8 : 18), anchor));
+    label(`${count(cut[1])} at ${short(cut[0])}`, beside, y(cut[1]) + (y(cut[1]) > 60 ? -14 : 22), anchor));
 }
 
 // Leaves are [text, cluster]; a merge is [a, b, height], and becomes the next node after the leaves.

@@ -1,6 +1,7 @@
 """Where a member differs from the item that it is compared with."""
 
 import re
+from collections.abc import Collection
 
 from rapidfuzz.distance import Levenshtein
 
@@ -9,21 +10,26 @@ _DIGIT = re.compile(r"\d")
 _CHANCE_RUN = 1  # A shared run this short between two changes only makes them harder to read.
 
 
-def marked(text: str, reference: str, by: str = "character") -> list[str]:
+def marked(
+    text: str, reference: str, by: str = "character", telling: Collection[str] = ()
+) -> list[str]:
     """`text` in pieces that are by turns the same as in `reference` and different.
 
-    `by` is "character", "word", or "log": by word, with all words that have a digit alike.
-    An empty piece at an odd position shows where the text lacks something.
+    `by` is "character", "word", or "log": by word, with all words that have a digit alike,
+    unless they are part of a `telling` value. An empty piece at an odd position shows where the
+    text lacks something.
     """
     ours, theirs = (list(t) if by == "character" else _WORDS.findall(t) for t in (text, reference))
     numbers: dict[str, int] = {}
 
-    def numbered(tokens: list[str]) -> list[int]:
-        alike = ("0" if by == "log" and _DIGIT.search(token) else token for token in tokens)
-        return [numbers.setdefault(token, len(numbers)) for token in alike]
+    def numbered(tokens: list[str], kept: Collection[str]) -> list[int]:
+        if by == "log":
+            tokens = ["" if _DIGIT.search(each) and each not in kept else each for each in tokens]
+        return [numbers.setdefault(token, len(numbers)) for token in tokens]
 
+    kept = {word for value in telling for word in _WORDS.findall(value)}
     pieces = [""]
-    for step in Levenshtein.opcodes(numbered(theirs), numbered(ours)):
+    for step in Levenshtein.opcodes(numbered(theirs, ()), numbered(ours, kept)):
         piece = "".join(ours[step.dest_start : step.dest_end])
         if step.tag == "equal":
             pieces[-1] += piece

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import attrs
@@ -86,7 +87,9 @@ class DomainIndex:
         starts = self._domain_of[order].searchsorted(np.arange(len(sizes) + 1))
         ranked = zip((-sizes).tolist(), self._names, range(len(sizes)), strict=True)
         first = heapq.nsmallest(len(sizes) if top is None else top, ranked)
-        domains = [self._describe(at, order[starts[at] : starts[at + 1]]) for _, _, at in first]
+        groups = {at: order[starts[at] : starts[at + 1]] for _, _, at in first}
+        patterns = self._patterns(groups.values())
+        domains = [self._describe(at, positions, patterns) for at, positions in groups.items()]
 
         ids = triage.ranked("size")
         ids = ids[self.domains_per_cluster[ids] > 1]
@@ -96,12 +99,16 @@ class DomainIndex:
         ]
         return Domains(domains, spanning, len(sizes), len(ids))
 
-    def _describe(self, domain: int, positions: np.ndarray) -> Domain:
-        triage, members = self._triage, self._triage.members
+    def _patterns(self, groups: Iterable[np.ndarray]) -> dict[int, str]:
+        """For the clusters of these members that have several, all under one domain."""
+        triage = self._triage
+        labels = np.unique(triage.members.labels[np.concatenate([np.zeros(0, int), *groups])])
+        ids = labels[(self.domains_per_cluster[labels] == 1) & (triage.distinct[labels] > 1)]
+        return dict(zip(ids.tolist(), triage.result.patterns_of(ids), strict=True))
+
+    def _describe(self, domain: int, positions: np.ndarray, patterns: dict[int, str]) -> Domain:
+        members = self._triage.members
         labels, counts = members.labels[positions].tolist(), members.counts[positions].tolist()
-        # A cluster that reaches into other domains has a pattern that is not this domain's.
-        within = sorted({at for at in labels if at >= 0 and self.domains_per_cluster[at] == 1})
-        patterns = dict(zip(within, triage.result.patterns_of(within), strict=True))
         rows = Counter[str]()
         for at, label, count in zip(positions.tolist(), labels, counts, strict=True):
             rows[patterns.get(label, members.values[at])] += count

@@ -1,14 +1,15 @@
 """Fitting users' text into the lines of a terminal."""
 
 import io
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import accumulate
 
+from rich.cells import chop_cells
 from rich.console import Console
 from rich.text import Text
 
 from metricclust.report import diff
-from metricclust.report.text import brief, clip, clip_words, safe
+from metricclust.report.text import brief, clip, clip_words, message, safe
 
 _NARROWEST, _LEAST_ROOM = 60, 24
 _LONGEST_COMPARED = 2000
@@ -16,7 +17,6 @@ _LONGEST_VALUE = 48
 #: A pattern gets as many lines as this many characters need, and at least two.
 _PATTERN_LENGTH = 120
 _GAP = "  "
-_THREAD = re.compile(r"^\[[^\[\]]*\] +(?=\S)")
 
 Line = Text | str
 
@@ -88,7 +88,7 @@ class Listing:
         n_lines = max(-(-_PATTERN_LENGTH // self.room), 2)
         limit = n_lines * self.room
         whole = brief(text) if is_log else text
-        shorter = _THREAD.sub("", whole) if is_log else whole
+        shorter = message(whole) if is_log else whole
         attempts = [whole] if len(whole) <= limit else []
         for attempt in attempts + [clip_words(shorter, length) for length in range(limit, 0, -4)]:
             shown = Text(safe(attempt))
@@ -126,13 +126,16 @@ class Listing:
         return [wrapped for line in lines for wrapped in self.aside(line)]
 
     def _wrap(self, text: Text, room: int) -> list[Text]:
-        return list(text.wrap(self._console, room, overflow="fold"))
+        """Break between words, unless one is so long that this would waste most of a line."""
+        if max(map(len, text.plain.split(" "))) <= room * 2 // 3:
+            return list(text.wrap(self._console, room, overflow="fold"))
+        return list(text.divide(list(accumulate(map(len, chop_cells(text.plain, room)[:-1])))))
 
 
-def excerpt(text: str, other: str, room: int, by: str) -> Text:
+def excerpt(text: str, other: str, room: int, by: str, telling: Collection[str] = ()) -> Text:
     """One line of `text`, from about where it first differs from `other`, with changes marked."""
     ours, theirs = (safe(each[:_LONGEST_COMPARED]) for each in (text, other))
-    pieces = diff.marked(ours, theirs, by)
+    pieces = diff.marked(ours, theirs, by, telling)
     line = Text.assemble(*((piece, "bold yellow" * (at % 2)) for at, piece in enumerate(pieces)))
     if len(line) > room:
         start = min(len(pieces[0]) - room // 4, len(line) - room + 1)

@@ -56,12 +56,12 @@ const counted = (pairs) =>
   el("table.members", pairs.map(([pieces, n]) =>
     el("tr", el("td.number", count(n)), el("td", marked(pieces)))));
 
-// A cluster's usual member, and then its rare ones.
+// A cluster's rare members, after the usual one. In a log, the pattern stands for that.
 function variants(cluster, limit = 5) {
   const odd = oddById.get(cluster.id);
   const shown = odd.variants.slice(0, limit);
   const more = odd.n_variants - shown.length;
-  return el("div.variants", counted([odd.usual, ...shown]), more > 0 && el("p.aside", `${count(more)} more`));
+  return el("div.variants", counted(data.is_log ? shown : [odd.usual, ...shown]), more > 0 && el("p.aside", `${count(more)} more`));
 }
 
 // One cluster, opened
@@ -71,16 +71,17 @@ function details(cluster) {
   const hidden = cluster.distinct - cluster.members.length;
   const wide = cluster.activity && activityChart(cluster.activity, 900, 110);
   return el("dl.details",
-    cluster.pattern !== cluster.representative &&
+    (data.is_log || cluster.pattern.length > 200) &&
       field("Pattern", pattern(cluster.pattern)),
     field("Representative", el("span.text", cluster.representative)),
     cluster.slots.map((slot) => field(pattern(slot.name), chips(slot.values))),
     cluster.context.map((pairs, at) => field(data.shown[at], chips(pairs))),
-    cluster.domains && field(plural(cluster.n_domains, "domain"), chips(cluster.domains)),
+    cluster.n_domains < cluster.distinct && field(plural(cluster.n_domains, "domain"), chips(cluster.domains)),
     wide && field("Activity", `${stamp(cluster.first)} to ${stamp(cluster.last)}`, wide),
-    oddById.has(cluster.id) && field("Rare variants", variants(cluster, Infinity)),
+    oddById.has(cluster.id) && (data.is_log || hidden > 0) &&
+      field("Rare variants", variants(cluster, Infinity)),
     field("Members", counted(cluster.members),
-      data.is_log && el("p.aside", "Each line stands for those that differ from it only in numbers and ids."),
+      data.is_log && el("p.aside", "Each line is an example of those that differ from it only in numbers, ids and paths."),
       hidden > 0 && el("p.aside", `${count(hidden)} less common members are not in this report.`)),
   );
 }
@@ -214,7 +215,7 @@ function domainsTab() {
     numbers(data.unit, (d) => d.size),
     numbers("Names", (d) => d.distinct),
     numbers("Clusters", (d) => d.n_clusters),
-    { name: "Largest families", kind: "wide", cell: (d) => chips(d.families) },
+    { name: "Largest families", kind: "wide", cell: (d) => chips(d.families.slice(0, 4)) },
   ];
   const words = (domain) => [domain.name, ...domain.families.map(([text]) => text)];
   return section(null, firstOf(domains.length, n_domains, "registered domains"),

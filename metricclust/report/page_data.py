@@ -10,17 +10,19 @@ import numpy as np
 from metricclust.metrics.log import fields
 from metricclust.report import diff, heights, overview, rare, tree
 from metricclust.report.activity import span
-from metricclust.report.text import brief, clip, number, plural, safe
+from metricclust.report.text import brief, clip, message, number, plural, safe
 
 if TYPE_CHECKING:
     from metricclust.report.domains import Domains
     from metricclust.report.triage import Cluster, Triage
 
 MAX_CLUSTERS = 2000
-#: For each further list: severe, odd, smallest and spanning clusters, and domains.
+#: Domains, and clusters that span several.
+MAX_DOMAINS = 1000
+#: For each further list: severe, odd and smallest clusters.
 MAX_LISTED = 300
 MAX_MEMBERS = 200
-#: The clusters' members take about this many characters, shared equally.
+#: The clusters' members take about this many characters in all.
 _MEMBER_BUDGET = 1_200_000
 _LONGEST_TEXT, _LONGEST_VALUE, _MOST_LINES = 1000, 120, 12
 _SORT_COLUMNS = {"distinct": "Distinct", "severity": "Severity", "first-seen": "First seen"}
@@ -29,14 +31,15 @@ _SORT_COLUMNS = {"distinct": "Distinct", "severity": "Severity", "first-seen": "
 def gather(triage: Triage, sort: str) -> dict[str, Any]:
     ranked = triage.ranked(sort)
     found = rare.find(triage, MAX_LISTED)
-    domains = triage.domain_index.roll_up(MAX_LISTED) if triage.is_dns else None
+    domains = triage.domain_index.roll_up(MAX_DOMAINS) if triage.is_dns else None
     others = [each.cluster.id for each in found.odd] + [each.id for each in found.smallest]
     if domains:
         others += [each.cluster.id for each in domains.spanning]
     if triage.is_log:
         others += triage.ranked("severity")[:MAX_LISTED].tolist()
     ids = list(dict.fromkeys([*ranked[:MAX_CLUSTERS].tolist(), *others]))
-    allowance = _MEMBER_BUDGET // max(len(ids), 1)
+    clusters = triage.describe(ids, MAX_MEMBERS)
+    allowance = _MEMBER_BUDGET / max(sum(len(cluster.members) for cluster in clusters), 1)
     unit = f"{overview.unit(triage).title()}s"
     return {
         "unit": unit,
@@ -45,7 +48,7 @@ def gather(triage: Triage, sort: str) -> dict[str, Any]:
         "n_clusters": len(ranked),
         "left_out": _left_out(triage, sort, ranked, ids),
         "shown": list(map(_value, triage.context)),
-        "clusters": [_cluster(triage, c, allowance) for c in triage.describe(ids, MAX_MEMBERS)],
+        "clusters": [_cluster(triage, c, int(allowance * len(c.members))) for c in clusters],
         "rare": _rare(triage, found),
         "domains": domains and _domains(domains),
         "time": _time(triage),
@@ -73,13 +76,17 @@ def _values(pairs: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
 
 
 def _members(
-    triage: Triage, pairs: Iterable[tuple[str, int]], reference: str, allowance: int
+    triage: Triage,
+    pairs: Iterable[tuple[str, int]],
+    reference: str,
+    allowance: int,
+    telling: list[str],
 ) -> list[tuple[list[str], int]]:
     """As many members as the allowance lets in, with their differences from the reference."""
     by = "log" if triage.is_log else "character" if triage.is_text else "word"
     reference, members = _text(reference, triage.is_log), []
     for text, count in pairs:
-        pieces = diff.marked(_text(text, triage.is_log), reference, by)
+        pieces = diff.marked(_text(text, triage.is_log), reference, by, telling)
         members.append((pieces, count))
         allowance -= sum(len(piece) + 3 for piece in pieces) + 6
         if allowance < 0:
@@ -94,7 +101,7 @@ def _cluster(triage: Triage, cluster: Cluster, allowance: int) -> dict[str, Any]
         "distinct": cluster.distinct,
         "pattern": _text(cluster.heading(triage.is_log)),
         "representative": _text(cluster.representative, triage.is_log),
-        "members": _members(triage, cluster.members, cluster.representative, allowance),
+        "members": _members(triage, cluster.members, cluster.representative, allowance, []),
         "context": list(map(_values, cluster.context.values())),
         "slots": [
             {
@@ -138,8 +145,11 @@ def _rare(triage: Triage, found: rare.Rare) -> dict[str, Any]:
     for each in found.odd:
         usual, pairs = each.usual[0], each.variants
         if triage.is_log:
-            usual, pairs = brief(usual), [(brief(text), count) for text, count in pairs]
-        variants = _members(triage, pairs, usual, allowance)
+            usual, pairs = (
+                brief(message(usual)),
+                [(brief(message(text)), count) for text, count in pairs],
+            )
+        variants = _members(triage, pairs, usual, allowance, rare.rare_values(each.cluster))
         odd.append(
             {
                 "id": each.cluster.id,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
-from metricclust.report.text import as_text
+from metricclust.report.text import as_text, message
 from metricclust.report.triage import NOISE, NOVEL
 
 if TYPE_CHECKING:
@@ -19,14 +20,17 @@ RATIO = 10
 _VARIANTS_SHOWN = 20
 _ALARM = re.compile(r"error|fatal|fail|critical|panic|exception|denied|refused", re.IGNORECASE)
 
+#: A text and its rows.
+Counted = tuple[str, int]
+
 
 @attrs.frozen
 class Odd:
     """A cluster, its usual member, and the first of its `n_variants` rare ones, with rows."""
 
     cluster: Cluster
-    usual: tuple[str, int]
-    variants: list[tuple[str, int]]
+    usual: Counted
+    variants: list[Counted]
     n_variants: int
 
 
@@ -35,7 +39,7 @@ class Strays:
     """The commonest of the `distinct` items that are novel, or of those that are noise."""
 
     name: str
-    members: list[tuple[str, int]]
+    members: list[Counted]
     distinct: int
 
 
@@ -59,12 +63,13 @@ class Rare:
 
 
 def find(triage: Triage, top: int | None) -> Rare:
-    """The clusters where fewest rows stray from the most come first; in logs, alarming ones do."""
+    """The sharpest contrasts with the usual member come first; in logs, alarming ones do."""
     ranked = _log_ranking(triage) if triage.is_log else _ranking(triage)
     odd = []
     for cluster in triage.describe(ranked[:top]):
-        variants = _variants(triage, cluster.id)
-        odd.append(Odd(cluster, cluster.members[0], variants[:_VARIANTS_SHOWN], len(variants)))
+        usual, variants = _variants(triage, cluster.id)
+        usual, *shown = ((as_text(item), n) for item, n in [usual, *variants[:_VARIANTS_SHOWN]])
+        odd.append(Odd(cluster, usual, shown, len(variants)))
 
     ids = triage.ranked("severity" if triage.is_log else "size")
     ids = ids[np.argsort(triage.sizes[ids], kind="stable")]
@@ -83,44 +88,62 @@ def is_rare(count: int, commonest: int) -> bool:
     return count * RATIO <= commonest
 
 
+def rare_values(cluster: Cluster) -> list[str]:
+    """The values that a `<*>` of the cluster's pattern seldom takes."""
+    return [value for slot in cluster.slots for value, _ in _rare_among(slot.values)]
+
+
+def _rare_among(pairs: list[Counted]) -> list[Counted]:
+    commonest = max(count for _, count in pairs)
+    return [pair for pair in pairs if is_rare(pair[1], commonest)]
+
+
 def _ranking(triage: Triage) -> list[int]:
     clustered = triage.members.labels >= 0
     labels, counts = triage.members.labels[clustered], triage.members.counts[clustered]
     commonest = np.zeros_like(triage.sizes)
     np.maximum.at(commonest, labels, counts)
-    strays = np.bincount(labels, counts * (counts * RATIO <= commonest[labels]))
-    ids = np.flatnonzero(strays)
-    return ids[np.argsort(strays[ids] / commonest[ids], kind="stable")].tolist()
+    seldom = counts * RATIO <= commonest[labels]
+    n_rare, rows = np.bincount(labels[seldom]), np.bincount(labels[seldom], counts[seldom])
+    ids = np.flatnonzero(n_rare)
+    return ids[np.argsort(rows[ids] / n_rare[ids] / commonest[ids], kind="stable")].tolist()
 
 
 def _log_ranking(triage: Triage) -> list[int]:
     ranks = {}
     for label in np.flatnonzero(triage.sizes[:NOVEL] > RATIO).tolist():
-        if variants := _variants(triage, label):
-            usual, commonest = triage.members.commonest(label, 1)[0]
-            strays = sum(count for _, count in variants)
-            line = variants[0][0]
+        if not len(triage.members.positions(label)):
+            continue
+        (usual, commonest), variants = _variants(triage, label)
+        if variants:
+            line, strays = variants[0][0], sum(count for _, count in variants)
             # At distance 0, two lines differ only in their headers or in what often varies.
             alike = triage.result.metric(line, usual) == 0
             ranks[label] = (not _alarms(line, usual), alike, strays / commonest)
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def _variants(triage: Triage, label: int) -> list[tuple[str, int]]:
-    """A cluster's rare members, rarest first; in logs, also a line for each rare value."""
-    members = triage.members.of(label)
-    if not members:
-        return []
-    usual, commonest = triage.members.commonest(label, 1)[0]
-    found = [(as_text(item), count) for item, count in members if is_rare(count, commonest)]
+def _variants(triage: Triage, label: int) -> tuple[Counted, list[Counted]]:
+    """A cluster's usual member, and its rare ones; in logs, also a line for each rare value."""
+    members = triage.members.commonest(label, int(triage.distinct[label]))
     if not triage.is_log:
-        return sorted(found, key=lambda pair: (pair[1], pair[0]))
-    lines = dict(found)
+        return members[0], sorted(_rare_among(members), key=lambda pair: pair[1])
+
+    # Which thread wrote a line makes no variant of it.
+    forms = triage.result.metric.fold([message(line) for line, _ in members])
+    examples: dict[str, str] = {}
+    counts = Counter[str]()
+    for form, (line, count) in zip(forms, members, strict=True):
+        counts[examples.setdefault(form, line)] += count
+    usual = counts.most_common(1)[0]
+    wordings = dict(_rare_among(list(counts.items())))
+    lines = dict(wordings)
     for slot in triage.slots.of(label) if triage.slots else []:
-        for value, count in slot.values:
-            if is_rare(count, slot.values[0][1]):
-                lines.setdefault(slot.examples[value], count)
-    return sorted(lines.items(), key=lambda pair: (not _alarms(pair[0], usual), pair[1], pair[0]))
+        for value, count in _rare_among(slot.values):
+            line = slot.examples[value]
+            if examples.get(triage.result.metric.fold([message(line)])[0]) not in wordings:
+                lines[line] = count
+    return usual, sorted(lines.items(), key=lambda p: (not _alarms(p[0], usual[0]), p[1], p[0]))
 
 
 def _alarms(line: str, usual: str) -> bool:

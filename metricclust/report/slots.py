@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from metricclust.metrics.patterns import WILDCARD
+from metricclust.report.text import message
 
 if TYPE_CHECKING:
     from metricclust.clustering import Clustering
@@ -45,7 +46,7 @@ class Slots:
         self._captures = result.metric.captures  # type: ignore[attr-defined]
         self._patterns = dict(zip(map(int, result.ids), result.patterns, strict=True))
         self._open = {
-            label: {at: _Seen() for at in range(pattern.count(WILDCARD))}
+            label: {at: _Seen() for at in _in_message(pattern)}
             for label, pattern in self._patterns.items()
         }
 
@@ -74,6 +75,11 @@ class Slots:
             for at, seen in self._open[label].items()
             if 1 < len(seen.counts) <= seen.counts.total() / _LEAST_REPEATS
         ]
+
+
+def _in_message(pattern: str) -> range:
+    total = pattern.count(WILDCARD)
+    return range(total - message(pattern).count(WILDCARD), total)
 
 
 def _are_few(values: Collection[str]) -> bool:

@@ -12,7 +12,7 @@ from metricclust.report import TOP, heights, overview
 from metricclust.report import rare as rarities
 from metricclust.report.activity import stamp
 from metricclust.report.layout import Line, Listing, excerpt, render
-from metricclust.report.text import brief, number, plural, safe
+from metricclust.report.text import brief, message, number, plural, safe
 
 if TYPE_CHECKING:
     from metricclust.report.domains import Domain, Domains
@@ -97,8 +97,7 @@ def domain_lines(found: Domains, width: int = 100) -> Iterator[Line]:
     figures = [_figures(each.size, each.distinct, each.n_clusters) for each in found.domains]
     listing = Listing(["rows", "distinct", "clusters", "domain"], figures, width)
     yield from listing.filled(
-        listing.pattern(each.name) + listing.counted("", _subdomains(each), each.n_families)
-        for each in found.domains
+        listing.pattern(each.name) + _subdomains(listing, each) for each in found.domains
     )
     yield ""
     if not found.spanning:
@@ -118,8 +117,11 @@ def domain_lines(found: Domains, width: int = 100) -> Iterator[Line]:
     )
 
 
-def _subdomains(domain: Domain) -> list[tuple[str, int]]:
-    return [(name.removesuffix(f".{domain.name}"), rows) for name, rows in domain.families]
+def _subdomains(listing: Listing, domain: Domain) -> list[Text]:
+    if domain.families == [(domain.name, domain.size)]:
+        return []
+    pairs = [(name.removesuffix(f".{domain.name}"), rows) for name, rows in domain.families]
+    return listing.counted("", pairs, domain.n_families)
 
 
 def _head(triage: Triage) -> Iterator[Line]:
@@ -218,8 +220,9 @@ def _odd_lines(listing: Listing, odd: rarities.Odd, is_log: bool) -> list[Text]:
     wide = len(f"{max(count for _, count in shown) if is_log else odd.usual[1]:,}")
 
     def line(text: str, count: int) -> Text:
-        pair = (brief(text), brief(odd.usual[0])) if is_log else (text, odd.usual[0])
-        stretch = excerpt(*pair, listing.room - wide - 4, "log" if is_log else "character")
+        ours, usual = (brief(message(t)) if is_log else t for t in (text, odd.usual[0]))
+        by, telling = "log" if is_log else "character", rarities.rare_values(odd.cluster)
+        stretch = excerpt(ours, usual, listing.room - wide - 4, by, telling)
         return Text.assemble(f"  {count:>{wide},}× ", stretch)
 
     lines = listing.pattern(odd.cluster.pattern, is_log)

@@ -48,7 +48,7 @@ def test_clusters_sort_search_and_open(seen):
 
 
 def test_differences_are_marked(seen):
-    assert seen["rareMarks"] == ["ERROR"]
+    assert seen["rareMarks"] == ["ERROR", "503"]
     assert seen["memberMarks"] == ["0"]
 
 

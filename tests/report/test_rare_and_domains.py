@@ -50,3 +50,11 @@ def test_domains_roll_up_their_clusters(hosts):
 def test_domains_need_a_metric_for_names(log):
     with pytest.raises(mc.InputError, match="dns"):
         log.domains()
+
+
+def test_a_rare_thread_is_no_variant_and_does_not_split_one():
+    said = "Link to the store changed its state to"
+    lines = [f"12:00:00 INFO [main] {said} up"] * 50 + [f"12:00:00 INFO [timer] {said} up"]
+    lines += [f"12:00:00 INFO [{thread}] {said} down" for thread in ("main", "timer")]
+    (odd,) = mc.cluster(lines, "log", n_clusters=1).rare().odd
+    assert (odd.usual, odd.variants) == ((lines[0], 51), [(lines[-2], 2)])
