@@ -5,6 +5,7 @@
 No command holds its input: one pass counts the distinct items, and another labels the rows.
 """
 
+import gc
 import io
 import re
 import signal
@@ -22,6 +23,8 @@ _SETTING = re.compile(r"""(?<![\w'"])(radius|height|within)=(?:"(auto)")?""")
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0, or 1 if `check` finds a fault, or 2 after a user's mistake."""
     if argv is None:
+        # Rows come by the million and form no cycles, so frequent collections only cost time.
+        gc.set_threshold(200_000)
         # Unwind, so that no half-written file is left.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):

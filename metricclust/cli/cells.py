@@ -48,7 +48,9 @@ def texts(cells: Sequence[Any]) -> Sequence[str]:
     kinds = set(map(type, cells))
     if kinds == {str}:
         return cells
-    return list(map(str if kinds == {int} else text, cells))
+    if kinds <= {str, int, float, type(None)}:  # The same as `text`, without a call for each.
+        return ["" if cell is None or cell != cell else str(cell) for cell in cells]
+    return list(map(text, cells))
 
 
 def visible(cell: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from metricclust.cli.inputs import Input
+from metricclust.cli.readers.chunk import Chunk
 from metricclust.cli.selection import Batch
 from metricclust.errors import InputError, MemoryBudgetError
 from metricclust.metrics.protocol import Metric
@@ -29,7 +30,7 @@ class Census:
         self.examples: list[Any] = []
         #: Roughly what the census holds.
         self.n_bytes = 0
-        self._fold = metric.fold if metric.name == "log" else None
+        self.fold = metric.fold if metric.name == "log" else None
         self._positions: dict[Any, int] = {}
         self._counts = np.zeros(0, np.int64)
         self._total = 0.0
@@ -41,7 +42,7 @@ class Census:
     def add(self, batch: Batch) -> np.ndarray:
         """Count a batch. Returns the position of each item's example."""
         items, positions, known = batch.items, self._positions, len(self.examples)
-        keys = items if self._fold is None or not items else self._fold(items)
+        keys = items if self.fold is None or not items else self.fold(items)
         found = np.array([positions.setdefault(key, len(positions)) for key in keys], np.int64)
         fresh = np.flatnonzero(found >= known)
         firsts = fresh[np.unique(found[fresh], return_index=True)[1]].tolist()
@@ -63,13 +64,16 @@ class Counted:
 
     def __init__(self, source: Input, metric: Metric, max_memory: float = math.inf) -> None:
         census = Census(metric)
+        #: An example stands for items that differ from it.
+        self.folded = census.fold is not None
         self.n_empty = 0
         self.input = source
         self._positions = source.keep(tempfile.TemporaryFile())  # noqa: SIM115
         self._sizes: list[int] = []
         for batch in source.batches():
-            self._positions.write(census.add(batch).astype(np.int32).tobytes())
-            self._sizes.append(len(batch.items))
+            by_row = np.append(census.add(batch), -1)[batch.item_of]
+            self._positions.write(by_row.astype(np.int32).tobytes())
+            self._sizes.append(len(by_row))
             self.n_empty += batch.n_empty
             if census.n_bytes > max_memory:
                 raise MemoryBudgetError(
@@ -82,10 +86,17 @@ class Counted:
     def replay(self, doing: str) -> Iterator[tuple[Batch, np.ndarray]]:
         """The batches again, each with the positions of its items' examples."""
         self._positions.seek(0)
-        sizes = iter(self._sizes)
-        for batch in self.input.batches(doing):
-            if len(batch.items) != next(sizes, None):
-                raise InputError(f"{batch.chunk.file} changed while it was being read")
-            yield batch, np.frombuffer(self._positions.read(4 * len(batch.items)), np.int32)
+        sizes, by_row = iter(self._sizes), np.empty(0, np.int32)
+        examples = [*self.examples, None]
+
+        def recall(chunk: Chunk) -> list[Any] | None:
+            nonlocal by_row
+            if len(chunk.lines) != next(sizes, None):
+                raise InputError(f"{chunk.file} changed while it was being read")
+            by_row = np.frombuffer(self._positions.read(4 * len(chunk.lines)), np.int32)
+            return None if self.folded else list(map(examples.__getitem__, by_row.tolist()))
+
+        for batch in self.input.batches(doing, recall):
+            yield batch, by_row[batch.rows]
         if next(sizes, None) is not None:
             raise InputError("the input changed while it was being read")

@@ -1,11 +1,11 @@
 """Several files as one input, which can be read again and again without being held."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import PurePath
-from typing import IO, Self
+from typing import IO, Any, Self
 
 import attrs
 from tqdm import tqdm
@@ -83,8 +83,15 @@ class Input:
         """Close this file along with the input's own."""
         return self._resources.enter_context(file)
 
-    def batches(self, doing: str | None = "reading") -> Iterator[Batch]:
-        """One pass. `doing` names its progress bar; None draws none."""
+    def batches(
+        self,
+        doing: str | None = "reading",
+        recall: Callable[[Chunk], list[Any] | None] | None = None,
+    ) -> Iterator[Batch]:
+        """One pass. `doing` names its progress bar; None draws none.
+
+        `recall` may give the item of each row, which saves making it again.
+        """
         chunks = self._chunks(doing)
         first = next(chunks, None)
         if first is None:
@@ -94,7 +101,7 @@ class Input:
             rows = (lambda: [first]) if self.live else (lambda: self._chunks("surveying"))
             self._selector = survey.selector(self.selection, first, rows)
         for chunk in chain([first], chunks):
-            self._current = self._selector(chunk)
+            self._current = self._selector(chunk, recall(chunk) if recall else None)
             yield self._current
 
     def complete_layout(self) -> None:

@@ -29,7 +29,7 @@ class Layout:
             if own in chunk.types:
                 self.types[name].add(chunk.types[own])
             elif not isinstance(chunk, Records):
-                self.types[name].update(map(type, chunk.columns[own]))
+                self.types[name].update(map(type, chunk.columns[own]) if chunk.typed else [str])
         if isinstance(chunk, Records):
             self.sparse = True
             kinds = {(own, _kind(cell)) for row in chunk.rows for own, cell in row.items()}

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricclust.cli import console, destinations, rows, settings, writers
-from metricclust.cli.census import Census
+from metricclust.cli.census import Census, Counted
 from metricclust.cli.inputs import Input
-from metricclust.cli.selection import Batch
+from metricclust.cli.selection import Batch, Selection
 from metricclust.clustering import Clustering
 from metricclust.errors import InputError
 from metricclust.report import page, table
@@ -118,24 +118,35 @@ def gather(
     source: Input,
     result: Clustering,
     labelled: Iterable[Labelled],
+    counted: Counted | None = None,
 ) -> Triage:
-    """Write `--output`, `--clusters` and `--report`."""
+    """Write `--output`, `--clusters` and `--report`. `counted` is what the result was made of."""
     selection = source.selection
     values = bool(args.report or getattr(args, "rare", False))
     triage, columns = Triage(result, selection.show, values), Columns(result)
+    by_row = True
+    if counted and not (counted.folded or selection.show or selection.time or source.layout.timed):
+        by_row, triage.unlabelled = False, counted.n_empty  # The counts tell all that rows would.
+        triage.add(counted.examples, result.labels, counted.counts)
+    wanted = by_row or args.output or getattr(args, "mapping", None)
     with ExitStack() as stack:
         output = stack.enter_context(rows.opened(args, source, COLUMNS)) if args.output else None
-        for batch, labels, distances in labelled:
+        for batch, labels, distances in labelled if wanted else ():
             if output:
                 output.write(batch, columns(labels, distances))
-            triage.unlabelled += batch.n_empty
-            if batch.items:
-                shown = {name: batch.beside(name) for name in selection.show}
-                clock = selection.time or batch.chunk.clock
-                times = batch.beside(clock) if clock else None
-                triage.add(batch.items, labels, batch.weights, shown, times)
+            if by_row:
+                _add_rows(triage, selection, batch, labels)
     if args.clusters:
         writers.write_table(args.clusters, args.output_format, table.clusters(triage, args.sort))
     if args.report:
         destinations.write_text(args.report, page.render(triage, source.title, args.sort))
     return triage
+
+
+def _add_rows(triage: Triage, selection: Selection, batch: Batch, labels: np.ndarray) -> None:
+    triage.unlabelled += batch.n_empty
+    if batch.items:
+        shown = {name: batch.beside(name) for name in selection.show}
+        clock = selection.time or batch.chunk.clock
+        times = batch.beside(clock) if clock else None
+        triage.add(batch.items, labels, batch.weights, shown, times)

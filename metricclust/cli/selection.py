@@ -113,7 +113,7 @@ class Batch:
 def column_of(chunk: Chunk, name: str, blank: bool = True) -> list[Any]:
     """Cleaned cells, all hashable: a list becomes a tuple. With `blank`, placeholders are empty."""
     cells = chunk.cells(name) or [""] * len(chunk.lines)
-    if set(map(type, cells)) != {str}:
+    if chunk.typed and set(map(type, cells)) != {str}:
         return list(map(_cleaned, cells))
     if blank and chunk.blanks:
         cells = ["" if cell in chunk.blanks else cell for cell in cells]
@@ -136,9 +136,10 @@ class Selector:
     dated: frozenset[str]
     reader: numbers.Numbers
 
-    def __call__(self, chunk: Chunk) -> Batch:
+    def __call__(self, chunk: Chunk, known: list[Any] | None = None) -> Batch:
+        """`known` has the item of each row, if an earlier pass has made them."""
         if chunk.events is None:
-            items = self._items(chunk)
+            items = self._items(chunk) if known is None else known
             spans, starts = [], np.arange(len(items))
         else:
             items = clean_all(list(map("\n".join, chunk.events)))
@@ -158,7 +159,7 @@ class Selector:
         """One item a row; None or "" for a row with nothing to compare."""
         metric = self.selection.metric
         columns = [column_of(chunk, name) for name in self.columns]
-        listing = len(columns) == 1 and tuple in set(map(type, columns[0]))
+        listing = chunk.typed and len(columns) == 1 and tuple in set(map(type, columns[0]))
         if listing and metric not in _WORDS:
             _refuse_long(chunk, [cell if isinstance(cell, tuple) else "" for cell in columns[0]])
             return [_sequence(cell, metric) for cell in columns[0]]

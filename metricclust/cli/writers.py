@@ -24,7 +24,8 @@ Types = Mapping[str, set[Any]]
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![-+]?[\d.,]*(?:(?<=\d)[eE][-+]?\d+)?%?\Z)[-+=@＝＋－＠])")
 _SUSPECT = re.compile(r"\0['\s]*[-+=@＝＋－＠\t\r]")
 # All the separators, because a spreadsheet splits at the one that its language uses.
-_SPECIAL = re.compile('[",;\t\r\n]')
+_MARKS = '",;\t\r\n'
+_SPECIAL = re.compile(f"[{_MARKS}]")
 _SPECIAL_IN_TSV = re.compile('^"|[\t\r\n]')
 
 
@@ -77,15 +78,16 @@ class Delimited(Writer):
 
     def _cells(self, column: Sequence[Any]) -> Sequence[str]:
         cells = texts(column)
-        if self.terminal:
-            cells = list(map(safe, cells))
+        distinct = set(cells)
         # Most columns need nothing, which one search of the whole can tell.
-        whole = "\0" + "\0".join(cells)
-        if _SUSPECT.search(whole):
-            cells = list(map(guard, cells))
-        if any(mark in whole for mark in '",;\t\r\n'):
-            cells = [quote(cell, self.special) for cell in cells]
-        return cells
+        whole = "\0" + "\0".join(distinct)
+        if not (self.terminal or _SUSPECT.search(whole) or any(mark in whole for mark in _MARKS)):
+            return cells
+        written = {
+            cell: quote(guard(safe(cell) if self.terminal else cell), self.special)
+            for cell in distinct
+        }
+        return list(map(written.__getitem__, cells))
 
 
 class JSONLines(Writer):

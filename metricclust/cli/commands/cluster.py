@@ -45,7 +45,7 @@ def run(args: Namespace) -> None:
             destinations.write_text(args.tree, result.dendrogram.to_newick())
         spellings: dict[str, str] = {}
         labelled = _labelled(args, counted, result, spellings)
-        triage = results.gather(args, source, result, labelled)
+        triage = results.gather(args, source, result, labelled, counted)
     if args.mapping:
         _extend(args.mapping, triage, spellings)
     _print(args, triage)

@@ -36,6 +36,8 @@ class Chunk:
     file: str
     lines: Sequence[int]
     columns: dict[str, Sequence[Any]]
+    #: Some cells may be other things than strings.
+    typed: bool = False
     #: Columns that the header left without a name.
     unnamed: Collection[str] = ()
     #: What this format writes in an empty cell.

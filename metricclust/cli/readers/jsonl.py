@@ -136,4 +136,4 @@ def _fault(error: Exception) -> str:
 
 def _records(source: Source, numbers: Sequence[int], values: list[Any]) -> Records:
     rows = [value if isinstance(value, dict) else {COLUMN: value} for value in values]
-    return Records(source.name, numbers, {}, rows=rows)
+    return Records(source.name, numbers, {}, typed=True, rows=rows)

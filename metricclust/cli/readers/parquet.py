@@ -34,7 +34,7 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
             for batch in table.iter_batches(ROWS, use_threads=False):
                 columns = {name: _cells(arrow, batch[name]) for name in types}
                 rows = range(first, first + len(batch))
-                yield _Batch(source.name, rows, columns, unnamed=index, types=types)
+                yield _Batch(source.name, rows, columns, typed=True, unnamed=index, types=types)
                 first += len(batch)
         except (arrow.ArrowException, OSError, KeyError) as error:
             raise source.error(f"cannot read it as Parquet: {error}") from None

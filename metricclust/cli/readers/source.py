@@ -14,7 +14,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import PurePath
 from types import ModuleType
@@ -96,8 +96,9 @@ class Source:
         """The first bytes, which are still there to be read."""
         if self.live:
             return bytes(self._held.peek(512))
-        with self.open() as file:
+        with suppress(Damaged), self.open() as file:
             return file.read(512)
+        return b""
 
     def blocks(self) -> Iterator[bytes]:
         """The unpacked bytes. A live pipe gives an empty block each time that it pauses."""

@@ -21,7 +21,7 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
             raise source.error(f"cannot read it as a workbook: {error}") from None
     if sheet is None or sheet.start is None:
         return iter(())
-    return grid.chunks(source, reading, _blocks(sheet.to_python(), sheet.start[0] + 1))
+    return grid.chunks(source, reading, _blocks(sheet.to_python(), sheet.start[0] + 1), typed=True)
 
 
 def _sheet(source: Source, reading: Reading, book: Any) -> Any:
