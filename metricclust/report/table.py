@@ -44,14 +44,14 @@ def clusters(triage: Triage, sort: str = "size") -> dict[str, list[Any]]:
 
 def items(result: Clustering) -> dict[str, Any]:
     """The rows of a run, each with the facts of its cluster. Noise has none."""
-    labels, ids = result.labels.tolist(), list(map(int, result.ids))
+    labels, ids = result.item_labels.tolist(), list(map(int, result.ids))
 
     def by_row(values: Any) -> list[Any]:
         return list(map(dict(zip(ids, values, strict=True)).get, labels))
 
     return {
         "item": result.items,
-        "cluster": result.labels,
+        "cluster": result.item_labels,
         "size": by_row(map(int, result.sizes)),
         "representative": by_row(result.representatives),
         "distance": result.distances,

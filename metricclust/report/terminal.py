@@ -50,7 +50,7 @@ def summary(
     if len(ids):
         lines += ["", *_nearby(triage)]
     hints = overview.hints(triage, flags)
-    if triage.is_dns and len(ids) - len(clusters) > _TOO_MANY_TO_READ:
+    if triage.result.metric.name == "dns" and len(ids) - len(clusters) > _TOO_MANY_TO_READ:
         hints.append(
             f"{'--domains' if flags else 'domains()'} rolls clusters up by registered domain."
         )

@@ -111,7 +111,7 @@ class Views:
         from metricclust.report.triage import Triage
 
         result = cast("Clustering", self)
-        rows: tuple[Any, ...] = result.items, result.labels, result.weights
+        rows: tuple[Any, ...] = result.items, result.item_labels, result.weights
         columns = _columns(show)
         stamps = None if times is None else list(iter_items(times))
         for name, column in [*columns.items(), ("times", stamps)]:
