@@ -117,6 +117,12 @@ def test_tiny_inputs(lines, expected):
     assert_patterns_match(mc.cluster(lines, "log"), lines)
 
 
+def test_a_value_known_from_one_statement_needs_less_evidence_in_another():
+    locked = ["Account g is locked", "Account h is locked"]
+    assert groups(locked) == [0, 1]
+    assert groups(locked + [f"no such user {name} here" for name in "ghijklmn"])[:3] == [0, 0, 1]
+
+
 def test_an_inserted_word_is_one_edit():
     assert Log()("job nightly done", "job nightly backup done") == 2 * 1 / (3 + 4 + 1)
 

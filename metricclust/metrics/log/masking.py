@@ -1,6 +1,5 @@
 """Masking what is a value by its looks alone, in one compiled pass over many lines."""
 
-from collections.abc import Sequence
 from string import ascii_letters, ascii_uppercase, digits, hexdigits
 
 import numpy as np
@@ -11,7 +10,8 @@ from metricclust.metrics.log.patterns import MASK
 
 # A form is cut to this many characters, and a mask stands for the rest.
 MAX_LENGTH = 8192
-_BATCH = 2048
+# A batch of lines this size stays in the processor's cache.
+BATCH = 2048
 _MASK = ord(MASK)
 # Loops look this far to either side of a byte, so a batch has as many zero bytes at each end.
 _MARGIN = 8
@@ -45,28 +45,28 @@ _CALENDAR = np.array([int.from_bytes(name.encode()) for name in MONTHS + _DAYS])
 _LEVEL_KEY = np.frombuffer(b'"level":', np.uint8)
 
 
-def masked(lines: Sequence[str]) -> list[str]:
-    """Each line with `MASK` for its numbers, ids, dates and paths. Equal results are one object."""
-    forms: list[str] = []
-    known: dict[str, str] = {}
-    margin = ["\0" * (_MARGIN - 1)]
-    for start in range(0, len(lines), _BATCH):
-        batch = list(lines[start : start + _BATCH])
-        which, distinct = _mask_batch(margin + batch + margin)
-        if len(which) != len(batch):  # Some line holds the separator.
-            which, distinct = _mask_batch(margin + [t.replace("\0", MASK) for t in batch] + margin)
-        short = [t if len(t) <= MAX_LENGTH else t[:MAX_LENGTH] + MASK for t in distinct]
-        forms += np.array([known.setdefault(t, t) for t in short], object)[which].tolist()
-    return forms
+def join(lines: list[str]) -> str:
+    """At most `BATCH` lines as one text, for `masked`."""
+    margin = "\0" * (_MARGIN - 1)
+    return "\0".join([margin, *lines, margin])
 
 
-def _mask_batch(lines: list[str]) -> tuple[np.ndarray, list[str]]:
-    text = np.frombuffer("\0".join(lines).encode("utf-8", "surrogatepass"), np.uint8)
-    rows = len(lines) - 2
-    out = np.empty(len(text) + 8 * rows + 16, np.uint8)
-    which, end = _mask_lines(text, rows, out, out[: len(out) // 8 * 8].view(np.uint64))
+def masked(lines: list[str], joined: str) -> tuple[np.ndarray, list[str]]:
+    """Each line's place among the distinct forms, and those forms.
+
+    A form has `MASK` for the line's numbers, ids, dates and paths.
+    """
+    text = np.frombuffer(joined.encode("utf-8", "surrogatepass"), np.uint8)
+    out = np.empty(len(text) + 8 * len(lines) + 16, np.uint8)
+    which, end = _mask_lines(text, len(lines), out, out[: len(out) // 8 * 8].view(np.uint64))
+    if len(which) != len(lines):  # Some line holds the separator.
+        lines = [line.replace("\0", MASK) for line in lines]
+        return masked(lines, join(lines))
     packed = out[_MARGIN:end].tobytes().decode("utf-8", "surrogatepass")
-    return which, [form[1:] for form in packed.split("\0") if form]
+    return which, [
+        form[1:] if len(form) <= MAX_LENGTH + 1 else form[1 : MAX_LENGTH + 1] + MASK
+        for form in filter(None, packed.split("\0"))
+    ]
 
 
 @kernel
@@ -81,7 +81,7 @@ def _mask_lines(
     """
     which = np.empty(rows, np.int32)
     starts = np.empty(rows, np.int64)
-    slots = np.full(4 * _BATCH, -1, np.int32)
+    slots = np.full(4 * BATCH, -1, np.int32)
     at, start, count = _MARGIN, _MARGIN, 0
     words[0] = 0
     for row in range(rows):

@@ -13,8 +13,7 @@ from rapidfuzz.distance import Levenshtein
 
 from metricclust.errors import InputError
 from metricclust.keys import canonical_order
-from metricclust.metrics.log import headers, messages, patterns, variables
-from metricclust.metrics.log.masking import masked
+from metricclust.metrics.log import headers, masking, messages, patterns, variables
 from metricclust.metrics.log.patterns import MASK, WILDCARD
 from metricclust.metrics.protocol import Metric, Space, require_text
 
@@ -81,11 +80,16 @@ class Log(Metric):
     templates: dict[str, str] = attrs.field(factory=dict, repr=False, kw_only=True)
 
     def fold(self, items: Sequence[Any]) -> list[str]:
-        require_text(items, self.name)
-        lines = [messages.gist(text) if "\n" in text else text for text in items]
-        for mask in map(re.compile, self.masks):
-            lines = [mask.sub(_mask, line) for line in lines]
-        return masked(lines)
+        forms: list[str] = []
+        shared: dict[str, str] = {}
+        for start in range(0, len(items), masking.BATCH):
+            which, distinct = masking.masked(
+                *self._lines(list(items[start : start + masking.BATCH]))
+            )
+            # Equal forms are one object, so that a row costs a pointer and is hashed only once.
+            one_each = np.array(list(map(shared.setdefault, distinct, distinct)), object)
+            forms += one_each[which].tolist()
+        return forms
 
     def fit(self, distinct: Sequence[str], counts: np.ndarray) -> Log:
         if self.templates:
@@ -140,6 +144,20 @@ class Log(Metric):
         if values and "\n" in text:
             return [v.partition("\n")[0].rstrip("\r") + "…" if "\n" in v else v for v in values]
         return values
+
+    def _lines(self, batch: list[Any]) -> tuple[list[str], str]:
+        """What counts of each event, with the user's masks in place; and all of that joined."""
+        try:
+            joined = masking.join(batch)
+        except TypeError:
+            require_text(batch, self.name)
+            raise
+        if not self.masks and "\n" not in joined:
+            return batch, joined
+        lines = [messages.gist(text) if "\n" in text else text for text in batch]
+        for mask in map(re.compile, self.masks):
+            lines = [mask.sub(_mask, line) for line in lines]
+        return lines, masking.join(lines)
 
     def _event(self, form: str, line: headers.Line) -> _Event:
         message, held = messages.subject(line.text[headers.message_start(line, self.layouts) :])

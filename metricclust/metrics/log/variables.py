@@ -19,8 +19,18 @@ _FEW, _MANY = 3, 8
 
 
 def learn(statements: set[Words]) -> Slots:
-    """Walk the statements as a tree of prefixes, joining the branches that differ by a value."""
+    """The slots of these statements. Values that are plain in one place reveal rarer slots."""
+    slots, values = _walk(statements, set())
+    return _walk(statements, values)[0] if values else slots
+
+
+def _walk(statements: set[Words], known: set[str]) -> tuple[Slots, set[str]]:
+    """Walk the statements as a tree of prefixes, joining the branches that differ by a value.
+
+    Gives the slots, and the values of those that have many.
+    """
     slots: Slots = {}
+    values: set[str] = set()
     # Words that every line opens with are no evidence, or a header would change the result.
     lead = len(_common_prefix(statements))
     pending: list[tuple[Words, set[Words]]] = [((), set(statements))]
@@ -33,14 +43,20 @@ def learn(statements: set[Words]) -> Slots:
             context = 2  # Unless the whole log is this one statement.
         else:
             context = min(_constants(before[lead:]), 2)
-        sequels = frozenset(_sequels_of_values(rests, context))
+        sequels = frozenset(_sequels_of_values(rests, context, known))
         if sequels:
             slots[" ".join(before)] = sequels
-        branches = defaultdict(set)
+        branches, filling = defaultdict(set), set()
         for rest in rests:
-            branches[MASK if sequels and _fills(rest, sequels) else rest[0]].add(rest[1:])
+            word = rest[0]
+            if sequels and _fills(rest, sequels):
+                filling.add(word)
+                word = MASK
+            branches[word].add(rest[1:])
+        if len(filling) >= _MANY:
+            values |= filling
         pending += [((*before, word), branch) for word, branch in branches.items()]
-    return dict(sorted(slots.items()))
+    return dict(sorted(slots.items())), values
 
 
 def apply(words: Words, slots: Slots) -> Words:
@@ -71,7 +87,7 @@ def preamble(statements: set[Words]) -> str:
     return shared
 
 
-def _sequels_of_values(rests: set[Words], context: int) -> Iterator[str]:
+def _sequels_of_values(rests: set[Words], context: int, known: set[str]) -> Iterator[str]:
     """What follows the first word where that is a value. `context` counts the words before it."""
     whole, phrase, word = defaultdict(set), defaultdict(set), defaultdict(set)
     for rest in rests:
@@ -83,6 +99,8 @@ def _sequels_of_values(rests: set[Words], context: int) -> Iterator[str]:
     def enough(values: set[str], evidence: int) -> bool:
         # A capital at the start is a verb's or a label's. A number in the slot counts double.
         strong = evidence >= 2 and (context or all(map(str.islower, values - {MASK})))
+        if strong and len(values) > 1 and values <= known:
+            return True
         return evidence > 0 and len(values) + (MASK in values) >= (_FEW if strong else _MANY)
 
     for after, values in whole.items():
@@ -98,12 +116,14 @@ def _sequels_of_values(rests: set[Words], context: int) -> Iterator[str]:
     for after, values in word.items():
         if after and len(values) >= needed and context + _constants(after):
             yield after[0] + _ETC
+            if context and _constants(after):
+                yield _ANY_WORD + after[0] + _ETC
 
 
 def _fills(rest: Words, sequels: frozenset[str]) -> bool:
     spelled = " ".join(rest[1:]), " ".join(_phrase(rest)) + _ETC, "".join(rest[1:2]) + _ETC
     if not _may_be_value(rest[0]):
-        return _ANY_WORD + spelled[0] in sequels
+        return any(_ANY_WORD + sequel in sequels for sequel in spelled)
     return not sequels.isdisjoint(spelled)
 
 
