@@ -67,9 +67,8 @@ def cluster(
     if order not in ("canonical", "input"):
         raise InputError(f'order must be "canonical" or "input", not {show(order)}')
 
-    rows = as_items(items)
-    weights = settings.weights_argument(weights, len(rows))
-    distinct = Distinct.of(rows, metric, weights, fit=True)
+    rows, weights, partitions = runtime.rows(items, weights, metric)
+    distinct = Distinct.of(rows, metric, weights, fit=True, remote=runtime.remote)
     distinct = distinct.canonical() if order == "canonical" else distinct
     metric = distinct.metric
     distances = runtime.distances(metric.space(distinct.keys))
@@ -94,7 +93,7 @@ def cluster(
     )
     model = Model.fresh(kept.linked_by(distances), tree, cut, distances.count)
     runtime = attrs.evolve(runtime, client=None)  # The result outlives the connection.
-    return Clustering(model, runtime, rows, weights, followed[distinct.of_row])
+    return Clustering(model, runtime, rows, weights, followed[distinct.of_row], None, partitions)
 
 
 def _thin(

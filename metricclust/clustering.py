@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust.engine import growth, settings
+from metricclust.distributed.partitions import Partitions
+from metricclust.engine import growth
 from metricclust.engine.assign import predict
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distinct import Distinct, take
@@ -17,7 +18,6 @@ from metricclust.engine.medoids import medoids
 from metricclust.engine.model import Model
 from metricclust.engine.settings import Cut
 from metricclust.errors import InputError
-from metricclust.items import as_items
 from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric
 from metricclust.report.views import Views
@@ -43,6 +43,8 @@ class Clustering(Views):
     leader_of: np.ndarray = attrs.Factory(_no_rows)
     #: What the update that made this clustering changed.
     changes: Changes | None = None
+    #: If the rows were a Dask collection. `items` then has one example of each distinct form.
+    _partitions: Partitions | None = None
 
     def __repr__(self) -> str:
         rows, kind = int(self.leader_counts.sum()), "exact" if self.error_bound == 0 else None
@@ -53,7 +55,14 @@ class Clustering(Views):
 
     @cached_property
     def labels(self) -> Any:
-        """A cluster id for each row, in input order; -1 is noise."""
+        """A cluster id for each row, in input order; -1 is noise. For a Dask collection, a lazy
+        one with the same partitions."""
+        held = self._partitions
+        return self.item_labels if held is None else held.spread(self.item_labels)
+
+    @cached_property
+    def item_labels(self) -> np.ndarray:
+        """The label of each of `items`."""
         return self._model.labels[self.leader_of]
 
     @cached_property
@@ -83,9 +92,9 @@ class Clustering(Views):
         if self.radius > 0:  # At radius 0, a row is its leader.
             rows = Distinct.of(self.items, self.metric, self.weights, fit=False)
             space, at = space.extended(rows.keys), self.n_leaders + rows.of_row
-        (labelled,) = np.nonzero(self.labels >= 0)
+        (labelled,) = np.nonzero(self.item_labels >= 0)
         own, first, place = np.unique(at[labelled], return_index=True, return_inverse=True)
-        ids = self.labels[labelled[first]]
+        ids = self.item_labels[labelled[first]]
         self._medoids(np.unique(ids))
         (apart,) = np.nonzero(own != self._medoid_of[ids])
         ends = own[apart].astype(np.int32), self._medoid_of[ids[apart]]
@@ -220,7 +229,10 @@ class Clustering(Views):
         `return_distance` adds the distance that decided: infinite for a novel item.
         """
         runtime = self._runtime.but(workers=workers, progress=progress, client=client)
-        labels, distances = predict(self._model, as_items(items), runtime.distances)
+        rows, _, held = runtime.rows(items, None, self.metric)
+        labels, distances = predict(self._model, rows, runtime.distances)
+        if held is not None:
+            labels, distances = held.spread(labels), held.spread(distances, "distance")
         return (labels, distances) if return_distance else labels
 
     def update(
@@ -236,12 +248,11 @@ class Clustering(Views):
         """A new clustering of the old data and the batch. Its labels are the batch's, ids
         persist, and `changes` tells what happened to them. This one stays as it is."""
         runtime = self._runtime.but(workers=workers, progress=progress, max_memory=max_memory)
-        rows = as_items(batch)
-        weights = settings.weights_argument(weights, len(rows))
+        rows, weights, held = runtime.but(client=client).rows(batch, weights, self.metric)
         model, leader_of, changes = growth.update(
             self._model, rows, weights, runtime.but(client=client).distances, runtime.max_memory
         )
-        return Clustering(model, runtime, rows, weights, leader_of, changes)
+        return Clustering(model, runtime, rows, weights, leader_of, changes, held)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model (leaders, tree and labels, but no rows) to one file of plain data."""

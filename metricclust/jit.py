@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, event
@@ -14,13 +15,15 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 #: A function that writes LLVM code. Kernels call it without its first argument.
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
+#: Widens an integer inside a kernel, so that the function it goes to is compiled only once.
+int64: Callable[[Any], int] = cast(Any, np.int64)
+
+_njit: Callable[..., Any] = numba.njit  # Its stubs lack the options used here.
 
 
 def kernel(function: F, **options: Any) -> F:
     """Compile without the GIL, for a thread pool: numba's own threads are not fork-safe."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+    compiled = _njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     with suppress(RuntimeError):  # Where no folder is writable, each process compiles anew.
         compiled.enable_caching()
     return cast(F, compiled)
@@ -35,7 +38,7 @@ def in_place(function: F) -> F:
 def helper(function: F) -> F:
     """An `in_place` function that only kernels call; it is cached as a part of them."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, numba.njit(error_model="numpy", forceinline=True, **options)(function))
+    return cast(F, _njit(function, error_model="numpy", forceinline=True, **options))
 
 
 @intrinsic

@@ -4,10 +4,19 @@ import os
 from typing import Any
 
 import attrs
+import numpy as np
 
+from metricclust.distributed import OnCluster
+from metricclust.distributed.partitions import Partitions, is_partitioned
 from metricclust.engine.distances import Distances
-from metricclust.engine.settings import MAX_MEMORY, count_argument, distance_argument
-from metricclust.metrics.protocol import Space
+from metricclust.engine.settings import (
+    MAX_MEMORY,
+    count_argument,
+    distance_argument,
+    weights_argument,
+)
+from metricclust.items import as_items
+from metricclust.metrics.protocol import Metric, Space
 from metricclust.parallel import Mapper, Processes, Threads
 
 
@@ -30,14 +39,26 @@ class Runtime:
     client: Any = None
     max_memory: float = attrs.field(default=MAX_MEMORY, converter=_bytes)
 
+    def rows(
+        self, items: Any, weights: Any, metric: Metric
+    ) -> tuple[list[Any], np.ndarray, Partitions | None]:
+        """Items and weights. Of a Dask collection, an example and the count of each form."""
+        if is_partitioned(items):
+            held = Partitions.gather(items, weights, metric, self.client, self.progress)
+            return held.examples, held.counts, held
+        rows = as_items(items)
+        return rows, weights_argument(weights, len(rows)), None
+
+    @property
+    def remote(self) -> Mapper | None:
+        return None if self.client is None else OnCluster(self.client)
+
     def distances(self, space: Space) -> Distances:
         return Distances(space, self._mapper(space), self.progress)
 
     def _mapper(self, space: Space) -> Mapper:
-        if self.client is not None:
-            from metricclust.distributed import OnCluster
-
-            return OnCluster(self.client)
+        if (remote := self.remote) is not None:
+            return remote
         if space.batched and not space.dear:
             workers = self.workers or _cores()
             return Threads(workers) if workers > 1 else map

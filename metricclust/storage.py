@@ -83,7 +83,7 @@ def _is_built_in(metric: Metric) -> bool:
 
 def _describe(metric: Metric) -> dict[str, Any]:
     if _is_built_in(metric):
-        fields = [field for field in attrs.fields(type(metric)) if field.init]  # type: ignore[misc]
+        fields = [field for field in attrs.fields(type(metric)) if field.init]  # type: ignore[arg-type]
         options = {field.alias: getattr(metric, field.name) for field in fields}
         return {"name": metric.name, "state": options}
     state = metric.state()

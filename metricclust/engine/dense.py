@@ -17,7 +17,7 @@ import numpy as np
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import add_product, compare
-from metricclust.jit import helper, in_place, lowest_bit
+from metricclust.jit import helper, in_place, int64, lowest_bit
 from metricclust.parallel import bar
 
 _LARGE = 16  # Leaves from which a cluster keeps its profile.
@@ -185,7 +185,7 @@ def _add_profile(matrix: np.ndarray, s: _State, cluster: int, slot: int, fresh: 
                     total[j] = (total[j] & keep) + row[j]
             else:
                 for j in range(len(row)):
-                    total[j] = (total[j] & keep) + weight * ((np.int64(row[j]) >> shift) & mask)
+                    total[j] = (total[j] & keep) + weight * ((int64(row[j]) >> shift) & mask)
             leaf = s.following[leaf]
 
 
@@ -230,9 +230,9 @@ def _nearest(matrix: np.ndarray, s: _State, a: int) -> tuple[int, int, int]:
                 entries, owners = top[run * _RUN :][:_RUN], owner[run * _RUN :]
                 for j in range(len(entries)):
                     low_enough = (entries[j] <= ceiling) & (owners[j] != a) & (owners[j] >= 0)
-                    hits |= np.int64(low_enough) << j
+                    hits |= int64(low_enough) << j
             while hits:
-                c = np.int64(owner[run * _RUN + lowest_bit(hits)])
+                c = int64(owner[run * _RUN + lowest_bit(hits)])
                 hits &= hits - 1
                 if s.summed[c] == s.at[_STAMP]:
                     continue

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import attrs
@@ -10,6 +12,9 @@ import numpy as np
 from metricclust.errors import InputError, ItemError
 from metricclust.keys import all_keys, canonical_order, key_bytes
 from metricclust.metrics.protocol import Metric
+from metricclust.parallel import Mapper
+
+_CHUNK = 20_000
 
 
 def take(values: Sequence[Any], at: np.ndarray) -> list[Any]:
@@ -63,7 +68,14 @@ class Distinct:
     keyed: bool
 
     @classmethod
-    def of(cls, items: list[Any], metric: Metric, weights: np.ndarray, fit: bool) -> "Distinct":
+    def of(
+        cls,
+        items: list[Any],
+        metric: Metric,
+        weights: np.ndarray,
+        fit: bool,
+        remote: Mapper | None = None,
+    ) -> "Distinct":
         """In order of first arrival."""
         forms, form_of, keyed = dedupe(apply(metric.fold, items))
         counts = total_by(form_of, weights, len(forms))
@@ -74,7 +86,12 @@ class Distinct:
         def learn(forms: Sequence[Any]) -> Sequence[Any]:
             nonlocal metric
             metric = metric.fit(forms, counts) if fit and len(forms) else metric
-            return metric.prepare(forms) if len(forms) else forms
+            if not len(forms) or type(metric).prepare is Metric.prepare:
+                return forms
+            if remote is None:
+                return metric.prepare(forms)
+            chunks = ((at, forms[at : at + _CHUNK]) for at in range(0, len(forms), _CHUNK))
+            return list(chain.from_iterable(remote(partial(_prepare, metric), chunks)))
 
         keys = apply(learn, forms, first_row)
         if len(form_of) != len(items) or len(keys) != len(forms):
@@ -91,6 +108,11 @@ class Distinct:
         order = canonical_order(self.keys, self.counts)
         keys, of_row = take(self.keys, order), inverse(order)[self.of_row]
         return attrs.evolve(self, keys=keys, counts=self.counts[order], of_row=of_row)
+
+
+def _prepare(metric: Metric, chunk: tuple[int, Sequence[Any]]) -> Sequence[Any]:
+    start, forms = chunk
+    return apply(metric.prepare, forms, start.__add__)
 
 
 def inverse(order: np.ndarray) -> np.ndarray:

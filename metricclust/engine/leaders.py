@@ -207,7 +207,7 @@ def _check(
     pivots = [leader for leader in known if leader < len(table)][:16]
     if pivots and len(others):
         to_pivots = np.array([known[pivot] for pivot in pivots])[:, None]
-        sides = to_pivots, table[np.ix_(pivots, others)], to_others
+        sides = to_pivots, table[np.array(pivots)[:, None], others], to_others
         check_triangles(space, item, leaders[pivots, None], leaders[others], *sides)
 
 

@@ -51,17 +51,25 @@ def weights_argument(weights: Any, n: int) -> np.ndarray:
     return array.astype(np.int64)
 
 
+def _height(value: Any) -> float | None:
+    return None if value is None else distance_argument("height", value)
+
+
+def _n_clusters(value: Any) -> int | None:
+    return None if value is None else count_argument("n_clusters", value)
+
+
+def _min_size(value: Any) -> int:
+    return count_argument("min_size", value)
+
+
 @attrs.frozen
 class Cut:
     """Where to cut a tree."""
 
-    height: float | None = attrs.field(
-        converter=lambda value: None if value is None else distance_argument("height", value)
-    )
-    n_clusters: int | None = attrs.field(
-        converter=lambda value: None if value is None else count_argument("n_clusters", value)
-    )
-    min_size: int = attrs.field(converter=lambda value: count_argument("min_size", value))
+    height: float | None = attrs.field(converter=_height)
+    n_clusters: int | None = attrs.field(converter=_n_clusters)
+    min_size: int = attrs.field(converter=_min_size)
 
     def __attrs_post_init__(self) -> None:
         if self.height is not None and self.n_clusters is not None:

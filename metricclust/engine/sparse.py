@@ -17,7 +17,7 @@ import numpy as np
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import add, add_product, compare
-from metricclust.jit import helper, in_place, prefetch
+from metricclust.jit import helper, in_place, int64, prefetch
 from metricclust.parallel import bar
 
 #: Peak bytes, listing included.
@@ -168,7 +168,7 @@ def _round(s: _State, active: np.ndarray, above: int, below: int) -> int:
         prefetch(s.clusters, active[min(turn + 16, len(active) - 1)])
         s.chain[0], depth = start, int(s.clusters[start].size > 0)
         while depth and at[_REQUESTS] <= room and at[_WORK] < 20 * _BATCH + len(active):
-            a = np.int64(s.chain[depth - 1])
+            a = int64(s.chain[depth - 1])
             if s.clusters[a].stuck == now or (
                 s.clusters[a].nearest == _UNKNOWN and s.clusters[a].blocked == now
             ):
@@ -177,7 +177,7 @@ def _round(s: _State, active: np.ndarray, above: int, below: int) -> int:
                 break
             if s.clusters[a].nearest == _UNKNOWN:
                 _find_nearest(s, a)
-            b = np.int64(s.clusters[a].nearest)
+            b = int64(s.clusters[a].nearest)
             if b == _NOBODY:
                 depth -= 1
             elif depth > 1 and b == s.chain[depth - 2]:
@@ -225,7 +225,7 @@ def _gather(s: _State, cluster: int, side: int) -> tuple[int, int]:
 @helper
 def _find_nearest(s: _State, a: int) -> None:
     best, best_link, best_high, best_low, best_weight = _NOBODY, 0, 0, 0, 1
-    for k in range(_gather(s, a, np.int64(0))[0]):
+    for k in range(_gather(s, a, int64(0))[0]):
         e = s.gathered[0, k]
         c, high, low = s.links[e, 0] ^ a, s.links[e, 1], s.links[e, 2]
         order = compare(high, low, s.clusters[c].weight, 1, best_high, best_low, best_weight, 1)
@@ -278,7 +278,7 @@ def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
     s.merges[k, 4], s.merges[k, 5] = s.clusters[a].weight, s.clusters[b].weight
     s.at[_MERGES] += 1
     links[e, 0] = _DROPPED
-    (in_a, last_run), (in_b, _) = _gather(s, a, np.int64(0)), _gather(s, b, np.int64(1))
+    (in_a, last_run), (in_b, _) = _gather(s, a, int64(0)), _gather(s, b, int64(1))
     requested = s.at[_REQUESTS]
     for k in range(in_a):
         e = s.gathered[0, k]
@@ -296,7 +296,7 @@ def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
             links[twin, 0] |= links[e, 0] & _WAITING
             links[e, 0] = _DROPPED - 1 - twin
     for k in range(in_a):
-        c = np.int64(s.gathered[0, k])
+        c = int64(s.gathered[0, k])
         e, s.clusters[c].marked = s.clusters[c].marked, -1
         if e >= 0:
             _complete(s, e, c, a, b, above, below)
@@ -330,7 +330,7 @@ def _expand(s: _State, request: int, skip: int, pairs: np.ndarray) -> None:
     """Fill `pairs` with (leaf, leaf, link), from the `skip`th pair of a request on."""
     k = -skip
     while k < pairs.shape[1]:
-        e, i = _survivor(s.links, np.int64(s.requests[request, 0])), s.requests[request, 1]
+        e, i = _survivor(s.links, int64(s.requests[request, 0])), s.requests[request, 1]
         width = s.requests[request, 4]
         for _ in range(s.requests[request, 2]):
             if -width < k < pairs.shape[1]:
@@ -355,13 +355,12 @@ def _collect(links: np.ndarray, weights: np.ndarray, pairs: np.ndarray, quanta: 
 def _settle(s: _State, above: int, below: int) -> None:
     """The waiting links are complete: drop those beyond the height."""
     for k in range(s.at[_REQUESTS]):
-        e = _survivor(s.links, np.int64(s.requests[k, 0]))
+        e = _survivor(s.links, int64(s.requests[k, 0]))
         if s.links[e, 0] >= _WAITING:
             a = s.requests[k, 3]
             while not s.clusters[a].size:
-                a = s.clusters[
-                    a
-                ].nearest  # A cluster that has ended still points at the one it joined.
+                # A cluster that has ended still points at the one it joined.
+                a = s.clusters[a].nearest
             s.links[e, 0] &= _NAMES
             weights = s.clusters[a].weight, s.clusters[s.links[e, 0] ^ a].weight
             high, low = s.links[e, 1], s.links[e, 2]

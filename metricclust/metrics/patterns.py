@@ -1,11 +1,10 @@
 """What the strings of a cluster share, as a pattern such as `r<*>.example.com`."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
 from string import digits
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Prefix
 
 #: Stands for any run of characters, which may be empty.
 WILDCARD = "<*>"
@@ -24,10 +23,10 @@ def shared_parts(strings: Sequence[str], counts: np.ndarray | Sequence[int]) -> 
     if len(strings) == 1:
         return strings[0]
     ranked = [text for _, text in sorted(zip((-int(n) for n in counts), strings, strict=True))]
-    start = commonprefix(ranked)
+    start = _common_start(ranked)
     if len(start) == max(map(len, ranked)):
         return start
-    end = commonprefix([text[len(start) :][::-1] for text in ranked])[::-1]
+    end = _common_start([text[len(start) :][::-1] for text in ranked])[::-1]
     middles = [text[len(start) : len(text) - len(end)][:_LONGEST_ALIGNED] for text in ranked]
     inner = [_whole_numbers(_whole_numbers(part)[::-1])[::-1] for part in _inner_parts(middles)]
     if any(middle[:1].isdigit() for middle in middles):
@@ -35,6 +34,10 @@ def shared_parts(strings: Sequence[str], counts: np.ndarray | Sequence[int]) -> 
     if any(middle[-1:].isdigit() for middle in middles):
         end = _whole_numbers(end[::-1])[::-1]
     return WILDCARD.join([start, *(part for part in inner if len(part) >= _SHORTEST_PART), end])
+
+
+def _common_start(texts: list[str]) -> str:
+    return texts[0][: Prefix.similarity(min(texts), max(texts))]
 
 
 def _whole_numbers(part: str) -> str:

@@ -102,7 +102,7 @@ def build(
         entries=np.empty(n_entries, np.int32),
         entry_signatures=np.zeros(n_entries + LANES, np.int64),
     )
-    for group in np.flatnonzero(parts):
+    for group in np.flatnonzero(parts).tolist():
         members = targets.codes[targets.offsets[first[group]] : targets.offsets[first[group + 1]]]
         cuts = _cuts(members.reshape(size[group], -1), parts[group])
         segments = slice(*index.first_segment[group : group + 2])

@@ -19,7 +19,7 @@ TYPO = "typo or swap"
 CONTAINED = "brand contained"
 
 # The fewest letters that a brand needs for each rule: short ones turn up by chance.
-_SWAP, _ONE_EDIT, _TWO_EDITS = 4, 5, 10
+_SWAP, _ONE_EDIT, _EDIT_AND_PAIR, _TWO_EDITS = 4, 5, 7, 10
 _AS_A_WORD, _AT_A_WORD_START, _INSIDE_A_WORD, _MISSPELLED_WORD = 4, 5, 6, 6
 
 _WORD = re.compile(r"[^._2-9-]+")
@@ -34,7 +34,7 @@ class Brand(NamedTuple):
     domain: str
     label: str
     look: str
-    #: Typos are also counted on these, as one that parts `rn` changes the look by more.
+    #: Typos are counted on these, as one that parts `rn` changes the look by more.
     letters: str
 
 
@@ -81,7 +81,9 @@ class Brands:
                 return OTHER_SUFFIX
             if look == brand.look:
                 return TYPO if _unhyphenated(label) == _unhyphenated(brand.label) else CONFUSABLE
-            if _misspells(look, brand.look) or _misspells(self._letters(label), brand.letters):
+            if _misspells(self._letters(label), brand.letters):
+                return TYPO
+            if len(brand.look) >= _EDIT_AND_PAIR and _misspells(look, brand.look):
                 return TYPO
         if self._contains(host, brand):
             return CONTAINED

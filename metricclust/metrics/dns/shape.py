@@ -133,7 +133,7 @@ def _point(key: tuple[Any, ...]) -> list[int]:
 
 
 class ShapeSpace(Space):
-    """It needs no index: a million names have only some tens of thousands of shapes."""
+    """It has no index, as names share their shapes: a million have under 100,000."""
 
     batched = True
     bound = 1.0

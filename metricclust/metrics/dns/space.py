@@ -65,7 +65,7 @@ class DNSSpace(Space):
             if len(many):
                 plan.append((_joined(self.tenants, self.subdomains), many, many_cols))
         # These give None only where a side is empty.
-        searches = [part.search(radius + _ROUNDING, *sides) for part, *sides in plan]
+        searches = [part.search(radius + _ROUNDING, left, right) for part, left, right in plan]
         return Refined(_Several([search for search in searches if search]), self, radius)
 
     def _by_crowding(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

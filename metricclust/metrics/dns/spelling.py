@@ -29,7 +29,9 @@ _PADDING = "\1\2\3\4"
 _EMBEDDED = re.compile(r"[^.]\.(?:com|org)(?=\.)")
 _BARE_SUFFIXES = ("net", "edu", "gov")
 _FEWEST_SHARED = 3
-_EDGE_NUMBER = re.compile(r"(?<![^-])[0-9]+|(?<![0-9])[0-9]+(?![^-])")
+# A lone 0 or 1 may as well stand for a letter.
+_NUMBER = "(?:[0-9]{2,}|[2-9])"
+_EDGE_NUMBER = re.compile(f"(?<![^-]){_NUMBER}|(?<![0-9]){_NUMBER}(?![^-])")
 _FOUR_LETTERS = re.compile(r"[^0-9-]{4}")
 _WILDCARDS = re.compile(f"(?:{re.escape(WILDCARD)}|{MASK})+")
 

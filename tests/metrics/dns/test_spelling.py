@@ -97,6 +97,10 @@ def test_confusables_are_nearer_than_typos_but_not_the_same(fake):
     assert 0 < dns("apple.com", fake) < dns("apple.com", "apples.com")
 
 
+def test_a_lone_digit_at_the_edge_is_a_confusable():
+    assert dns("paypal.com", "paypa1.com") == dns("ledger.com", "1edger.com") == 0.02
+
+
 def test_a_suffix_is_one_symbol():
     assert dns("ledger.com", "ledger.co.uk") == dns("ledger.com", "ledger.co") == 2 / 15
 

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench paper
+
+demo: $(VENV)/.has-consensus
+	$(BIN)/metricclust cluster datasets/sample.txt --metric dns --top 5
+
+test: $(VENV)/.has-test
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: $(VENV)/.has-lint $(VENV)/.has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks
+
+paper: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks.paper
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# A marker for each extra that is installed.
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -e '.[$*]'
+	@touch $@

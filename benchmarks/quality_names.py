@@ -1,0 +1,82 @@
+"""How well names are grouped, beside TF-IDF + k-means, and what a million domains cost.
+
+METRICCLUST_DATA=... python -m benchmarks.quality_names
+
+It writes its tables into docs/dns.md and docs/names.md.
+"""
+
+import resource
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import metricclust as mc
+from benchmarks.paper import pages
+from datasets import public
+
+
+def timed(run: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return run(), time.perf_counter() - start
+
+
+def peak_gigabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak * (1 if sys.platform == "darwin" else 1024) / 2**30
+
+
+def ours(names: list[str], metric: str, **options: Any) -> np.ndarray:
+    return mc.cluster(names, metric, **options).labels
+
+
+def k_means(names: list[str], k: int) -> np.ndarray:
+    from sklearn.cluster import KMeans
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectors = TfidfVectorizer(analyzer="char", ngram_range=(1, 3)).fit_transform(names)
+    return KMeans(k, n_init=3, random_state=0).fit_predict(vectors)
+
+
+def quality(data: str, metric: str) -> str:
+    """The metric at its default height; then it and its rivals, told the number of classes."""
+    from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+
+    names, classes = map(list, zip(*public.table(data), strict=True))
+    k = len(set(classes))
+    methods = {
+        f"`{metric}`, default height": partial(ours, names, metric),
+        f"`{metric}`, `n_clusters={k}`": partial(ours, names, metric, n_clusters=k),
+        f"`normalized-edit`, `n_clusters={k}`": partial(
+            ours, names, "normalized-edit", n_clusters=k
+        ),
+        f"TF-IDF + k-means, k = {k}": partial(k_means, names, k),
+    }
+    rows = []
+    for method, run in methods.items():
+        run()  # Compile first.
+        labels, seconds = timed(run)
+        scores = adjusted_mutual_info_score(classes, labels), adjusted_rand_score(classes, labels)
+        rows.append([method, len(set(labels)), *(f"{x:.3f}" for x in scores), f"{seconds:.2f}"])
+    header = ["method", "clusters", "adjusted mutual information", "adjusted Rand", "seconds"]
+    return pages.table(header, rows)
+
+
+def million() -> str:
+    names = public.lines("tranco_1m")
+    mc.cluster(names[:50_000], "dns")  # Compile first.
+    result, seconds = timed(partial(mc.cluster, names, "dns"))
+    header = ["names", "clusters of two or more", "distances computed", "seconds", "peak GB"]
+    counts = len(names), int(np.sum(result.sizes > 1)), result.n_distances
+    row = [*(f"{count:,}" for count in counts), f"{seconds:.0f}", f"{peak_gigabytes():.1f}"]
+    return f"{pages.table(header, [row])}\n\nMeasured on {pages.machine()}."
+
+
+if __name__ == "__main__":
+    pages.write("dns.md", "million", million())  # First, so that the peak memory is its own.
+    pages.write("dns.md", "generated", quality("dga_families", "dns-shape"))
+    firms = quality("company_names", "name")
+    pages.write("names.md", "firms", f"{firms}\n\nMeasured on {pages.machine()}.")

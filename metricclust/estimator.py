@@ -1,0 +1,140 @@
+"""The scikit-learn face of `mc.cluster`."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+try:
+    from scipy.sparse import issparse
+    from sklearn.base import BaseEstimator, ClusterMixin
+    from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError(
+        'the estimator needs the extra "sklearn": pip install ".[sklearn]"'
+    ) from error
+
+from metricclust.api import cluster
+from metricclust.clustering import Clustering
+from metricclust.engine.distinct import take
+from metricclust.engine.settings import MAX_MEMORY, weights_argument
+from metricclust.errors import InputError
+from metricclust.items import as_items, iter_items
+from metricclust.metrics import resolve
+
+
+class LeaderAverageLink(ClusterMixin, BaseEstimator):
+    """Average-link clustering of anything with a distance.
+
+    The parameters are those of `metricclust.cluster`, with `n_jobs` for `workers`. The metric
+    "auto" is "normalized-edit" for strings, "euclidean" for numbers and "gower" for mixed tables.
+
+    Attributes: `labels_` (-1 is noise), `n_clusters_`, and `clustering_`, the whole result.
+    """
+
+    def __init__(
+        self,
+        metric: Any = "auto",
+        *,
+        height: float | None = None,
+        n_clusters: int | None = None,
+        radius: Any = 0,
+        min_size: int = 1,
+        weighted: bool = True,
+        order: Any = "canonical",
+        max_leaders: int = 20_000,
+        max_memory: float = MAX_MEMORY,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.metric = metric
+        self.height = height
+        self.n_clusters = n_clusters
+        self.radius = radius
+        self.min_size = min_size
+        self.weighted = weighted
+        self.order = order
+        self.max_leaders = max_leaders
+        self.max_memory = max_memory
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = not _takes_vectors(self.metric) and self.metric != "auto"
+        return tags
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "LeaderAverageLink":
+        """Cluster `X`. A weight is a whole number of repeats; 0 leaves the row out of the fit."""
+        X = list(X) if isinstance(X, Iterator) else X
+        options = self.get_params(deep=False)
+        metric = options.pop("metric")
+        metric = _metric_for(X) if metric == "auto" else metric
+        items = self._items(X, metric, reset=True)
+        counted, weights = _counted(items, sample_weight)
+        options["workers"] = options.pop("n_jobs")
+        return self._keep(cluster(counted, metric, weights=weights, **options), items)
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "LeaderAverageLink":
+        """Add a batch. `labels_` becomes the batch's, and cluster ids persist."""
+        if not hasattr(self, "clustering_"):
+            return self.fit(X, y, sample_weight)
+        items = self._items(X, self.clustering_.metric, reset=False)
+        grown = self.clustering_.update(*_counted(items, sample_weight))
+        return self._keep(grown, items)
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        return self.fit(X, y, sample_weight).labels_
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Labels for new rows; -1 is noise and -2 is novel."""
+        check_is_fitted(self)
+        return self.clustering_.predict(self._items(X, self.clustering_.metric, reset=False))
+
+    def _items(self, X: Any, metric: Any, reset: bool) -> list[Any]:
+        if _takes_vectors(metric):
+            return list(validate_data(self, X, reset=reset, dtype=np.float64))
+        if len(getattr(X, "shape", ())) == 2:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        items = as_items(X)
+        return [row[0] for row in items] if _is_text_column(X) else items
+
+    def _keep(self, result: Clustering, items: list[Any]) -> "LeaderAverageLink":
+        self.clustering_: Clustering = result
+        self.n_clusters_ = result.n_clusters
+        self.labels_ = result.labels if len(result.items) == len(items) else result.predict(items)
+        return self
+
+
+def _takes_vectors(metric: Any) -> bool:
+    return metric != "auto" and resolve(metric).name in ("euclidean", "manhattan")
+
+
+def _is_text_column(X: Any) -> bool:
+    """A pipeline hands one column of strings over as a table."""
+    one_column = tuple(getattr(X, "shape", ()))[1:] == (1,)
+    return one_column and all(isinstance(row[0], str) for row in as_items(X))
+
+
+def _metric_for(X: Any) -> str:
+    if issparse(X) or not isinstance(X, Iterable):
+        return "euclidean"  # Its validation has scikit-learn's own messages for these.
+    rows = list(iter_items(X))
+    first = next(iter(rows), None)
+    if isinstance(first, str) or _is_text_column(X):
+        return "normalized-edit"
+    if isinstance(first, set | frozenset):
+        return "jaccard"
+    tabular = isinstance(first, tuple | list | np.ndarray)
+    mixed = tabular and any(isinstance(cell, str) for row in rows for cell in row)
+    return "gower" if mixed or isinstance(first, dict) else "euclidean"
+
+
+def _counted(items: list[Any], sample_weight: Any) -> tuple[list[Any], np.ndarray | None]:
+    """The rows whose weight is not 0, and their weights."""
+    if sample_weight is None:
+        return items, None
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64)
+    weights_argument(np.where(weights == 0, 1, weights), len(items))
+    (kept,) = np.nonzero(weights)
+    if not len(kept):
+        raise InputError("all sample weights are zero; at least one must be positive")
+    return take(items, kept), weights[kept]
