@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 import metricclust as mc
-from benchmarks.paper import pages
+from benchmarks import pages
 from datasets import public
 
 

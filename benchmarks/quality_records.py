@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
 import metricclust as mc
-from benchmarks.paper import pages
+from benchmarks import pages
 from datasets import public
 
 HEADER = ["set", "method", "clusters", "noise", "adjusted Rand", "purity", "seconds"]

@@ -7,7 +7,7 @@ from collections import Counter
 from functools import partial
 
 import metricclust as mc
-from benchmarks.paper import pages
+from benchmarks import pages
 from benchmarks.quality_names import peak_gigabytes, timed
 from datasets import public
 from metricclust.metrics.dns import imitation

@@ -9,7 +9,8 @@ from sklearn.metrics import adjusted_rand_score, rand_score
 from sklearn.preprocessing import minmax_scale
 
 import metricclust as mc
-from benchmarks.paper import pages, published
+from benchmarks import pages
+from benchmarks.paper import published
 from datasets import public, synthetic
 
 TABLES = {"table 3": ["gaussian"], "table 4": ["pendigits"], "table 5": ["letter", "shuttle"]}

@@ -6,7 +6,7 @@ from matplotlib.patches import Circle
 from scipy.cluster.hierarchy import dendrogram
 
 import metricclust as mc
-from benchmarks.paper import pages
+from benchmarks import pages
 
 RADIUS, HEIGHT = 1.0, 4.0
 

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 import metricclust as mc
-from benchmarks.paper import pages, published
+from benchmarks import pages
+from benchmarks.paper import published
 from benchmarks.paper.linkage import load
 from benchmarks.paper.references import Scan, algorithm_2, plain_scan, space_of
 from datasets import synthetic

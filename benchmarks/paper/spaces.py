@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from sklearn.metrics import adjusted_rand_score
 
 import metricclust as mc
-from benchmarks.paper import pages
+from benchmarks import pages
 from benchmarks.paper.linkage import timed
 from datasets import public
 
