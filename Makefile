@@ -8,7 +8,7 @@ demo: $(VENV)/.has-consensus
 	$(BIN)/metricclust cluster datasets/sample.txt --metric dns --top 5
 
 test: $(VENV)/.has-test
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
 lint: $(VENV)/.has-lint $(VENV)/.has-test
 	$(BIN)/ruff check .

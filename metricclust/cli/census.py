@@ -3,7 +3,7 @@
 import math
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,9 @@ class Census:
     items stay as typed, so that the commonest spelling can represent its cluster.
     """
 
-    def __init__(self, metric: Metric) -> None:
+    def __init__(self, metric: Metric, max_memory: float = math.inf) -> None:
         self.examples: list[Any] = []
+        self.max_memory = max_memory
         #: Roughly what the census holds.
         self.n_bytes = 0
         self.fold = metric.fold if metric.name == "log" else None
@@ -41,8 +42,10 @@ class Census:
 
     def add(self, batch: Batch) -> np.ndarray:
         """Count a batch. Returns the position of each item's example."""
-        items, positions, known = batch.items, self._positions, len(self.examples)
-        keys = items if self.fold is None or not items else self.fold(items)
+        return self.count(batch.items, batch.weights, batch.chunk.file)
+
+    def count(self, items: list[Any], weights: np.ndarray, file: str) -> np.ndarray:
+        keys, positions, known = self._keys(items), self._positions, len(self.examples)
         found = np.array([positions.setdefault(key, len(positions)) for key in keys], np.int64)
         fresh = np.flatnonzero(found >= known)
         firsts = fresh[np.unique(found[fresh], return_index=True)[1]].tolist()
@@ -52,18 +55,34 @@ class Census:
         self.n_bytes += _ENTRY_BYTES * len(firsts)
         if len(self.examples) > len(self._counts):
             self._counts = np.pad(self._counts, (0, len(self.examples)))
-        self._total += batch.weights.sum(dtype=float)
+        self._total += weights.sum(dtype=float)
         if self._total > _MOST_WEIGHT:
             raise InputError(f"the weights add up to more than {_MOST_WEIGHT:,}")
-        np.add.at(self._counts, found, batch.weights)
+        if self.n_bytes > self.max_memory:
+            raise MemoryBudgetError(
+                f"{file}: the first {len(self.examples):,} distinct items need more than "
+                "--max-memory: raise it, or cluster a part with --radius and --save, and add the "
+                "rest with `update`"
+            )
+        np.add.at(self._counts, found, weights)
         return found
+
+    def find(self, batch: Batch) -> np.ndarray:
+        """The position of each item's example, for a batch that has been counted."""
+        try:
+            return np.fromiter(map(self._positions.__getitem__, self._keys(batch.items)), np.int64)
+        except KeyError:
+            raise InputError(f"{batch.chunk.file} changed while it was being read") from None
+
+    def _keys(self, items: list[Any]) -> Sequence[Any]:
+        return items if self.fold is None or not items else self.fold(items)
 
 
 class Counted:
     """An input that has been counted. Which example stands for each row is kept on disk."""
 
     def __init__(self, source: Input, metric: Metric, max_memory: float = math.inf) -> None:
-        census = Census(metric)
+        census = Census(metric, max_memory)
         #: An example stands for items that differ from it.
         self.folded = census.fold is not None
         self.n_empty = 0
@@ -75,12 +94,6 @@ class Counted:
             self._positions.write(by_row.astype(np.int32).tobytes())
             self._sizes.append(len(by_row))
             self.n_empty += batch.n_empty
-            if census.n_bytes > max_memory:
-                raise MemoryBudgetError(
-                    f"the first {len(census.examples):,} distinct items, up to {batch.chunk.file} "
-                    f"line {batch.chunk.lines[-1]}, need more than --max-memory: raise it, or "
-                    "cluster a part with --radius and --save, and add the rest with `update`"
-                )
         self.examples, self.counts = census.examples, census.counts
 
     def replay(self, doing: str) -> Iterator[tuple[Batch, np.ndarray]]:

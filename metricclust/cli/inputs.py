@@ -37,7 +37,7 @@ class Input:
         self.select(selection)
         self.layout = Layout()
         self.surveyed = False
-        self._selector: Selector | None = None
+        self.selector: Selector | None = None
         self._current: Batch | None = None
         with ExitStack() as stack:
             self.sources = []
@@ -46,6 +46,8 @@ class Input:
                 stack.callback(self.sources[-1].close)
             self._resources = stack.pop_all()
         self.live = self.sources[0].live
+        #: A row's place includes its file.
+        self.several = len(paths) > 1
 
     def __enter__(self) -> Self:
         return self
@@ -62,7 +64,7 @@ class Input:
     @property
     def columns(self) -> tuple[str, ...]:
         """What an item is made of. Known once a batch has been read."""
-        return self._selector.columns if self._selector else ()
+        return self.selector.columns if self.selector else ()
 
     @property
     def title(self) -> str:
@@ -96,12 +98,12 @@ class Input:
         first = next(chunks, None)
         if first is None:
             return
-        if self._selector is None:
+        if self.selector is None:
             # A live pipe is judged by its first rows.
             rows = (lambda: [first]) if self.live else (lambda: self._chunks("surveying"))
-            self._selector = survey.selector(self.selection, first, rows)
+            self.selector = survey.selector(self.selection, first, rows)
         for chunk in chain([first], chunks):
-            self._current = self._selector(chunk, recall(chunk) if recall else None)
+            self._current = self.selector(chunk, recall(chunk) if recall else None)
             yield self._current
 
     def complete_layout(self) -> None:

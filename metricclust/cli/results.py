@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricclust.cli import console, destinations, rows, settings, writers
-from metricclust.cli.census import Census, Counted
+from metricclust.cli.census import Census
 from metricclust.cli.inputs import Input
 from metricclust.cli.selection import Batch, Selection
 from metricclust.clustering import Clustering
@@ -27,6 +27,12 @@ class Labelled(NamedTuple):
     batch: Batch
     labels: np.ndarray
     distances: np.ndarray
+
+
+def fitted(args: Namespace, result: Clustering, batch: Batch, examples: np.ndarray) -> Labelled:
+    """Labels for a batch whose items are these of the result's own."""
+    distances = result.distances[examples] if args.output else np.empty(0)
+    return Labelled(batch, result.labels[examples], distances)
 
 
 def predicted(model: Clustering, batch: Batch, runtime: dict[str, Any]) -> Labelled:
@@ -114,33 +120,39 @@ def _short(value: float) -> float | None:
 
 
 def gather(
+    args: Namespace, source: Input, result: Clustering, labelled: Iterable[Labelled]
+) -> None:
+    """Write `--output`, `--clusters` and `--report`."""
+    publish(args, source, feed(args, source, result, labelled))
+
+
+def feed(
     args: Namespace,
     source: Input,
     result: Clustering,
-    labelled: Iterable[Labelled],
-    counted: Counted | None = None,
+    labelled: Iterable[Labelled] | None,
+    by_row: bool = True,
 ) -> Triage:
-    """Write `--output`, `--clusters` and `--report`. `counted` is what the result was made of."""
+    """Write the rows to `--output` and, with `by_row`, count them for the views."""
     selection = source.selection
     values = bool(args.report or getattr(args, "rare", False))
     triage, columns = Triage(result, selection.show, values), Columns(result)
-    by_row = True
-    if counted and not (counted.folded or selection.show or selection.time or source.layout.timed):
-        by_row, triage.unlabelled = False, counted.n_empty  # The counts tell all that rows would.
-        triage.add(counted.examples, result.labels, counted.counts)
-    wanted = by_row or args.output or getattr(args, "mapping", None)
     with ExitStack() as stack:
-        output = stack.enter_context(rows.opened(args, source, COLUMNS)) if args.output else None
-        for batch, labels, distances in labelled if wanted else ():
+        writes = args.output and labelled is not None
+        output = stack.enter_context(rows.opened(args, source, COLUMNS)) if writes else None
+        for batch, labels, distances in labelled or ():
             if output:
                 output.write(batch, columns(labels, distances))
             if by_row:
                 _add_rows(triage, selection, batch, labels)
+    return triage
+
+
+def publish(args: Namespace, source: Input, triage: Triage) -> None:
     if args.clusters:
         writers.write_table(args.clusters, args.output_format, table.clusters(triage, args.sort))
     if args.report:
         destinations.write_text(args.report, page.render(triage, source.title, args.sort))
-    return triage
 
 
 def _add_rows(triage: Triage, selection: Selection, batch: Batch, labels: np.ndarray) -> None:

@@ -24,7 +24,7 @@ class Rows:
 
     def __init__(self, source: Input, added: Mapping[str, type], late: bool) -> None:
         self.input, self.late = source, late
-        self.place = {"file": str, "line": int} if len(source.sources) > 1 else {"line": int}
+        self.place = {"file": str, "line": int} if source.several else {"line": int}
         self.added = {**({LATE: dict} if late else {}), **added}
         self.columns = list(source.layout.names)
         self.writer: writers.Writer

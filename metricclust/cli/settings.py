@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import cloudpickle
 
 import metricclust as mc
 from metricclust import metrics
@@ -79,7 +80,10 @@ def _load(spec: str) -> Any:
     home = os.path.abspath(folder)
     sys.path.insert(0, home)
     try:
-        return reduce(getattr, name.split("."), import_module(module))
+        loaded = import_module(module)
+        if Path(loaded.__file__ or "").parent == Path(home):
+            cloudpickle.register_pickle_by_value(loaded)  # Other machines have no such file.
+        return reduce(getattr, name.split("."), loaded)
     except Exception as error:
         raise InputError(f"cannot load --metric {spec}: {type(error).__name__}: {error}") from error
     finally:
@@ -151,5 +155,5 @@ def runtime(args: Namespace) -> Iterator[dict[str, Any]]:
         return
     from metricclust.distributed import connect
 
-    with connect(args.scheduler) as client:
+    with connect(args.scheduler, None if args.workers == -1 else args.workers) as client:
         yield {**local, "client": client}

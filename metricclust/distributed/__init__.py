@@ -1,5 +1,6 @@
 """Running on Dask. The engines stay as they are: Dask provides their `map`."""
 
+import logging
 import secrets
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -18,7 +19,7 @@ _CONNECT_SECONDS = 4
 def connect(address: str, workers: int | None = None) -> Iterator[Any]:
     """A client of the scheduler at `address`; "local" starts a cluster on loopback."""
     try:
-        from distributed import Client, LocalCluster
+        from distributed import Client, KilledWorker, LocalCluster
     except ImportError:
         raise InputError('a scheduler needs the extra "dask": pip install ".[dask]"') from None
     with ExitStack() as stack:
@@ -29,6 +30,7 @@ def connect(address: str, workers: int | None = None) -> Iterator[Any]:
                     n_workers=workers,
                     threads_per_worker=1,
                     host="127.0.0.1",
+                    silence_logs=logging.CRITICAL,  # A task's error reaches the user anyway.
                     dashboard_address=None,
                     # Without this the scheduler's status pages listen on every interface.
                     scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
@@ -38,7 +40,12 @@ def connect(address: str, workers: int | None = None) -> Iterator[Any]:
             client = Client(target, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-        yield stack.enter_context(client)
+        try:
+            yield stack.enter_context(client)
+        except KilledWorker:
+            raise InputError(
+                "one task ended every worker that ran it; the workers may need more memory"
+            ) from None
 
 
 def threads(client: Any) -> int:

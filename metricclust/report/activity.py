@@ -85,12 +85,20 @@ class Activity:
         times, labels, weights = times[known], labels[known], weights[known]
         np.minimum.at(self.first, labels, times)
         np.maximum.at(self.last, labels, times)
+        self._bin(times, labels, weights)
 
-        old_labels, old_bins = np.divmod(self._cells, MAX_BINS)
-        times = np.concatenate([self.start + old_bins * self.width, times])
-        labels = np.concatenate([old_labels, labels])
-        weights = np.concatenate([self._counts, weights])
+    def absorb(self, other: "Activity") -> None:
+        if other.n_bins:
+            np.minimum(self.first, other.first, out=self.first)
+            np.maximum(self.last, other.last, out=self.last)
+            self._bin(*other._binned())
 
+    def _binned(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        labels, bins = np.divmod(self._cells, MAX_BINS)
+        return self.start + bins * self.width, labels, self._counts
+
+    def _bin(self, *rows: np.ndarray) -> None:
+        times, labels, weights = map(np.concatenate, zip(self._binned(), rows, strict=True))
         low, high = self.first.min(), self.last.max()
         self.width = next(width for width in _widths() if high // width - low // width < MAX_BINS)
         self._origin = int(low // self.width)

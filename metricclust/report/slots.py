@@ -64,6 +64,15 @@ class Slots:
                     if not _are_few(seen.counts):
                         del slots[at]
 
+    def absorb(self, other: Slots) -> None:
+        for label, slots in self._open.items():
+            for at, seen in list(slots.items()):
+                if theirs := other._open[label].get(at):
+                    seen.counts.update(theirs.counts)
+                    seen.examples = theirs.examples | seen.examples
+                if theirs is None or not _are_few(seen.counts):
+                    del slots[at]
+
     def of(self, label: int) -> list[Slot]:
         literals = self._patterns[label].split(WILDCARD)
         return [

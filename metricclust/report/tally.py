@@ -51,6 +51,10 @@ class Tally:
         if len(self.values) > self.limit:
             self._keep(np.argsort(-self.counts, kind="stable")[: self.limit // 2])
 
+    def absorb(self, other: "Tally") -> None:
+        self.complete &= other.complete
+        self.add(other._positions, other.values, other.labels, other.counts)
+
     def positions(self, label: int) -> np.ndarray:
         """Where this cluster's values stand in `values` and `counts`."""
         order, labels = self._by_label

@@ -108,6 +108,19 @@ class Triage:
         if self.slots and not self.stand_ins:
             self.slots.add(items, labels.tolist(), weights.tolist())
 
+    def absorb(self, other: Triage) -> None:
+        """Count the rows that another process has added, before any view is taken."""
+        self.is_text &= other.is_text
+        self.sizes += other.sizes
+        self.unlabelled += other.unlabelled
+        self.members.absorb(other.members)
+        for name, tally in self.context.items():
+            tally.absorb(other.context[name])
+        self.activity.absorb(other.activity)
+        np.maximum(self._worst, other._worst, out=self._worst)
+        if self.slots and other.slots:
+            self.slots.absorb(other.slots)
+
     def _identities(self, items: Sequence[Any], labels: np.ndarray) -> Sequence[Hashable]:
         """What makes members distinct: text as typed, but log lines less their numbers and ids."""
         self.is_text &= all(issubclass(kind, str) for kind in set(map(type, items)))

@@ -4,13 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
 import metricclust as mc
 from metricclust import storage
-from metricclust.cli import console, destinations, results, settings
+from metricclust.cli import console, destinations, results, settings, shards
 from metricclust.cli.census import Counted
 from metricclust.cli.mapping import MappingFile
+from metricclust.cli.shards import Shards
 from metricclust.errors import InputError
 from metricclust.report import mapping, terminal
 from metricclust.report.text import plural
@@ -20,35 +19,57 @@ from metricclust.report.triage import Triage
 def run(args: Namespace) -> None:
     metric = settings.metric(args)
     _check(args, metric)
-    with settings.open_input(args, metric) as source:
-        with settings.runtime(args) as runtime:
+    with settings.open_input(args, metric) as source, settings.runtime(args) as runtime:
+        counted: Counted | Shards
+        if shards.wanted(args):
+            counted = Shards(args, source, metric, runtime)
+        else:
             counted = Counted(source, metric, args.max_memory)
-            results.check_times(args, source)
-            result = mc.cluster(
-                counted.examples,
-                settings.weighted(metric, args, source),
-                height=args.height,
-                n_clusters=args.n_clusters,
-                radius=args.radius,
-                weights=counted.counts,
-                min_size=args.min_size,
-                weighted=not args.unweighted,
-                order=args.order,
-                max_leaders=args.max_leaders,
-                max_memory=args.max_memory,
-                **runtime,
-            )
+        results.check_times(args, source)
+        result = mc.cluster(
+            counted.examples,
+            settings.weighted(metric, args, source),
+            height=args.height,
+            n_clusters=args.n_clusters,
+            radius=args.radius,
+            weights=counted.counts,
+            min_size=args.min_size,
+            weighted=not args.unweighted,
+            order=args.order,
+            max_leaders=args.max_leaders,
+            max_memory=args.max_memory,
+            **runtime,
+        )
         if args.save:
             with storage.locked(args.save):
                 result.save(args.save)
         if args.tree:
             destinations.write_text(args.tree, result.dendrogram.to_newick())
         spellings: dict[str, str] = {}
-        labelled = _labelled(args, counted, result, spellings)
-        triage = results.gather(args, source, result, labelled, counted)
+        triage = _second_pass(args, counted, result, spellings)
+        results.publish(args, source, triage)
     if args.mapping:
         _extend(args.mapping, triage, spellings)
     _print(args, triage)
+
+
+def _second_pass(
+    args: Namespace, counted: Counted | Shards, result: mc.Clustering, spellings: dict[str, str]
+) -> Triage:
+    source, selection = counted.input, counted.input.selection
+    # Otherwise the counts tell all that the rows would.
+    by_row = bool(counted.folded or selection.show or selection.time or source.layout.timed)
+    if not (by_row or args.output or args.mapping):
+        triage = results.feed(args, source, result, None)
+    elif isinstance(counted, Shards) and not shards.joined(args):
+        triage = counted.feed(result, by_row)
+    else:
+        labelled = _labelled(args, counted, result, spellings)
+        triage = results.feed(args, source, result, labelled, by_row)
+    if not by_row:
+        triage.unlabelled = counted.n_empty
+        triage.add(counted.examples, result.labels, counted.counts)
+    return triage
 
 
 def _check(args: Namespace, metric: mc.Metric) -> None:
@@ -59,12 +80,13 @@ def _check(args: Namespace, metric: mc.Metric) -> None:
     if args.mapping and metric.name in ("log", "gower", "euclidean", "manhattan"):
         raise InputError(f"--mapping is for the spellings of names, not the metric {metric.name}")
     results.check(args, args.files, metric)
+    shards.check(args)
     if args.mapping:
         MappingFile(args.mapping)  # A fault in it shows now, not after the work.
 
 
 def _labelled(
-    args: Namespace, counted: Counted, result: mc.Clustering, spellings: dict[str, str]
+    args: Namespace, counted: Counted | Shards, result: mc.Clustering, spellings: dict[str, str]
 ) -> Iterator[results.Labelled]:
     """For a mapping, this also notes the cells that differ from their items, as by a space."""
     for batch, examples in counted.replay("writing" if args.output else "summing up"):
@@ -73,8 +95,7 @@ def _labelled(
             for row, item in zip(batch.rows.tolist(), batch.items, strict=True):
                 if isinstance(cells[row], str) and cells[row] != item:
                     spellings[cells[row]] = item
-        distances = result.distances[examples] if args.output else np.empty(0)
-        yield results.Labelled(batch, result.labels[examples], distances)
+        yield results.fitted(args, result, batch, examples)
 
 
 def _extend(path: str, triage: Triage, spellings: dict[str, str]) -> None:
