@@ -1,0 +1,50 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from metricclust.estimator import LeaderAverageLink
+
+WORDS = ["kiln", "zebra", "kilt"]
+
+
+@parametrize_with_checks([LeaderAverageLink(), LeaderAverageLink("manhattan", n_clusters=2)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    "wrap", [list, iter, np.array, pd.Series, pl.Series, pd.DataFrame, pl.DataFrame]
+)
+def test_strings(wrap):
+    model = LeaderAverageLink(height=0.3)
+    assert model.fit_predict(wrap(WORDS)).tolist() == [0, 1, 0]
+    assert model.predict(wrap(["kilo", "other"])).tolist() == [0, -2]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_mixed_frame(frame):
+    table = frame({"plan": ["free", "team", "free"], "seats": [1, 50, 2]})
+    model = LeaderAverageLink().fit(table)
+    assert model.labels_.tolist() == model.predict(table).tolist() == [0, 1, 0]
+    assert model.feature_names_in_.tolist() == ["plan", "seats"]
+
+
+def test_partial_fit_keeps_the_ids():
+    model = LeaderAverageLink("edit", height=1).partial_fit(WORDS)
+    model.partial_fit(["zebra", "other"], sample_weight=[9, 1])
+    assert (model.labels_.tolist(), model.n_clusters_) == ([1, 2], 3)
+
+
+def test_pipelines_clone_and_pickle():
+    lower = FunctionTransformer(np.char.lower)
+    words = clone(make_pipeline(lower, LeaderAverageLink("edit", height=1))).fit(WORDS)
+    assert pickle.loads(pickle.dumps(words)).predict(["KILO"]).tolist() == [0]
+    points = make_pipeline(StandardScaler(), LeaderAverageLink(n_clusters=2))
+    assert points.fit_predict([[0, 0], [900, 1], [10, 0]]).tolist() == [0, 1, 0]
