@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from metricclust.report.text import safe
@@ -28,6 +29,7 @@ def clean_all(texts: Sequence[str]) -> list[str]:
     return list(map(str.strip if plain else clean, texts))
 
 
+@lru_cache(1 << 12)  # Each JSON record that lacks a field asks for all its keys.
 def label(name: str) -> str:
     """What is left of a column's name when case and spacing are set aside."""
     return " ".join(clean(name).casefold().split())

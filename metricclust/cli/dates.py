@@ -15,6 +15,7 @@ _LOCAL = re.compile(
     rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:[ T,]+\d\d?:\d\d.{{0,16}})?",
     re.IGNORECASE,
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d.{0,22})?")
 # Forms that can be read in only one way.
 _CLEAR = [
     day + clock
@@ -31,10 +32,18 @@ _CLEAR = [
 ]
 
 
-def mostly_local(cells: Sequence[Any]) -> bool:
-    """Most of the cells are dates in some other form than ISO's."""
-    counts = Counter(cell for cell in cells[:1000] if isinstance(cell, str) and cell)
-    return 2 * sum(n for cell, n in counts.items() if _LOCAL.fullmatch(cell)) > counts.total()
+def mostly_dates(cells: Sequence[Any]) -> bool:
+    return _mostly(cells, _ISO, _LOCAL)
+
+
+def mostly_iso(cells: Sequence[Any]) -> bool:
+    return _mostly(cells, _ISO)
+
+
+def _mostly(cells: Sequence[Any], *forms: re.Pattern[str]) -> bool:
+    counts = Counter(c for c in cells[:1000] if isinstance(c, str) and c.lower() not in MISSING)
+    fitting = (n for cell, n in counts.items() if any(form.fullmatch(cell) for form in forms))
+    return 2 * sum(fitting) > counts.total()
 
 
 def as_iso(chunk: Chunk, column: str, cells: Sequence[Any], formats: Sequence[str]) -> list[Any]:
@@ -47,7 +56,9 @@ def as_iso(chunk: Chunk, column: str, cells: Sequence[Any], formats: Sequence[st
             table[cell] = (moment.date() if moment.time() == time() else moment).isoformat()
         else:
             advice = f"as in --date-format %d/%m/%Y, or compare labels with --as-text {column!r}"
-            problem = f"is a date that could be read in several ways: say which, {advice}"
+            problem = f"is a date whose order of day and month must be given, {advice}"
+            if formats:
+                problem = f"does not fit --date-format {' or '.join(formats)}"
             raise cell_error(chunk, cells.index(cell), column, cell, problem)
     return list(map(table.__getitem__, cells))
 

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import stat
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +27,8 @@ PACKERS: dict[str, Any] = {
 
 def check(outputs: Mapping[str, str | None], inputs: Sequence[str]) -> None:
     """Refuse outputs, given by option, that cannot be written or that would destroy something."""
-    taken = {_identity(path, sys.stdin): "an input" for path in inputs}
+    read = {_identity(path, sys.stdin) for path in inputs}
+    taken = dict.fromkeys(read, "an input")
     for option, path in outputs.items():
         if path is None:
             continue
@@ -35,6 +37,8 @@ def check(outputs: Mapping[str, str | None], inputs: Sequence[str]) -> None:
         if (path == "-" or _is_device(path)) and option in ("--save", "--mapping"):
             raise InputError(f"{option} needs a file, not {path}")
         identity = "stdout" if path == "-" else _identity(path, sys.stdout)
+        if path == "-" and _is_file(sys.stdout) and _identity(path, sys.stdout) in read:
+            raise InputError("standard output goes to an input; choose another file")
         if path != "-" and _is_device(path):
             continue
         if identity in taken:
@@ -52,6 +56,12 @@ def _identity(path: str, stream: Any) -> object:
     return os.path.realpath(path)
 
 
+def _is_file(stream: Any) -> bool:
+    with suppress(OSError, ValueError):
+        return stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    return False
+
+
 def _is_device(path: str) -> bool:
     """A pipe, /dev/null, /dev/stdout and the like, which must not be replaced by a file."""
     special = os.path.exists(path) and not os.path.isfile(path)
@@ -64,6 +74,8 @@ def _require_writable(option: str, path: str) -> None:
     if os.path.exists(path) and not os.access(path, os.W_OK):
         raise InputError(f"cannot write {option} {path}: the file is read-only")
     try:
+        with suppress(FileNotFoundError):  # Any other fault, such as too long a name, counts.
+            os.stat(path)
         tempfile.TemporaryFile(dir=Path(path).resolve().parent).close()
     except OSError as error:
         raise InputError(f"cannot write {option} {path}: {error.strerror}") from None

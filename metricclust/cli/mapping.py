@@ -1,6 +1,7 @@
 """The `--mapping` file. A person may have edited it, so a rerun only adds rows at its end."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +16,12 @@ from metricclust.cli.writers import guard, quote, unguard
 from metricclust.errors import InputError, show
 
 COLUMNS = ("variant", "canonical")
+
+_SHOWN_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
+
+
+def _stray_byte(shown: re.Match[str]) -> str:
+    return bytes.fromhex(shown[1]).decode(errors="surrogateescape")
 
 
 class MappingFile:
@@ -61,7 +68,9 @@ class MappingFile:
         """The rows by cleaned variant, which is how items are known."""
         cleaned = {clean(variant): canonical for variant, canonical in self.rows.items()}
         exact = {variant: self.rows[variant] for variant in cleaned if variant in self.rows}
-        return {variant: to for variant, to in (cleaned | exact).items() if variant}
+        known = cleaned | exact
+        stray = {_SHOWN_BYTE.sub(_stray_byte, variant): to for variant, to in known.items()}
+        return {variant: to for variant, to in (stray | known).items() if variant}
 
     def extend(self, rows: Mapping[str, str]) -> int:
         """Add the variants that the file lacks. Returns how many."""

@@ -17,7 +17,11 @@ from metricclust.errors import InputError, show
 Number = int | float
 
 #: In a column of numbers, these stand for none.
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—"})
+MISSING = frozenset(
+    {"", "na", "n/a", "nan", "null", "none", "?", "-", "–", "—"}
+    # A workbook gives its error cells as empty, and its CSV must agree.
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
 
 _SPELLINGS = {
     mark: re.compile(
@@ -28,6 +32,8 @@ _SPELLINGS = {
 }
 _DIGITS = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _UNIT = re.compile(r"([-+]?)([$€£¥]?) ?([-+\d.,'’ eE]*[\d.])( ?[%$€£¥]| [^\d\s]{1,5}|)")
+# Accountants' negatives: (7.25) and 7.25-. Without decimals, "2-" may be a grade.
+_NEGATIVE = re.compile(r"\(([^-+()]+)\)|([^-+()]*\d[.,]\d+)-")
 _LONGEST = 64
 _CODE = re.compile(r"0\d+")
 _NOT_PLAIN = re.compile(r"[^-+.\deE\n]", re.ASCII)
@@ -41,7 +47,9 @@ _TELLING = [
 def readings(cell: str) -> tuple[dict[str, Number], str]:
     """The cell's value for each decimal mark that makes it a number, and its unit."""
     typed = unicodedata.normalize("NFKC", cell[: _LONGEST + 1]).replace("−", "-")
-    parts = _UNIT.fullmatch(typed) if len(typed) <= _LONGEST else None
+    if negative := _NEGATIVE.fullmatch(typed):
+        typed = f"-{negative[1] or negative[2]}"
+    parts = _UNIT.fullmatch(typed) if len(cell) <= _LONGEST else None
     if parts is None:
         return {}, ""
     figures = parts[1] + parts[3]

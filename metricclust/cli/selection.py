@@ -1,6 +1,7 @@
 """From the rows of a file to the items that a metric takes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from difflib import get_close_matches
 from itertools import accumulate, compress
 from typing import Any
@@ -12,7 +13,7 @@ from metricclust.cli import dates, numbers
 from metricclust.cli.cells import clean, clean_all, label, text, texts
 from metricclust.cli.readers.chunk import Chunk
 from metricclust.errors import InputError
-from metricclust.items import row_type
+from metricclust.items import Row, row_type
 from metricclust.metrics import BUILT_IN
 
 #: The most characters in an item.
@@ -36,6 +37,7 @@ class Selection:
     as_number: tuple[str, ...] = ()
     as_text: tuple[str, ...] = ()
     as_boolean: tuple[str, ...] = ()
+    as_date: tuple[str, ...] = ()
     decimal: str | None = None
     date_formats: tuple[str, ...] = ()
     #: Columns that are read for the summary only.
@@ -55,6 +57,15 @@ class Selection:
     def joins(self) -> bool:
         """The metric takes text, so several columns are joined."""
         return self.metric in BUILT_IN and self.metric not in RECORDS
+
+    def dated_like(self, examples: Sequence[Any]) -> "Selection":
+        """Where these records, such as a model's, hold dates, new rows are read as dates too."""
+        rows = [row for row in examples[:1000] if isinstance(row, Row | Mapping)]
+        if self.metric != "gower" or not rows:
+            return self
+        named = [dict(zip(r.columns, r, strict=True)) if isinstance(r, Row) else r for r in rows]
+        dated = (n for n in self.as_text if dates.mostly_iso([row.get(n) for row in named]))
+        return attrs.evolve(self, as_date=tuple(dated))
 
     def pick(self, file: str, fields: list[str]) -> tuple[str, ...]:
         """The columns of an item, out of those that a file has."""
@@ -122,8 +133,13 @@ def column_of(chunk: Chunk, name: str, blank: bool = True) -> list[Any]:
 
 def _cleaned(cell: Any) -> Any:
     if isinstance(cell, list | tuple):
-        return tuple(map(_cleaned, cell))
-    return cell if type(cell) in (int, float) and cell == cell else clean(text(cell))
+        return tuple(map(_cleaned, map(_undecimal, cell)))
+    # A stored number stays one: as text, 1.250 could be taken for 1250.
+    return cell if type(cell) in (int, float, Decimal) and cell == cell else clean(text(cell))
+
+
+def _undecimal(cell: Any) -> Any:
+    return float(cell) if type(cell) is Decimal else cell
 
 
 @attrs.frozen
@@ -194,7 +210,7 @@ class Selector:
         spelled = texts(cells)
         _refuse_long(chunk, spelled, what="cell")
         if metric not in RECORDS:
-            return cells
+            return list(map(_undecimal, cells)) if chunk.typed else cells
         # One string for each value, not for each row.
         shared: dict[str, Any] = {cell: cell or None for cell in set(spelled)}
         if name in self.selection.as_boolean:

@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
-from metricclust.cli import dates
+from metricclust.cli import dates, numbers
 from metricclust.cli.cells import label, text
-from metricclust.cli.numbers import Numbers
 from metricclust.cli.readers.chunk import Chunk
 from metricclust.cli.readers.jsonl import Records
 from metricclust.cli.selection import VECTORS, Selection, Selector, column_of
@@ -18,7 +18,7 @@ _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal):?", 
 
 
 def selector(selection: Selection, first: Chunk, rows: Rows) -> Selector:
-    """Only JSON without named fields, and columns that may hold numbers, take a pass."""
+    """Only JSON without named fields, weights, and columns that may hold numbers take a pass."""
     fields = first.fields()
     if isinstance(first, Records) and not selection.columns:
         fields = sorted({name for chunk in rows() for name in chunk.fields()})
@@ -27,17 +27,17 @@ def selector(selection: Selection, first: Chunk, rows: Rows) -> Selector:
     forced, barred = set(map(label, selection.as_number)), set(map(label, selection.as_text))
     numeric = {name for name in columns if label(name) in forced or selection.metric in VECTORS}
     free = {name for name in columns if label(name) not in barred and selection.metric == "gower"}
-    numbers, dated, last_chunks = Numbers(selection.decimal), set(), {}
-    for chunk in rows() if numeric or free else ():
+    reader, dated, last_chunks = numbers.Numbers(selection.decimal), set(selection.as_date), {}
+    for chunk in rows() if numeric or free or selection.weight else ():
         for name in numeric | free:
             cells = column_of(chunk, name)
-            numbers.survey(chunk, name, cells)
-            if dates.mostly_local(cells):
+            reader.survey(chunk, name, cells)
+            if dates.mostly_dates(cells):
                 dated.add(name)
         if len(chunk.lines):
             last_chunks[chunk.file] = chunk if _ends_in_total(chunk) else None
-    numeric.update(filter(numbers.holds_numbers, free))
-    made = Selector(selection, columns, frozenset(numeric), frozenset(dated), numbers)
+    numeric.update(filter(reader.holds_numbers, free))
+    made = Selector(selection, columns, frozenset(numeric), frozenset(dated), reader)
     for last in filter(None, last_chunks.values()):
         _refuse_totals(last, made, rows)
     return made
@@ -52,14 +52,25 @@ def _refuse_totals(last: Chunk, made: Selector, rows: Rows) -> None:
     """A last row that says "Total" may be data. Not if it is the sum of the others."""
 
     def values(chunk: Chunk, name: str) -> list[float]:
+        if name not in made.numeric:
+            return [_weight(cell, made.selection.decimal) for cell in column_of(chunk, name)]
         advice = "delete a row of totals, and --ignore a column of text"
         cells = made.reader.convert(chunk, name, column_of(chunk, name), advice)
         return [cell or 0 for cell in cells]
 
-    sums = dict.fromkeys(sorted(made.numeric), 0.0)
+    sums = dict.fromkeys(filter(None, [*sorted(made.numeric), made.selection.weight]), 0.0)
     for chunk in rows():
         for name in sums if chunk.file == last.file else ():
             sums[name] += sum(values(chunk, name))
     for name, total in sums.items():
         if total and math.isclose(total, 2 * values(last, name)[-1], rel_tol=1e-4):
-            raise last.error(-1, "this row totals the others; delete it")
+            raise last.error(
+                -1, "this row totals the others; delete it, or move it up if it is data"
+            )
+
+
+def _weight(cell: Any, decimal: str | None) -> int:
+    try:
+        return numbers.weight(cell, decimal)
+    except ValueError:  # Reported later, if the row has an item.
+        return 0

@@ -130,7 +130,7 @@ class Parquet(Writer):
         if file.isatty():
             raise InputError("Parquet is not for a terminal: name a file")
         self.arrow = optional("pyarrow", "writing Parquet", "parquet")
-        self.schema = self.arrow.schema([(name, self._type(types[name])) for name in types])
+        self.schema = self.arrow.schema([(visible(n), self._type(types[n])) for n in types])
         parquet = optional("pyarrow.parquet", "writing Parquet", "parquet")
         self.writer = parquet.ParquetWriter(file, self.schema)
 

@@ -42,3 +42,10 @@ def test_a_file_that_cannot_be_understood_is_left_alone(run, write):
         write("m.csv", content)
         assert message in run(COMMAND).error
         assert Path("m.csv").read_bytes() == content
+
+
+def test_an_edit_of_a_variant_with_a_stray_byte_is_followed(run, write):
+    write("a.txt", b"caf\xf7\ncafe\n")
+    write("m.csv", "variant,canonical\ncaf\\xf7,Coffee\n")
+    assert run("cluster a.txt -m edit --height 1 --mapping m.csv").status == 0
+    assert Path("m.csv").read_text().splitlines()[1:] == ["caf\\xf7,Coffee", "cafe,Coffee"]

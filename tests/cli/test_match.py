@@ -31,3 +31,27 @@ def test_records_match_by_column_name(run, write):
 
 def test_an_empty_watchlist_is_refused(run, write):
     assert "is empty" in run("match", write("w.txt", "\n"), write("a.txt", "a\n")).error
+
+
+def test_a_watchlist_of_one_column_loses_no_entry(run, write):
+    write("a.txt", "kiln\nlegder.com\n")
+    write("w.csv", "ledger.com\npaypal.com\n")
+    assert run("match w.csv a.txt -m dns -o -").column("match") == ["", "ledger.com"]
+    write("w.csv", "kiln\nzebra\n")
+    outcome = run("match w.csv a.txt -o -")
+    assert outcome.column("match") == ["kiln", ""]
+    assert "--watch-column" in outcome.err
+    write("w.csv", "kiln,1\nzebra,2\n")
+    assert "put a header above it" in run("match w.csv a.txt").error
+
+
+def test_a_watchlist_has_the_dates_of_the_input(run, write):
+    write("a.csv", "x,day\n1,13/01/2024\n5,14/03/2024\n")
+    command = "match a.csv a.csv -m gower --within 0 --date-format %d/%m/%Y -o -"
+    assert run(command).column("distance") == ["0", "0"]
+
+
+def test_a_faulty_watchlist_shows_before_the_input_is_read(run, write):
+    write("w.txt", "")
+    write("a.csv", "a,b\n1,2,3\n")
+    assert "the watchlist is empty" in run("match w.txt a.csv -c a").error

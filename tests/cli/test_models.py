@@ -93,3 +93,11 @@ def test_a_failed_update_leaves_the_model(run, write, model):
     assert "--max-memory" in run("update m a.txt --max-memory 1").error
     assert "No such file" in run("update none a.txt").error
     assert Path("m").read_bytes() == before
+
+
+@pytest.mark.parametrize("option", ["--date-format %d/%m/%Y", "--as-text day"])
+def test_new_dates_are_read_as_the_models_were(run, write, option):
+    write("a.csv", "x,day\n1,13/01/2024\n5,14/03/2024\n3,n/a\n")
+    trained = run(f"cluster a.csv -m gower --height 0 --save m -o - {option}").rows
+    assert run(f"predict m a.csv {option}").rows == trained
+    assert "0 new" in run(f"update m a.csv {option}").out

@@ -292,5 +292,78 @@ def test_parquet(write, items):
 
 def test_a_missing_library_names_its_extra(write, items, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(InputError, match=r"metricclust\[xlsx\]"):
+    with pytest.raises(InputError, match=r'extra "xlsx": pip install "\.\[xlsx\]"'):
         items(write("a.xlsx", "x"))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ",word\n0,kiln\n1,word\n2,zebra\n",
+        "word,\nkiln,x\nword,y\nzebra,\n",
+        "word\n\nn,word\n0,kiln\n1,word\n2,zebra\n",
+    ],
+)
+def test_a_value_or_a_title_that_spells_the_column_is_no_header(write, items, table):
+    assert items(write("a.csv", table), "word") == ["kiln", "word", "zebra"]
+
+
+def test_rows_above_a_named_header_are_reported(write, items, capsys):
+    assert items(write("a.csv", "a,1\nname,n\nb,2\n"), "name") == ["b"]
+    assert "left out the rows above it" in capsys.readouterr().err
+
+
+def test_joined_tables_repeat_their_header(write, items):
+    path = write("a.csv", "\ufeffname,n\na,1\n\ufeffname,n\nb,2\nname,3\n")
+    assert items(path, "name", weight="n") == ["a", "b", "name"]
+
+
+def test_two_stray_quotes_in_a_tsv_do_not_pair_up(write, items):
+    path = write("a.tsv", 'name\tn\n"big\t1\nmid\t2\npipe 5"\t3\n')
+    assert items(path, "name") == ['"big', "mid", 'pipe 5"']
+    path = write("a.tsv", 'n\tname\n1\t"failed\n\tat main"\n')
+    assert items(path, "name") == ["failed\n\tat main"]
+
+
+def test_a_separator_makes_a_table_of_any_file(write, items):
+    path = write("a.txt", "a;b\nx;y\n")
+    assert items(path, metric="hamming", reading={"separator": ";"}) == [("x", "y")]
+
+
+def test_the_format_is_told_in_any_encoding(write, items):
+    path = write("a.txt", '{"k": "a"}\n'.encode("utf-16"))
+    assert items(path, "k", reading={"encoding": "utf-16"}) == ["a"]
+
+
+def test_opendocument(items):
+    pytest.importorskip("python_calamine")
+    rows = "".join(
+        '<table:table-row><table:table-cell office:value-type="string">'
+        f"<text:p>{cell}</text:p></table:table-cell></table:table-row>"
+        for cell in ("name", "kiln")
+    )
+    with zipfile.ZipFile("a.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
+    assert items("a.ods", "name") == ["kiln"]
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+@pytest.mark.parametrize("count", range(20, 32))
+def test_a_json_array_may_be_one_line_of_any_length(write, items, monkeypatch, count, end):
+    monkeypatch.setattr(text, "MAX_LINE", 100)
+    monkeypatch.setattr(source, "BLOCK", 32)
+    words = [f"w{n}" for n in range(count)]
+    assert items(write("a.json", json.dumps([{"k": word} for word in words]) + end)) == words
+    with pytest.raises(InputError, match="line 1: the line is over"):
+        items(write("a.json", json.dumps({"k": words * 2})))
+
+
+@pytest.mark.parametrize("form", ["{}\n", "[{}]"])
+@pytest.mark.parametrize("depth", [500, 50_000])
+def test_deep_json_is_refused(write, items, form, depth):
+    record = '{"a":' * depth + "1" + "}" * depth
+    with pytest.raises(InputError, match="line 1: the record is nested more than 100"):
+        items(write("a.json", form.format(record)))
+    assert len(items(write("a.json", form.format(json.dumps({"a": [[1]] * depth}))))) == 1

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 
 from metricclust.cli import numbers
@@ -108,3 +110,52 @@ def test_weights(cell, count):
 def test_what_is_no_weight(cell):
     with pytest.raises(ValueError, match=r"whole number|could be"):
         numbers.weight(cell, None)
+
+
+def test_a_row_of_totals_is_no_weighted_item(write, items):
+    table = "firm,n\nShell,2\nEni,3\nTotal,"
+    assert len(items(write("a.csv", table + "4"), weight="n")) == 3
+    with pytest.raises(InputError, match="line 4: this row totals the others"):
+        items(write("a.csv", table + "5"), weight="n")
+
+
+def test_accountants_negatives_and_error_cells(write, items):
+    cells = ["(7.25)", "($1,200.50)", "3.5-", "#DIV/0!", "2"]
+    assert column(write, items, cells) == [-7.25, -1200.5, -3.5, None, 2]
+    with pytest.raises(InputError, match="'2-' in the column 'x' is not a number"):
+        column(write, items, ["1", "2-"])
+
+
+def test_a_missing_date_leaves_the_others_dates(write, items):
+    assert column(write, items, ["2024-01-02", "n/a", "3 Feb 2024"]) == [
+        "2024-01-02",
+        None,
+        "2024-02-03",
+    ]
+    with pytest.raises(InputError, match="does not fit --date-format %m/%d/%Y"):
+        column(write, items, ["13/01/2024"], date_formats=("%m/%d/%Y",))
+
+
+def test_stored_decimals_are_never_thousands(items):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    table = {"x": [Decimal("1.250")], "y": ["1,5"], "n": [Decimal("2.000")], "v": [[Decimal(1)]]}
+    parquet.write_table(arrow.table(table), "a.parquet")
+    assert items("a.parquet", "x", "y", metric="gower", weight="n") == [(1.25, 1.5)]
+    assert items("a.parquet", "x") == ["1.250"]
+    assert type(items("a.parquet", "x", metric="custom")[0]) is float
+    assert type(items("a.parquet", "v", metric="euclidean")[0][0]) is float
+
+
+def test_parquet_fields_nest_as_in_json(items):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    table = {"k": arrow.array([0.1, 2], arrow.float32()), "s": [{"x": 1, "id": "a"}, None]}
+    parquet.write_table(arrow.table(table), "a.parquet")
+    assert items("a.parquet", metric="gower", ignore=("s.id",)) == [(0.1, 1), (2, None)]
+    parquet.write_table(arrow.table(table).slice(1), "a.parquet")
+    assert items("a.parquet", "s.x") == []
+    parquet.write_table(arrow.table(table).slice(0, 0), "a.parquet")
+    with pytest.raises(InputError, match="the columns are k, s"):
+        items("a.parquet", "z")
+    parquet.write_table(arrow.table({"d": arrow.array([3_000_000], arrow.date32())}), "a.parquet")
+    with pytest.raises(InputError, match="out of range"):
+        items("a.parquet")

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metricclust.cli import destinations, writers
+from metricclust.errors import InputError
 
 AWKWARD = st.text("a1=+-@' ,;\"\t\r\n.e", max_size=6)
 
@@ -117,3 +118,21 @@ def test_bad_outputs_fail_before_the_input_is_read(run, write, options, message)
     os.symlink(write("a.txt", b"\x1f\x8b damaged"), "link")
     assert message in run(f"cluster a.txt {options}").error
     assert sorted(os.listdir()) == ["a.txt", "link"]
+
+
+def test_standard_output_is_not_added_to_an_input(write, monkeypatch):
+    with open(write("a.txt", "a\n"), "a") as file, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", file)
+        with pytest.raises(InputError, match="standard output goes to an input"):
+            destinations.check({"--output": "-"}, ["a.txt"])
+
+
+def test_too_long_a_name_fails_before_the_work():
+    with pytest.raises(InputError, match="cannot write --output"):
+        destinations.check({"--output": "x" * 300}, [])
+
+
+def test_a_stray_byte_in_a_name_reaches_parquet():
+    parquet = pytest.importorskip("pyarrow.parquet")
+    writers.write_table("a.parquet", None, {"a\udcf7": [1]})
+    assert parquet.read_table("a.parquet").column_names == ["a\\xf7"]

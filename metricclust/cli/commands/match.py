@@ -30,12 +30,13 @@ def run(args: Namespace) -> None:
         settings.open_input(args, metric) as source,
         settings.runtime(args) as runtime,
     ):
+        # A fault in a list of texts shows before the long read.
+        entries = _entries(watchlist, metric) if source.selection.joins else []
         counted = Counted(source, metric)
-        # Records are compared by the same columns, read in the same way.
-        watchlist.select(settings.like(watchlist.selection, counted.examples))
-        entries = Counted(watchlist, metric).examples
-        if not entries:
-            raise InputError(f"{args.watchlist}: the watchlist is empty")
+        if not entries:  # Records are compared by the same columns, read in the same way.
+            alike = settings.like(watchlist.selection, counted.examples)
+            watchlist.select(alike.dated_like(counted.examples))
+            entries = _entries(watchlist, metric)
         metric = settings.weighted(metric, args, source)
         found = mc.match(entries, counted.examples, metric, within=args.within, **runtime)
         if args.output:
@@ -45,9 +46,22 @@ def run(args: Namespace) -> None:
 
 def _watchlist(args: Namespace, metric: mc.Metric) -> Input:
     """Options about the files' layout do not apply to it."""
-    columns = tuple(args.watch_column)
-    selection = Selection(metric.name, columns, decimal=args.decimal, flag="--watch-column")
-    return Input([args.watchlist], Reading(encoding=args.encoding), selection)
+    selection = Selection(
+        metric.name,
+        tuple(args.watch_column),
+        decimal=args.decimal,
+        date_formats=tuple(args.date_format),
+        flag="--watch-column",
+    )
+    reading = Reading(encoding=args.encoding, watchlist=True)
+    return Input([args.watchlist], reading, selection)
+
+
+def _entries(watchlist: Input, metric: mc.Metric) -> list[Any]:
+    entries = Counted(watchlist, metric).examples
+    if not entries:
+        raise InputError(f"{watchlist.sources[0].name}: the watchlist is empty")
+    return entries
 
 
 def _write(args: Namespace, counted: Counted, found: Matches) -> None:

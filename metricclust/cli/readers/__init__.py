@@ -1,6 +1,5 @@
 """Files to chunks of rows, one module a format."""
 
-import codecs
 from collections.abc import Iterator
 
 from metricclust.cli.readers import delimited, jsonl, lines, parquet, xlsx, zeek
@@ -39,18 +38,24 @@ def format_of(source: Source, reading: Reading) -> str:
         return reading.format
     named = EXTENSIONS.get(source.suffix())
     if named == "jsonl" and reading.events and not reading.tabular:
-        array = source.head().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
+        array = _start(source, reading).startswith("[")
         return named if array else "lines"  # The log metric reads JSON lines itself.
     if named:
         return named
-    head = source.head().removeprefix(codecs.BOM_UTF8).lstrip()
-    if head.startswith((b"#separator ", b"#fields\t")):
-        return "zeek"
-    if head.startswith(b"PAR1\x15"):
+    if source.head().startswith(b"PAR1\x15"):
         return "parquet"
+    start = _start(source, reading)
+    if start.startswith(("#separator ", "#fields\t")):
+        return "zeek"
+    if reading.separator or reading.header_row:
+        return "csv"
     if not reading.tabular:
         return "lines"
-    return "jsonl" if head.startswith((b"{", b"[")) else "csv"
+    return "jsonl" if start.startswith(("{", "[")) else "csv"
+
+
+def _start(source: Source, reading: Reading) -> str:
+    return source.head().decode(reading.encoding, "ignore").removeprefix("\ufeff").lstrip()
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:

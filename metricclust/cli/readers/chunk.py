@@ -24,6 +24,8 @@ class Reading:
     wanted: tuple[str, ...] = ()
     #: A file whose name tells nothing is a table, not one item a line.
     tabular: bool = False
+    #: The file is a watchlist, whose layout no option settles.
+    watchlist: bool = False
     #: Lines form the events of a log.
     events: bool = False
     record_start: re.Pattern[str] | None = None

@@ -78,7 +78,9 @@ class _Splitter:
         for lenient in (False, True):
             with suppress(csv.Error):
                 row = self._parse(taken, lenient)
-                if lenient or not self._spaced(line, row):
+                if self._swallows_rows(taken, row):
+                    self.source.note("a quote that would join several rows was taken as text")
+                elif lenient or not self._spaced(line, row):
                     return row, len(taken)
             span = len(taken)
             self.waiting.extendleft(reversed(taken[1:]))
@@ -94,6 +96,13 @@ class _Splitter:
         if not self.waiting:
             self.waiting.extend(next(self.coming, []))
         return bool(self.waiting)
+
+    def _swallows_rows(self, taken: list[str], row: list[str]) -> bool:
+        """In a TSV, lines that are each a whole row are no cell, whatever quotes they hold."""
+        if self.separator != "\t" or len(taken) == 1 or len(row) == 1:
+            return False
+        indented = any(line.startswith("\t") for line in taken[1:])  # As in a stack trace.
+        return not indented and all(line.count("\t") == len(row) - 1 for line in taken)
 
     def _spaced(self, line: str, row: list[str]) -> bool:
         """A space before a quote has hidden that it opens a cell."""

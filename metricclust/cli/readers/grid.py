@@ -45,16 +45,25 @@ def chunks(
     unnamed = [name for name, given in zip(names, header, strict=True) if header and not given]
     rest: Iterable[Rows] = chain([(lines[at + 1 :], rows[at + 1 :])], blocks)
     for numbers, block in rest:
+        if at >= 0 and width > 1:
+            numbers, block = _without_header(source, numbers, block, rows[at])
         numbers, columns = _columns(source, numbers, block, width)
         cells = dict(zip(names, columns, strict=True))
         yield Chunk(source.name, numbers, cells, unnamed=unnamed if at >= 0 else (), **facts)
 
 
 def named_row(rows: Sequence[Sequence[Any]], wanted: Sequence[str]) -> int | None:
-    """The position of the fullest row that holds these names."""
+    """The position of the first row that holds these names, unless it is a title that does."""
     names = set(map(label, wanted))
     found = [at for at, row in enumerate(rows) if names <= {label(text(cell)) for cell in row}]
-    return max(found, key=lambda at: _filled(rows[at])) if names and found else None
+    if not (names and found):
+        return None
+    best = found[0]
+    for at in found[1:]:
+        # Below a row that is as wide, the names are values.
+        if _reach(rows[at]) > max(map(_reach, rows[best:at])):
+            best = at
+    return best
 
 
 def _header(source: Source, reading: Reading, lines: list[int], rows: list[list[Any]]) -> int:
@@ -66,18 +75,42 @@ def _header(source: Source, reading: Reading, lines: list[int], rows: list[list[
         return lines.index(reading.header_row)
     at = named_row(rows[:SAMPLE], reading.wanted)
     if at is not None:
+        if max(map(_filled, rows[:at]), default=0) >= _filled(rows[at]):  # More than a title.
+            source.note(f"took line {lines[at]} as the header, and left out the rows above it")
         return at
     at = _below_titles(rows)
     if reading.wanted:  # They are not there, and the caller will list the columns that are.
         return at
-    if _looks_like_data(rows[at], rows[at + 1 :]):
+    data = _looks_like_data(rows[at], rows[at + 1 :])
+    if reading.watchlist and max(map(_reach, rows)) == 1:  # Better one entry more than one less.
+        if not data:
+            first = text(rows[at][0])
+            source.note(f"took {first!r} as an entry; if it is a header, give --watch-column")
+        return -1
+    if data:
         advice = f"say --no-header if it is, or --header-row {lines[at]} if it names the columns"
+        if reading.watchlist:
+            advice = "put a header above it, and name a column with --watch-column"
         raise source.error(f"the first row looks like data: {advice}", lines[at])
     if any(map(_filled, rows[:at])):
         source.note(f"took line {lines[at]} as the header; --header-row names another")
     elif len(rows[at]) == 1:
         source.note(f"took {text(rows[at][0])!r} as the header; --no-header makes it an item")
     return at
+
+
+def _without_header(
+    source: Source, lines: Sequence[int], rows: list[list[Any]], header: list[Any]
+) -> Rows:
+    """Files that were joined repeat their header, perhaps behind a byte-order mark."""
+    first, rest = clean(text(header[0])), header[1:]
+    kept = [
+        row[-1] != header[-1] or row[1:] != rest or clean(text(row[0])) != first for row in rows
+    ]
+    if all(kept):
+        return lines, rows
+    source.note("left out the rows that repeat the header")
+    return list(compress(lines, kept)), list(compress(rows, kept))
 
 
 def _looks_like_data(row: list[Any], below: list[list[Any]]) -> bool:

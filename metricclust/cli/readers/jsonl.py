@@ -15,6 +15,8 @@ from metricclust.cli.readers.text import line_blocks
 
 #: Records in a chunk of an array.
 ROWS = 20_000
+#: The most levels of lists and objects in a record. All that handles one recurses.
+MAX_DEPTH = 100
 
 _SPACE = re.compile(r"\s*")
 _ABSENT = object()
@@ -68,7 +70,7 @@ def _look_up(value: Any, path: str) -> Any:
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
-    blocks = filter(None, line_blocks(source, reading.encoding, table=True))
+    blocks = filter(None, line_blocks(source, reading.encoding, table=True, array=True))
     first = next(blocks, [])
     if _is_document(first, source.live):
         yield from _document(source, "".join(chain(first, *blocks)))
@@ -82,6 +84,7 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
                 numbers.append(number)
                 try:
                     values.append(json.loads(line))
+                    _check_depth(values[-1], line)
                 except (ValueError, RecursionError) as error:
                     raise source.error(_fault(error), number) from None
         if values:
@@ -110,6 +113,7 @@ def _document(source: Source, text: str) -> Iterator[Chunk]:
         line, counted = line + text.count("\n", counted, at), at
         try:
             value, at = decode(text, at)
+            _check_depth(value, text[counted:at])
         except (ValueError, RecursionError) as error:
             raise source.error(_fault(error), getattr(error, "lineno", line)) from None
         at = _skip(text, at)
@@ -129,7 +133,20 @@ def _skip(text: str, at: int) -> int:
     return match.end() if (match := _SPACE.match(text, at)) else at
 
 
+def _check_depth(value: Any, spelled: str) -> None:
+    if spelled.count("{") + spelled.count("[") <= MAX_DEPTH:
+        return
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        inner = (v.values() if type(v) is dict else v for v in level if type(v) in (dict, list))
+        level = list(chain.from_iterable(inner))
+    if level:
+        raise RecursionError
+
+
 def _fault(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return f"the record is nested more than {MAX_DEPTH} levels deep"
     reason = getattr(error, "msg", error)
     return f"this is not JSON ({reason}); --format lines takes each line as it is"
 

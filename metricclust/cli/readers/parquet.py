@@ -5,7 +5,8 @@ from typing import Any
 
 import attrs
 
-from metricclust.cli.readers.chunk import Chunk, Reading
+from metricclust.cli.cells import label
+from metricclust.cli.readers.chunk import Chunk, Reading, find
 from metricclust.cli.readers.jsonl import Records
 from metricclust.cli.readers.source import Source, optional
 
@@ -14,12 +15,30 @@ ROWS = 50_000
 
 @attrs.define
 class _Batch(Chunk):
+    def fields(self) -> list[str]:
+        return [path for name in super().fields() for path in _paths(name, self.types[name])]
+
     def cells(self, name: str) -> Sequence[Any] | None:
         """A column, or a field inside one."""
         cells = super().cells(name)
-        if cells is None and "." in name:
-            return Records(self.file, self.lines, {}, rows=list(self.records())).cells(name)
-        return cells
+        if cells is not None:
+            return cells
+        for outer, values in self.columns.items():
+            if label(name).startswith(f"{label(outer)}."):
+                rows = [{outer: value} for value in values]
+                if cells := Records(self.file, self.lines, {}, rows=rows).cells(name):
+                    return cells
+                if find(name, list(_paths(outer, self.types[outer]))):  # Null in all these rows.
+                    return [None] * len(values)
+        return None
+
+
+def _paths(name: str, kind: Any) -> Iterator[str]:
+    if not str(kind).startswith("struct<"):
+        yield name
+        return
+    for field in kind:
+        yield from _paths(f"{name}.{field.name}", field.type)
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
@@ -31,16 +50,21 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
             table = parquet.ParquetFile(file)
             types = {field.name: field.type for field in table.schema_arrow}
             index = [name for name in types if name.startswith("__index_level_")]  # pandas' own
-            for batch in table.iter_batches(ROWS, use_threads=False):
+            batches = table.iter_batches(ROWS, use_threads=False)
+            if not table.metadata.num_rows:  # It still has columns.
+                batches = [arrow.RecordBatch.from_pylist([], schema=table.schema_arrow)]
+            for batch in batches:
                 columns = {name: _cells(arrow, batch[name]) for name in types}
                 rows = range(first, first + len(batch))
                 yield _Batch(source.name, rows, columns, typed=True, unnamed=index, types=types)
                 first += len(batch)
-        except (arrow.ArrowException, OSError, KeyError) as error:
+        except (arrow.ArrowException, OSError, KeyError, OverflowError, ValueError) as error:
             raise source.error(f"cannot read it as Parquet: {error}") from None
 
 
 def _cells(arrow: Any, column: Any) -> Sequence[Any]:
-    # As text, because Python's times stop at microseconds.
-    timed = arrow.types.is_timestamp(column.type)
-    return list((column.cast(arrow.string()) if timed else column).to_pylist())
+    if arrow.types.is_timestamp(column.type):  # Python's times stop at microseconds.
+        column = column.cast(arrow.string())
+    elif arrow.types.is_float32(column.type):  # Else 0.1 would become 0.10000000149011612.
+        column = column.cast(arrow.string()).cast(arrow.float64())
+    return list(column.to_pylist())

@@ -37,7 +37,7 @@ def optional(module: str, purpose: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError:
-        raise InputError(f"{purpose} needs an extra: pip install 'metricclust[{extra}]'") from None
+        raise InputError(f'{purpose} needs the extra "{extra}": pip install ".[{extra}]"') from None
 
 
 class Source:
@@ -195,7 +195,8 @@ def _pauses(pipe: IO[bytes]) -> bool:
 
 
 def _is_workbook(archive: zipfile.ZipFile) -> bool:
-    return "xl/workbook.xml" in archive.namelist()
+    """Excel's or OpenDocument's."""
+    return not {"xl/workbook.xml", "META-INF/manifest.xml"}.isdisjoint(archive.namelist())
 
 
 def _is_binary(start: bytes) -> bool:

@@ -15,19 +15,22 @@ _CONTROL = re.compile("\0+|[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _STRAY = re.compile("[\udc80-\udcff]")
 
 
-def line_blocks(source: Source, encoding: str, table: bool = False) -> Iterator[list[str]]:
+def line_blocks(
+    source: Source, encoding: str, table: bool = False, array: bool = False
+) -> Iterator[list[str]]:
     """The lines of a file. An empty list means that a live pipe has paused.
 
     A table must decode, and its lines keep their ends, which may be part of a quoted cell.
     Plain lines keep stray bytes, and a lone carriage return ends one only in a file of such ends.
+    With `array`, a first line that opens a JSON array has no limit: a long one comes in pieces.
     """
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     decoder = codecs.getincrementaldecoder(codec)("strict" if table else "surrogateescape")
     newlines = io.IncrementalNewlineDecoder(decoder, translate=False)
-    count, rest, end = 0, "", None
+    count, rest, end, in_pieces = 0, "", None, False
     try:
         for data in chain(source.blocks(), [None]):
-            if data and not count and not rest:
+            if data and not (count or rest or in_pieces):
                 _refuse_binary(source, data[:8192], codec)
             text = rest + newlines.decode(data or b"", final=data is None)
             if table:
@@ -40,7 +43,12 @@ def line_blocks(source: Source, encoding: str, table: bool = False) -> Iterator[
                 lines = (text.replace("\r", "\n") if end == "\r" else text).split("\n")
                 rest = lines.pop()
             if len(text) > MAX_LINE and len(lines[0] if lines else rest) > MAX_LINE:
-                raise source.error(f"the line is over {MAX_LINE:,} characters long", count + 1)
+                in_pieces = array and not count and (in_pieces or text.lstrip().startswith("["))
+                if not in_pieces:
+                    raise source.error(f"the line is over {MAX_LINE:,} characters long", count + 1)
+                if not lines:
+                    yield [rest]
+                    rest = ""
             if data is None and rest:
                 lines.append(rest)
             count += len(lines)
