@@ -6,9 +6,10 @@ import platform
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from matplotlib.figure import Figure
-from PIL import Image
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -17,8 +18,9 @@ COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 GREY = "#666666"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    rule = ["---", *["--:"] * (len(header) - 1)]
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], texts: int = 1) -> str:
+    """The columns after the first `texts` hold numbers."""
+    rule = ["---"] * texts + ["--:"] * (len(header) - texts)
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, rule, *rows])
 
 
@@ -39,8 +41,19 @@ def machine() -> str:
     return f"{os.cpu_count()} cores, {system}, Python {platform.python_version()}"
 
 
-def save(figure: Figure, name: str) -> None:
+def processor() -> str:
+    from llvmlite import binding
+
+    popcount = "with" if binding.get_host_cpu_features().get("avx512vpopcntdq") else "without"
+    return (
+        f"{machine()}; the processor is a {binding.get_host_cpu_name()} {popcount} AVX-512 popcount"
+    )
+
+
+def save(figure: "Figure", name: str) -> None:
     """As a PNG of few colours, to keep the repository small."""
+    from PIL import Image
+
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
     drawn = io.BytesIO()

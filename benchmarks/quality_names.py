@@ -5,10 +5,6 @@ METRICCLUST_DATA=... python -m benchmarks.quality_names
 It writes its tables into docs/dns.md and docs/names.md.
 """
 
-import resource
-import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,17 +12,8 @@ import numpy as np
 
 import metricclust as mc
 from benchmarks import pages
+from benchmarks.measure import peak_gigabytes, timed
 from datasets import public
-
-
-def timed(run: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return run(), time.perf_counter() - start
-
-
-def peak_gigabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak * (1 if sys.platform == "darwin" else 1024) / 2**30
 
 
 def ours(names: list[str], metric: str, **options: Any) -> np.ndarray:

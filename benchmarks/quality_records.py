@@ -3,10 +3,7 @@
 METRICCLUST_DATA=... python -m benchmarks.quality_records
 """
 
-import resource
-import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -16,6 +13,7 @@ from sklearn.metrics.cluster import contingency_matrix
 
 import metricclust as mc
 from benchmarks import pages
+from benchmarks.measure import peak_gigabytes, timed
 from datasets import public
 
 HEADER = ["set", "method", "clusters", "noise", "adjusted Rand", "purity", "seconds"]
@@ -49,11 +47,6 @@ def k_prototypes(rows: Sequence[Any], k: int, sample: int = 5_000) -> np.ndarray
     categorical = np.flatnonzero(text).tolist()
     model = KPrototypes(k, init=start, n_init=1, random_state=0).fit(drawn, categorical=categorical)
     return model.predict(distinct, categorical=categorical)[of_row]
-
-
-def timed(run: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return run(), time.perf_counter() - start
 
 
 def scores(classes: Sequence[str], labels: np.ndarray) -> list[str]:
@@ -92,8 +85,7 @@ def intrusions() -> None:
     rows, classes = public.records("kdd99")
     mc.cluster(rows[:3_000], "gower", radius=0.01)  # Compile first.
     result, seconds = timed(lambda: mc.cluster(rows, "gower", radius="auto"))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak *= 1 if sys.platform == "darwin" else 1024
+    peak = peak_gigabytes()
     runs = {f"`gower`, height {result.height} (default)": (result, seconds)}
     for height in (0.1, 0.05, 0.03):
         runs[f"cut at {height}"] = timed(partial(result.cut, height=height))
@@ -108,7 +100,7 @@ def intrusions() -> None:
         table.append([method, clusters, *quality, *own_clusters(classes, labels), f"{took:.1f}"])
     summary = (
         f'`radius="auto"` chose {result.radius:g}, which leaves {result.n_leaders:,} leaders. '
-        f"Peak memory was {peak / 2**30:.1f} GB, the\nrows included. Measured on {pages.machine()}."
+        f"Peak memory was {peak:.1f} GB, the\nrows included. Measured on {pages.machine()}."
     )
     pages.write("records.md", "kdd99", f"{pages.table(header, table)}\n\n{summary}")
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import metricclust as mc
 from benchmarks import pages
-from benchmarks.quality_names import peak_gigabytes, timed
+from benchmarks.measure import peak_gigabytes, timed
 from datasets import public
 from metricclust.metrics.dns import imitation
 

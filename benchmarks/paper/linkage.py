@@ -1,6 +1,5 @@
 """Tables 3 to 5 and Figure 3: leaders and average link, against average link on all items."""
 
-import time
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score, rand_score
 from sklearn.preprocessing import minmax_scale
 
 import metricclust as mc
-from benchmarks import pages
+from benchmarks import measure, pages
 from benchmarks.paper import published
 from datasets import public, synthetic
 
@@ -31,9 +30,8 @@ def timed(items: Any, metric: Any, **options: Any) -> tuple[mc.Clustering, float
     """The result, and the best time of three runs, or of fewer once they have taken two seconds."""
     times: list[float] = []
     while len(times) < 3 and sum(times) < 2:
-        start = time.perf_counter()
-        result = mc.cluster(items, metric, **options)
-        times.append(time.perf_counter() - start)
+        result, seconds = measure.timed(lambda: mc.cluster(items, metric, **options))
+        times.append(seconds)
     return result, min(times)
 
 

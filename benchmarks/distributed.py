@@ -1,0 +1,99 @@
+"""Dask on this machine: the gain from a second worker, and what passes through the client."""
+
+import contextlib
+import io
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import metricclust as mc
+from benchmarks import measure, pages
+from benchmarks.models import LINES, write_log
+from datasets import public
+from metricclust import cli
+from metricclust.distributed import connect
+
+FILES = 20
+
+
+def slow_edit(a: str, b: str) -> int:
+    """Edit distance in plain Python, which keeps a core busy."""
+    row = list(range(len(b) + 1))
+    for i, x in enumerate(a, 1):
+        above, row = row, [i]
+        for j, y in enumerate(b, 1):
+            row.append(min(above[j] + 1, row[-1] + 1, above[j - 1] + (x != y)))
+    return row[-1]
+
+
+def speed_up() -> str:
+    jobs: dict[str, tuple[list[str], Any, dict[str, int]]] = {
+        "800 names, all pairs": (public.lines("phishing", 800), slow_edit, {"height": 3}),
+        "3,000 names, pruned by pivots": (
+            public.lines("phishing", 3000),
+            mc.metric(slow_edit, triangle=True),
+            {"height": 3},
+        ),
+        "4,000 hosts, a scan at radius 4": (
+            public.lines("video_hosts", 4000),
+            mc.metric(slow_edit, triangle=True),
+            {"height": 8, "radius": 4},
+        ),
+    }
+    times: dict[str, list[float]] = {title: [] for title in jobs}
+    for workers in (1, 2):
+        with connect("local", workers) as client:
+            for title, (items, metric, options) in jobs.items():
+                run = partial(mc.cluster, metric=metric, client=client, **options)
+                run(items[:400])  # The workers import and compile first.
+                result, seconds = measure.timed(partial(run, items))
+                if not np.array_equal(result.labels, mc.cluster(items, "edit", **options).labels):
+                    raise SystemExit("the labels differ from one machine's")
+                times[title].append(seconds)
+    rows = [[job, f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}×"] for job, (a, b) in times.items()]
+    return pages.table(["job", "seconds, one worker", "two workers", "gain"], rows)
+
+
+def through_client(*arguments: Any) -> list[str]:
+    """A command on two workers. This process is the client and holds the scheduler too."""
+    import psutil
+
+    with connect("local", 2) as client, contextlib.redirect_stdout(io.StringIO()):
+        command = ["cluster", *map(str, arguments), "--scheduler", client.scheduler.address]
+        before = psutil.net_io_counters(pernic=True)
+        status, seconds = measure.timed(partial(cli.main, command))
+        after = psutil.net_io_counters(pernic=True)
+    if status:
+        raise SystemExit(f"{command} failed")
+    moved = sum(after[n].bytes_sent - before[n].bytes_sent for n in after if n.startswith("lo"))
+    return [measure.seconds(seconds), f"{moved / 2**20:,.0f}", f"{measure.peak_gigabytes():.2f}"]
+
+
+def volumes(folder: Path) -> str:
+    files = [write_log(folder / f"{n}.log", LINES // FILES, n) for n in range(FILES)]
+    size = sum(file.stat().st_size for file in files) / 2**20
+    jobs = {
+        f"{LINES:,} log lines in {FILES} files, {size:,.0f} MB": [*files, "--metric", "log"],
+        "1,000,000 domains, `edit`, height 2": [
+            public.path("tranco_1m"),
+            "-m",
+            "edit",
+            "--height",
+            2,
+        ],
+    }
+    rows = [[title, *measure.isolated(through_client, *job)[0]] for title, job in jobs.items()]
+    return pages.table(["job", "seconds", "MB moved", "client's peak GB"], rows)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        pages.write("distributed.md", "volumes", volumes(Path(scratch)))
+    pages.write("distributed.md", "speed-up", speed_up())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Times and peaks of memory."""
+
+import multiprocessing
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def timed(run: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return run(), time.perf_counter() - start
+
+
+def best_of_three(run: Callable[[], Any]) -> float:
+    """Seconds. A run of over ten is not repeated."""
+    times = [timed(run)[1]]
+    while len(times) < 3 and times[0] < 10:
+        times.append(timed(run)[1])
+    return min(times)
+
+
+def peak_gigabytes() -> float:
+    """The largest resident set of this process so far."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT / 2**30
+
+
+def isolated(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    """Call in a new process; also its peak in GB. That starts at the caller's, so keep it small."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result(), process.submit(
+            peak_gigabytes
+        ).result()
+
+
+def command_line(*arguments: object) -> list[str]:
+    return [sys.executable, "-m", "metricclust", *map(str, arguments)]
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Run the command line. Seconds, and its peak in GB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command_line(*arguments), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"{process.args} failed")
+    return time.perf_counter() - start, usage.ru_maxrss * _RSS_UNIT / 2**30
+
+
+def seconds(value: float) -> str:
+    return f"{value:.2f}" if value < 10 else f"{value:,.1f}"
