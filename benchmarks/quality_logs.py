@@ -4,14 +4,16 @@
 
 A cluster is right if it holds exactly the lines of one labelled template. Grouping accuracy is the
 share of lines in right clusters. The F1 over groups counts each cluster and template once.
+The table is written into docs/logs.md.
 """
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean
 
 import metricclust as mc
+from benchmarks import pages
 from datasets import public
 
 Labels = Sequence[Hashable]
@@ -57,21 +59,25 @@ def load(system: str, raw: bool) -> tuple[list[str], list[str]]:
     return lines, [row["template"] for row in rows]
 
 
-def _print_row(name: str, pairs: Sequence[tuple[float, ...]]) -> None:
-    print(f"| {name} | " + " | ".join(f"{a:.3f} / {b:.3f}" for a, b in pairs) + " |")
+def _cell(pairs: Iterable[tuple[float, float]]) -> str:
+    """The mean of each score."""
+    return " / ".join(f"{fmean(column):.3f}" for column in zip(*pairs, strict=True))
 
 
 def main() -> None:
-    for title, raw in (("messages", False), ("raw lines", True)):
-        logs = {system: load(system, raw) for system in public.LOG_SYSTEMS}
-        print(f"\nGrouping accuracy / F1 over groups\n\n| {title} | {' | '.join(TOOLS)} |")
-        print("|---" * (len(TOOLS) + 1) + "|")
-        table = []
-        for system, (lines, truth) in logs.items():
-            table.append([scores(truth, tool(lines)) for tool in TOOLS.values()])
-            _print_row(system, table[-1])
-        columns = zip(*table, strict=True)
-        _print_row("mean", [tuple(map(fmean, zip(*column, strict=True))) for column in columns])
+    # For each system: its messages, then its raw lines.
+    logs = [[load(system, raw) for raw in (False, True)] for system in public.LOG_SYSTEMS]
+    rows = []
+    for name, tool in TOOLS.items():
+        found = [[scores(truth, tool(lines)) for lines, truth in both] for both in logs]
+        means = [_cell(column) for column in zip(*found, strict=True)]
+        if tool is ours:
+            for system, both in zip(public.LOG_SYSTEMS, found, strict=True):
+                rows.append([system, *(_cell([pair]) for pair in both)])
+            rows.append([f"**{cell}**" for cell in ("mean", *means)])
+        else:
+            rows.append([f"{name}, mean", *means])
+    pages.write("logs.md", "quality", pages.table(["system", "messages", "raw lines"], rows))
 
 
 if __name__ == "__main__":

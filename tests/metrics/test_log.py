@@ -52,6 +52,7 @@ def assert_patterns_match(result, lines):
             "open #: see https:#, C:# and/or",
         ),
         ("byte \\xf7 用户12登录 \udcf7", "byte \\xf7 用户#登录 \udcf7"),
+        ("reloadSettings1514044800 worker1514044800", "reloadSettings# #"),
         ("a\0b c", "a#b c"),
         ("line\r\n", "line"),
         ("", ""),
@@ -342,3 +343,21 @@ def test_accuracy_and_patterns_on_real_logs(raw):
 def test_patterns_match_real_stack_traces():
     items = ["\n".join(event) for event in events(public.lines("Hadoop_full"))]
     assert_patterns_match(mc.cluster(items, "log"), items)
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["Login by password for the user ann", "Login by none for the user ann"], [0, 1]),
+        (["the old owner was none", "the old owner was None", "the old owner was 7"], [0, 0, 0]),
+        (['"AddPod" pod="a/b"', '"AddPod" pod="c"', '"DropPod" pod="a/b"'], [0, 0, 1]),
+        (["created customer 'Ann Lee'", "created customer 'Bo van Dam'"], [0, 0]),
+        (["loaded [red, green] from disk", "loaded [tan, blue, pink] from disk"], [0, 0]),
+        (["pulled web:latest 12 layers", "pulled web:v2 9 layers"], [0, 0]),
+        ([f"bad block on {disk} 7 was skipped" for disk in ("sda", "sdb", "sdc1")], [0, 0, 0]),
+        ([f"{disk}: mounted for writing" for disk in ("sda", "sdb", "sdc1")], [0, 0, 0]),
+        (["no route was found", "route was found"], [0, 1]),
+    ],
+)
+def test_words_are_told_from_values(lines, expected):
+    assert groups(lines) == expected

@@ -15,6 +15,8 @@ BATCH = 2048
 _MASK = ord(MASK)
 # Loops look this far to either side of a byte, so a batch has as many zero bytes at each end.
 _MARGIN = 8
+# So many letters and then so many digits are no random id: a space was left out.
+_LONG_NAME, _LONG_NUMBER = 12, 6
 
 _DIGIT, _HEX, _OTHER_LETTER, _CAPITAL, _VOWEL, _SPECIAL, _JOINS, _ENDS_PATH, _OPENS = (
     1 << bit for bit in range(9)
@@ -159,8 +161,17 @@ def _put_mask(out: np.ndarray, to: int) -> int:
 
 @helper
 def _kept(text: np.ndarray, line: int, start: int, end: int) -> int:
-    """How much to keep of a word with digits: what gives the severity or shows a broken byte."""
+    """How much to keep of a word with digits: a severity, a broken byte or a long name."""
     length, before = end - start, text[start - 1]
+    if length >= _LONG_NAME + _LONG_NUMBER:  # reloadSettings1514044800
+        name = start
+        while name < end and not _CLASSES[text[name]] & _DIGIT:
+            name += 1
+        number = name
+        while _CLASSES[text[number]] & _DIGIT:
+            number += 1
+        if number == end and name - start >= _LONG_NAME and end - name >= _LONG_NUMBER:
+            return name - start
     if start == line:  # glog: E0102
         return 1 if length in (5, 9) and text[start] in (69, 70, 73, 87) and text[end] == 32 else 0
     if before == 60:  # syslog: <34>

@@ -13,12 +13,22 @@ _MAX_EXCEPTION_WORDS = 8
 _DELIMITERS = r"\s,;:=()\[\]{}<>|\"\\，；：（）【】、。"
 _QUOTES_AND_STOPS = ".'!?`*#"
 _THROWN = ("Exception", "Error")
-_CONSTANTS = frozenset({"true", "false", "null", "nil", "none", "undefined"})
+_CONSTANTS = frozenset({"true", "false", "null", "nil", "undefined"})
+# Within a sentence, "none" is a word like any other.
+_NONE = re.compile(r"\b(?:None|NONE|none(?! [a-z]))\b(?![-.(=]\w)")
 _UNITS = re.compile(
     r"(?<=\x01) (?:[KMGTP]i?B|kB|B|bytes?|[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)"
     r"\b(?![=/])"
 )
-_QUOTED = re.compile(r"""(?<![\w"'])\\?(["'`])[^\s"'`]++["'`](?!\w)""")
+# One word, or a short name in single quotes. Longer quotations tend to be messages.
+_QUOTED = re.compile(
+    r"""(?<![\w"'])\\?(?:["'`][^\s"'`]++["'`]|(?<=.)'[^\s"'`]++(?: [^\s"'`]++){1,3}+')(?!\w)"""
+)
+# Structured loggers quote the message, even of one word, and put its fields after it.
+_QUOTED_MESSAGE = re.compile(r'\s*+"([A-Za-z]++)"(?= [\w.]++=)')
+# The second half of `image:latest`, where a value follows and so no sentence has begun.
+_QUALIFIER = re.compile(r":(?<=[\w\x01]:)[a-z]++(?<!ed)(?<!ing)(?= <?\x01)")
+_LIST = re.compile(r"\[[\w\x01.-]++(?:, ?[\w\x01.-]++)++\]")
 _LEADER = re.compile(r"\.\.+")
 # Chinese and Japanese put no space between a value and its words.
 _UNSPACED = re.compile(r"(?<=[\u3040-\u9fff])\x01|\x01(?=[\u3040-\u9fff])")
@@ -99,6 +109,8 @@ def subject(message: str) -> tuple[str, list[str]]:
     """
     if request := _ACCESS.search(message):
         return request[1], []
+    if quoted := _QUOTED_MESSAGE.match(message):
+        return quoted[1] + message[quoted.end() :], []
     if not _RECORD.match(message):
         return message, []
     trace = _TRACE_FIELD.search(message)
@@ -126,6 +138,9 @@ def _splitter(delimiters: str) -> re.Pattern[str]:
 def words(message: str, delimiters: str) -> list[str]:
     """The words of a message. A run of values is one mask."""
     message = _LEADER.sub(" ", _UNITS.sub("", _QUOTED.sub(MASK, message)))
+    if "one" in message or "ONE" in message:
+        message = _NONE.sub(MASK, message)
+    message = _QUALIFIER.sub(f":{MASK}", _LIST.sub(f"[{MASK}]", message))
     if not message.isascii():
         message = _UNSPACED.sub(f" {MASK} ", message)
     found = [MASK]  # A value that opens a message is dropped: it may as well be of the header.

@@ -68,7 +68,7 @@ class Log(Metric):
 
     name = "log"
     triangle = True
-    default_height = 0.08
+    default_height = 0.07
 
     masks: tuple[str, ...] = attrs.field(default=(), converter=_expressions)
     delimiters: str = attrs.field(default="", converter=_characters)

@@ -43,7 +43,7 @@ def _walk(statements: set[Words], known: set[str]) -> tuple[Slots, set[str]]:
             context = 2  # Unless the whole log is this one statement.
         else:
             context = min(_constants(before[lead:]), 2)
-        sequels = frozenset(_sequels_of_values(rests, context, known))
+        sequels = frozenset(_sequels_of_values(rests, context, known, not before))
         if sequels:
             slots[" ".join(before)] = sequels
         branches, filling = defaultdict(set), set()
@@ -87,7 +87,9 @@ def preamble(statements: set[Words]) -> str:
     return shared
 
 
-def _sequels_of_values(rests: set[Words], context: int, known: set[str]) -> Iterator[str]:
+def _sequels_of_values(
+    rests: set[Words], context: int, known: set[str], opening: bool
+) -> Iterator[str]:
     """What follows the first word where that is a value. `context` counts the words before it."""
     whole, phrase, word = defaultdict(set), defaultdict(set), defaultdict(set)
     for rest in rests:
@@ -104,7 +106,9 @@ def _sequels_of_values(rests: set[Words], context: int, known: set[str]) -> Iter
         return evidence > 0 and len(values) + (MASK in values) >= (_FEW if strong else _MANY)
 
     for after, values in whole.items():
-        if enough(values, context + _constants(after)):
+        # A masked value leaves no trace at the opening, or beside another one.
+        hidden = len(values) > 1 and after in rests and (opening or after[0] == MASK)
+        if enough(values | {MASK} if hidden else values, context + _constants(after)):
             yield " ".join(after)
             if len(values) >= _MANY and context + _constants(after) >= 2:
                 yield _ANY_WORD + " ".join(after)
