@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import attrs
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 from xxhash import xxh3_64_intdigest
 
 from metricclust.keys import key_bytes
@@ -16,6 +17,7 @@ from metricclust.metrics.dns.confusables import installed_confusables, skeleton
 from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
 from metricclust.metrics.dns.hosts import hosts_of, network_of
 from metricclust.metrics.dns.suffixes import Parts, Splitter, SuffixRules
+from metricclust.metrics.dns.typical import typical
 from metricclust.metrics.patterns import WILDCARD, shared_parts
 from metricclust.metrics.protocol import Metric, Space
 
@@ -29,6 +31,8 @@ _PADDING = "\1\2\3\4"
 _EMBEDDED = re.compile(r"[^.]\.(?:com|org)(?=\.)")
 _BARE_SUFFIXES = ("net", "edu", "gov")
 _FEWEST_SHARED = 3
+# A pattern must keep this share of the letters of its typical site.
+_LEGIBLE = 0.8
 # A lone 0 or 1 may as well stand for a letter.
 _NUMBER = "(?:[0-9]{2,}|[2-9])"
 _EDGE_NUMBER = re.compile(f"(?<![^-]){_NUMBER}|(?<![0-9]){_NUMBER}(?![^-])")
@@ -94,10 +98,26 @@ class DNS(SuffixRules, Metric):
         return DNSSpace(self, keys)
 
     def pattern(self, keys: Sequence[str], counts: np.ndarray) -> str | None:
+        """What all members share; or, where that hides the site, `~` and their typical name."""
         pattern = _WILDCARDS.sub(WILDCARD, shared_parts(keys, counts))
-        # A thousand typos share no letter; their representative says more than `<*>` does.
-        telling = len(pattern.replace(WILDCARD, "")) >= _FEWEST_SHARED
-        return pattern if telling else None
+        shared = pattern.replace(WILDCARD, "")
+        names = [_named(key, self.split) for key in keys] if len(keys) > 1 else []
+        sites = [name.site for name in names if name.public]
+        if len(set(sites)) > 1:
+            site = typical(sites)
+            letters = "".join(filter(str.isalpha, site))
+            suffix = _commonest(name.suffix for name in names if name.public)
+            # A thousand typos share few letters, and `m<*>s.com` says nothing of them.
+            kept = LCSseq.similarity(letters, shared.removesuffix(f".{suffix}"))
+            if kept < _LEGIBLE * len(letters):
+                subdomain = _commonest(name.subdomain for name in names)
+                host = ".".join(filter(None, (subdomain, site, suffix)))
+                return "~" + _WILDCARDS.sub(WILDCARD, host)
+        return pattern if len(shared) >= _FEWEST_SHARED else None
+
+
+def _commonest(texts: Iterable[str]) -> str:
+    return Counter(sorted(texts)).most_common(1)[0][0]
 
 
 def _named(host: str, split: Splitter) -> Parts:

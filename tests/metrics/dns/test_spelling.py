@@ -176,11 +176,11 @@ def test_the_search_finds_each_close_pair_once(crowd, items, radius):
 @given(st.lists(hosts, min_size=1, max_size=4))
 def test_the_pattern_matches_every_member(items):
     pattern = dns.pattern(keys_of(items), np.ones(len(items), int))
-    assume(pattern)
+    assume(pattern and not pattern.startswith("~"))
     assert all(fnmatchcase(host, pattern.replace("<*>", "*")) for host in dns.fold(items))
 
 
-def test_typos_that_share_nothing_are_shown_by_their_representative():
+def test_typos_that_share_nothing_are_shown_by_their_typical_name():
     typos = [
         "binance.com",
         "binance.org",
@@ -189,7 +189,23 @@ def test_typos_that_share_nothing_are_shown_by_their_representative():
         "binamce.com",
         "binanse.com",
     ]
-    assert list(mc.cluster(typos, "dns", n_clusters=1).patterns) == ["binance.com"]
+    assert list(mc.cluster(typos, "dns", n_clusters=1).patterns) == ["~binance.com"]
+
+
+@pytest.mark.parametrize(
+    ("names", "pattern"),
+    [
+        ("mudgets.com midgeds.com mitgets.com midqets.com", "~midgets.com"),
+        ("xn--wdgets-3va.com widgts.com widgetss.com vidgets.net", "~widgets.com"),
+        ("app.wedgets.com app.widgots.com app.widgetz.com", "~app.widgets.com"),
+        ("widgets.com widgets.org", "widgets.<*>"),
+        ("widgets-2041.com widgets-7.com", "widgets-<*>.com"),
+        ("a1.ab.com b22.ab.com", "<*>.ab.com"),
+    ],
+)
+def test_a_pattern_shows_the_site(names, pattern):
+    for ordered in names.split(), names.split()[::-1]:
+        assert list(mc.cluster(ordered, "dns", n_clusters=1).patterns) == [pattern]
 
 
 def test_a_metric_is_rebuilt_from_its_fields_alone():
