@@ -31,6 +31,7 @@ _LEGAL_FORMS = {
 # Latin letters that Unicode does not decompose into a base and an accent.
 _LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_ESCAPED_AMPERSAND = re.compile(r"&amp\b", re.IGNORECASE)
 _BETWEEN_INITIALS = re.compile(r"(?<=\b[a-z]) (?=[a-z]\b)")
 
 _MOST_VOTERS = 50
@@ -91,6 +92,8 @@ class Name(Metric):
 
 def folded(name: str) -> str:
     """The words in lower case, without accents or punctuation."""
+    if "&" in name:
+        name = _ESCAPED_AMPERSAND.sub("&", name)
     if not name.isascii():
         name = _ACCENTS.sub("", unicodedata.normalize("NFKD", name.replace("´", "'")))
     words = "".join(map(_folded_character, name)).split()

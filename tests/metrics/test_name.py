@@ -100,3 +100,7 @@ def test_without_the_extra_the_pattern_is_the_representative(monkeypatch):
     monkeypatch.setattr("metricclust.metrics.name._median_function", lambda: None)
     result = mc.cluster(["Philadelpia", "Philadelphia", "Philedelphia"], "name", n_clusters=1)
     assert list(result.patterns) == list(result.representatives) == ["Philadelphia"]
+
+
+def test_an_ampersand_may_be_escaped():
+    assert mc.metrics.Name()("Black &amp; White", "BLACK & WHITE") == 0
