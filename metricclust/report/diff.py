@@ -24,7 +24,11 @@ def marked(
 
     def numbered(tokens: list[str], kept: Collection[str]) -> list[int]:
         if by == "log":
-            tokens = ["" if _DIGIT.search(each) and each not in kept else each for each in tokens]
+            ends = tuple(f"_{word}" for word in kept)  # A value may be the last part of an id.
+            tokens = [
+                each if not _DIGIT.search(each) or each in kept or each.endswith(ends) else ""
+                for each in tokens
+            ]
         return [numbers.setdefault(token, len(numbers)) for token in tokens]
 
     kept = {word for value in telling for word in _WORDS.findall(value)}

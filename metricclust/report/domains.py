@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
 
 import attrs
@@ -87,9 +86,7 @@ class DomainIndex:
         starts = self._domain_of[order].searchsorted(np.arange(len(sizes) + 1))
         ranked = zip((-sizes).tolist(), self._names, range(len(sizes)), strict=True)
         first = heapq.nsmallest(len(sizes) if top is None else top, ranked)
-        groups = {at: order[starts[at] : starts[at + 1]] for _, _, at in first}
-        patterns = self._patterns(groups.values())
-        domains = [self._describe(at, positions, patterns) for at, positions in groups.items()]
+        domains = [self._describe(at, order[starts[at] : starts[at + 1]]) for _, _, at in first]
 
         ids = triage.ranked("size")
         ids = ids[self.domains_per_cluster[ids] > 1]
@@ -99,23 +96,31 @@ class DomainIndex:
         ]
         return Domains(domains, spanning, len(sizes), len(ids))
 
-    def _patterns(self, groups: Iterable[np.ndarray]) -> dict[int, str]:
-        """For the clusters of these members that have several, all under one domain."""
-        triage = self._triage
-        labels = np.unique(triage.members.labels[np.concatenate([np.zeros(0, int), *groups])])
-        ids = labels[(self.domains_per_cluster[labels] == 1) & (triage.distinct[labels] > 1)]
-        return dict(zip(ids.tolist(), triage.result.patterns_of(ids), strict=True))
-
-    def _describe(self, domain: int, positions: np.ndarray, patterns: dict[int, str]) -> Domain:
+    def _describe(self, domain: int, positions: np.ndarray) -> Domain:
         members = self._triage.members
-        labels, counts = members.labels[positions].tolist(), members.counts[positions].tolist()
-        rows = Counter[str]()
-        for at, label, count in zip(positions.tolist(), labels, counts, strict=True):
-            rows[patterns.get(label, members.values[at])] += count
-        n_clusters = int(self._clusters_per_domain[domain])
-        families = _heaviest(rows)[:_PARTS_SHOWN]
+        families = defaultdict(list)
+        for at, label in zip(positions.tolist(), members.labels[positions].tolist(), strict=True):
+            # Each name that is in no cluster stands alone.
+            families[label if label >= 0 else ~at].append(at)
+        ranked = heapq.nsmallest(
+            _PARTS_SHOWN,
+            (
+                (-int(members.counts[family].sum()), min(members.values[at] for at in family), key)
+                for key, family in families.items()
+            ),
+        )
+        shown = [(self._pattern(families[key]) or first, -rows) for rows, first, key in ranked]
+        size, n_clusters = members.counts[positions].sum(), self._clusters_per_domain[domain]
         name = self._names[domain]
-        return Domain(name, sum(counts), len(counts), n_clusters, families, len(rows))
+        return Domain(name, int(size), len(positions), int(n_clusters), shown, len(families))
+
+    def _pattern(self, family: list[int]) -> str | None:
+        """Of these members alone, as their cluster may reach into other domains."""
+        if len(family) == 1:
+            return None
+        members, metric = self._triage.members, self._triage.result.metric
+        keys = metric.prepare(metric.fold([members.values[at] for at in family]))
+        return metric.pattern(keys, members.counts[family])
 
 
 def _heaviest(rows: Counter[str]) -> list[tuple[str, int]]:

@@ -19,7 +19,8 @@ _NEARLY_ALL = 0.9
 
 def totals(triage: Triage) -> str:
     """`53,615 rows, 1,651 distinct, in 902 clusters`."""
-    rows = plural(int(triage.sizes.sum()) + triage.unlabelled, unit(triage))
+    empty = 0 if triage.is_log else triage.unlabelled  # A blank line is a row, but no event.
+    rows = plural(int(triage.sizes.sum()) + empty, unit(triage))
     at_least = "" if triage.members.complete else "at least "
     n_clusters, known = int(np.count_nonzero(triage.sizes[:NOVEL])), triage.result.n_clusters
     some = f"{n_clusters:,} of the model's " if n_clusters < known else ""
@@ -61,7 +62,9 @@ def notes(triage: Triage) -> list[str]:
         found.append(f"Noise: {plural(int(sizes[NOISE]), row)} {small}")
     if sizes[NOVEL]:
         found.append(f"Novel: {plural(int(sizes[NOVEL]), row)} near no cluster")
-    if triage.unlabelled:
+    if triage.unlabelled and triage.is_log:
+        found.append(f"In no cluster: {plural(triage.unlabelled, 'blank line')}")
+    elif triage.unlabelled:
         found.append(f"In no cluster: {plural(triage.unlabelled, 'row')} with an empty key")
     for name, tally in [("the items", triage.members), *triage.context.items()]:
         if not tally.complete:

@@ -45,7 +45,8 @@ def summary(
     if clusters:
         lines += ["", *_clusters(clusters, triage.is_log, width)]
     if len(ids) > len(clusters):
-        shown = f"These are the {len(clusters):,} {_ORDERS[sort]}."
+        these = "This is the" if len(clusters) == 1 else f"These are the {len(clusters):,}"
+        shown = f"{these} {_ORDERS[sort]}."
         lines += ["", f"{shown} {_not_shown(triage, ids[len(clusters) :].tolist())}"]
     if len(ids):
         lines += ["", *_nearby(triage)]
@@ -192,7 +193,9 @@ def _clusters(clusters: Sequence[Cluster], is_log: bool, width: int) -> Iterator
 
 
 def _cluster_lines(listing: Listing, cluster: Cluster, is_log: bool) -> list[Text]:
-    lines = listing.pattern(cluster.heading(is_log), is_log)
+    # A lone event has nothing to generalize, and its values are what a reader wants.
+    alone = is_log and cluster.size == 1 and "\n" not in cluster.representative.rstrip()
+    lines = listing.pattern(cluster.representative if alone else cluster.heading(is_log), is_log)
     if not is_log and cluster.distinct > 1:
         # Where there are plenty, an example that repeats the pattern is a waste of room.
         others = [pair for pair in cluster.members if pair[0] != cluster.pattern]

@@ -16,6 +16,8 @@ _STAMP_AND_LEVEL = re.compile(
 )
 _THREAD = re.compile(r"^\[[^\[\]\n]*\] +(?=\S)")
 _PACKAGE = re.compile(r"(?<![\w./-])[a-z]\w*+\.(?:(?:[a-z]\w*+|<\*>)\.){1,12}+(?=[A-Z]+[a-z])")
+_WORD_START = re.compile(r"(?<= )(?!by: )\S|(?<=<\*>)(?:…|Caused)")
+_WORD_END = re.compile(r" |(?<=[,;])|(?=<\*>)")
 _CUT, _LONG_WORD = " […] ", 20
 
 
@@ -70,12 +72,15 @@ def clip_words(text: str, limit: int) -> str:
     """Like `clip`, but between words where there are any near the cut."""
     if len(text) <= limit or limit < 4 * _LONG_WORD:
         return clip(text, limit)
-    half = (limit - len(_CUT)) // 2
-    head, tail = text[: half + 1], text[-half - 1 :]
-    end, start = head.rfind(" ", -_LONG_WORD), tail.find(" ", 0, _LONG_WORD)
-    if end < 0 and start < 0:
+    room = limit - len(_CUT)
+    # The tail gets more, as it names the cause of a failure.
+    starts = [word.start() for word in _WORD_START.finditer(text, len(text) - 2 * room // 3)]
+    start = min(starts, key=lambda at: abs(len(text) - at - 3 * room // 5), default=0)
+    if not start or len(text) - start < room // 4:
         return clip(text, limit)
-    return head[:end] + _CUT + tail[max(start, 0) + 1 :]
+    head = text[: room - (len(text) - start) + 1]
+    ends = [word.start() for word in _WORD_END.finditer(head, len(head) // 2)]
+    return head[: ends[-1] if ends else -1] + _CUT + text[start:]
 
 
 def plural(n: int, noun: str) -> str:

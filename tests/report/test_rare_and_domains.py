@@ -58,3 +58,8 @@ def test_a_rare_thread_is_no_variant_and_does_not_split_one():
     lines += [f"12:00:00 INFO [{thread}] {said} down" for thread in ("main", "timer")]
     (odd,) = mc.cluster(lines, "log", n_clusters=1).rare().odd
     assert (odd.usual, odd.variants) == ((lines[0], 51), [(lines[-2], 2)])
+
+
+def test_a_family_that_reaches_into_another_domain_stays_one():
+    names = ["db1.widgets.com", "db2.widgets.com", "db3.widgets.com", "db1.widgets.org"]
+    assert mc.cluster(names, "dns").domains().domains[0].families == [("db<*>.widgets.com", 3)]

@@ -118,3 +118,7 @@ def test_every_view_of_a_trivial_result(metric, items, options, tmp_path):
     assert result._repr_html_().startswith("<div")
     result.report(tmp_path / "report.html")
     assert (tmp_path / "report.html").read_text("utf-8").endswith("</html>\n")
+
+
+def test_a_lone_event_keeps_its_values():
+    assert "<*>" not in mc.cluster(["r1=0x10 r2=0x2f"], "log").summary()

@@ -37,6 +37,14 @@ def test_clipping_keeps_to_the_limit_and_to_both_ends(text, limit):
         assert limit < 3 or (clipped[0], clipped[-1]) == (text[0], text[-1])
 
 
+def test_clipping_spares_long_names_and_wildcards():
+    text = "Handler: Thread[events,<*>,main] threw. " * 3 + "<*>…NoRouteToHostException: no route"
+    for limit in range(80, len(text)):
+        clipped = clip_words(text, limit)
+        assert clipped.endswith("…NoRouteToHostException: no route")
+        assert clipped.count("<") == clipped.count("<*>") == clipped.count(">")
+
+
 def test_brief_drops_the_stamp_and_packages_but_not_host_names():
     assert brief("<*> WARN [main] org.shop.<*>.Cart: full") == "[main] …Cart: full"
     assert brief("2024-05-01T12:00:00Z ERROR no db.example.com") == "no db.example.com"
@@ -57,5 +65,6 @@ def test_marked_pieces_make_up_the_text(text, reference, by):
 
 def test_marks_fall_on_the_changes():
     assert diff.marked("paypa1.com", "paypal.com") == ["paypa", "1", ".com"]
+    assert diff.marked("ran job_7_2", "ran job_9_0", "log", ["2"]) == ["ran ", "job_7_2", ""]
     assert diff.marked("looma", "loompa") == ["loom", "", "a"]
     assert diff.marked("job 12 FAILED", "job 7 DONE", "log") == ["job 12 ", "FAILED", ""]
