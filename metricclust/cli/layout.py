@@ -36,6 +36,15 @@ class Layout:
             for own, kind in kinds:
                 self.types[own if own in self.names else self._spellings[label(own)]].add(kind)
 
+    def absorb(self, other: "Layout") -> None:
+        """Add the columns of a later file."""
+        header = Chunk("", [], dict.fromkeys(other.names, ()), typed=True)
+        self.add(header)
+        for own, name in self.renamed(header).items():
+            self.types[name] |= other.types[own]
+        self.sparse |= other.sparse
+        self.timed |= other.timed
+
     def renamed(self, chunk: Chunk) -> dict[str, str]:
         """A chunk's columns under the spellings of earlier files, where those differ by case."""
         names = chunk.names()

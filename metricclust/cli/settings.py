@@ -137,7 +137,8 @@ def like(picked: Selection, examples: Sequence[Any]) -> Selection:
         kind = "as_boolean" if isinstance(cell, bool) else "as_number"
         kinds[kind if isinstance(cell, Real) else "as_text"].append(name)
     typed = {kind: tuple(names) for kind, names in kinds.items()}
-    return attrs.evolve(picked, columns=columns, ignore=(), **typed)  # type: ignore[arg-type]
+    picked = attrs.evolve(picked, columns=columns, ignore=(), **typed)  # type: ignore[arg-type]
+    return picked.dated_like(examples)
 
 
 def open_input(

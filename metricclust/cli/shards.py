@@ -14,7 +14,7 @@ from metricclust.cli import destinations, results
 from metricclust.cli.census import Census
 from metricclust.cli.inputs import Input
 from metricclust.cli.layout import Layout
-from metricclust.cli.readers.chunk import Chunk, Reading
+from metricclust.cli.readers.chunk import Reading
 from metricclust.cli.selection import Batch, Selection, Selector
 from metricclust.clustering import Clustering
 from metricclust.distributed import OnCluster
@@ -101,7 +101,7 @@ class Shards:
         for name, examples, counts, n_empty, layout in counted:
             self._census.count(examples, counts, name)
             self.n_empty += n_empty
-            _absorb(source.layout, layout)
+            source.layout.absorb(layout)
         source.surveyed = True
         self.folded = self._census.fold is not None
         self.examples, self.counts = self._census.examples, self._census.counts
@@ -153,12 +153,3 @@ def _label(
         triage = results.feed(args, source, result, labelled, by_row)
     del triage.result  # It need not travel back.
     return triage
-
-
-def _absorb(layout: Layout, other: Layout) -> None:
-    header = Chunk("", [], dict.fromkeys(other.names, ()), typed=True)
-    layout.add(header)
-    for own, name in layout.renamed(header).items():
-        layout.types[name] |= other.types[own]
-    layout.sparse |= other.sparse
-    layout.timed |= other.timed

@@ -34,8 +34,7 @@ def run(args: Namespace) -> None:
         entries = _entries(watchlist, metric) if source.selection.joins else []
         counted = Counted(source, metric)
         if not entries:  # Records are compared by the same columns, read in the same way.
-            alike = settings.like(watchlist.selection, counted.examples)
-            watchlist.select(alike.dated_like(counted.examples))
+            watchlist.select(settings.like(watchlist.selection, counted.examples))
             entries = _entries(watchlist, metric)
         metric = settings.weighted(metric, args, source)
         found = mc.match(entries, counted.examples, metric, within=args.within, **runtime)

@@ -15,7 +15,6 @@ def run(args: Namespace) -> None:
         settings.open_input(args, model.metric, model.leader_items, follow=True) as source,
         settings.runtime(args) as runtime,
     ):
-        source.select(source.selection.dated_like(model.leader_items))
         source.complete_layout()
         batches = source.batches(None if args.output == "-" else "labelling")
         first = list(islice(batches, 1))  # A live pipe's columns are known only now.

@@ -40,7 +40,6 @@ def run(args: Namespace) -> None:
             settings.open_input(args, old.metric, old.leader_items) as source,
             settings.runtime(args) as runtime,
         ):
-            source.select(source.selection.dated_like(old.leader_items))
             model, tally = old, _Tally()
             for part in _parts(source, old, tally):
                 limit = args.max_memory
