@@ -62,7 +62,9 @@ def is_missing(value: Any) -> bool:
 def as_items(items: Iterable[Any], start: int = 0) -> list[Any]:
     """The items as a new list, none of them missing. `start` is the first one's position."""
     listed = list(iter_items(items))
-    if not all(issubclass(kind, str | bytes | tuple) for kind in set(map(type, listed))):
+    if not all(
+        issubclass(kind, str | bytes | tuple | np.ndarray) for kind in set(map(type, listed))
+    ):
         for position, item in enumerate(listed, start):
             if is_missing(item):
                 raise ItemError(item, "is missing: drop it or fill it in", position)

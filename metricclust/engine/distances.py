@@ -139,7 +139,8 @@ class Distances:
         if not self.space.batched:
             return 1 << 12
         # Tiles whose side is a power of two would be slow to transpose.
-        return 128**2 if self.space.dear or self.space.cuts_off else 1000**2
+        usual = 128**2 if self.space.dear or self.space.cuts_off else 1000**2
+        return int(np.clip(self.space.per_task, 1, usual))
 
     @property
     def size(self) -> int:

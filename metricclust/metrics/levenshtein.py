@@ -1,7 +1,7 @@
 """Levenshtein distance on packed sequences, for use inside kernels.
 
 Source: Myers' bit-parallel algorithm, in Hyyro's form, for one sequence of at most 64 symbols.
-Longer ones are left to rapidfuzz.
+Longer ones are left to `diagonals` and to rapidfuzz.
 """
 
 from typing import Any
@@ -13,7 +13,7 @@ from metricclust.jit import helper, in_place, intrinsic, kernel, popcount
 
 WORD = 64
 HALF_WORD = 32
-#: Stands for a distance that rapidfuzz has yet to compute.
+#: Stands for a distance that has yet to be computed.
 TOO_LONG = -1
 _STRIP = 256
 
@@ -70,11 +70,6 @@ def pairs(
         b, b_end = offsets[right[k]], offsets[right[k] + 1]
         if a_end - a > b_end - b:
             a, a_end, b, b_end = b, b_end, a, a_end
-        if a_end - a > WORD:  # A shared start and end cost nothing.
-            while a < a_end and codes[a] == codes[b]:
-                a, b = a + 1, b + 1
-            while a < a_end and codes[a_end - 1] == codes[b_end - 1]:
-                a_end, b_end = a_end - 1, b_end - 1
         if a_end - a > WORD:
             found[k] = TOO_LONG
         else:

@@ -119,6 +119,8 @@ class Space:
     cuts_off: bool = False
     #: No distance is larger. A low bound lets a matrix of whole numbers use fewer bytes.
     bound: float = math.inf
+    #: The most full distances that take well under a second, where that is few.
+    per_task: float = math.inf
 
     def __init__(self, metric: Metric, keys: Sequence[Any]) -> None:
         self.metric, self.keys = metric, keys

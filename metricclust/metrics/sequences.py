@@ -12,7 +12,7 @@ import numpy as np
 from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
-from metricclust.metrics import levenshtein, segments
+from metricclust.metrics import diagonals, levenshtein, segments
 from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
 
 _SYMBOLS_PER_TASK = 1 << 14
@@ -70,6 +70,8 @@ class SequenceSpace(Space):
         self.longest = int(lengths.max(initial=0))
         self.bound = 1 if self.normalized else self.longest
         self.cuts_off = len(self.codes) > levenshtein.WORD * len(lengths)
+        cells = 1e8 if self.scorer == "DamerauLevenshtein" else 1e10  # It is not bit-parallel.
+        self.per_task = cells * (len(lengths) / max(len(self.codes), 1)) ** 2
 
     def extended(self, keys: Sequence[Any]) -> Space:
         if not self.is_text or not all(isinstance(key, str) and key.isascii() for key in keys):
@@ -91,15 +93,18 @@ class SequenceSpace(Space):
             texts = [flat[a:b] for a, b in pairwise(self.offsets.tolist())]
         return np.fromiter(texts, object, len(texts))
 
+    def _most_edits(self, cutoff: float) -> int:
+        """The most edits that a pair within the cutoff can have."""
+        if self.normalized:
+            cutoff = 2 * self.longest * cutoff / (2 - cutoff) + 1e-9 if cutoff < 1 else math.inf
+        return int(min(cutoff, 2 * self.longest))
+
     def _options(self, cutoff: float) -> dict[str, Any]:
-        if self.normalized and cutoff < 1:
-            cutoff = 2 * self.longest * cutoff / (2 - cutoff) + 1e-9
-        elif self.normalized:
-            cutoff = math.inf
+        most = self._most_edits(cutoff)
         return {
             "scorer": getattr(scorers, self.scorer).distance,
             "dtype": np.uint8 if self.longest < 127 else np.int32,
-            "score_cutoff": int(cutoff) if cutoff < 2 * self.longest else None,
+            "score_cutoff": most if most < 2 * self.longest else None,
             # Close long sequences are aligned in a narrow band, which widens as needed.
             "score_hint": 31 if self.cuts_off else None,
         }
@@ -111,10 +116,15 @@ class SequenceSpace(Space):
     def finish(
         self, left: np.ndarray, right: np.ndarray, edits: np.ndarray, cutoff: float
     ) -> np.ndarray:
-        """Distances from a kernel's edits, with those that it left to rapidfuzz."""
+        """Distances from a kernel's edits, with those of the long pairs that it left out."""
         (long,) = np.nonzero(edits == levenshtein.TOO_LONG)
         if len(long):
-            edits[long] = self.align(left[long], right[long], cutoff)
+            ends = left[long].astype(np.int32), right[long].astype(np.int32)
+            most = self._most_edits(cutoff)
+            tried = min(most, diagonals.MOST_EDITS)
+            edits[long] = diagonals.pairs(self.codes, self.offsets, *ends, tried)
+            if most > tried and len(far := long[edits[long] > tried]):
+                edits[far] = self.align(left[far], right[far], cutoff)
         if self.normalized:
             return normalize(edits, self.lengths[left] + self.lengths[right])
         return edits
@@ -156,8 +166,8 @@ class VariantSpace(SequenceSpace):
     Levenshtein's, so a Levenshtein search finds its candidates."""
 
     def __init__(self, metric: Metric, keys: Sequence[Any], scorer: str, stretch: int) -> None:
-        super().__init__(metric, keys)
         self.scorer, self.stretch = scorer, stretch
+        super().__init__(metric, keys)
 
     def _measure(self, lengths: np.ndarray) -> None:
         super()._measure(lengths)

@@ -12,11 +12,13 @@ import numpy as np
 
 from metricclust.errors import InputError, ItemError
 from metricclust.jit import kernel
-from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.protocol import Found, Metric, Search, Space
+
+_ROWS, _COLUMNS = 128, 4096
 
 
 def _unpack(keys: Sequence[bytes]) -> np.ndarray:
-    widths = sorted({len(key) // 8 for key in keys}) or [1]
+    widths = sorted(size // 8 for size in set(map(len, keys))) or [1]
     if len(widths) > 1:
         raise InputError(f"vectors must be of one length, not {widths[0]} and {widths[-1]}")
     return np.frombuffer(bytearray().join(keys), "<f8").reshape(-1, widths[0])
@@ -98,6 +100,52 @@ class _VectorSpace(Space):
         block = np.empty((len(rows), len(cols)))
         _block(self.points, rows.astype(np.int32), cols.astype(np.int32), self.squared, block)
         return block
+
+    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
+        """Close points are close along every axis, so sweep along the one that spreads most."""
+        if not len(rows) or (cols is not None and not len(cols)):
+            return None
+        sample = self.points[rows[:: len(rows) // 256 + 1]]
+        along = self.points[:, np.ptp(np.quantile(sample, [0.25, 0.75], axis=0), axis=0).argmax()]
+        down = rows[np.argsort(along[rows])]
+        across = down if cols is None else cols[np.argsort(along[cols])]
+        starts = np.arange(0, len(down), _ROWS)
+        lowest, highest = along[down[starts]], np.maximum.reduceat(along[down], starts)
+        reach = radius * (1 + 1e-9) + 1e-150  # Below that, a square underflows.
+        firsts = np.searchsorted(along[across], np.nextafter(lowest - reach, -np.inf))
+        firsts = starts if cols is None else firsts
+        stops = np.searchsorted(along[across], np.nextafter(highest + reach, np.inf), "right")
+        if len(starts) > 8 and (stops - firsts).mean() > len(across) / 3:
+            return None
+        tasks = [
+            (start, at, min(at + _COLUMNS, stop))
+            for start, first, stop in zip(
+                starts.tolist(), firsts.tolist(), stops.tolist(), strict=True
+            )
+            for at in range(first, max(stop, first + 1), _COLUMNS)
+        ]
+        return _Sweep(self, radius, down, across, cols is None, tasks)
+
+
+@attrs.frozen(eq=False)
+class _Sweep:
+    space: Space
+    radius: float
+    rows: np.ndarray
+    cols: np.ndarray
+    among: bool
+    #: The first of some rows, and the run of columns that may be close to them.
+    tasks: list[tuple[int, int, int]]
+
+    def __call__(self, task: tuple[int, int, int]) -> Found:
+        start, first, stop = task
+        rows, cols = self.rows[start : start + _ROWS], self.cols[first:stop]
+        block = self.space.block(rows, cols)
+        i, j = np.divmod(np.flatnonzero(block <= self.radius), max(len(cols), 1))
+        if self.among:
+            once = start + i < first + j
+            i, j = i[once], j[once]
+        return Found(rows[i], cols[j], block[i, j], block.size)
 
 
 @kernel

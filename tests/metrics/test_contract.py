@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 import metricclust as mc
 from metricclust.engine import pairs
 from metricclust.engine.distances import Distances, positions
+from metricclust.metrics import diagonals
 from tests import oracles
-from tests.examples import variants
+from tests.examples import edit, variants
 
 ON_STRINGS = ["edit", "normalized-edit", "damerau", "indel", "hamming", "jaccard"]
 TEXTS = {
@@ -78,6 +79,32 @@ def test_vectors(name):
     check_forms(space_of(name, points), [0, 0.2, 0.5])
     metric = mc.metrics.resolve(name)
     assert metric((0, 0), np.array([3, -4])) == (5 if name == "euclidean" else 7)
+
+
+@pytest.mark.parametrize("name", ["euclidean", "manhattan"])
+def test_the_sweep_misses_no_pair(name):
+    space = space_of(name, np.random.default_rng(0).integers(0, [9, 300], (3000, 2)) / 10 + 1e6)
+    everyone = positions(len(space.keys))
+    assert space.search(0.2, everyone, None) is not None
+    check_search(space, space.block(everyone, everyone), 0.2)
+
+
+@given(
+    st.sampled_from(["ab", "acgt", "".join(map(chr, range(300)))]),
+    st.integers(0, 40),
+    st.integers(),
+)
+def test_diagonals_count_the_edits_up_to_a_limit(alphabet, most, seed):
+    texts = [
+        *variants(20, stems=2, length=(0, 90), alphabet=alphabet, edits=25, seed=seed),
+        alphabet,
+    ]
+    space, left, right = (
+        mc.metrics.Edit().space(texts),
+        *np.indices((21, 21), np.int32).reshape(2, -1),
+    )
+    expected = [min(edit(texts[i], texts[j]), most + 1) for i, j in zip(left, right, strict=True)]
+    assert diagonals.pairs(space.codes, space.offsets, left, right, most).tolist() == expected
 
 
 def test_sets():
