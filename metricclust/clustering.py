@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import attrs
@@ -170,11 +171,12 @@ class Clustering(Views):
     def patterns_of(self, ids: Iterable[int]) -> list[str]:
         """The patterns of just these clusters. Where the metric has none, the representative."""
         wanted, (order, starts) = self._known(ids), self._model.members
-        patterns = []
-        for start, stop in zip(starts[wanted].tolist(), starts[wanted + 1].tolist(), strict=True):
-            members = order[start:stop]
-            keys = take(self.leader_keys, members)
-            patterns.append(self.metric.pattern(keys, self.leader_counts[members]))
+        sizes = starts[wanted + 1] - starts[wanted]
+        ends = np.concatenate([[0], np.cumsum(sizes)])
+        members = order[np.repeat(starts[wanted] - ends[:-1], sizes) + np.arange(ends[-1])]
+        keys, counts = take(self.leader_keys, members), self.leader_counts[members]
+        pattern_of = self.metric.pattern
+        patterns = [pattern_of(keys[a:b], counts[a:b]) for a, b in pairwise(ends.tolist())]
         lacking = wanted[[pattern is None for pattern in patterns]]
         stand_ins = iter(self.representatives_of(lacking) if len(lacking) else ())
         return [str(next(stand_ins)) if pattern is None else pattern for pattern in patterns]

@@ -5,6 +5,7 @@
 No command holds its input: one pass counts the distinct items, and another labels the rows.
 """
 
+import atexit
 import gc
 import io
 import re
@@ -25,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         # Rows come by the million and form no cycles, so frequent collections only cost time.
         gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         # Unwind, so that no half-written file is left.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
