@@ -31,14 +31,14 @@ def slow_edit(a: str, b: str) -> int:
 
 def speed_up() -> str:
     jobs: dict[str, tuple[list[str], Any, dict[str, int]]] = {
-        "800 names, all pairs": (public.lines("phishing", 800), slow_edit, {"height": 3}),
-        "3,000 names, pruned by pivots": (
-            public.lines("phishing", 3000),
+        "600 names, all pairs": (public.lines("phishing", 600), slow_edit, {"height": 3}),
+        "2,000 names, pruned by pivots": (
+            public.lines("phishing", 2000),
             mc.metric(slow_edit, triangle=True),
             {"height": 3},
         ),
-        "4,000 hosts, a scan at radius 4": (
-            public.lines("video_hosts", 4000),
+        "1,500 hosts, a scan at radius 4": (
+            public.lines("video_hosts", 1500),
             mc.metric(slow_edit, triangle=True),
             {"height": 8, "radius": 4},
         ),
@@ -48,7 +48,7 @@ def speed_up() -> str:
         with connect("local", workers) as client:
             for title, (items, metric, options) in jobs.items():
                 run = partial(mc.cluster, metric=metric, client=client, **options)
-                run(items[:400])  # The workers import and compile first.
+                run(items[:200], radius=1)  # The workers import and compile first.
                 result, seconds = measure.timed(partial(run, items))
                 if not np.array_equal(result.labels, mc.cluster(items, "edit", **options).labels):
                     raise SystemExit("the labels differ from one machine's")

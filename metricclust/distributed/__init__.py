@@ -2,9 +2,12 @@
 
 import logging
 import secrets
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import cycle, islice
 from typing import Any
 
 import attrs
@@ -13,6 +16,7 @@ from metricclust.errors import InputError
 from metricclust.parallel import dumps, in_order
 
 _CONNECT_SECONDS = 4
+_TASK_SECONDS = 0.2
 
 
 @contextmanager
@@ -48,38 +52,58 @@ def connect(address: str, workers: int | None = None) -> Iterator[Any]:
             ) from None
 
 
-def threads(client: Any) -> int:
-    """How many tasks the cluster runs at once. With no worker, a job would wait for ever."""
-    if not client.nthreads():
+def threads(client: Any) -> dict[str, int]:
+    """How many tasks each worker runs at once. With no worker, a job would wait for ever."""
+    while not (found := client.nthreads()):
         try:
             client.wait_for_workers(1, timeout=60)
         except TimeoutError:
             raise InputError("the Dask scheduler has had no worker for a minute") from None
-    return max(sum(client.nthreads().values()), 1)
+    return dict(found)
 
 
-@attrs.define
+@attrs.define(slots=False)
 class OnCluster:
     """An ordered `map` on a cluster. A function, with all that it holds, is sent once."""
 
     client: Any
     _sent: dict[int, tuple[Any, Any]] = attrs.Factory(dict)
-    _ahead: int = 0
+
+    @cached_property
+    def _threads(self) -> dict[str, int]:
+        return threads(self.client)
+
+    @property
+    def workers(self) -> int:
+        return sum(self._threads.values())
+
+    @cached_property
+    def _turns(self) -> Iterator[list[str]]:
+        """Left to itself, Dask keeps tasks on the worker that unpacked their function."""
+        return cycle([[address] for address, n in self._threads.items() for _ in range(n)])
 
     def __call__(self, function: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator[Any]:
-        self._ahead = self._ahead or 4 * threads(self.client)
         if id(function) not in self._sent:
             # As a task, not scattered data: the scheduler can then replace a lost worker's copy.
             sent = self._submit(_unpack, dumps(function))
             self._sent = dict(list(self._sent.items())[-1:]) | {id(function): (function, sent)}
-        sent = self._sent[id(function)][1]
+        sent, blocks, size = self._sent[id(function)][1], iter(blocks), 1
+        groups = iter(lambda: list(islice(blocks, size)), [])
         # Pickled here, or Dask would search each block for futures and tasks to run.
-        return in_order(lambda block: self._submit(_call, sent, dumps(block)), blocks, self._ahead)
+        tasks = in_order(
+            lambda group: self._submit(_call, sent, dumps(group)), groups, 4 * self.workers
+        )
+        for results, seconds in tasks:
+            # A task costs Dask some milliseconds, so quick blocks travel together.
+            size = max(1, min(size + 1, int(_TASK_SECONDS * len(results) / max(seconds, 1e-6))))
+            yield from results
 
     def _submit(self, task: Callable[..., Any], *arguments: Any) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self.client.submit(task, *arguments, key=f"metricclust-{secrets.token_hex()}")
+            place = {"workers": next(self._turns), "allow_other_workers": True}
+            key = f"metricclust-{secrets.token_hex()}"
+            return self.client.submit(task, *arguments, key=key, **place)
 
 
 def _unpack(pickled: bytes) -> Any:
@@ -88,5 +112,6 @@ def _unpack(pickled: bytes) -> Any:
     return cloudpickle.loads(pickled)
 
 
-def _call(function: Callable[[Any], Any], block: bytes) -> Any:
-    return function(_unpack(block))
+def _call(function: Callable[[Any], Any], blocks: bytes) -> tuple[list[Any], float]:
+    start = time.perf_counter()
+    return list(map(function, _unpack(blocks))), time.perf_counter() - start

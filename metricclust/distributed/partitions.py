@@ -95,7 +95,7 @@ def _tallies(collection: Any, weights: Any, metric: Metric, client: Any) -> Iter
     if client is None:
         return (task.compute(scheduler="sync") for task in tasks)
     # In groups, as each submission walks the collection's whole graph.
-    size = 4 * threads(client)
+    size = 4 * sum(threads(client).values())
     futures = (
         f for at in range(0, len(tasks), size) for f in client.compute(tasks[at : at + size])
     )

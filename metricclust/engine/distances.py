@@ -172,6 +172,10 @@ class Distances:
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         self.count += len(left)
         step = min(self.grain, 1 << 15)
+        if self.dear:  # An equal share for each worker, unless that is too little to hand over.
+            workers = getattr(self.map, "workers", 1)
+            shares = workers * -(-len(left) // (workers * step))
+            step = max(-(-len(left) // max(shares, 1)), step // 8, 1)
         if len(left) <= step:
             return measure_pairs(self.space, left, right, cutoff)
         starts = range(0, len(left), step)

@@ -120,13 +120,14 @@ class Scan:
             # old leader within the radius comes before any that the block adds.
             alone = distances.map is map
             block = items[done : done + (1 if alone else min(32 + done // 8, 4096))].tolist()
-            step, old = -(-len(block) // 16), count
+            step, old = -(-len(block) // (4 * getattr(distances.map, "workers", 1))), count
             table = self.table if alone else self.table[: min(old, 256), :old].copy()
             tasks = (
                 (block[at : at + step], leaders[:old], table, self.radius)
                 for at in range(0, len(block), step)
             )
             results = list(chain.from_iterable(distances.run(_locate_all, tasks)))
+            followed, added = [], {}
             for item, (leader, known) in zip(block, results, strict=True):
                 if leader < 0 and count > old:
                     state = leaders[:count], self.table, self.radius
@@ -134,16 +135,18 @@ class Scan:
                     known |= more
                 distances.count += len(known)
                 if leader < 0:
-                    leader, leaders[count] = count, item
+                    leader, leaders[count], added[count] = count, item, known
                     count += 1
-                    self._add_leader(distances, leaders[:count], known)
-                yield np.array([leader]), count
+                    self._add_leader(leader, known)
+                    self._complete(distances, leaders, {leader: known}, old)
+                followed.append(leader)
+            # The block needed only the distances among its own leaders. The rest go out together.
+            self._complete(distances, leaders, added, 0)
             done += len(block)
+            yield np.array(followed), count
 
-    def _add_leader(
-        self, distances: Distances, leaders: np.ndarray, known: dict[int, float]
-    ) -> None:
-        new = len(leaders) - 1
+    def _add_leader(self, new: int, known: dict[int, float]) -> None:
+        """Enter the distances that are known, and NaN for the others."""
         if new == self.table.shape[1]:
             width = max(16, new + new // 2)
             height = int(np.clip(self.max_memory / 16 // width, 1, width))
@@ -153,14 +156,30 @@ class Scan:
             self.table = grown
         row = np.full(new, np.nan)
         row[list(known)] = list(known.values())
-        row = row[: len(self.table)]
-        (missing,) = np.nonzero(np.isnan(row))
-        row[missing] = distances.pairs(np.full(len(missing), leaders[new]), leaders[missing])
-        if distances.prunes:
-            _check(distances.space, leaders[new], leaders, self.table, known, missing, row[missing])
-        self.table[: len(row), new] = row
+        self.table[:new, new] = row[: len(self.table)]
         if new < len(self.table):
             self.table[new, :new] = row
+
+    def _complete(
+        self,
+        distances: Distances,
+        leaders: np.ndarray,
+        added: dict[int, dict[int, float]],
+        start: int,
+    ) -> None:
+        """Compute what the table lacks between these leaders and the pivots from `start` on."""
+        table = self.table
+        missing = {new: start + np.flatnonzero(np.isnan(table[start:new, new])) for new in added}
+        if not any(map(len, missing.values())):
+            return
+        left = np.repeat(list(missing), list(map(len, missing.values())))
+        right = np.concatenate(list(missing.values()))
+        table[right, left] = values = distances.pairs(leaders[left], leaders[right])
+        pivot = left < len(table)
+        table[left[pivot], right[pivot]] = values[pivot]
+        for new, others in missing.items() if distances.prunes else ():
+            found = table[others, new]
+            _check(distances.space, leaders[new], leaders, table, added[new], others, found)
 
 
 def _locate_all(

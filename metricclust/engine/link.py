@@ -2,6 +2,7 @@
 
 import math
 
+import attrs
 import numpy as np
 
 from metricclust.engine import dense, pairs, sparse
@@ -121,12 +122,15 @@ def _list_links(
 def _share_of_links(distances: Distances, reach: float) -> float:
     """The share of all pairs that are close, from samples that grow until they show enough."""
     n, size = distances.size, 64 if distances.dear else 256
+    # A sample of cheap distances is not worth sending to workers.
+    sampler = attrs.evolve(distances, map=distances.map if distances.dear else map)
     while True:
         sample = np.random.default_rng(0).choice(n, min(size, n), replace=False).astype(np.int32)
         search = distances.space.search(reach, sample, None)
-        close = sum(len(found.left) for found in pairs.find(distances, search, reach, sample, None))
+        close = sum(len(found.left) for found in pairs.find(sampler, search, reach, sample, None))
         size *= 4
         if close >= 500 or size > n // 16:
+            distances.count = sampler.count
             return close / (len(sample) * (len(sample) - 1) / 2)
 
 

@@ -1,3 +1,4 @@
+import random
 import re
 import subprocess
 import sys
@@ -109,3 +110,13 @@ def test_every_line_is_in_one_event_in_order(lines):
 def test_reading_events_and_fields_does_not_load_numba():
     code = "import sys, metricclust.metrics.log.events; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_shortcut_for_stamped_lines_changes_no_event(monkeypatch):
+    kinds = ["2025-03-14 09:00:00 INFO up"] * 9 + ["", "bare", "\tat a.B.c(B.java:1)", "7 up"]
+    kinds += ["java.io.IOException: no", "[12:00:00] up", "Traceback (most recent call last):"]
+    lines = random.Random(0).choices(kinds, k=20_000)
+    quick = list(events(lines))
+    never = property(lambda _: False, lambda *_: None)
+    monkeypatch.setattr("metricclust.metrics.log.events._Reader.steady", never, raising=False)
+    assert list(events(lines)) == quick

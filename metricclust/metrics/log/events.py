@@ -61,6 +61,11 @@ def _guessed(lines: Iterable[str]) -> Iterator[list[str]]:
     # A bare message, kept until it is clear whether the exception after it has frames.
     held: list[str] = []
     for line in lines:
+        if reader.steady and _STAMP.match(line) and line[0].isdigit():
+            yield event  # The usual case, in which nothing below would change the reader.
+            event = [line]
+            continue
+        reader.steady = False
         if held:
             if FRAME.match(line):
                 event = held + event
@@ -95,6 +100,8 @@ class _Reader:
         self.habit = 0
         self.indent = self.unstamped = 0
         self.stamped = self.thrown = self.in_python = self.in_go = self.chained = False
+        # The last line opened with a stamp, as is the habit.
+        self.steady = False
 
     def start(self, line: str) -> None:
         stamp = _STAMP.search(line, 0, 80)
@@ -107,6 +114,7 @@ class _Reader:
         self.in_python = line.startswith(TRACEBACK)
         self.thrown = self.in_python or _names_exception(line)
         self.in_go = self.chained = False
+        self.steady = self.habit == 4 and line[:1].isdigit() and bool(stamp and not stamp.start())
 
     def continues(self, line: str) -> bool:
         if line[:1].isdigit() and _STAMP.match(line):
