@@ -57,7 +57,7 @@ CASES: list[tuple[str, Callable[[], list[str]], int]] = [
     ("a star of 3,000 rays, 30 characters each", short_star, 1),
     ("a star of 3,000 rays, 3,000 characters each", star, 1),
     *(("`host00000` to `host19999.example.com`", hosts, height) for height in range(1, 6)),
-    *(("those hosts among the million domains", hidden_hosts, height) for height in (1, 2, 3)),
+    *(("those hosts among the million domains", hidden_hosts, height) for height in range(1, 6)),
     ("a line of a million characters among 20,000 domains", long_line, 3),
     ("a million equal items", equal, 2),
     ("a million random words of 20 letters", partial(random_words, 1_000_000, 20), 2),

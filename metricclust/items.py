@@ -1,12 +1,15 @@
 """Turning what users hand over (lists, generators, arrays, columns, frames) into a list."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
 
 from metricclust.errors import InputError, ItemError
+
+_SLICE = 1 << 12
 
 
 class Row(tuple[Any, ...]):
@@ -50,6 +53,13 @@ def iter_items(items: Iterable[Any]) -> Iterator[Any]:
     if isinstance(items, np.ndarray) and items.ndim == 1:
         return iter(items.tolist())
     return iter(frame.to_list() if hasattr(frame, "to_list") else items)
+
+
+def paced(values: Sequence[Any]) -> Iterator[Any]:
+    """For a loop in C over millions of values: between slices, Python can hear Ctrl-C."""
+    if len(values) <= _SLICE:
+        return iter(values)
+    return chain.from_iterable(values[at : at + _SLICE] for at in range(0, len(values), _SLICE))
 
 
 def is_missing(value: Any) -> bool:

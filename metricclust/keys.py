@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from metricclust.items import Row
+from metricclust.items import Row, paced
 
 _SCALARS = frozenset({str, bytes, int, float, bool, type(None)})
 
@@ -54,7 +54,7 @@ def _spell(key: Any) -> str:
 def canonical_order(keys: Sequence[Any], weights: np.ndarray) -> np.ndarray:
     """Positions by falling weight, then a fixed hash of the key's bytes, then the bytes."""
     try:
-        hashes = _hashes(map(str.encode, keys), len(keys))
+        hashes = _hashes(map(str.encode, paced(keys)), len(keys))
     except (TypeError, UnicodeEncodeError):
         hashes = _hashes(map(key_bytes, keys), len(keys))
     order = np.argsort(hashes)

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import attrs
 import numpy as np
 
 from metricclust.errors import InputError, ItemError
+from metricclust.items import paced
 from metricclust.keys import all_keys, canonical_order, key_bytes
 from metricclust.metrics.protocol import Metric
 from metricclust.parallel import Mapper
@@ -31,17 +32,30 @@ def total_by(groups: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
 def dedupe(values: Sequence[Any]) -> tuple[Sequence[Any], np.ndarray, bool]:
     """The distinct values by first arrival, each value's place among them, and whether the
     values are keys. Other objects are never hashed or compared, so they all count as distinct."""
-    keyed = all_keys(values)
-    if not keyed or (_hashes_differ(values[:4096]) and _hashes_differ(values)):
-        return values, np.arange(len(values)), keyed
-    distinct = dict.fromkeys(values)
-    place = dict(zip(distinct, range(len(distinct)), strict=True))
-    return list(distinct), np.fromiter(map(place.__getitem__, values), np.int64, len(values)), True
+    everyone = np.arange(len(values))
+    if not all_keys(values):
+        return values, everyone, False
+    if len(_sharing_hashes(values[:: len(values) // 4096 + 1])) > 8:
+        distinct = dict.fromkeys(paced(values))
+        place = dict(zip(distinct, range(len(distinct)), strict=True))
+        places = np.fromiter(map(place.__getitem__, paced(values)), np.int64, len(values))
+        return list(distinct), places, True
+    # Few repeat, and sorting the hashes finds those at a fraction of the cost of a large dict.
+    suspects, first, seen = _sharing_hashes(values), everyone.copy(), dict[Any, int]()
+    first[suspects] = [seen.setdefault(values[at], at) for at in suspects.tolist()]
+    if (new := first == everyone).all():
+        return values, everyone, True
+    return list(compress(paced(values), new.tolist())), (np.cumsum(new) - 1)[first], True
 
 
-def _hashes_differ(values: Sequence[Any]) -> bool:
-    """A proof that all values are distinct, at a fraction of the cost of a large dict."""
-    return bool(np.diff(np.sort(np.fromiter(map(hash, values), np.int64, len(values)))).all())
+def _sharing_hashes(values: Sequence[Any]) -> np.ndarray:
+    """The positions of the values whose hash another has too."""
+    hashes = np.fromiter(map(hash, paced(values)), np.int64, len(values))
+    order = np.argsort(hashes)
+    (same,) = np.nonzero(np.diff(hashes[order]) == 0)
+    shares = np.zeros(len(values), bool)
+    shares[order[same]] = shares[order[same + 1]] = True
+    return np.flatnonzero(shares)
 
 
 def apply(

@@ -12,6 +12,7 @@ import numpy as np
 from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
+from metricclust.items import paced
 from metricclust.metrics import diagonals, levenshtein, segments
 from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
 
@@ -62,7 +63,7 @@ class SequenceSpace(Space):
         super().__init__(metric, keys)
         self.normalized = normalized
         self.codes, self.alphabet, self.is_text = _pack(keys)
-        self._measure(np.fromiter(map(len, keys), np.int64, len(keys)))
+        self._measure(np.fromiter(map(len, paced(keys)), np.int64, len(keys)))
 
     def _measure(self, lengths: np.ndarray) -> None:
         self.lengths = lengths
