@@ -19,6 +19,7 @@ from metricclust.engine.medoids import medoids
 from metricclust.engine.model import Model
 from metricclust.engine.settings import Cut
 from metricclust.errors import InputError
+from metricclust.items import Row, aligned
 from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric
 from metricclust.report.views import Views
@@ -164,6 +165,12 @@ class Clustering(Views):
     def leader_labels(self) -> np.ndarray:
         return self._model.labels
 
+    @cached_property
+    def _columns(self) -> tuple[str, ...]:
+        """Those of the frame that was clustered: new rows may have them in another order."""
+        items = self._model.leaders.examples.items
+        return items[0].columns if len(items) and isinstance(items[0], Row) else ()
+
     def representatives_of(self, ids: Iterable[int]) -> list[Any]:
         """The representatives of just these clusters."""
         return self._model.leaders.examples(self._medoids(self._known(ids)))
@@ -232,7 +239,7 @@ class Clustering(Views):
         """
         runtime = self._runtime.but(workers=workers, progress=progress, client=client)
         rows, _, held = runtime.rows(items, None, self.metric)
-        labels, distances = predict(self._model, rows, runtime.distances)
+        labels, distances = predict(self._model, aligned(rows, self._columns), runtime.distances)
         if held is not None:
             labels, distances = held.spread(labels), held.spread(distances, "distance")
         return (labels, distances) if return_distance else labels
@@ -251,6 +258,7 @@ class Clustering(Views):
         persist, and `changes` tells what happened to them. This one stays as it is."""
         runtime = self._runtime.but(workers=workers, progress=progress, max_memory=max_memory)
         rows, weights, held = runtime.but(client=client).rows(batch, weights, self.metric)
+        rows = aligned(rows, self._columns)
         model, leader_of, changes = growth.update(
             self._model, rows, weights, runtime.but(client=client).distances, runtime.max_memory
         )

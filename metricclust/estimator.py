@@ -1,6 +1,7 @@
 """The scikit-learn face of `mc.cluster`."""
 
 from collections.abc import Iterable, Iterator
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -90,12 +91,14 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         return self.clustering_.predict(self._items(X, self.clustering_.metric, reset=False))
 
     def _items(self, X: Any, metric: Any, reset: bool) -> list[Any]:
+        X = list(X) if isinstance(X, Iterator) else X
         if _takes_vectors(metric):
-            return list(validate_data(self, X, reset=reset, dtype=np.float64))
+            return as_items(validate_data(self, X, reset=reset, dtype=np.float64))
         if len(getattr(X, "shape", ())) == 2:
             validate_data(self, X, reset=reset, skip_check_array=True)
         items = as_items(X)
-        return [row[0] for row in items] if _is_text_column(X) else items
+        unwrap = _is_text_column(X) and resolve(metric).name != "gower"
+        return [row[0] for row in items] if unwrap else items
 
     def _keep(self, result: Clustering, items: list[Any]) -> "LeaderAverageLink":
         self.clustering_: Clustering = result
@@ -124,7 +127,7 @@ def _metric_for(X: Any) -> str:
     if isinstance(first, set | frozenset):
         return "jaccard"
     tabular = isinstance(first, tuple | list | np.ndarray)
-    mixed = tabular and any(isinstance(cell, str) for row in rows for cell in row)
+    mixed = tabular and any(isinstance(cell, str | date) for row in rows for cell in row)
     return "gower" if mixed or isinstance(first, dict) else "euclidean"
 
 

@@ -50,8 +50,13 @@ def iter_items(items: Iterable[Any]) -> Iterator[Any]:
             return map(row, frame.iter_rows())
         if hasattr(frame, "itertuples"):
             return map(row, frame.itertuples(index=False, name=None))
-    if isinstance(items, np.ndarray) and items.ndim == 1:
-        return iter(items.tolist())
+    if isinstance(items, np.ndarray):
+        if items.ndim > 1:  # A view would change with the array, and keep all of it alive.
+            return map(np.array, np.asarray(items))
+        if items.dtype.names:
+            columns = (iter_items(items[name]) for name in items.dtype.names)
+            return map(row_type(items.dtype.names), zip(*columns, strict=True))
+        return iter(items if items.dtype.kind in "mM" else items.tolist())
     return iter(frame.to_list() if hasattr(frame, "to_list") else items)
 
 
@@ -64,9 +69,24 @@ def paced(values: Sequence[Any]) -> Iterator[Any]:
 
 def is_missing(value: Any) -> bool:
     """None, NaN, and pandas' NA and NaT."""
-    if isinstance(value, float | np.floating):
+    if isinstance(value, float | np.floating | np.datetime64 | np.timedelta64):
         return bool(value != value)
     return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def aligned(items: list[Any], columns: tuple[str, ...]) -> list[Any]:
+    """Rows that have just these columns, in this order."""
+    own = items[0].columns if items and isinstance(items[0], Row) else ()
+    if own == columns or sorted(own) != sorted(columns):
+        return items
+    return [row_type(columns)(map(item.__getitem__, columns)) for item in items]
+
+
+def lone_cell(item: Any) -> Any:
+    """A frame of one column of text is a list of strings."""
+    return (
+        item[0] if isinstance(item, Row) and len(item) == 1 and isinstance(item[0], str) else item
+    )
 
 
 def as_items(items: Iterable[Any], start: int = 0) -> list[Any]:

@@ -1,6 +1,7 @@
 """Keys: plain values that stand for items, to find duplicates and to fix one order."""
 
 from collections.abc import Sequence
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,25 @@ from xxhash import xxh3_64_intdigest
 
 from metricclust.items import Row, paced
 
-_SCALARS = frozenset({str, bytes, int, float, bool, type(None)})
+
+class _NaN(float):
+    def __reduce__(self) -> str:
+        return "NAN"
+
+
+#: Tuples with a NaN are equal only if it is the same object. This one stays so when pickled.
+NAN = _NaN("nan")
+_SCALARS = frozenset({str, bytes, int, float, bool, type(None), _NaN})
+
+
+def one_nan(key: Any) -> Any:
+    """The key with `NAN` for each NaN in it."""
+    if isinstance(key, tuple | frozenset):
+        parts = list(map(one_nan, key))
+        if all(map(is_, parts, key)):
+            return key
+        return getattr(key, "_make", type(key))(parts)
+    return NAN if isinstance(key, float | np.floating) and key != key else key
 
 
 def is_key(value: Any) -> bool:

@@ -15,6 +15,7 @@ from metricclust.engine.settings import (
     distance_argument,
     weights_argument,
 )
+from metricclust.errors import InputError, show
 from metricclust.items import as_items
 from metricclust.metrics.protocol import Metric, Space
 from metricclust.parallel import Mapper, Processes, Threads
@@ -28,6 +29,12 @@ def _workers(value: Any) -> int | None:
     return None if value is None else _cores() if value == -1 else count_argument("workers", value)
 
 
+def _client(value: Any) -> Any:
+    if value is not None and not hasattr(value, "nthreads"):
+        raise InputError(f"client must be a dask.distributed.Client, not {show(value)}")
+    return value
+
+
 def _bytes(value: Any) -> float:
     return distance_argument("max_memory (in bytes)", value)
 
@@ -36,7 +43,7 @@ def _bytes(value: Any) -> float:
 class Runtime:
     workers: int | None = attrs.field(default=None, converter=_workers)
     progress: bool = False
-    client: Any = None
+    client: Any = attrs.field(default=None, converter=_client)
     max_memory: float = attrs.field(default=MAX_MEMORY, converter=_bytes)
 
     def rows(

@@ -22,7 +22,7 @@ from metricclust.engine.distinct import Examples
 from metricclust.engine.model import Leaders, Model
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import Cut, radius_argument
-from metricclust.errors import ModelError
+from metricclust.errors import ModelError, show
 from metricclust.files import atomic
 from metricclust.metrics.protocol import Metric
 
@@ -59,13 +59,19 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         "scale": attrs.asdict(tree.scale),
         "next_id": model.next_id,
         "n_distances": model.n_distances,
+        "pivots": None,
     }
+    arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": tree.merges}
+    arrays = {name: array.astype("<i8") for name, array in arrays.items()}
+    if leaders.pivots is not None:
+        pivots, table, share = leaders.pivots
+        header["pivots"] = {"leaders": pivots.tolist(), "share": share}
+        arrays["pivots.npy"] = table.astype("<f8")
     documents = {
         "model.json": plain.to_json(header),
         "keys.json": _encode(metric, leaders.keys),
-        "examples.json": None if same else _encode(metric, examples),
+        "examples.json": None if same else _encode(metric, examples, not _is_built_in(metric)),
     }
-    arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": tree.merges}
     with (
         atomic(path) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -74,7 +80,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
             archive.writestr(name, json.dumps(document, allow_nan=False, separators=(",", ":")))
         for name, array in arrays.items():
             with archive.open(name, "w", force_zip64=True) as member:
-                np.save(member, array.astype("<i8"), allow_pickle=False)
+                np.save(member, array, allow_pickle=False)
 
 
 def _is_built_in(metric: Metric) -> bool:
@@ -95,8 +101,8 @@ def _describe(metric: Metric) -> dict[str, Any]:
     return {"name": None, "state": state}
 
 
-def _encode(metric: Metric, values: Sequence[Any]) -> list[Any]:
-    return [plain.to_json(metric.encode(value)) for value in values]
+def _encode(metric: Metric, values: Sequence[Any], exact: bool = True) -> list[Any]:
+    return [plain.to_json(metric.encode(value), exact) for value in values]
 
 
 def load(path: str | os.PathLike[str], metric: Metric | None) -> Model:
@@ -104,7 +110,7 @@ def load(path: str | os.PathLike[str], metric: Metric | None) -> Model:
         try:
             return _read(zipfile.ZipFile(file), metric)
         except ModelError as error:
-            raise ModelError(f"{os.fspath(path)}: {error}") from None
+            raise ModelError(f"{os.fspath(path)}: {error}") from error.__cause__
         except (zipfile.BadZipFile, zlib.error, *_MALFORMED) as error:
             raise ModelError(
                 f"{os.fspath(path)} is damaged, or is no metricclust model ({error})"
@@ -125,23 +131,41 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> Model:
 
     def values(name: str) -> list[Any] | None:
         data = json.loads(archive.read(name))
-        return None if data is None else [metric.decode(plain.from_json(each)) for each in data]
+        return None if data is None else [_decode(metric, plain.from_json(each)) for each in data]
+
+    def array(name: str, kind: type) -> np.ndarray:
+        return np.load(io.BytesIO(archive.read(name)), allow_pickle=False).astype(
+            kind, casting="safe"
+        )
 
     counts, labels, merges = (
-        np.load(io.BytesIO(archive.read(name)), allow_pickle=False).astype(np.int64, casting="safe")
-        for name in ("counts.npy", "labels.npy", "merges.npy")
+        array(f"{name}.npy", np.int64) for name in ("counts", "labels", "merges")
     )
+    pivots = None
+    if held := header["pivots"]:
+        pivots = (
+            np.array(held["leaders"], np.int32),
+            array("pivots.npy", np.float64),
+            float(held["share"]),
+        )
     keys = values("keys.json") or []
     examples = Examples.given(values("examples.json") or keys)
     radius = radius_argument(header["radius"])
     leaders = Leaders(
-        metric, keys, counts, examples, radius, header["weighted"], header["canonical"]
+        metric, keys, counts, examples, radius, header["weighted"], header["canonical"], pivots
     )
     tree = Dendrogram(merges, counts, Scale(**header["scale"]), header["tree_height"], examples)
     cut, height = Cut(**header["cut"]), float(header["height"])
     model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
     _check(model)
     return model
+
+
+def _decode(metric: Metric, data: Any) -> Any:
+    try:
+        return metric.decode(data)
+    except Exception as error:
+        raise ModelError(f"the metric's decode failed on {show(data)}: {error!r}") from error
 
 
 def _rebuild(description: dict[str, Any], given: Metric | None) -> Metric:
@@ -167,5 +191,8 @@ def _check(model: Model) -> None:
         and ((merges[:, 0] >= 0) & (merges[:, 0] < merges[:, 1]) & (merges[:, 1] < n)).all()
         and (merges[:, 4:] > 0).all()
     )
+    if leaders.pivots is not None:
+        pivots, table, _ = leaders.pivots
+        sound = sound and table.shape == (n, len(pivots)) and 0 <= pivots.min() <= pivots.max() < n
     if not sound:
         raise ValueError("its parts do not fit together")

@@ -220,6 +220,20 @@ def test_a_declared_metric_finds_its_links_by_pivots():
     assert oracles.partition(result.labels) == oracles.partition(expected)
 
 
+def test_a_frame_of_one_column_of_text_is_a_list_of_strings():
+    frame = pd.DataFrame({"word": ["kiln", "zebra", "kilt"]})
+    assert mc.cluster(frame, "edit", height=1).labels.tolist() == [0, 1, 0]
+    assert mc.cluster(frame, "jaccard", height=0.7).labels.tolist() == [0, 1, 0]
+
+
+def test_an_array_of_dates_reaches_the_metric_as_dates():
+    days = np.array(["2025-01-01", "2025-06-01", "2025-01-02"], "datetime64[ns]")
+    result = mc.cluster(days, lambda a, b: abs(a - b) / np.timedelta64(1, "D"), height=1)
+    assert result.labels.tolist() == [0, 1, 0]
+    table = np.rec.fromarrays([days, [1, 9, 1]], names="day,n")
+    assert mc.cluster(table, "gower").labels.tolist() == [0, 1, 0]
+
+
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, metricclust.cli; print({'numba', 'numpy', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import threading
 from pathlib import Path
 
 import dask.bag
@@ -86,6 +87,27 @@ def test_rows_stay_on_the_workers(client):
     result = mc.cluster(bag, "log", client=client)
     assert len(result.items) == 1 and result.sizes.tolist() == [50_000]
     assert "50,000 events" in result.summary()
+
+
+def test_the_commonest_spelling_represents_its_cluster(client):
+    bag = dask.bag.from_sequence(["WWW.EXAMPLE.COM."] + ["example.com"] * 9, npartitions=2)
+    assert mc.cluster(bag, "dns", client=client).representatives == ["example.com"]
+
+
+def test_a_frame_with_gaps_under_a_users_function(client):
+    frame = dask.dataframe.from_pandas(pd.DataFrame({"a": [1, 1, 9], "b": np.nan}), npartitions=2)
+    result = mc.cluster(frame, lambda a, b: abs(a["a"] - b["a"]), height=1, client=client)
+    assert computed(result.labels, client) == [0, 0, 1]
+
+
+def test_an_exception_that_cannot_travel_is_still_named(client):
+    def locked(a, b):
+        if {a, b} == {77, 401}:
+            raise KeyError(threading.Lock())
+        return abs(a - b)
+
+    with pytest.raises(mc.MetricError, match="KeyError"):
+        mc.cluster(range(500), locked, height=1, client=client)
 
 
 def test_objects_without_keys(client):

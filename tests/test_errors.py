@@ -99,3 +99,18 @@ def test_a_job_past_its_budget_stops_early_and_suggests_a_radius(options):
     with pytest.raises(mc.MemoryBudgetError, match=r"max_memory.*radius: try"):
         mc.cluster(variants(5000), counting, max_memory=1e6, **options)
     assert counting.calls < 5000
+
+
+@pytest.mark.parametrize(
+    ("items", "options", "cause"),
+    [
+        (WORDS, {"weights": 3}, "one for each item"),
+        (WORDS, {"client": "local"}, "must be a dask.distributed.Client"),
+        ([1, 2j], {"metric": "euclidean"}, "position 1"),
+        ([1, 1e200], {"metric": "euclidean"}, "position 1"),
+        (["a" * 30_000, "b" * 30_000], {"metric": "damerau"}, "limit is 20,000"),
+    ],
+)
+def test_other_refusals(items, options, cause):
+    with pytest.raises(mc.InputError, match=cause):
+        mc.cluster(items, **options)

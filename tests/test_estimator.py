@@ -48,3 +48,11 @@ def test_pipelines_clone_and_pickle():
     assert pickle.loads(pickle.dumps(words)).predict(["KILO"]).tolist() == [0]
     points = make_pipeline(StandardScaler(), LeaderAverageLink(n_clusters=2))
     assert points.fit_predict([[0, 0], [900, 1], [10, 0]]).tolist() == [0, 1, 0]
+
+
+def test_generators_dates_and_a_lone_column_of_labels():
+    model = LeaderAverageLink(n_clusters=2).fit(iter([[0], [9], [1]]))
+    assert model.predict(iter([[9]])).tolist() == [1]
+    dated = pd.DataFrame({"day": pd.to_datetime(["2025-01-01", "2026-01-01"]), "n": [1, 2]})
+    assert LeaderAverageLink().fit(dated).n_clusters_ == 2
+    assert LeaderAverageLink("gower").fit(pd.DataFrame(WORDS)).n_clusters_ == 3

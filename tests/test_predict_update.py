@@ -1,6 +1,7 @@
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -125,3 +126,32 @@ def test_an_update_past_the_budget_leaves_the_model_as_it_was():
     with pytest.raises(mc.MemoryBudgetError):
         result.update(variants(9000))
     assert result.update(["kiln"]).sizes.tolist() == [3]
+
+
+def overlap(a, b):
+    """No metric: it puts different lists at distance 0."""
+    return 1 - len(set(a) & set(b)) / min(len(a), len(b))
+
+
+def test_objects_without_keys_are_not_confused_at_distance_0():
+    items = [["e"], ["e", "b", "d"], ["c", "e", "d"]]
+    result = mc.cluster(items, overlap, height=0.1)
+    assert result.predict(items).tolist() == result.labels.tolist() == [0, 0, 1]
+    items = [["c"], ["b", "e"], ["a", "e", "d"], ["e"]]
+    grown = mc.cluster(items[:2], overlap, height=0.3).update(items[2:])
+    expected = mc.cluster(items, overlap, height=0.3).labels
+    assert oracles.partition(grown.predict(items)) == oracles.partition(expected)
+
+
+def test_a_model_does_not_change_with_the_array_that_it_came_from():
+    buffer = np.array([[0.0], [10.0]])
+    result = mc.cluster(buffer, lambda a, b: abs(a[0] - b[0]), height=1)
+    buffer += 50
+    assert result.predict([[0], [10]]).tolist() == [0, 1]
+
+
+def test_columns_are_matched_by_name():
+    frame = pd.DataFrame({"a": [0, 10], "b": [10, 0]})
+    result, swapped = mc.cluster(frame, "euclidean", height=1), frame[["b", "a"]]
+    assert result.predict(swapped).tolist() == result.labels.tolist()
+    assert result.update(swapped).labels.tolist() == result.labels.tolist()

@@ -5,7 +5,10 @@ import signal
 import subprocess
 import sys
 import zipfile
+from collections import namedtuple
+from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -13,7 +16,7 @@ import pytest
 
 import metricclust as mc
 from metricclust import storage
-from tests.examples import Opaque, edit, opaque_edit, variants
+from tests.examples import Counting, Opaque, edit, opaque_edit, variants
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).with_name("models")
@@ -141,3 +144,45 @@ def test_a_kill_in_mid_write_leaves_the_old_model(path):
     )
     assert subprocess.run([sys.executable, "-c", code, path]).returncode == -signal.SIGKILL
     assert mc.load(path).sizes.tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        pd.Timestamp(10**18 + 1),
+        np.datetime64(1, "ns"),
+        datetime(2020, 3, 29, tzinfo=ZoneInfo("Europe/Berlin")),
+    ],
+)
+def test_what_would_come_back_changed_is_refused(item, path):
+    with pytest.raises(mc.ModelError, match="encode"):
+        mc.cluster([item], lambda a, b: 0).save(path)
+
+
+def test_a_built_in_metric_saves_whatever_it_takes(path):
+    point = namedtuple("point", "x y")
+    frame = pd.DataFrame({"day": pd.to_datetime(["2025-01-01", None]), "n": pd.array([1, None])})
+    for items, name in [([point(0, 1), point(9, 9)], "euclidean"), (frame, "gower")]:
+        saved = mc.cluster(items, name, height=0.1)
+        saved.save(path)
+        assert mc.load(path).predict(items).tolist() == saved.labels.tolist()
+
+
+@pytest.mark.parametrize("metric", ["edit", "jaccard", lambda a, b: a[0] != b[0]])
+def test_a_nan_in_a_row_is_one_value(metric, path):
+    def rows():
+        return [("a", float("nan")), ("a", float("nan")), ("b", 1)]
+
+    mc.cluster(rows(), metric, height=0).save(path)
+    grown = mc.load(path, metric).update(rows())
+    assert (grown.n_leaders, grown.labels.tolist()) == (2, [0, 0, 1])
+
+
+def test_a_loaded_model_still_prunes(path):
+    counting = Counting(lambda a, b: abs(a - b))
+    metric = mc.metric(counting, triangle=True)
+    saved = mc.cluster(range(0, 3000, 3), metric, height=4)
+    saved.save(path)
+    counting.calls = 0
+    assert mc.load(path, metric).predict([1501]) == saved.predict([1501]) >= 0
+    assert counting.calls < 100

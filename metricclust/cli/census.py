@@ -31,7 +31,7 @@ class Census:
         self.max_memory = max_memory
         #: Roughly what the census holds.
         self.n_bytes = 0
-        self.fold = metric.fold if metric.name == "log" else None
+        self.fold = metric.fold if metric.counts_forms else None
         self._positions: dict[Any, int] = {}
         self._counts = np.zeros(0, np.int64)
         self._total = 0.0

@@ -12,7 +12,7 @@ from typing import Any
 
 import attrs
 
-from metricclust.errors import InputError
+from metricclust.errors import InputError, MetricError
 from metricclust.parallel import dumps, in_order
 
 _CONNECT_SECONDS = 4
@@ -114,4 +114,11 @@ def _unpack(pickled: bytes) -> Any:
 
 def _call(function: Callable[[Any], Any], blocks: bytes) -> tuple[list[Any], float]:
     start = time.perf_counter()
-    return list(map(function, _unpack(blocks))), time.perf_counter() - start
+    try:
+        return list(map(function, _unpack(blocks))), time.perf_counter() - start
+    except MetricError as error:
+        try:
+            _unpack(dumps(error.__cause__))
+        except Exception:  # Dask would lose the whole error. Its message still names the cause.
+            error.__cause__ = error.__context__ = None
+        raise

@@ -102,12 +102,18 @@ def _tallies(collection: Any, weights: Any, metric: Metric, client: Any) -> Iter
     return in_order(lambda future: future, futures, size)
 
 
+def _forms(metric: Metric, items: list[Any]) -> Sequence[Any]:
+    """Text stays as typed where it can, so that the commonest spelling represents its cluster."""
+    forms = apply(metric.fold, items)
+    return items if not metric.counts_forms and set(map(type, items)) == {str} else forms
+
+
 def _tally(
     metric: Metric, number: int, partition: Any, weights: Any
 ) -> tuple[Sequence[Any] | None, list[Any], list[int]]:
     try:
         items = as_items(partition)
-        forms, form_of, keyed = dedupe(apply(metric.fold, items))
+        forms, form_of, keyed = dedupe(_forms(metric, items))
     except ItemError as error:
         raise ItemError(
             error.item, f"in partition {number}, {error.reason}", error.position
@@ -134,7 +140,7 @@ def _look_up(table: _Lookup, partition: Any, start: int, name: str) -> Any:
         values = table.values[start : start + len(items)]
     else:
         try:
-            values = table.values[[table.places[form] for form in table.metric.fold(items)]]
+            values = table.values[[table.places[form] for form in _forms(table.metric, items)]]
         except KeyError:
             raise InputError("the rows have changed since they were clustered") from None
     return _series(values, partition.index, name) if hasattr(partition, "iloc") else values.tolist()

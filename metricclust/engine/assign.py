@@ -34,18 +34,19 @@ def predict(
 
 
 def follow(
-    leaders: Leaders, new: Distinct, adapt: Callable[[Space], Distances]
+    leaders: Leaders, new: Distinct, adapt: Callable[[Space], Distances], copies: bool = True
 ) -> tuple[np.ndarray, np.ndarray, Distances]:
     """Each new key's earliest leader within the radius, or -1.
 
     Also the keys that are no leader's own, and a space in which those come after the leaders.
+    With `copies`, an object without a key is taken for a leader that is at distance 0.
     """
-    followed = leaders.find(new.keys) if new.keyed else np.full(len(new.keys), -1)
+    followed = leaders.find(new.keys, new.keyed)
     (unseen,) = np.nonzero(followed < 0)
     space = leaders.space.extended(take(new.keys, unseen)) if len(unseen) else leaders.space
     distances, n = adapt(space), len(leaders.keys)
     distances.pivots = leaders.pivots
-    if leaders.radius > 0 or not new.keyed:  # Without keys, only distance 0 shows a known item.
+    if leaders.radius > 0 or (copies and not new.keyed):
         at = positions(len(unseen), n)
         followed[unseen] = earliest(distances, leaders.radius, at, positions(n))
     return followed, unseen, distances

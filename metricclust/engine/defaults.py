@@ -29,7 +29,7 @@ def suggest_height(distances: Distances) -> float:
     widest = np.argsort(-gaps * (levels[:-1] < ceiling), kind="stable")[:16]
     spread = np.arange(0, len(gaps), max(len(gaps) // 16, 1))
     heights = [_round_up(*levels[k : k + 2]) for k in np.union1d(widest, spread)]
-    heights = [height for height in heights if height < ceiling]
+    heights = [height for height in heights if height < ceiling and not tree.scale.blurs(height)]
     return max(heights, key=lambda height: _silhouette(matrix, tree.cut(height)), default=0.0)
 
 

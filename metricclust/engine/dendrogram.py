@@ -111,6 +111,7 @@ class Dendrogram:
             return self.merges_for(cut.n_clusters, cut.min_size)
         if cut.height is None:
             raise InputError("give a height or n_clusters to cut at")
+        self.scale.check(cut.height)
         return self.merges_within(cut.height)
 
     def to_scipy(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust.engine.scale import Scale
+from metricclust.engine.scale import NOISE, Scale, probes, usual
 from metricclust.errors import MetricError, TriangleError, show
 from metricclust.metrics.protocol import Space
 from metricclust.parallel import Mapper, bar
@@ -21,18 +21,11 @@ SLACK = 1e-6
 #: The pivots, the item x pivot table, and the share of pairs that no pivot separates.
 Pivots = tuple[np.ndarray, np.ndarray, float]
 
-PROBES = 8
 _NEARLY_ZERO = -1e-12  # What 1 - cosine can give for an item and itself.
 
 
 def positions(count: int, start: int = 0) -> np.ndarray:
     return np.arange(start, start + count, dtype=np.int32)
-
-
-def usual(values: np.ndarray) -> float:
-    """The lower median of the distances that are not 0."""
-    values = np.sort(values[values > 0])
-    return float(values[(len(values) - 1) // 2]) if len(values) else 0.0
 
 
 def _not_a_distance(space: Space, i: int, j: int, value: float) -> MetricError:
@@ -98,7 +91,7 @@ def check_triangles(
 ) -> None:
     """Stop if these triangles (all six arguments broadcast) contradict the declared inequality."""
     longest = np.maximum(np.maximum(ab, bc), ac)
-    broken = 2.0 * longest > (ab.astype(float) + bc + ac) * (1 + SLACK) + room
+    broken = 2.0 * longest > (ab.astype(float) + bc + ac) * (1 + SLACK) + room + NOISE
     if not broken.any():
         return
     i, j, k, *sides = _first(broken, a, b, c, ab, bc, ac)
@@ -218,14 +211,14 @@ class Distances:
 
     @cached_property
     def typical(self) -> float:
-        """The size of a usual distance, from the first few items. It also paces the tasks."""
+        """The size of a usual distance, from a few items. It also paces the tasks."""
         if self.space.metric.default_height is not None:
             return 0.5
-        first = positions(max(min(self.size - 1, PROBES), 0))
+        left, right = probes(self.size)
         started = time.perf_counter()
-        found = self.pairs(first, first + 1)
-        if not self.space.batched and len(first):
-            seconds = (time.perf_counter() - started) / len(first)
+        found = self.pairs(left, right)
+        if not self.space.batched and len(left):
+            seconds = (time.perf_counter() - started) / len(left)
             self.grain = int(np.clip(0.1 / max(seconds, 1e-9), 1, 1 << 16))
         return usual(found)
 

@@ -34,7 +34,8 @@ def update(
     new = Distinct.of(items, old.metric, weights, fit=not n)
     new = new.canonical() if old.canonical else new
     old = old if n else attrs.evolve(old, metric=new.metric)
-    followed, unseen, distances = follow(old, new, adapt)
+    # Only under a true metric are two objects at distance 0 alike to all others.
+    followed, unseen, distances = follow(old, new, adapt, copies=old.metric.triangle)
 
     # No old leader is within the radius of the rest, so they can be scanned on their own.
     (rest,) = np.nonzero(followed[unseen] < 0)

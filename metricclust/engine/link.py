@@ -7,10 +7,10 @@ import numpy as np
 
 from metricclust.engine import dense, pairs, sparse
 from metricclust.engine.dendrogram import Dendrogram
-from metricclust.engine.distances import PROBES, Distances, check_triangles, positions, usual
+from metricclust.engine.distances import Distances, check_triangles, positions
 from metricclust.engine.pivots import PivotSearch
-from metricclust.engine.scale import Scale
-from metricclust.errors import InputError, MemoryBudgetError
+from metricclust.engine.scale import Scale, probes, usual
+from metricclust.errors import MemoryBudgetError
 from metricclust.metrics.protocol import Search
 
 
@@ -27,11 +27,7 @@ def link(
     weights = counts if weighted else np.ones(n, np.int64)
     total = int(weights.sum())
     scale = distances.scale(total)
-    if not scale.integer and 0 < height * scale.per_unit < 100:
-        raise InputError(
-            f"a height of {height:g} is too fine beside these distances, which are rounded to "
-            f"{1 / scale.per_unit:g}; use 0, or give mc.metric(..., resolution=) a finer step"
-        )
+    scale.check(height)
     if n < 2:
         return Dendrogram.of(np.empty((0, 6), np.int64), counts, scale, height)
     limit, bound = scale.limit(height), distances.space.bound
@@ -61,8 +57,9 @@ def link(
 
 def link_given(matrix: np.ndarray, weights: np.ndarray, height: float) -> Dendrogram:
     """Average link on a square matrix of distances."""
-    typical = usual(matrix.diagonal(1)[:PROBES])
+    typical = usual(matrix[probes(len(matrix))])
     scale = Scale.choose(typical, matrix.max(initial=0), int(weights.sum()), False, None)
+    scale.check(height)
     merges = dense.link_matrix(scale.quantise(matrix), weights, scale.limit(height), False)
     return Dendrogram.of(merges, weights, scale, height)
 

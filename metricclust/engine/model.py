@@ -42,10 +42,11 @@ class Leaders:
         keys = self.keys if all_keys(self.keys) else []
         return dict(zip(keys, range(len(keys)), strict=True))
 
-    def find(self, keys: Sequence[Any]) -> np.ndarray:
-        """The leader that has each of these keys, or -1."""
-        places = self._places
-        return np.fromiter((places.get(key, -1) for key in keys), np.int64, len(keys))
+    def find(self, keys: Sequence[Any], keyed: bool) -> np.ndarray:
+        """The leader that has each of these keys, or that is this very object; else -1."""
+        places = self._places if keyed else {id(key): at for at, key in enumerate(self.keys)}
+        wanted = keys if keyed else map(id, keys)
+        return np.fromiter((places.get(key, -1) for key in wanted), np.int64, len(keys))
 
     def __getstate__(self) -> dict[str, Any]:
         return attrs.asdict(self, recurse=False)  # Without the caches.

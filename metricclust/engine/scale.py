@@ -12,6 +12,22 @@ MAX_WEIGHT = 10**12
 
 _FINE = 10**9
 _LARGEST = 2**62
+_RESOLUTION = "give mc.metric(..., resolution=) the least difference that matters"
+#: Rounding can leave this much where the true distance is 0, as in the arc cosine of 1.
+NOISE = 1e-7
+
+
+def probes(n: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that tell how large distances are: those of five items, spread evenly."""
+    items = np.linspace(0, n - 1, min(n, 5)).round().astype(np.int32)
+    left, right = np.triu_indices(len(items), 1)
+    return items[left], items[right]
+
+
+def usual(values: np.ndarray) -> float:
+    """The lower quartile, which an outlier does not move, of the distances that are not noise."""
+    values = np.sort(values[values > NOISE * min(values.max(initial=0), 1)])
+    return float(values[(len(values) - 1) // 4]) if len(values) else 0.0
 
 
 @attrs.frozen
@@ -29,11 +45,13 @@ class Scale:
         """A quantum of 1e-9, moved by powers of ten only for very small or large distances."""
         most = min(_LARGEST, 2**127 // max(weight, 1) ** 2)
         if integer or resolution is not None:
-            return cls(1 / (resolution or 1), integer, most)
+            return cls(1 if integer else 1000 / (resolution or 1), integer, most)
         magnitude = math.floor(math.log10(typical)) if typical > 0 else 0
         digits = min(max(9, 8 - magnitude), 12 - magnitude, 300)
         if 0 < bound < math.inf:
-            digits = min(digits, math.floor(math.log10(most) - math.log10(bound)))
+            # An outlier may cost usual distances a few digits. Past that it is refused.
+            fitting = math.floor(math.log10(most) - math.log10(bound))
+            digits = min(digits, max(fitting, 6 - magnitude))
         return cls(10.0**digits, False, most)
 
     def quantise(self, distances: np.ndarray, dtype: type = np.int64) -> np.ndarray:
@@ -41,13 +59,25 @@ class Scale:
         if largest * self.per_unit > self.most:
             raise InputError(
                 f"a distance of {largest:g} is too large beside the others: the most that sums "
-                f"exactly is {self.most / self.per_unit:.3g}. Cap the distance, or give "
-                "mc.metric(..., resolution=) the least difference that matters"
+                f"exactly is {self.most / self.per_unit:.3g}. Look for an extreme value among "
+                f"the items. For your own distance, cap it or {_RESOLUTION}"
             )
         if not self.integer:
             distances = distances * np.float64(self.per_unit)
             np.rint(distances, out=distances)
         return distances.astype(dtype, copy=False)
+
+    def blurs(self, height: float) -> bool:
+        """At this height, rounding would decide the clusters."""
+        return not self.integer and 0 < height * self.per_unit < 100
+
+    def check(self, height: float) -> None:
+        if self.blurs(height):
+            raise InputError(
+                f"a height of {height:g} is too fine beside these distances, which are rounded to "
+                f"{1 / self.per_unit:g}; use 0 or a greater one. "
+                f"For your own distance, {_RESOLUTION}"
+            )
 
     def limit(self, height: float) -> tuple[int, int]:
         """The largest mean that is within the height, in quanta, as a fraction.

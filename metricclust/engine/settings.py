@@ -1,6 +1,7 @@
 """The arguments of a job, checked before any work starts."""
 
 import math
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any
 
@@ -36,7 +37,7 @@ def weights_argument(weights: Any, n: int) -> np.ndarray:
     """One positive integer for each of `n` items."""
     if weights is None:
         return np.ones(n, np.int64)
-    array = np.asarray(weights if hasattr(weights, "__len__") else list(weights))
+    array = np.asarray(list(weights) if isinstance(weights, Iterator) else weights)
     if array.shape != (n,):
         raise InputError(f"there are {n} items but {array.size} weights; give one for each item")
     if n and array.dtype.kind not in "iuf":

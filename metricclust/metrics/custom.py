@@ -11,6 +11,7 @@ from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
 from metricclust.errors import InputError, MetricError, show
+from metricclust.keys import is_key, one_nan
 from metricclust.metrics.protocol import Metric, Space
 
 _FAMILIES = (
@@ -34,7 +35,7 @@ def metric(
 
     triangle: it obeys the triangle inequality, so distances may be pruned.
     batch: `batch(rows, cols)` gives the matrix of distances between two lists of items.
-    cutoff: `cutoff(a, b, limit)` gives the distance if it is at most `limit`, else anything above.
+    cutoff: `cutoff(a, b, limit)` gives the distance if it is at most the float `limit`, else more.
     resolution: the least difference between distances that counts; by default from the data.
     encode, decode: turn an item into plain data and back, so that a model can be saved.
     """
@@ -54,9 +55,10 @@ def metric(
 
 class _OwnKeys(Metric):
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
-        if set in set(map(type, items)):
-            return [frozenset(item) if type(item) is set else item for item in items]
-        return items
+        if not any(issubclass(kind, set | frozenset | tuple) for kind in set(map(type, items))):
+            return items
+        frozen = (frozenset(item) if type(item) is set else item for item in items)
+        return [one_nan(item) if is_key(item) else item for item in frozen]
 
 
 @attrs.frozen(slots=False)

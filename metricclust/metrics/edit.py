@@ -7,10 +7,15 @@ import attrs
 import numpy as np
 from rapidfuzz import distance as scorers
 
-from metricclust.errors import ItemError
+from metricclust.errors import InputError, ItemError, show
+from metricclust.items import lone_cell
+from metricclust.keys import one_nan
 from metricclust.metrics.patterns import shared_parts
 from metricclust.metrics.protocol import Metric, Space
 from metricclust.metrics.sequences import SequenceSpace, VariantSpace, intern, normalize
+
+# Two such sequences take over a second, which nothing can interrupt.
+_LONGEST_SWAPPED = 20_000
 
 
 class _OnSequences(Metric):
@@ -21,7 +26,10 @@ class _OnSequences(Metric):
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
         if set(map(type, items)) <= {str}:
             return items
-        return [str(item) if isinstance(item, str) else self._tokens(item) for item in items]
+        return [
+            str(item) if isinstance(item, str) else self._tokens(item)
+            for item in map(lone_cell, items)
+        ]
 
     def _tokens(self, item: Any) -> tuple[Any, ...]:
         if isinstance(item, Sequence | np.ndarray):
@@ -31,7 +39,7 @@ class _OnSequences(Metric):
             except TypeError:
                 pass
             else:
-                return tokens
+                return one_nan(tokens)
         raise ItemError(item, f"is no string or sequence of tokens, which {self.name!r} needs")
 
     def distance(self, a: Any, b: Any) -> float:
@@ -79,7 +87,13 @@ class Damerau(_OnSequences):
     scorer = "DamerauLevenshtein"
 
     def space(self, keys: Sequence[Any]) -> Space:
-        return VariantSpace(self, keys, self.scorer, stretch=2)
+        space = VariantSpace(self, keys, self.scorer, stretch=2)
+        if len(long := np.flatnonzero(space.lengths > _LONGEST_SWAPPED)) > 1:
+            raise InputError(
+                f"{show(keys[long[0]])} and {show(keys[long[1]])} are too long to compare by "
+                f"'damerau', whose limit is {_LONGEST_SWAPPED:,} symbols; use 'edit'"
+            )
+        return space
 
 
 @attrs.frozen

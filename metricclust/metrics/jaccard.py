@@ -13,7 +13,9 @@ import attrs
 import numpy as np
 
 from metricclust.errors import ItemError
+from metricclust.items import lone_cell
 from metricclust.jit import helper, kernel, popcount
+from metricclust.keys import one_nan
 from metricclust.metrics.patterns import shared_parts
 from metricclust.metrics.protocol import Found, Metric, Search, Space
 from metricclust.metrics.sequences import code_points
@@ -37,7 +39,9 @@ class Jaccard(Metric):
     default_height = 0.5
 
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
-        return [str(item) if isinstance(item, str) else _as_set(item) for item in items]
+        return [
+            str(item) if isinstance(item, str) else _as_set(item) for item in map(lone_cell, items)
+        ]
 
     def distance(self, a: Any, b: Any) -> float:
         a, b = elements(a), elements(b)
@@ -58,7 +62,7 @@ class Jaccard(Metric):
 def _as_set(item: Any) -> frozenset[Any]:
     try:
         members: Iterable[Any] = item.items() if isinstance(item, Mapping) else item
-        return frozenset(members)
+        return one_nan(frozenset(members))
     except TypeError:
         raise ItemError(item, "is no string or set of values, which 'jaccard' needs") from None
 

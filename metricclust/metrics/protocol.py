@@ -30,6 +30,8 @@ class Metric:
     default_height: float | None = None
     #: The least difference between distances that counts; None picks it from the data.
     resolution: float | None = None
+    #: Nearly all texts differ until they are folded, so a stream counts their forms instead.
+    counts_forms: bool = False
 
     def __call__(self, a: Any, b: Any) -> float:
         """The distance between two items as the user has them."""

@@ -26,10 +26,15 @@ def _unpack(keys: Sequence[bytes]) -> np.ndarray:
 
 def _numbers(items: Sequence[Any]) -> np.ndarray | None:
     try:
-        matrix = np.array(items, "<f8").reshape(len(items), -1)
-    except (TypeError, ValueError):
+        matrix = np.array(items).reshape(len(items), -1)
+        if matrix.dtype.kind == "c":
+            return None
+        matrix = matrix.astype("<f8", copy=False)
+    except (TypeError, ValueError, OverflowError):
         return None
-    return matrix if matrix.size and np.isfinite(matrix).all() else None
+    return (
+        matrix if matrix.size and (np.abs(matrix) < 1e150).all() else None
+    )  # Or squares overflow.
 
 
 class _OnVectors(Metric):
@@ -45,7 +50,9 @@ class _OnVectors(Metric):
             for item in items:
                 row = _numbers([item])
                 if row is None:
-                    raise ItemError(item, f"is no vector of finite numbers, as {self.name!r} needs")
+                    raise ItemError(
+                        item, f"is no vector of real numbers below 1e150, as {self.name!r} needs"
+                    )
                 if row.size != (width := width or row.size):
                     raise ItemError(item, f"has {row.size} numbers, and the first item {width}")
                 rows.append(row)

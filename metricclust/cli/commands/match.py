@@ -1,6 +1,7 @@
 """`metricclust match`."""
 
 from argparse import Namespace
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from metricclust.cli.inputs import Input
 from metricclust.cli.readers.chunk import Reading
 from metricclust.cli.selection import Selection
 from metricclust.errors import InputError
+from metricclust.report import TOP
 from metricclust.report.text import as_text, clip, number, plural, safe
 from metricclust.watchlist import Matches
 
@@ -84,6 +86,11 @@ def _summary(
     ]
     if counted.n_empty:
         lines.append(f"Left out {plural(counted.n_empty, 'empty row')}.")
+    if len(hits) > TOP:
+        for title, column in {"By reason": found.reasons, "By entry": found.entries}.items():
+            tally = Counter(as_text(column[at]) for at in hits.tolist()).most_common()
+            listed = ", ".join(f"{safe(name)} {count:,}" for name, count in tally[:TOP])
+            lines.append(clip(f"{title}: {listed}", width))
     table = [["rows", "distance", "item", "match", "reason"]]
     for at in hits[:top].tolist():
         words = (counted.examples[at], found.entries[at], found.reasons[at])

@@ -68,6 +68,7 @@ class Log(Metric):
 
     name = "log"
     triangle = True
+    counts_forms = True
     default_height = 0.07
 
     masks: tuple[str, ...] = attrs.field(default=(), converter=_expressions)
