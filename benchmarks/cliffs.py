@@ -10,7 +10,7 @@ from string import ascii_lowercase
 
 import metricclust as mc
 from benchmarks import measure, pages
-from datasets import public
+from datasets import names, public
 
 
 def equidistant() -> list[str]:
@@ -61,6 +61,7 @@ CASES: list[tuple[str, Callable[[], list[str]], int]] = [
     ("a line of a million characters among 20,000 domains", long_line, 3),
     ("a million equal items", equal, 2),
     ("a million random words of 20 letters", partial(random_words, 1_000_000, 20), 2),
+    ("ten million generated names", partial(names.generate, 10_000_000), 1),
 ]
 
 

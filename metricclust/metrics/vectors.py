@@ -32,9 +32,8 @@ def _numbers(items: Sequence[Any]) -> np.ndarray | None:
         matrix = matrix.astype("<f8", copy=False)
     except (TypeError, ValueError, OverflowError):
         return None
-    return (
-        matrix if matrix.size and (np.abs(matrix) < 1e150).all() else None
-    )  # Or squares overflow.
+    # The square of a larger number would overflow.
+    return matrix if matrix.size and (np.abs(matrix) < 1e150).all() else None
 
 
 class _OnVectors(Metric):
