@@ -44,7 +44,7 @@ def speed_up() -> str:
         ),
     }
     times: dict[str, list[float]] = {title: [] for title in jobs}
-    for workers in (1, 2):
+    for workers in (1, 2, 1, 2):  # In turns, as the machine's own speed drifts.
         with connect("local", workers) as client:
             for title, (items, metric, options) in jobs.items():
                 run = partial(mc.cluster, metric=metric, client=client, **options)
@@ -53,7 +53,8 @@ def speed_up() -> str:
                 if not np.array_equal(result.labels, mc.cluster(items, "edit", **options).labels):
                     raise SystemExit("the labels differ from one machine's")
                 times[title].append(seconds)
-    rows = [[job, f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}×"] for job, (a, b) in times.items()]
+    best = {job: (min(runs[::2]), min(runs[1::2])) for job, runs in times.items()}
+    rows = [[job, f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}×"] for job, (a, b) in best.items()]
     return pages.table(["job", "seconds, one worker", "two workers", "gain"], rows)
 
 
