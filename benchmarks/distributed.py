@@ -15,18 +15,9 @@ from benchmarks.models import LINES, write_log
 from datasets import public
 from metricclust import cli
 from metricclust.distributed import connect
+from tests.oracles import levenshtein as slow_edit  # Plain Python, which keeps a core busy.
 
 FILES = 20
-
-
-def slow_edit(a: str, b: str) -> int:
-    """Edit distance in plain Python, which keeps a core busy."""
-    row = list(range(len(b) + 1))
-    for i, x in enumerate(a, 1):
-        above, row = row, [i]
-        for j, y in enumerate(b, 1):
-            row.append(min(above[j] + 1, row[-1] + 1, above[j - 1] + (x != y)))
-    return row[-1]
 
 
 def speed_up() -> str:

@@ -177,13 +177,11 @@ class Clustering(Views):
 
     def patterns_of(self, ids: Iterable[int]) -> list[str]:
         """The patterns of just these clusters. Where the metric has none, the representative."""
-        wanted, (order, starts) = self._known(ids), self._model.members
-        sizes = starts[wanted + 1] - starts[wanted]
-        ends = np.concatenate([[0], np.cumsum(sizes)])
-        members = order[np.repeat(starts[wanted] - ends[:-1], sizes) + np.arange(ends[-1])]
+        wanted = self._known(ids)
+        members, bounds = self._model.members_of(wanted)
         keys, counts = take(self.leader_keys, members), self.leader_counts[members]
         pattern_of = self.metric.pattern
-        patterns = [pattern_of(keys[a:b], counts[a:b]) for a, b in pairwise(ends.tolist())]
+        patterns = [pattern_of(keys[a:b], counts[a:b]) for a, b in pairwise(bounds.tolist())]
         lacking = wanted[[pattern is None for pattern in patterns]]
         stand_ins = iter(self.representatives_of(lacking) if len(lacking) else ())
         return [str(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
@@ -257,10 +255,11 @@ class Clustering(Views):
         """A new clustering of the old data and the batch. Its labels are the batch's, ids
         persist, and `changes` tells what happened to them. This one stays as it is."""
         runtime = self._runtime.but(workers=workers, progress=progress, max_memory=max_memory)
-        rows, weights, held = runtime.but(client=client).rows(batch, weights, self.metric)
+        now = runtime.but(client=client)  # The result outlives the connection.
+        rows, weights, held = now.rows(batch, weights, self.metric)
         rows = aligned(rows, self._columns)
         model, leader_of, changes = growth.update(
-            self._model, rows, weights, runtime.but(client=client).distances, runtime.max_memory
+            self._model, rows, weights, now.distances, now.max_memory
         )
         return Clustering(model, runtime, rows, weights, leader_of, changes, held)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from metricclust.engine.distances import positions
 from metricclust.engine.distinct import Distinct, apply, dedupe, take
+from metricclust.engine.leaders import reach
 from metricclust.engine.pairs import close_pairs
 from metricclust.engine.settings import distance_argument
 from metricclust.errors import InputError, ItemError
@@ -21,8 +22,6 @@ from metricclust.runtime import Runtime
 
 #: The reasons under any metric; `dns` has more telling ones.
 SAME, SIMILAR = "same", "similar"
-
-_ROUNDING = 1 + 1e-9
 
 #: Positions of items, positions of entries, and their distances.
 _Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -141,7 +140,7 @@ def _close(
     if len(keys) and len(watched):
         distances = runtime.distances(metric.space([*keys, *watched]))
         sides = positions(len(keys)), positions(len(watched), len(keys))
-        for found in close_pairs(distances, within * _ROUNDING, *sides):
+        for found in close_pairs(distances, reach(within), *sides):
             yield found.left, found.right - len(keys), found.distance
 
 

@@ -102,10 +102,9 @@ def _tallies(collection: Any, weights: Any, metric: Metric, client: Any) -> Iter
     return in_order(lambda future: future, futures, size)
 
 
-def _forms(metric: Metric, items: list[Any]) -> Sequence[Any]:
-    """Text stays as typed where it can, so that the commonest spelling represents its cluster."""
-    forms = apply(metric.fold, items)
-    return items if not metric.counts_forms and set(map(type, items)) == {str} else forms
+def _stays_as_typed(metric: Metric, items: list[Any]) -> bool:
+    """Text does where it can, so that the commonest spelling represents its cluster."""
+    return not metric.counts_forms and set(map(type, items)) == {str}
 
 
 def _tally(
@@ -113,7 +112,8 @@ def _tally(
 ) -> tuple[Sequence[Any] | None, list[Any], list[int]]:
     try:
         items = as_items(partition)
-        forms, form_of, keyed = dedupe(_forms(metric, items))
+        folded = apply(metric.fold, items)  # A bad item shows here, with its place.
+        forms, form_of, keyed = dedupe(items if _stays_as_typed(metric, items) else folded)
     except ItemError as error:
         raise ItemError(
             error.item, f"in partition {number}, {error.reason}", error.position
@@ -139,8 +139,9 @@ def _look_up(table: _Lookup, partition: Any, start: int, name: str) -> Any:
     if table.places is None:
         values = table.values[start : start + len(items)]
     else:
+        forms = items if _stays_as_typed(table.metric, items) else table.metric.fold(items)
         try:
-            values = table.values[[table.places[form] for form in _forms(table.metric, items)]]
+            values = table.values[[table.places[form] for form in forms]]
         except KeyError:
             raise InputError("the rows have changed since they were clustered") from None
     return _series(values, partition.index, name) if hasattr(partition, "iloc") else values.tolist()

@@ -109,8 +109,6 @@ def _means(
     sizes = starts[ids + 1] - starts[ids]
     breaks = np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH)) + 1
     for batch in np.split(np.arange(len(rows)), breaks) if len(rows) else []:
-        size = sizes[batch]
-        cuts = np.cumsum(size) - size
-        leaders = order[np.repeat(starts[ids[batch]] - cuts, size) + np.arange(size.sum())]
-        values = distances.pairs(np.repeat(items[rows[batch]], size), leaders)
-        yield rows[batch], ids[batch], mean(values, leaders, cuts)
+        leaders, bounds = model.members_of(ids[batch])
+        values = distances.pairs(np.repeat(items[rows[batch]], sizes[batch]), leaders)
+        yield rows[batch], ids[batch], mean(values, leaders, bounds[:-1])

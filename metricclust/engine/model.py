@@ -87,6 +87,13 @@ class Model:
         order = np.argsort(self.labels, kind="stable").astype(np.int32)
         return order, np.searchsorted(self.labels[order], np.arange(self.next_id + 1))
 
+    def members_of(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The leaders of these clusters, end to end, and the bounds of each one's run."""
+        order, starts = self.members
+        sizes = starts[ids + 1] - starts[ids]
+        bounds = np.concatenate([[0], np.cumsum(sizes)])
+        return order[np.repeat(starts[ids] - bounds[:-1], sizes) + np.arange(bounds[-1])], bounds
+
 
 def link_height(cut: Cut) -> float:
     """How far a tree must be built for this cut."""

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from metricclust.errors import InputError, ItemError
+from metricclust.report.triage import NOISE, NOVEL
 
 if TYPE_CHECKING:
     from metricclust.clustering import Clustering
@@ -31,7 +32,7 @@ def extend(triage: Triage, previous: Mapping[str, str] | None = None) -> dict[st
     labels = dict(zip(members.values, members.labels.tolist(), strict=True))
     new = [variant for variant in labels if variant not in settled]
     guides = _guides(result, settled, labels) if new else {}
-    unguided = sorted({labels[variant] for variant in new} - guides.keys() - {-1, -2})
+    unguided = sorted({labels[variant] for variant in new} - guides.keys() - {NOISE, NOVEL})
     representatives = dict(zip(unguided, result.representatives_of(unguided), strict=True))
 
     for variant, label in labels.items():
@@ -61,12 +62,12 @@ def _guides(
 
 
 def _predict(result: Clustering, variants: list[str]) -> list[int]:
-    """Labels, with -2 for whatever a person typed that the metric cannot take."""
+    """Labels, with NOVEL for whatever a person typed that the metric cannot take."""
     try:
         return result.predict(variants).tolist() if variants else []
     except ItemError:
         if len(variants) == 1:
-            return [-2]
+            return [NOVEL]
         half = len(variants) // 2
         return _predict(result, variants[:half]) + _predict(result, variants[half:])
 

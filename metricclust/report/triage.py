@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
+from metricclust.engine.assign import NOVEL
 from metricclust.errors import InputError
 from metricclust.keys import all_keys
 from metricclust.metrics.log import fields
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from metricclust.clustering import Clustering
     from metricclust.engine.dendrogram import Dendrogram
 
-NOISE, NOVEL = -1, -2
+NOISE = -1
 #: How many distinct items, and values of a shown column, are held beyond one for each leader.
 SPARE = 2_000_000
 _TOP_VALUES = 5

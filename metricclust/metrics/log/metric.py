@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
 from metricclust.errors import InputError
 from metricclust.keys import canonical_order
+from metricclust.metrics.edit import NormalizedEdit
 from metricclust.metrics.log import headers, masking, messages, patterns, variables
 from metricclust.metrics.log.patterns import MASK, WILDCARD
+from metricclust.metrics.log.space import LogSpace
 from metricclust.metrics.protocol import Metric, Space, require_text
 
 #: The kind (severity and exception classes), the words with spaces between, and a template of the
@@ -121,14 +122,9 @@ class Log(Metric):
     def distance(self, a: Key, b: Key) -> float:
         if a[0] != b[0]:
             return 1.0
-        ids: dict[str, int] = {}
-        x, y = ([ids.setdefault(word, len(ids)) for word in key[1].split(" ")] for key in (a, b))
-        edits = Levenshtein.distance(x, y)
-        return 2 * edits / (len(x) + len(y) + edits)
+        return NormalizedEdit().distance(a[1].split(" "), b[1].split(" "))
 
     def space(self, keys: Sequence[Key]) -> Space:
-        from metricclust.metrics.log.space import LogSpace
-
         return LogSpace(self, keys)
 
     def pattern(self, keys: Sequence[Key], counts: np.ndarray) -> str:
