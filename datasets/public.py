@@ -15,7 +15,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from datasets import uci
-from metricclust.items import Row, row_type
+from metricclust._core.items import Row, row_type
 
 LOG_SYSTEMS = (
     "Android",

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from metricclust import metrics
-from metricclust.errors import (
+from metricclust._core.errors import (
     InputError,
     MemoryBudgetError,
     MetricclustError,

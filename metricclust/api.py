@@ -9,6 +9,8 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError, MemoryBudgetError, show
+from metricclust._core.items import as_items, iter_items
 from metricclust.clustering import Clustering
 from metricclust.engine import defaults, settings
 from metricclust.engine.dendrogram import Dendrogram
@@ -18,8 +20,6 @@ from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link, link_given
 from metricclust.engine.model import Leaders, Model, link_height
 from metricclust.engine.settings import MAX_MEMORY, Cut
-from metricclust.errors import InputError, MemoryBudgetError, show
-from metricclust.items import as_items, iter_items
 from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric
 from metricclust.runtime import Runtime

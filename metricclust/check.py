@@ -15,10 +15,10 @@ import attrs
 import numpy as np
 
 from metricclust import metrics
+from metricclust._core.errors import InputError, MetricError, show
+from metricclust._core.items import as_items
+from metricclust._core.keys import all_keys, canonical_order, key_bytes
 from metricclust.engine.distinct import Distinct, take
-from metricclust.errors import InputError, MetricError, show
-from metricclust.items import as_items
-from metricclust.keys import all_keys, canonical_order, key_bytes
 from metricclust.metrics.protocol import Metric
 
 #: Differences below this share of the distances at hand are rounding, even in float32.

@@ -9,6 +9,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError
+from metricclust._core.items import Row, aligned
 from metricclust.distributed.partitions import Partitions
 from metricclust.engine import growth
 from metricclust.engine.assign import predict
@@ -18,8 +20,6 @@ from metricclust.engine.ids import Changes
 from metricclust.engine.medoids import medoids
 from metricclust.engine.model import Model
 from metricclust.engine.settings import Cut
-from metricclust.errors import InputError
-from metricclust.items import Row, aligned
 from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric
 from metricclust.report.views import Views

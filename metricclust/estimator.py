@@ -15,12 +15,12 @@ except ImportError as error:
         'the estimator needs the extra "sklearn": pip install ".[sklearn]"'
     ) from error
 
+from metricclust._core.errors import InputError
+from metricclust._core.items import as_items, iter_items
 from metricclust.api import cluster
 from metricclust.clustering import Clustering
 from metricclust.engine.distinct import take
 from metricclust.engine.settings import MAX_MEMORY, weights_argument
-from metricclust.errors import InputError
-from metricclust.items import as_items, iter_items
 from metricclust.metrics import resolve
 
 

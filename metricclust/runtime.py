@@ -6,6 +6,9 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError, show
+from metricclust._core.items import as_items
+from metricclust._core.parallel import Mapper, Processes, Threads
 from metricclust.distributed import OnCluster
 from metricclust.distributed.partitions import Partitions, is_partitioned
 from metricclust.engine.distances import Distances
@@ -15,10 +18,7 @@ from metricclust.engine.settings import (
     distance_argument,
     weights_argument,
 )
-from metricclust.errors import InputError, show
-from metricclust.items import as_items
 from metricclust.metrics.protocol import Metric, Space
-from metricclust.parallel import Mapper, Processes, Threads
 
 
 def _cores() -> int:

@@ -16,14 +16,15 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust import metrics, plain
+from metricclust import metrics
+from metricclust._core import plain
+from metricclust._core.errors import ModelError, show
+from metricclust._core.files import atomic
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distinct import Examples
 from metricclust.engine.model import Leaders, Model
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import Cut, radius_argument
-from metricclust.errors import ModelError, show
-from metricclust.files import atomic
 from metricclust.metrics.protocol import Metric
 
 FORMAT = 1

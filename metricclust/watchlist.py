@@ -6,17 +6,17 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError, ItemError
+from metricclust._core.items import as_items
 from metricclust.engine.distances import positions
 from metricclust.engine.distinct import Distinct, apply, dedupe, take
 from metricclust.engine.leaders import reach
 from metricclust.engine.pairs import close_pairs
 from metricclust.engine.settings import distance_argument
-from metricclust.errors import InputError, ItemError
-from metricclust.items import as_items
 from metricclust.metrics import resolve
 from metricclust.metrics.dns import DNS
 from metricclust.metrics.dns.imitation import Brands
-from metricclust.metrics.edit import Edit
+from metricclust.metrics.edit.metric import Edit
 from metricclust.metrics.protocol import Metric
 from metricclust.runtime import Runtime
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from metricclust.keys import canonical_order
+from metricclust._core.keys import canonical_order
 
 
 def levenshtein(a, b):

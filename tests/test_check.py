@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA, DamerauLevenshtein, Indel, JaroWinkler, Leve
 
 import metricclust as mc
 from datasets import names
-from metricclust.errors import InputError, ItemError
+from metricclust._core.errors import InputError, ItemError
 from metricclust.metrics import BUILT_IN
 from metricclust.metrics.protocol import Metric, Space
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricclust import metrics
-from metricclust.items import as_items
-from metricclust.jit import kernel
+from metricclust._core.items import as_items
+from metricclust._core.jit import kernel
 from metricclust.metrics.protocol import Space
 
 

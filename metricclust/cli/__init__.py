@@ -14,8 +14,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from metricclust._core.errors import MetricclustError
 from metricclust.cli import options
-from metricclust.errors import MetricclustError
 
 _ARGUMENT = re.compile(r"""(?<![\w'"])(max_memory|max_leaders|n_clusters|min_size)\b(=?)""")
 _SETTING = re.compile(r"""(?<![\w'"])(radius|height|within)=(?:"(auto)")?""")
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = import_module(f"metricclust.cli.commands.{args.command}").run(args)
         sys.stdout.flush()
     except BrokenPipeError:
-        from metricclust.cli.destinations import drop_output
+        from metricclust.io.destinations import drop_output
 
         drop_output()
         return 0

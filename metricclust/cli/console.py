@@ -5,7 +5,7 @@ import shutil
 import sys
 from typing import Any, TextIO
 
-from metricclust.report.text import safe
+from metricclust._core.text import safe
 
 
 def note(message: str) -> None:

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricclust.cli import console, destinations, rows, settings, writers
-from metricclust.cli.census import Census
-from metricclust.cli.inputs import Input
-from metricclust.cli.selection import Batch, Selection
+from metricclust._core.errors import InputError
+from metricclust._core.text import as_text
+from metricclust.cli import console, settings
 from metricclust.clustering import Clustering
-from metricclust.errors import InputError
+from metricclust.io import destinations, rows, writers
+from metricclust.io.counting import Census
+from metricclust.io.inputs import Input
+from metricclust.io.selection import Batch, Selection
 from metricclust.report import page, table
-from metricclust.report.text import as_text
 from metricclust.report.triage import Triage
 
 COLUMNS = {"cluster": int, "size": int, "representative": str, "distance": float, "pattern": str}

@@ -16,12 +16,12 @@ import cloudpickle
 
 import metricclust as mc
 from metricclust import metrics
-from metricclust.cli.cells import label
-from metricclust.cli.inputs import Input
-from metricclust.cli.readers.chunk import Reading, find
-from metricclust.cli.selection import Selection, no_column
-from metricclust.errors import InputError
-from metricclust.items import Row, is_missing
+from metricclust._core.errors import InputError
+from metricclust._core.items import Row, is_missing
+from metricclust.io.cells import label
+from metricclust.io.chunk import Reading, find
+from metricclust.io.inputs import Input
+from metricclust.io.selection import Selection, no_column
 
 
 def metric(args: Namespace) -> Any:

@@ -10,17 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricclust.cli import destinations, results
-from metricclust.cli.census import Census
-from metricclust.cli.inputs import Input
-from metricclust.cli.layout import Layout
-from metricclust.cli.readers.chunk import Reading
-from metricclust.cli.selection import Batch, Selection, Selector
+from metricclust._core.errors import InputError
+from metricclust._core.parallel import bar
+from metricclust.cli import results
 from metricclust.clustering import Clustering
 from metricclust.distributed import OnCluster
-from metricclust.errors import InputError
+from metricclust.io import destinations
+from metricclust.io.chunk import Reading
+from metricclust.io.counting import Census
+from metricclust.io.inputs import Input
+from metricclust.io.layout import Layout
+from metricclust.io.selection import Batch, Selection, Selector
 from metricclust.metrics.protocol import Metric
-from metricclust.parallel import bar
 from metricclust.report.triage import Triage
 
 

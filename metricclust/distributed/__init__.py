@@ -12,8 +12,8 @@ from typing import Any
 
 import attrs
 
-from metricclust.errors import InputError, MetricError
-from metricclust.parallel import dumps, in_order
+from metricclust._core.errors import InputError, MetricError
+from metricclust._core.parallel import dumps, in_order
 
 _CONNECT_SECONDS = 4
 _TASK_SECONDS = 0.2

@@ -11,13 +11,13 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError, ItemError
+from metricclust._core.items import as_items
+from metricclust._core.parallel import bar, in_order
 from metricclust.distributed import threads
 from metricclust.engine.distinct import apply, dedupe, take, total_by
 from metricclust.engine.settings import weights_argument
-from metricclust.errors import InputError, ItemError
-from metricclust.items import as_items
 from metricclust.metrics.protocol import Metric
-from metricclust.parallel import bar, in_order
 
 
 def is_partitioned(items: Any) -> bool:

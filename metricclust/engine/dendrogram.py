@@ -9,11 +9,11 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError
+from metricclust._core.jit import kernel
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import Cut
 from metricclust.engine.wide import compare
-from metricclust.errors import InputError
-from metricclust.jit import kernel
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)

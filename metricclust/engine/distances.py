@@ -9,10 +9,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import MetricError, TriangleError, show
+from metricclust._core.parallel import Mapper, bar
 from metricclust.engine.scale import NOISE, Scale, probes, usual
-from metricclust.errors import MetricError, TriangleError, show
 from metricclust.metrics.protocol import Space
-from metricclust.parallel import Mapper, bar
 
 #: Relative room for rounding wherever the triangle inequality is used or checked. It covers
 #: distances that were computed in single precision.

@@ -9,11 +9,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust.errors import InputError, ItemError
-from metricclust.items import paced
-from metricclust.keys import all_keys, canonical_order, key_bytes
+from metricclust._core.errors import InputError, ItemError
+from metricclust._core.items import paced
+from metricclust._core.keys import all_keys, canonical_order, key_bytes
+from metricclust._core.parallel import Mapper
 from metricclust.metrics.protocol import Metric
-from metricclust.parallel import Mapper
 
 _CHUNK = 20_000
 

@@ -6,6 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError
+from metricclust._core.keys import all_keys, canonical_order
 from metricclust.engine.assign import follow
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.distinct import Distinct, Examples, inverse, take, total_by
@@ -14,8 +16,6 @@ from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link
 from metricclust.engine.model import Model, link_height
 from metricclust.engine.scale import MAX_WEIGHT
-from metricclust.errors import InputError
-from metricclust.keys import all_keys, canonical_order
 from metricclust.metrics.protocol import Space
 
 

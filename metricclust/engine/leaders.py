@@ -11,11 +11,11 @@ from itertools import chain
 import attrs
 import numpy as np
 
+from metricclust._core.jit import kernel
+from metricclust._core.parallel import bar
 from metricclust.engine import pairs
 from metricclust.engine.distances import SLACK, Distances, check_triangles, measure_one
-from metricclust.jit import kernel
 from metricclust.metrics.protocol import Space
-from metricclust.parallel import bar
 
 _NONE = np.iinfo(np.int32).max
 _LINKS_PER_BLOCK = 1 << 22

@@ -5,12 +5,12 @@ import math
 import attrs
 import numpy as np
 
+from metricclust._core.errors import MemoryBudgetError
 from metricclust.engine import dense, pairs, sparse
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, check_triangles, positions
 from metricclust.engine.pivots import PivotSearch
 from metricclust.engine.scale import Scale, probes, usual
-from metricclust.errors import MemoryBudgetError
 from metricclust.metrics.protocol import Search
 
 

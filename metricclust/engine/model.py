@@ -8,11 +8,11 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.keys import all_keys
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, Pivots
 from metricclust.engine.distinct import Examples, total_by
 from metricclust.engine.settings import Cut
-from metricclust.keys import all_keys
 from metricclust.metrics.protocol import Metric, Space
 
 

@@ -8,10 +8,10 @@ earlier ones. Cost: pivots x items distances, then only the pairs that no pivot 
 import attrs
 import numpy as np
 
+from metricclust._core.jit import kernel
+from metricclust._core.parallel import bar
 from metricclust.engine.distances import SLACK, Distances, check_triangles, measure_pairs
-from metricclust.jit import kernel
 from metricclust.metrics.protocol import Found, Space
-from metricclust.parallel import bar
 
 _MAX_TABLE = 1 << 25  # Entries: 256 MB.
 _SAMPLE = 1 << 20  # Pairs that stand for all pairs when a pivot's worth is judged.

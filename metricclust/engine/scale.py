@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from metricclust.errors import InputError
+from metricclust._core.errors import InputError
 
 #: The total weight of a job. With it, and `Scale.most`, a sum fits in 128 bits.
 MAX_WEIGHT = 10**12

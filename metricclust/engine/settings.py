@@ -8,8 +8,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError, show
 from metricclust.engine.scale import MAX_WEIGHT
-from metricclust.errors import InputError, show
 
 MAX_MEMORY = 4 * 1024**3
 

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metricclust._core.jit import helper, in_place, int64, prefetch
+from metricclust._core.parallel import bar
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import add, add_product, compare
-from metricclust.jit import helper, in_place, int64, prefetch
-from metricclust.parallel import bar
 
 #: Peak bytes, listing included.
 BYTES_PER_LINK = 48

@@ -9,7 +9,7 @@ from typing import Any
 from llvmlite import ir
 from numba import int64, types
 
-from metricclust.jit import intrinsic
+from metricclust._core.jit import intrinsic
 
 _WORD, _SUM, _PRODUCT = ir.IntType(64), ir.IntType(128), ir.IntType(256)
 _PAIR = types.UniTuple(int64, 2)

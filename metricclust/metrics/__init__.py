@@ -5,16 +5,16 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from metricclust.errors import InputError
+from metricclust._core.errors import InputError
 
 if TYPE_CHECKING:
     from metricclust.metrics.dns import DNS, DNSShape
-    from metricclust.metrics.edit import Damerau, Edit, Indel, NormalizedEdit
-    from metricclust.metrics.jaccard import Jaccard
+    from metricclust.metrics.edit.metric import Damerau, Edit, Indel, NormalizedEdit
     from metricclust.metrics.log import Log
-    from metricclust.metrics.name import Name
+    from metricclust.metrics.name.metric import Name
     from metricclust.metrics.protocol import Metric
-    from metricclust.metrics.records import Gower, Hamming
+    from metricclust.metrics.records.metric import Gower, Hamming
+    from metricclust.metrics.sets.jaccard import Jaccard
     from metricclust.metrics.vectors import Euclidean, Manhattan
 
 __all__ = [
@@ -35,16 +35,16 @@ __all__ = [
 
 # Name -> (module, class). A module is loaded when its metric is first used.
 BUILT_IN = {
-    "edit": ("edit", "Edit"),
-    "normalized-edit": ("edit", "NormalizedEdit"),
-    "damerau": ("edit", "Damerau"),
-    "indel": ("edit", "Indel"),
-    "hamming": ("records", "Hamming"),
-    "jaccard": ("jaccard", "Jaccard"),
+    "edit": ("edit.metric", "Edit"),
+    "normalized-edit": ("edit.metric", "NormalizedEdit"),
+    "damerau": ("edit.metric", "Damerau"),
+    "indel": ("edit.metric", "Indel"),
+    "hamming": ("records.metric", "Hamming"),
+    "jaccard": ("sets.jaccard", "Jaccard"),
     "euclidean": ("vectors", "Euclidean"),
     "manhattan": ("vectors", "Manhattan"),
-    "gower": ("records", "Gower"),
-    "name": ("name", "Name"),
+    "gower": ("records.metric", "Gower"),
+    "name": ("name.metric", "Name"),
     "dns": ("dns", "DNS"),
     "dns-shape": ("dns", "DNSShape"),
     "log": ("log", "Log"),

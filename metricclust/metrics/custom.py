@@ -10,8 +10,8 @@ import numpy as np
 from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
-from metricclust.errors import InputError, MetricError, show
-from metricclust.keys import is_key, one_nan
+from metricclust._core.errors import InputError, MetricError, show
+from metricclust._core.keys import is_key, one_nan
 from metricclust.metrics.protocol import Metric, Space
 
 _FAMILIES = (
@@ -158,7 +158,7 @@ class Scorer(_OwnKeys):
         return self.function(a, b)
 
     def space(self, keys: Sequence[Any]) -> Space:
-        from metricclust.metrics.sequences import SequenceSpace
+        from metricclust.metrics.edit.sequences import SequenceSpace
 
         if not all(isinstance(key, str) for key in keys):
             return Space(self, keys)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol
 import attrs
 import numpy as np
 
-from metricclust.errors import ItemError, MetricError, show
+from metricclust._core.errors import ItemError, MetricError, show
 
 
 class Metric:

@@ -10,8 +10,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust.errors import InputError, ItemError
-from metricclust.jit import kernel
+from metricclust._core.errors import InputError, ItemError
+from metricclust._core.jit import kernel
 from metricclust.metrics.protocol import Found, Metric, Search, Space
 
 _ROWS, _COLUMNS = 128, 4096

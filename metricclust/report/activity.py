@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from metricclust.items import is_missing
+from metricclust._core.items import is_missing
 from metricclust.metrics.log import fields
 
 MAX_BINS = 96

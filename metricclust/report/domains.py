@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from metricclust.errors import InputError
+from metricclust._core.errors import InputError
 
 if TYPE_CHECKING:
     from metricclust.report.triage import Cluster, Triage

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from metricclust._core.keys import key_bytes
 from metricclust.engine.distances import Distances
 from metricclust.engine.link import link
 from metricclust.engine.settings import MAX_MEMORY
-from metricclust.keys import key_bytes
 from metricclust.metrics import BUILT_IN
 
 if TYPE_CHECKING:

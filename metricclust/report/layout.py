@@ -8,8 +8,8 @@ from rich.cells import chop_cells
 from rich.console import Console
 from rich.text import Text
 
+from metricclust._core.text import brief, clip, clip_words, message, safe
 from metricclust.report import diff
-from metricclust.report.text import brief, clip, clip_words, message, safe
 
 _NARROWEST, _LEAST_ROOM = 60, 24
 _LONGEST_COMPARED = 2000

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from metricclust.errors import InputError, ItemError
+from metricclust._core.errors import InputError, ItemError
 from metricclust.report.triage import NOISE, NOVEL
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from html import escape
 from typing import TYPE_CHECKING
 
+from metricclust._core.text import brief, clip, number, plural, safe
 from metricclust.report import overview
-from metricclust.report.text import brief, clip, number, plural, safe
 
 if TYPE_CHECKING:
     from metricclust.report.triage import Cluster, Triage

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from metricclust._core.text import number, plural, share
 from metricclust.report import heights
 from metricclust.report.activity import stamp
-from metricclust.report.text import number, plural, share
 from metricclust.report.triage import NOISE, NOVEL
 
 if TYPE_CHECKING:

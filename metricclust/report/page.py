@@ -9,8 +9,8 @@ from html import escape
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
+from metricclust._core.text import safe
 from metricclust.report import overview, page_data
-from metricclust.report.text import safe
 
 if TYPE_CHECKING:
     from metricclust.report.triage import Triage

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricclust._core.text import brief, clip, message, number, plural, safe
 from metricclust.metrics.log import fields
 from metricclust.report import diff, heights, overview, rare, tree
 from metricclust.report.activity import span
-from metricclust.report.text import brief, clip, message, number, plural, safe
 
 if TYPE_CHECKING:
     from metricclust.report.domains import Domains

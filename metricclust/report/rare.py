@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from metricclust.report.text import as_text, message
+from metricclust._core.text import as_text, message
 from metricclust.report.triage import NOISE, NOVEL
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import attrs
 
+from metricclust._core.text import message
 from metricclust.metrics.patterns import WILDCARD
-from metricclust.report.text import message
 
 if TYPE_CHECKING:
     from metricclust.clustering import Clustering

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricclust._core.text import as_text
 from metricclust.report.activity import stamp
-from metricclust.report.text import as_text
 
 if TYPE_CHECKING:
     from metricclust.clustering import Clustering

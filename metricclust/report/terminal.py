@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from metricclust._core.text import brief, message, number, plural, safe
 from metricclust.report import TOP, heights, overview
 from metricclust.report import rare as rarities
 from metricclust.report.activity import stamp
 from metricclust.report.layout import Line, Listing, excerpt, render
-from metricclust.report.text import brief, message, number, plural, safe
 
 if TYPE_CHECKING:
     from metricclust.report.domains import Domain, Domains

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricclust._core.text import as_text, brief, clip, plural, safe
 from metricclust.report import heights
-from metricclust.report.text import as_text, brief, clip, plural, safe
 
 if TYPE_CHECKING:
     from metricclust.clustering import Clustering

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError
+from metricclust._core.keys import all_keys
+from metricclust._core.text import as_text
 from metricclust.engine.assign import NOVEL
-from metricclust.errors import InputError
-from metricclust.keys import all_keys
 from metricclust.metrics.log import fields
 from metricclust.report import SORTS, heights
 from metricclust.report.activity import Activity, seconds
 from metricclust.report.domains import DomainIndex
 from metricclust.report.slots import Slot, Slots
 from metricclust.report.tally import Tally
-from metricclust.report.text import as_text
 
 if TYPE_CHECKING:
     from metricclust.clustering import Clustering

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, cast
 
-from metricclust.errors import InputError
-from metricclust.items import iter_items
+from metricclust._core.errors import InputError
+from metricclust._core.items import iter_items
+from metricclust._core.text import Printed
 from metricclust.report import TOP
-from metricclust.report.text import Printed
 
 if TYPE_CHECKING:
     from metricclust.clustering import Clustering
@@ -92,7 +92,7 @@ class Views:
         times: Iterable[Any] | None = None,
     ) -> None:
         """Write the HTML report: one file, which works offline."""
-        from metricclust.files import atomic
+        from metricclust._core.files import atomic
         from metricclust.report import page
 
         with atomic(path) as temporary:

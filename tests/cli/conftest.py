@@ -61,9 +61,9 @@ def run(capsys, monkeypatch):
 @pytest.fixture
 def items():
     """The items that a file gives a metric."""
-    from metricclust.cli.inputs import Input
-    from metricclust.cli.readers.chunk import Reading
-    from metricclust.cli.selection import Selection
+    from metricclust.io.chunk import Reading
+    from metricclust.io.inputs import Input
+    from metricclust.io.selection import Selection
 
     def items(path, *columns, metric="edit", reading=None, **selection):
         selection = Selection(metric, columns, **selection)

@@ -7,7 +7,7 @@ import pytest
 
 import metricclust as mc
 from datasets import logs, names
-from metricclust.cli.readers import source
+from metricclust.io import source
 
 WORDS = "kiln\nkilt\n\n kiln \nzebra\n"
 

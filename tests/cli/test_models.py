@@ -8,7 +8,7 @@ import pytest
 import metricclust as mc
 from datasets import logs, names
 from metricclust.cli.commands import update
-from metricclust.cli.readers import source
+from metricclust.io import source
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ from subprocess import PIPE
 import pytest
 
 import metricclust as mc
-from metricclust.cli import options, readers
+from metricclust.cli import options
+from metricclust.io import readers
 
 
 @contextmanager

@@ -14,10 +14,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from metricclust.cli import readers, selection
-from metricclust.cli.readers import source, text
-from metricclust.cli.readers.chunk import Reading
-from metricclust.errors import InputError
+from metricclust._core.errors import InputError
+from metricclust.io import readers, selection, source, text
+from metricclust.io.chunk import Reading
 
 NAMES = ["Acme, Inc.", "Müller GmbH", "NA", "007"]
 CLEAN = 'id,name,city\n1,"Acme, Inc.",Rome\n2,Müller GmbH,Bonn\n3,NA,\n4,007,Bath\n'

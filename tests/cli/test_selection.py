@@ -2,9 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from metricclust.cli import numbers
-from metricclust.cli.readers import source
-from metricclust.errors import InputError
+from metricclust._core.errors import InputError
+from metricclust.io import numbers, source
 
 
 def column(write, items, cells, separator="\t", **options):

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from metricclust.cli import destinations, writers
-from metricclust.errors import InputError
+from metricclust._core.errors import InputError
+from metricclust.io import destinations, writers
 
 AWKWARD = st.text("a1=+-@' ,;\"\t\r\n.e", max_size=6)
 

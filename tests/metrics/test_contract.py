@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import metricclust as mc
 from metricclust.engine import pairs
 from metricclust.engine.distances import Distances, positions
-from metricclust.metrics import diagonals
+from metricclust.metrics.edit import diagonals
 from tests import oracles
 from tests.examples import edit, variants
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import metricclust as mc
 from benchmarks.quality_logs import load, scores
 from datasets import logs, public
-from metricclust.errors import InputError, ItemError
+from metricclust._core.errors import InputError, ItemError
 from metricclust.metrics import Log
 from metricclust.metrics.log.events import events
 from metricclust.metrics.log.masking import MAX_LENGTH

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metricclust as mc
-from metricclust.errors import ItemError
+from metricclust._core.errors import ItemError
 from metricclust.metrics import Name
 
 name = Name()
@@ -97,7 +97,7 @@ def test_the_consensus_follows_the_weights_and_keeps_the_commonest_spelling():
 
 
 def test_without_the_extra_the_pattern_is_the_representative(monkeypatch):
-    monkeypatch.setattr("metricclust.metrics.name._median_function", lambda: None)
+    monkeypatch.setattr("metricclust.metrics.name.metric._median_function", lambda: None)
     result = mc.cluster(["Philadelpia", "Philadelphia", "Philedelphia"], "name", n_clusters=1)
     assert list(result.patterns) == list(result.representatives) == ["Philadelphia"]
 

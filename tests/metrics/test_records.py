@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metricclust as mc
-from metricclust.errors import InputError, ItemError
-from metricclust.items import as_items, row_type
-from metricclust.keys import all_keys
+from metricclust._core.errors import InputError, ItemError
+from metricclust._core.items import as_items, row_type
+from metricclust._core.keys import all_keys
 from metricclust.metrics import Gower, Hamming
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from metricclust._core.text import brief, clip, clip_words, safe, share
 from metricclust.report import diff
-from metricclust.report.text import brief, clip, clip_words, safe, share
 
 
 @pytest.mark.parametrize(

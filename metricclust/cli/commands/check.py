@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 import metricclust as mc
+from metricclust._core.text import safe
 from metricclust.cli import settings
-from metricclust.cli.census import Counted
-from metricclust.report.text import safe
+from metricclust.io.counting import Counted
 
 
 def run(args: Namespace) -> int:

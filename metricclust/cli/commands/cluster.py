@@ -6,13 +6,14 @@ from functools import partial
 
 import metricclust as mc
 from metricclust import storage
-from metricclust.cli import console, destinations, results, settings, shards
-from metricclust.cli.census import Counted
-from metricclust.cli.mapping import MappingFile
+from metricclust._core.errors import InputError
+from metricclust._core.text import plural
+from metricclust.cli import console, results, settings, shards
 from metricclust.cli.shards import Shards
-from metricclust.errors import InputError
+from metricclust.io import destinations
+from metricclust.io.counting import Counted
+from metricclust.io.mapping import MappingFile
 from metricclust.report import mapping, terminal
-from metricclust.report.text import plural
 from metricclust.report.triage import Triage
 
 

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 import metricclust as mc
-from metricclust.cli import results, rows, settings
-from metricclust.cli.census import Counted
-from metricclust.cli.inputs import Input
-from metricclust.cli.readers.chunk import Reading
-from metricclust.cli.selection import Selection
-from metricclust.errors import InputError
+from metricclust._core.errors import InputError
+from metricclust._core.text import as_text, clip, number, plural, safe
+from metricclust.cli import results, settings
+from metricclust.io import rows
+from metricclust.io.chunk import Reading
+from metricclust.io.counting import Counted
+from metricclust.io.inputs import Input
+from metricclust.io.selection import Selection
 from metricclust.report import TOP
-from metricclust.report.text import as_text, clip, number, plural, safe
 from metricclust.watchlist import Matches
 
 COLUMNS = {"match": str, "distance": float, "reason": str}

@@ -3,8 +3,9 @@
 from argparse import Namespace
 from itertools import chain, islice
 
-from metricclust.cli import results, rows, settings
+from metricclust.cli import results, settings
 from metricclust.engine.assign import NOVEL
+from metricclust.io import rows
 
 
 def run(args: Namespace) -> None:

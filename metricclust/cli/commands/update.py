@@ -10,12 +10,13 @@ from typing import Any
 import attrs
 
 from metricclust import storage
-from metricclust.cli import destinations, results, settings
-from metricclust.cli.census import Census
-from metricclust.cli.inputs import Input
+from metricclust._core.text import as_text, clip, plural, safe
+from metricclust.cli import results, settings
 from metricclust.clustering import Clustering
 from metricclust.engine.ids import Changes
-from metricclust.report.text import as_text, clip, plural, safe
+from metricclust.io import destinations
+from metricclust.io.counting import Census
+from metricclust.io.inputs import Input
 
 #: Distinct items join the model in parts of this many bytes, so that memory does not grow with
 #: the input. Each part links the leaders anew, so a large model takes larger ones.

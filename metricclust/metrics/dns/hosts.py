@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from ipaddress import ip_address, ip_network
 
-from metricclust.errors import ItemError
+from metricclust._core.errors import ItemError
 from metricclust.metrics.protocol import require_text
 
 #: A name has at most 255 bytes, and a log may write each as a four-character escape.

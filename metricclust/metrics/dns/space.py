@@ -11,9 +11,9 @@ import attrs
 import numpy as np
 
 from metricclust.metrics.dns.spelling import DNS, NEAREST, SAME_SITE
-from metricclust.metrics.edit import NormalizedEdit
+from metricclust.metrics.edit.metric import NormalizedEdit
+from metricclust.metrics.edit.sequences import SequenceSpace
 from metricclust.metrics.protocol import Found, Refined, Search, Space
-from metricclust.metrics.sequences import SequenceSpace
 
 _ROUNDING = 1e-9
 #: A site with more hosts than this is crowded.

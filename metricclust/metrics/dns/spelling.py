@@ -12,7 +12,7 @@ import numpy as np
 from rapidfuzz.distance import LCSseq, Levenshtein
 from xxhash import xxh3_64_intdigest
 
-from metricclust.keys import key_bytes
+from metricclust._core.keys import key_bytes
 from metricclust.metrics.dns.confusables import installed_confusables, skeleton
 from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
 from metricclust.metrics.dns.hosts import hosts_of, network_of

@@ -4,7 +4,7 @@ from string import ascii_letters, ascii_uppercase, digits, hexdigits
 
 import numpy as np
 
-from metricclust.jit import helper, kernel
+from metricclust._core.jit import helper, kernel
 from metricclust.metrics.log.fields import MONTHS
 from metricclust.metrics.log.patterns import MASK
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from metricclust.errors import InputError
-from metricclust.keys import canonical_order
-from metricclust.metrics.edit import NormalizedEdit
+from metricclust._core.errors import InputError
+from metricclust._core.keys import canonical_order
+from metricclust.metrics.edit.metric import NormalizedEdit
 from metricclust.metrics.log import headers, masking, messages, patterns, variables
 from metricclust.metrics.log.patterns import MASK, WILDCARD
 from metricclust.metrics.log.space import LogSpace

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from metricclust.metrics.edit import NormalizedEdit
+from metricclust.metrics.edit.metric import NormalizedEdit
+from metricclust.metrics.edit.sequences import SequenceSpace
 from metricclust.metrics.protocol import Metric, Refined, Search, Space
-from metricclust.metrics.sequences import SequenceSpace
 
 
 class LogSpace(Space):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from metricclust.errors import ItemError
+from metricclust._core.errors import ItemError
 from metricclust.metrics.dns.hosts import host_of, hosts_of
 
 

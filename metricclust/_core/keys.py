@@ -1,0 +1,88 @@
+"""Keys: plain values that stand for items, to find duplicates and to fix one order."""
+
+from collections.abc import Sequence
+from operator import is_
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from metricclust._core.items import Row, paced
+
+
+class _NaN(float):
+    def __reduce__(self) -> str:
+        return "NAN"
+
+
+#: Tuples with a NaN are equal only if it is the same object. This one stays so when pickled.
+NAN = _NaN("nan")
+_SCALARS = frozenset({str, bytes, int, float, bool, type(None), _NaN})
+
+
+def one_nan(key: Any) -> Any:
+    """The key with `NAN` for each NaN in it."""
+    if isinstance(key, tuple | frozenset):
+        parts = list(map(one_nan, key))
+        if all(map(is_, parts, key)):
+            return key
+        return getattr(key, "_make", type(key))(parts)
+    return NAN if isinstance(key, float | np.floating) and key != key else key
+
+
+def is_key(value: Any) -> bool:
+    """Strings, bytes, numbers, and tuples or frozen sets of them.
+
+    Most subclasses are not keys, as they may hold more than their value shows.
+    """
+    kind = type(value)
+    if kind in _SCALARS or issubclass(kind, np.integer | np.floating | np.bool_ | np.str_):
+        return True
+    named = issubclass(kind, Row) or (issubclass(kind, tuple) and hasattr(kind, "_fields"))
+    if named or kind in (tuple, frozenset):
+        return _SCALARS.issuperset(map(type, value)) or all(map(is_key, value))
+    return False
+
+
+def all_keys(values: Sequence[Any]) -> bool:
+    return _SCALARS.issuperset(map(type, values)) or all(map(is_key, values))
+
+
+def key_bytes(key: Any) -> bytes:
+    """The same bytes for equal keys, on every machine and in every process."""
+    if isinstance(key, str):
+        return key.encode("utf-8", "surrogatepass")
+    # No UTF-8 text starts with either of these bytes.
+    return b"\xfe" + key if isinstance(key, bytes) else b"\xff" + key_bytes(_spell(key))
+
+
+def _spell(key: Any) -> str:
+    if isinstance(key, str):
+        return f"{len(key)}:{key}"
+    if isinstance(key, tuple):
+        return f"({','.join(map(_spell, key))})"
+    if isinstance(key, frozenset):
+        return f"{{{','.join(sorted(map(_spell, key)))}}}"
+    if isinstance(key, bytes):
+        return f"b{key.hex()}"
+    if isinstance(key, float | np.floating) and not float(key).is_integer():
+        return repr(float(key))
+    return "none" if key is None else hex(int(key))
+
+
+def canonical_order(keys: Sequence[Any], weights: np.ndarray) -> np.ndarray:
+    """Positions by falling weight, then a fixed hash of the key's bytes, then the bytes."""
+    try:
+        hashes = _hashes(map(str.encode, paced(keys)), len(keys))
+    except (TypeError, UnicodeEncodeError):
+        hashes = _hashes(map(key_bytes, keys), len(keys))
+    order = np.argsort(hashes)
+    ranked = hashes[order]
+    same = np.flatnonzero(ranked[1:] == ranked[:-1])
+    tied = np.union1d(same, same + 1)
+    order[tied] = sorted(order[tied], key=lambda at: (hashes[at], key_bytes(keys[at])))
+    return order[np.argsort(-weights[order], kind="stable")]
+
+
+def _hashes(spelled: Any, count: int) -> np.ndarray:
+    return np.fromiter(map(xxh3_64_intdigest, spelled), np.uint64, count)

@@ -1,0 +1,111 @@
+"""Users' items as text that can be shown: nothing hidden, nothing executed, nothing too long."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from metricclust._core.items import is_missing
+
+# Python calls these printable, but they draw nothing: fillers and the like.
+_BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uffa0]")
+_LINE_BREAK = re.compile(r"\r?\n[ \t]*")
+_STAMP_AND_LEVEL = re.compile(
+    r"^(?:<\*>|[\d\s:,./+|\[\]Z-]|T(?=\d))++"
+    r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)\]?:?[ |]+(?=\S)"
+)
+_THREAD = re.compile(r"^\[[^\[\]\n]*\] +(?=\S)")
+_PACKAGE = re.compile(r"(?<![\w./-])[a-z]\w*+\.(?:(?:[a-z]\w*+|<\*>)\.){1,12}+(?=[A-Z]+[a-z])")
+_WORD_START = re.compile(r"(?<= )(?!by: )\S|(?<=<\*>)(?:…|Caused)")
+_WORD_END = re.compile(r" |(?<=[,;])|(?=<\*>)")
+_CUT, _LONG_WORD = " […] ", 20
+
+
+class Printed(str):
+    """Text that a prompt or a notebook shows as it is, without quotes."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def safe(text: str) -> str:
+    """The text on one line, with control codes, invisible characters and stray bytes in escapes."""
+    if text.isprintable() and (text.isascii() or not _BLANK.search(text)):
+        return text
+    return "".join(map(_visible, text))
+
+
+def _visible(character: str) -> str:
+    if character.isprintable() and not _BLANK.match(character):
+        return character
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character.encode("unicode_escape").decode()
+
+
+def as_text(item: Any) -> str:
+    """Any item or cell as a person would write it. The result is not yet `safe`."""
+    if isinstance(item, str):
+        return item
+    if isinstance(item, np.ndarray):
+        item = item.ravel().tolist()
+    if isinstance(item, dict):
+        return ", ".join(f"{name}={as_text(value)}" for name, value in item.items())
+    if isinstance(item, set | frozenset):
+        return "{" + ", ".join(sorted(map(as_text, item))) + "}"
+    if isinstance(item, tuple | list):
+        return ", ".join(map(as_text, item))
+    return "" if is_missing(item) else str(item)
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` characters. The middle goes, as both ends tell items apart."""
+    if len(text) <= limit:
+        return text
+    tail = (limit - 1) // 2
+    return f"{text[: limit - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def clip_words(text: str, limit: int) -> str:
+    """Like `clip`, but between words where there are any near the cut."""
+    if len(text) <= limit or limit < 4 * _LONG_WORD:
+        return clip(text, limit)
+    room = limit - len(_CUT)
+    # The tail gets more, as it names the cause of a failure.
+    starts = [word.start() for word in _WORD_START.finditer(text, len(text) - 2 * room // 3)]
+    start = min(starts, key=lambda at: abs(len(text) - at - 3 * room // 5), default=0)
+    if not start or len(text) - start < room // 4:
+        return clip(text, limit)
+    head = text[: room - (len(text) - start) + 1]
+    ends = [word.start() for word in _WORD_END.finditer(head, len(head) // 2)]
+    return head[: ends[-1] if ends else -1] + _CUT + text[start:]
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def share(part: int, whole: int) -> str:
+    """A percentage that rounds to neither 0% nor 100% unless it is."""
+    percent = 100 * part / whole if whole else 0
+    if 0 < percent < 0.1:
+        return "<0.1%"
+    return ">99.9%" if 99.9 < percent < 100 else f"{percent:.1f}%"
+
+
+def number(value: float) -> str:
+    """A height or a radius, short enough to read and to type again."""
+    return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+
+
+def brief(line: str) -> str:
+    """A log line or pattern on one line, without the packages of its class names, or the stamp
+    and level that it opens with."""
+    return _PACKAGE.sub("…", _STAMP_AND_LEVEL.sub("", _LINE_BREAK.sub(" ⏎ ", line.rstrip())))
+
+
+def message(line: str) -> str:
+    """A log line or pattern without the stamp, level and [thread] that it opens with."""
+    return _THREAD.sub("", _STAMP_AND_LEVEL.sub("", line))

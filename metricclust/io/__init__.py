@@ -1,0 +1,6 @@
+"""Reading and writing files.
+
+    files --readers--> chunks of rows --selection--> batches of items --counting--> distinct items
+
+No input is held: one pass counts the distinct items, and another labels the rows.
+"""

@@ -1,0 +1,62 @@
+"""The columns of several files, as one header."""
+
+from collections import defaultdict
+from typing import Any
+
+from metricclust.io.cells import label
+from metricclust.io.chunk import Chunk
+from metricclust.io.readers.jsonl import Records
+
+
+class Layout:
+    """The columns of all the files, which an output's header must know from the start."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, None] = {}
+        #: By column: Arrow's types, where a file states them, and else the classes of the values.
+        self.types: dict[str, set[Any]] = defaultdict(set)
+        #: Records may have fields that others lack.
+        self.sparse = False
+        #: The format has a column of times.
+        self.timed = False
+        self._spellings: dict[str, str] = {}
+
+    def add(self, chunk: Chunk) -> None:
+        self.timed |= chunk.clock is not None
+        for own, name in self.renamed(chunk).items():
+            self.names[name] = None
+            self._spellings.setdefault(label(name), name)
+            if own in chunk.types:
+                self.types[name].add(chunk.types[own])
+            elif not isinstance(chunk, Records):
+                self.types[name].update(map(type, chunk.columns[own]) if chunk.typed else [str])
+        if isinstance(chunk, Records):
+            self.sparse = True
+            kinds = {(own, _kind(cell)) for row in chunk.rows for own, cell in row.items()}
+            for own, kind in kinds:
+                self.types[own if own in self.names else self._spellings[label(own)]].add(kind)
+
+    def absorb(self, other: "Layout") -> None:
+        """Add the columns of a later file."""
+        header = Chunk("", [], dict.fromkeys(other.names, ()), typed=True)
+        self.add(header)
+        for own, name in self.renamed(header).items():
+            self.types[name] |= other.types[own]
+        self.sparse |= other.sparse
+        self.timed |= other.timed
+
+    def renamed(self, chunk: Chunk) -> dict[str, str]:
+        """A chunk's columns under the spellings of earlier files, where those differ by case."""
+        names = chunk.names()
+        labels = list(map(label, names))
+        if len(set(labels)) < len(labels):
+            return {name: name for name in names}
+        return {
+            name: name if name in self.names else self._spellings.get(key, name)
+            for name, key in zip(names, labels, strict=True)
+        }
+
+
+def _kind(cell: Any) -> type:
+    """The class of a value; a whole number that a float cannot hold counts as text."""
+    return str if type(cell) is int and abs(cell) > 2**53 else type(cell)

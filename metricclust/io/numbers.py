@@ -1,0 +1,202 @@
+"""Numbers as people type them: which columns hold them, and with which decimal mark."""
+
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from typing import Any
+
+import attrs
+
+from metricclust._core.errors import InputError, show
+from metricclust.io.cells import text
+from metricclust.io.chunk import Chunk
+
+Number = int | float
+
+#: In a column of numbers, these stand for none.
+MISSING = frozenset(
+    {"", "na", "n/a", "nan", "null", "none", "?", "-", "–", "—"}
+    # A workbook gives its error cells as empty, and its CSV must agree.
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+
+_SPELLINGS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_DIGITS = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+_UNIT = re.compile(r"([-+]?)([$€£¥]?) ?([-+\d.,'’ eE]*[\d.])( ?[%$€£¥]| [^\d\s]{1,5}|)")
+# Accountants' negatives: (7.25) and 7.25-. Without decimals, "2-" may be a grade.
+_NEGATIVE = re.compile(r"\(([^-+()]+)\)|([^-+()]*\d[.,]\d+)-")
+_LONGEST = 64
+_CODE = re.compile(r"0\d+")
+_NOT_PLAIN = re.compile(r"[^-+.\deE\n]", re.ASCII)
+# One value of each of these kinds tells all that a column of plain numbers can.
+_TELLING = [
+    re.compile(kind, re.MULTILINE)
+    for kind in (r"^(?![-+]?[1-9]\d{0,2}\.\d{3}$).*\..*$", r"^.*\..*$", r"^0\d+$")
+]
+
+
+def readings(cell: str) -> tuple[dict[str, Number], str]:
+    """The cell's value for each decimal mark that makes it a number, and its unit."""
+    typed = unicodedata.normalize("NFKC", cell[: _LONGEST + 1]).replace("−", "-")
+    if negative := _NEGATIVE.fullmatch(typed):
+        typed = f"-{negative[1] or negative[2]}"
+    parts = _UNIT.fullmatch(typed) if len(cell) <= _LONGEST else None
+    if parts is None:
+        return {}, ""
+    figures = parts[1] + parts[3]
+    values = {
+        mark: float(figures.translate(_DIGITS[mark]))
+        for mark, spelling in _SPELLINGS.items()
+        if spelling.fullmatch(figures)
+    }
+    finite = {mark: _whole(value) for mark, value in values.items() if math.isfinite(value)}
+    return finite, parts[2] + parts[4].strip()
+
+
+def _whole(value: float) -> Number:
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _plain(cells: Collection[str]) -> dict[str, Number] | None:
+    """The values, if all are written as a program would. Most columns are, and this is quick."""
+    if _NOT_PLAIN.search("\n".join(cells)):
+        return None
+    try:
+        values = list(map(float, cells))
+    except ValueError:
+        return None
+    return (
+        dict(zip(cells, map(_whole, values), strict=True)) if math.isfinite(sum(values)) else None
+    )
+
+
+def cell_error(chunk: Chunk, row: int, column: str, cell: Any, problem: object) -> InputError:
+    return chunk.error(row, f"{show(text(cell))} in the column {column!r} {problem}")
+
+
+@attrs.define
+class _Evidence:
+    """What one column has held so far."""
+
+    numbers: int = 0
+    words: int = 0
+    units: set[str] = attrs.Factory(set)
+    #: A number with a leading zero, such as a postcode.
+    coded: bool = False
+
+
+class Numbers:
+    """Turns cells into numbers. `survey` must have seen the rows first."""
+
+    def __init__(self, decimal: str | None) -> None:
+        self.decimal = decimal
+        self._columns: dict[str, _Evidence] = defaultdict(_Evidence)
+        # By file and column: the marks of the values that only one mark can explain.
+        self._marks: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+
+    def survey(self, chunk: Chunk, column: str, cells: Sequence[Any]) -> None:
+        evidence, counts = self._columns[column], Counter(cells)
+        spelled = {cell for cell in counts if isinstance(cell, str) and cell}
+        for cell in counts.keys() - spelled - {"", None}:
+            if _is_number(cell):
+                evidence.numbers += counts[cell]
+            elif cell == cell:
+                evidence.words += counts[cell]
+        if _plain(spelled) is not None:
+            evidence.numbers += sum(map(counts.__getitem__, spelled))
+            whole = "\n".join(spelled)
+            spelled = {found[0] for kind in _TELLING if (found := kind.search(whole))}
+            counts = Counter()
+        for cell in spelled:
+            values, unit = readings(cell)
+            if values:
+                evidence.numbers += counts[cell]
+                evidence.coded |= bool(_CODE.fullmatch(cell))
+                if unit and len(evidence.units) < 2:
+                    evidence.units.add(unit)
+                if len(values) == 1:
+                    self._marks[chunk.file][column].update(values)
+            elif cell.lower() not in MISSING:
+                evidence.words += counts[cell]
+
+    def holds_numbers(self, column: str) -> bool:
+        """Mostly numbers, in one unit, and not codes."""
+        seen = self._columns[column]
+        return seen.numbers >= max(1, seen.words) and len(seen.units) < 2 and not seen.coded
+
+    def convert(
+        self, chunk: Chunk, column: str, cells: Sequence[Any], advice: str
+    ) -> list[Number | None]:
+        """The cells as numbers, and None where they are empty. `advice` is for other cells."""
+        mark = self._mark(chunk, column)
+        # With no evidence, 1.234 is read as programs write it. But 1,234 could be either.
+        usual = not (self.decimal or chunk.semicolons or any(self._marks[chunk.file].values()))
+        distinct = dict.fromkeys(cells)
+        table: dict[Any, Any] = {}
+        if (mark == "." or usual) and set(map(type, distinct)) == {str}:
+            table = _plain([cell for cell in distinct if cell]) or {}
+        for cell in distinct:
+            if cell not in table:
+                try:
+                    pointed = usual and "," not in text(cell)
+                    table[cell] = self._value(cell, "." if pointed else mark, column, advice)
+                except ValueError as problem:
+                    raise cell_error(chunk, cells.index(cell), column, cell, problem) from None
+        return list(map(table.__getitem__, cells))
+
+    def _mark(self, chunk: Chunk, column: str) -> str | None:
+        """The column's own evidence counts first, then that of its file."""
+        if self.decimal:
+            return self.decimal
+        in_file = self._marks[chunk.file]
+        marks = in_file[column] or set().union(*in_file.values())
+        return next(iter(marks)) if len(marks) == 1 else None
+
+    def _value(self, cell: Any, mark: str | None, column: str, advice: str) -> Number | None:
+        if _is_number(cell):
+            return _whole(float(cell))
+        if text(cell).lower() in MISSING:
+            return None
+        values, unit = readings(text(cell))
+        if not values:
+            raise ValueError(f"is not a number: {advice}")
+        if unit and len(units := self._columns[column].units) > 1:
+            raise ValueError(f"is one of several units ({', '.join(sorted(units))}): {advice}")
+        if self.decimal and self.decimal not in values:
+            raise ValueError(f"is not a number with --decimal {self.decimal}")
+        if len(set(values.values())) == 1:
+            return next(iter(values.values()))
+        if mark is None:
+            either = f"{values['.']} (--decimal .) or {values[',']} (--decimal ,)"
+            raise ValueError(f"could be {either}")
+        return values[mark]
+
+
+def _is_number(cell: Any) -> bool:
+    return type(cell) in (int, float, Decimal) and abs(cell) < 1e308
+
+
+def weight(cell: Any, decimal: str | None) -> int:
+    """A count. Raises ValueError with the reason, if the cell is none."""
+    spelled = text(cell)
+    if spelled.isascii() and spelled.isdigit() and len(spelled) < 16 and int(spelled):
+        return int(spelled)
+    values, unit = readings(spelled)
+    if decimal or _is_number(cell):
+        mark = "." if _is_number(cell) else decimal
+        values = {each: value for each, value in values.items() if each == mark}
+    counts = {value for value in values.values() if isinstance(value, int) and value > 0}
+    if len(set(values.values())) > 1 and (len(counts) > 1 or "." in spelled):
+        raise ValueError(f"could be {values['.']} (--decimal .) or {values[',']} (--decimal ,)")
+    if unit or not counts:
+        raise ValueError("is not a whole number above 0, as a weight must be")
+    return counts.pop()

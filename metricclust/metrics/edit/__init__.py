@@ -1,0 +1,1 @@
+"""Edit distances, and the kernels and indexes that compute many of them."""

@@ -1,0 +1,218 @@
+"""The space of strings or token sequences under an edit distance."""
+
+import copy
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any
+
+import attrs
+import numpy as np
+from rapidfuzz import distance as scorers
+from rapidfuzz import process
+
+from metricclust._core.items import paced
+from metricclust.metrics.edit import diagonals, levenshtein, segments
+from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
+
+_SYMBOLS_PER_TASK = 1 << 14
+
+
+def intern(sequences: Sequence[Any]) -> list[list[int]]:
+    """Tokens as small numbers: rapidfuzz would compare them by hash, and take "a" for 97."""
+    ids: dict[Any, int] = {}
+    return [[ids.setdefault(token, len(ids)) for token in tokens] for tokens in sequences]
+
+
+def normalize(edits: Any, lengths: Any) -> Any:
+    """2d / (|a| + |b| + d), which unlike d / max(|a|, |b|) is a metric (Li and Liu)."""
+    return 2.0 * edits / np.maximum(lengths + edits, 1)
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def _pack(keys: Sequence[Any]) -> tuple[np.ndarray, int, bool]:
+    """All symbols end to end as small numbers, a bound on those, and whether the keys are text."""
+    try:
+        text = "".join(keys)
+    except TypeError:
+        ids = {token: n for n, token in enumerate(dict.fromkeys(chain.from_iterable(keys)))}
+        codes = np.fromiter(map(ids.__getitem__, chain.from_iterable(keys)), np.uint32)
+        return codes.astype(np.uint8 if len(ids) <= 256 else np.uint32), len(ids), False
+    if text.isascii():
+        return np.frombuffer(bytearray(text, "ascii"), np.uint8), 128, True
+    points = code_points(text)
+    used = np.zeros(points.max() + 1, bool)
+    used[points] = used[:128] = True  # ASCII keeps its codes.
+    alphabet = int(used.sum())
+    ranks = (np.cumsum(used) - 1).astype(np.uint8 if alphabet <= 256 else np.uint32)
+    return ranks[points], alphabet, True
+
+
+class SequenceSpace(Space):
+    """Levenshtein distance, plain or normalized."""
+
+    batched = True
+    #: The rapidfuzz module that defines the distance.
+    scorer = "Levenshtein"
+
+    def __init__(self, metric: Metric, keys: Sequence[Any], normalized: bool = False) -> None:
+        super().__init__(metric, keys)
+        self.normalized = normalized
+        self.codes, self.alphabet, self.is_text = _pack(keys)
+        self._measure(np.fromiter(map(len, paced(keys)), np.int64, len(keys)))
+
+    def _measure(self, lengths: np.ndarray) -> None:
+        self.lengths = lengths
+        self.offsets = np.concatenate([[0], np.cumsum(lengths)])
+        self.longest = int(lengths.max(initial=0))
+        self.bound = 1 if self.normalized else self.longest
+        self.cuts_off = len(self.codes) > levenshtein.WORD * len(lengths)
+        cells = 1e8 if self.scorer == "DamerauLevenshtein" else 1e10  # It is not bit-parallel.
+        self.per_task = cells * (len(lengths) / max(len(self.codes), 1)) ** 2
+
+    def extended(self, keys: Sequence[Any]) -> Space:
+        if not self.is_text or not all(isinstance(key, str) and key.isascii() for key in keys):
+            return super().extended(keys)
+        longer = copy.copy(self)
+        vars(longer).pop("texts", None)
+        longer.keys = [*self.keys, *keys]
+        longer.codes = np.concatenate([self.codes, _pack(keys)[0]])
+        longer._measure(np.concatenate([self.lengths, np.fromiter(map(len, keys), np.int64)]))
+        return longer
+
+    @cached_property
+    def texts(self) -> np.ndarray:
+        """The keys as rapidfuzz takes them."""
+        texts = self.keys
+        if not self.is_text:
+            flat: Any = self.codes.tolist()
+            flat = "".join(map(chr, flat)) if self.alphabet <= 0x110000 else flat
+            texts = [flat[a:b] for a, b in pairwise(self.offsets.tolist())]
+        return np.fromiter(texts, object, len(texts))
+
+    def _most_edits(self, cutoff: float) -> int:
+        """The most edits that a pair within the cutoff can have."""
+        if self.normalized:
+            cutoff = 2 * self.longest * cutoff / (2 - cutoff) + 1e-9 if cutoff < 1 else math.inf
+        return int(min(cutoff, 2 * self.longest))
+
+    def _options(self, cutoff: float) -> dict[str, Any]:
+        most = self._most_edits(cutoff)
+        return {
+            "scorer": getattr(scorers, self.scorer).distance,
+            "dtype": np.uint8 if self.longest < 127 else np.int32,
+            "score_cutoff": most if most < 2 * self.longest else None,
+            # Close long sequences are aligned in a narrow band, which widens as needed.
+            "score_hint": 31 if self.cuts_off else None,
+        }
+
+    def align(self, left: np.ndarray, right: np.ndarray, cutoff: float) -> np.ndarray:
+        """Edits by rapidfuzz, pair by pair."""
+        return process.cpdist(self.texts[left], self.texts[right], **self._options(cutoff))
+
+    def finish(
+        self, left: np.ndarray, right: np.ndarray, edits: np.ndarray, cutoff: float
+    ) -> np.ndarray:
+        """Distances from a kernel's edits, with those of the long pairs that it left out."""
+        (long,) = np.nonzero(edits == levenshtein.TOO_LONG)
+        if len(long):
+            ends = left[long].astype(np.int32), right[long].astype(np.int32)
+            most = self._most_edits(cutoff)
+            tried = min(most, diagonals.MOST_EDITS)
+            edits[long] = diagonals.pairs(self.codes, self.offsets, *ends, tried)
+            if most > tried and len(far := long[edits[long] > tried]):
+                edits[far] = self.align(left[far], right[far], cutoff)
+        if self.normalized:
+            return normalize(edits, self.lengths[left] + self.lengths[right])
+        return edits
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        ends = np.ascontiguousarray(left, np.int32), np.ascontiguousarray(right, np.int32)
+        edits = levenshtein.pairs(self.codes, self.offsets, self.alphabet, *ends)
+        return self.finish(left, right, edits, cutoff)
+
+    def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        options = self._options(cutoff)
+        long = self.lengths[cols] > levenshtein.HALF_WORD
+        if self.scorer != "Levenshtein" or self.alphabet > 256 or long.sum() + 64 > len(cols):
+            edits = process.cdist(self.texts[rows], self.texts[cols], **options)
+        else:
+            edits = np.empty((len(rows), len(cols)), options["dtype"])
+            ends = np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(cols, np.int32)
+            levenshtein.block(self.codes, self.offsets, *ends, edits)
+            if long.any():
+                edits[:, long] = process.cdist(
+                    self.texts[cols[long]], self.texts[rows], **options
+                ).T
+        if self.normalized:
+            return normalize(edits, self.lengths[rows, None] + self.lengths[cols])
+        return edits
+
+    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
+        if radius >= self.bound or not len(rows) or (cols is not None and not len(cols)):
+            return None
+        allowed = (0, radius / (2 - radius)) if self.normalized else (math.floor(radius), 0)
+        queries, targets, index = segments.build(
+            self.codes, self.offsets, self.alphabet, rows, cols, *allowed
+        )
+        return _SegmentSearch(self, radius, queries, targets, index, cols is None)
+
+
+class VariantSpace(SequenceSpace):
+    """Another of rapidfuzz's edit distances. One of its edits is at most `stretch` of
+    Levenshtein's, so a Levenshtein search finds its candidates."""
+
+    def __init__(self, metric: Metric, keys: Sequence[Any], scorer: str, stretch: int) -> None:
+        self.scorer, self.stretch = scorer, stretch
+        super().__init__(metric, keys)
+
+    def _measure(self, lengths: np.ndarray) -> None:
+        super()._measure(lengths)
+        self.bound = 2 * self.longest
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        return self.align(left, right, cutoff)
+
+    @cached_property
+    def _plain(self) -> SequenceSpace:
+        return SequenceSpace(self.metric, self.keys)
+
+    def extended(self, keys: Sequence[Any]) -> Space:
+        return Space.extended(self, keys)
+
+    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
+        candidates = self._plain.search(np.floor(radius) * self.stretch, rows, cols)
+        return None if candidates is None else Refined(candidates, self, radius)
+
+
+@attrs.frozen(eq=False, slots=False)
+class _SegmentSearch:
+    space: SequenceSpace
+    radius: float
+    queries: segments.Sorted
+    targets: segments.Sorted
+    index: segments.Index
+    among: bool
+
+    @cached_property
+    def tasks(self) -> list[tuple[int, int]]:
+        work = (self.queries.offsets + 4 * np.arange(len(self.queries.offsets)))[:-1]
+        starts = np.flatnonzero(np.diff(work // _SYMBOLS_PER_TASK, prepend=-1)).tolist()
+        tasks = list(pairwise([*starts, len(work)]))
+        # Short sequences have the most neighbours: mixing keeps the progress estimate honest.
+        return [tasks[k] for k in np.random.default_rng(0).permutation(len(tasks))]
+
+    def __call__(self, task: tuple[int, int]) -> Found:
+        parts, computed = [], 0
+        batches = segments.query(self.queries, self.targets, self.index, self.among, *task)
+        for (left, right, edits), aligned in batches:
+            values = self.space.finish(left, right, edits, self.radius)
+            close = values <= self.radius
+            parts.append((left[close], right[close], values[close]))
+            computed += aligned
+        left, right, values = map(np.concatenate, zip(*parts, strict=True))
+        return Found(left, right, values, computed)

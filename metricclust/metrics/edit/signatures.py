@@ -1,0 +1,106 @@
+"""Bit signatures that prove two sequences far apart without aligning them.
+
+One edit removes at most one (symbol, nth occurrence), and at most q of the q-grams. So the bits
+that one signature has and the other lacks bound the distance from below, however many features
+share a bit.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import int64
+from numba.core import cgutils
+
+from metricclust._core.jit import intrinsic, kernel
+from metricclust.metrics.edit.levenshtein import WORD
+
+#: Signatures that `passing` tests at once. Arrays of them are padded by as many.
+LANES = 16
+MIX = 0x2545F4914F6CDD1D
+
+
+@intrinsic
+def passing(_context: Any, signatures: Any, at: Any, mine: Any, lost: Any, gained: Any) -> Any:
+    """A bit for each of `LANES` signatures from `at` that lacks at most `lost` of `mine`'s bits
+    and adds at most `gained`. LLVM maps the vectors to whatever this processor has."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = ir.IntType(64)
+        vector = ir.VectorType(word, LANES)
+        kind = ir.FunctionType(vector, [vector])
+        count = cgutils.get_or_insert_function(builder.module, kind, f"llvm.ctpop.v{LANES}i64")
+
+        def spread(value: Any) -> Any:
+            first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+        def few(has: Any, lacks: Any, most: Any) -> Any:
+            extra = builder.and_(has, builder.xor(lacks, spread(word(-1))))
+            return builder.icmp_signed("<=", builder.call(count, [extra]), spread(most))
+
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+        theirs, ours = builder.load(address, align=8, typ=vector), spread(args[2])
+        both = builder.and_(few(ours, theirs, args[3]), few(theirs, ours, args[4]))
+        return builder.zext(builder.bitcast(both, ir.IntType(LANES)), word)
+
+    return int64(signatures, int64, int64, int64, int64), build
+
+
+def choose_bits(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The bit for each (symbol, nth occurrence), dealt out so that all bits are about as useful."""
+    step = max(len(offsets) // 4096, 1)
+    counts = np.zeros(1 << 16, np.int64)
+    sign(codes, offsets, step, counts, True)
+    (used,) = np.nonzero(counts)
+    share = counts[used] / -(-(len(offsets) - 1) // step)
+    # What nearly every sequence has would only blind its bit.
+    used = used[share < 0.9][np.argsort(-(share * (1 - share))[share < 0.9], kind="stable")]
+    turn = np.arange(len(used)) % 128
+    bits = np.where(counts, 0, 1 << (np.arange(len(counts)) * 37 % 61))
+    bits[used] = 1 << np.minimum(turn, 127 - turn)
+    return bits
+
+
+@kernel
+def sign(
+    codes: np.ndarray, offsets: np.ndarray, step: int, table: np.ndarray, count: bool
+) -> np.ndarray:
+    """The signature of every `step`th sequence by the bits in `table`; or count into `table`."""
+    signatures = np.zeros((len(offsets) - 1) // step + 1 + LANES, np.int64)
+    seen = np.zeros(256, np.int64)
+    for k in range(0, len(offsets) - 1, step):
+        signature = 0
+        for at in range(offsets[k], offsets[k + 1]):
+            symbol = codes[at] & 255
+            if seen[symbol] < 256:
+                feature = seen[symbol] << 8 | symbol
+                seen[symbol] += 1
+                signature |= table[feature]
+                if count:
+                    table[feature] += 1
+        for at in range(offsets[k], offsets[k + 1]):
+            seen[codes[at] & 255] = 0
+        signatures[k // step] = signature
+    return signatures
+
+
+def gram_sets(codes: np.ndarray, offsets: np.ndarray, q: int, words: int) -> np.ndarray:
+    """A set of hashed q-grams for each sequence longer than a word. Those come last."""
+    long = int(np.count_nonzero(np.diff(offsets) > WORD))
+    grams = np.zeros((long, words), np.int64)
+    if long:
+        _add_grams(codes, offsets[-long - 1 :], q, grams)
+    return grams
+
+
+@kernel
+def _add_grams(codes: np.ndarray, offsets: np.ndarray, q: int, grams: np.ndarray) -> None:
+    for k in range(len(grams)):
+        for at in range(offsets[k], offsets[k + 1] - q + 1):
+            hashed = 0
+            for symbol in range(at, at + q):
+                hashed = (hashed + codes[symbol] + 1) * MIX
+            bit = (hashed >> 40) & (grams.shape[1] * 64 - 1)
+            grams[k, bit >> 6] |= 1 << (bit & 63)

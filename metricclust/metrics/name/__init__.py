@@ -1,0 +1,1 @@
+"""Dirty names of firms, people and places."""

@@ -1,0 +1,1 @@
+"""Distances that compare records column by column."""

@@ -1,0 +1,186 @@
+"""Records packed into arrays. The kernels give the bits that the plain distances give."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from copy import copy
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from metricclust._core.jit import helper, kernel, popcount
+from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.records.cells import number
+
+# Labels lie this far apart, and this far from every number, so any gap to one costs the most.
+_APART = 1e200
+# A missing value lies beyond them all, so a gap to it is known by its size.
+_MISSING = 1e300
+_TILE = 128
+
+
+class TableSpace(Space):
+    """The sum over columns of min(gap x slope, weight), over `total`.
+
+    `terms` has each column's weight and slope, which is 0 for labels. A missing value against any
+    other costs the share `missing` of the weight.
+    """
+
+    batched = True
+
+    def __init__(
+        self,
+        metric: Metric,
+        keys: Sequence[Any],
+        terms: list[tuple[float, float]],
+        total: float,
+        missing: float,
+    ) -> None:
+        super().__init__(metric, keys)
+        self.numeric = [slope > 0 for _, slope in terms]
+        weights = np.array([weight for weight, _ in terms])
+        slopes = np.array([slope or 1.0 for _, slope in terms])
+        self.rules = (slopes, weights, weights * missing, total)
+        self.bound = float(np.cumsum(weights)[-1] / total)
+        self.labels: dict[Any, float] = {None: _MISSING}
+        self.table = self._pack(keys)
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        return _table_pairs(self.table, self.rules, left, right)
+
+    def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        if min(len(rows), len(cols)) < 4:  # Too thin to repay turning a tile.
+            return super().block(rows, cols)
+        return _table_block(self.table, self.rules, rows, cols)
+
+    def extended(self, keys: Sequence[Any]) -> TableSpace:
+        longer = copy(self)
+        longer.keys, longer.labels = [*self.keys, *keys], dict(self.labels)
+        longer.table = np.concatenate([self.table, longer._pack(keys)])
+        return longer
+
+    def _pack(self, keys: Sequence[Any]) -> np.ndarray:
+        table = np.empty((len(keys), len(self.numeric)))
+        for at, numeric in enumerate(self.numeric):
+            column = list(map(itemgetter(at), keys))
+            places = {value: self._place(value, numeric) for value in set(column)}
+            table[:, at] = np.fromiter(map(places.__getitem__, column), np.float64, len(keys))
+        return table
+
+    def _place(self, value: Any, numeric: bool) -> float:
+        if numeric and (place := number(value)) is not None:
+            return place
+        return self.labels.setdefault(value, _APART * len(self.labels))
+
+
+@helper
+def _cost(gap: float, slope: float, weight: float, if_missing: float) -> float:
+    cost = gap * slope
+    cost = cost if cost < weight else weight
+    return if_missing if gap > _MISSING / 2 else cost
+
+
+@kernel
+def _table_pairs(table: np.ndarray, rules: Any, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    slopes, weights, if_missing, total = rules
+    out = np.empty(len(left))
+    for k in range(len(left)):
+        i, j, found = left[k], right[k], 0.0
+        for at in range(len(slopes)):
+            found += _cost(
+                abs(table[i, at] - table[j, at]), slopes[at], weights[at], if_missing[at]
+            )
+        out[k] = found / total
+    return out
+
+
+@kernel
+def _table_block(table: np.ndarray, rules: Any, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+    """Vectorised across a tile of records, so that each sum keeps the order of the columns."""
+    slopes, weights, if_missing, total = rules
+    out = np.empty((len(rows), len(cols)))
+    tile = np.empty((len(slopes), _TILE))
+    sums = np.empty(_TILE)
+    for start in range(0, len(cols), _TILE):
+        width = min(_TILE, len(cols) - start)
+        for k in range(width):
+            for at in range(len(slopes)):
+                tile[at, k] = table[cols[start + k], at]
+        for r in range(len(rows)):
+            for k in range(width):
+                sums[k] = 0.0
+            for at in range(len(slopes)):
+                value, slope, weight, part = (
+                    table[rows[r], at],
+                    slopes[at],
+                    weights[at],
+                    if_missing[at],
+                )
+                for k in range(width):
+                    sums[k] += _cost(abs(value - tile[at, k]), slope, weight, part)
+            for k in range(width):
+                out[r, start + k] = sums[k] / total
+    return out
+
+
+class PaddedSpace(Space):
+    """Hamming distances of sequences, a 64-bit word of symbols at a time.
+
+    Each sequence is padded with zeros to a whole word only, so one long item costs no more than
+    its own length.
+    """
+
+    batched = True
+
+    def __init__(self, metric: Metric, keys: Sequence[Any]) -> None:
+        super().__init__(metric, keys)
+        codes = {symbol: code for code, symbol in enumerate(set(chain.from_iterable(keys)), 1)}
+        lane = np.min_scalar_type(len(codes))
+        lanes = 8 // lane.itemsize
+        lengths = np.fromiter(map(len, keys), np.int64, len(keys))
+        starts = np.concatenate([[0], np.cumsum(-(-lengths // lanes))])
+        symbols = np.fromiter(map(codes.__getitem__, chain.from_iterable(keys)), lane)
+        padding = np.repeat(np.cumsum(lengths), -lengths % lanes)
+        words = np.insert(symbols, padding, 0).view(np.uint64)
+        low_bits = np.full(lanes, np.iinfo(lane).max >> 1, lane).view(np.uint64)[0]
+        self.packed = (words, starts, lengths, lanes, low_bits)
+        self.bound = float(lengths.max(initial=0))
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        return _padded_pairs(self.packed, left, right)
+
+    def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        return _padded_block(self.packed, rows, cols)
+
+
+@helper
+def _differing(packed: Any, i: int, j: int) -> int:
+    words, starts, lengths, lanes, low_bits = packed
+    shared = min(starts[i + 1] - starts[i], starts[j + 1] - starts[j])
+    count = max(0, max(lengths[i], lengths[j]) - shared * lanes)
+    a, b = np.uint64(starts[i]), np.uint64(starts[j])
+    for k in range(np.uint64(shared)):
+        x = words[a + k] ^ words[b + k]
+        # The sum carries into the top bit of each lane that has any lower bit set.
+        count += np.int64(popcount((((x & low_bits) + low_bits) | x) & ~low_bits))
+    return count
+
+
+@kernel
+def _padded_pairs(packed: Any, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    out = np.empty(len(left))
+    for k in range(len(left)):
+        out[k] = _differing(packed, left[k], right[k])
+    return out
+
+
+@kernel
+def _padded_block(packed: Any, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+    out = np.empty((len(rows), len(cols)))
+    for r in range(len(rows)):
+        for c in range(len(cols)):
+            out[r, c] = _differing(packed, rows[r], cols[c])
+    return out

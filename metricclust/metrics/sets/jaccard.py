@@ -1,0 +1,240 @@
+"""Jaccard distance on sets. A string stands for the set of its padded 3-grams.
+
+The search is the prefix filter (Chaudhuri, Ganti and Kaushik): with elements ordered rarest
+first, two close sets share one of their first few.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from metricclust._core.errors import ItemError
+from metricclust._core.items import lone_cell
+from metricclust._core.jit import helper, kernel, popcount
+from metricclust._core.keys import one_nan
+from metricclust.metrics.edit.sequences import code_points
+from metricclust.metrics.patterns import shared_parts
+from metricclust.metrics.protocol import Found, Metric, Search, Space
+
+_BEFORE, _AFTER = "\x02\x02", "\x03\x03"
+
+
+def elements(key: Any) -> frozenset[Any]:
+    if not isinstance(key, str):
+        return frozenset(key)
+    padded = _BEFORE + key + _AFTER
+    return frozenset(padded[at : at + 3] for at in range(len(padded) - 2))
+
+
+@attrs.frozen
+class Jaccard(Metric):
+    """The share of two sets' elements that only one of them has."""
+
+    name = "jaccard"
+    triangle = True
+    default_height = 0.5
+
+    def fold(self, items: Sequence[Any]) -> Sequence[Any]:
+        return [
+            str(item) if isinstance(item, str) else _as_set(item) for item in map(lone_cell, items)
+        ]
+
+    def distance(self, a: Any, b: Any) -> float:
+        a, b = elements(a), elements(b)
+        return len(a ^ b) / max(len(a | b), 1)
+
+    def space(self, keys: Sequence[Any]) -> Space:
+        return SetSpace(self, keys)
+
+    def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str | None:
+        if all(isinstance(key, str) for key in keys):
+            return shared_parts(keys, counts)
+        sets = [elements(key) for key in keys]
+        shared = frozenset.intersection(*sets)
+        more = ["<*>"] if any(len(one) > len(shared) for one in sets) else []
+        return "{" + ", ".join(sorted(map(str, shared)) + more) + "}"
+
+
+def _as_set(item: Any) -> frozenset[Any]:
+    try:
+        members: Iterable[Any] = item.items() if isinstance(item, Mapping) else item
+        return one_nan(frozenset(members))
+    except TypeError:
+        raise ItemError(item, "is no string or set of values, which 'jaccard' needs") from None
+
+
+class _Sets(NamedTuple):
+    """Each set as ascending ranks, the rarest element first."""
+
+    ranks: np.ndarray
+    offsets: np.ndarray
+    signatures: np.ndarray
+    n_elements: int
+
+
+def _ids(keys: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Every element as a number, and the set that it is in. Repeats are still there."""
+    if all(isinstance(key, str) for key in keys):
+        points = code_points("".join(_BEFORE + key + _AFTER for key in keys)).astype(np.int64)
+        sizes = np.fromiter(map(len, keys), np.int64, len(keys)) + 2
+        owner = np.repeat(np.arange(len(keys)), sizes)
+        grams = (points[:-2] << 42 | points[1:-1] << 21 | points[2:])[
+            np.arange(len(owner)) + 2 * owner
+        ]
+        return np.unique(grams, return_inverse=True)[1], owner
+    # The empty set gets an element of its own, which changes no distance.
+    sets = [elements(key) or {_ids} for key in keys]
+    ids = {value: n for n, value in enumerate(dict.fromkeys(chain.from_iterable(sets)))}
+    flat = np.fromiter(map(ids.__getitem__, chain.from_iterable(sets)), np.int64)
+    return flat, np.repeat(np.arange(len(sets)), list(map(len, sets)))
+
+
+class SetSpace(Space):
+    batched = True
+    bound = 1
+
+    def __init__(self, metric: Metric, keys: Sequence[Any]) -> None:
+        super().__init__(metric, keys)
+        ids, owner = _ids(keys)
+        rank = np.argsort(np.argsort(np.bincount(ids), kind="stable"))
+        both = np.sort(owner << 32 | rank[ids])
+        both = both[np.diff(both, prepend=-1) > 0]
+        ranks = both.astype(np.int32)
+        offsets = np.searchsorted(both, np.arange(len(keys) + 1) << 32)
+        signatures = np.bitwise_or.reduceat(1 << (both & 63), offsets[:-1])
+        self.sets = _Sets(ranks, offsets, signatures, len(rank))
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        return _pairs(self.sets, left.astype(np.int32), right.astype(np.int32))
+
+    def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        cols = cols.astype(np.int32)
+        return _block(self.sets, rows.astype(np.int32), cols, *_postings(self.sets, cols, 1.0))
+
+    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
+        if radius >= 1:
+            return None
+        among, rows = cols is None, rows.astype(np.int32)
+        cols = rows if cols is None else cols.astype(np.int32)
+        return _PrefixSearch(
+            self.sets, radius, rows, cols, among, *_postings(self.sets, cols, radius)
+        )
+
+
+@attrs.frozen(eq=False)
+class _PrefixSearch:
+    sets: _Sets
+    radius: float
+    rows: np.ndarray
+    cols: np.ndarray
+    among: bool
+    starts: np.ndarray
+    postings: np.ndarray
+
+    @property
+    def tasks(self) -> range:
+        return range(-(-len(self.rows) // 512))
+
+    def __call__(self, task: int) -> Found:
+        mine = np.arange(task, len(self.rows), len(self.tasks))  # Strided, for even tasks.
+        index = self.cols, self.starts, self.postings
+        after = mine if self.among else np.full(len(mine), -1)
+        left, right = _candidates(self.sets, self.rows[mine], after, *index, self.radius)
+        values = _pairs(self.sets, left, right)
+        close = values <= self.radius
+        return Found(left[close], right[close], values[close], len(values))
+
+
+@helper
+def _prefix_end(sets: _Sets, position: int, radius: float) -> int:
+    start, stop = sets.offsets[position], sets.offsets[position + 1]
+    return int(min(stop, start + int(radius * (stop - start) + 1e-6) + 1))
+
+
+@kernel
+def _postings(sets: _Sets, cols: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each element, the columns that have it in their prefix, ascending."""
+    starts = np.zeros(sets.n_elements + 1, np.int64)
+    for col in cols:
+        for at in range(sets.offsets[col], _prefix_end(sets, col, radius)):
+            starts[sets.ranks[at]] += 1
+    for rank in range(sets.n_elements):
+        starts[rank + 1] += starts[rank]
+    postings = np.empty(starts[-1], np.int32)
+    for j in range(len(cols) - 1, -1, -1):
+        for at in range(sets.offsets[cols[j]], _prefix_end(sets, cols[j], radius)):
+            starts[sets.ranks[at]] -= 1
+            postings[starts[sets.ranks[at]]] = j
+    return starts, postings
+
+
+@kernel
+def _candidates(
+    sets: _Sets,
+    rows: np.ndarray,
+    after: np.ndarray,
+    cols: np.ndarray,
+    starts: np.ndarray,
+    postings: np.ndarray,
+    radius: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    left, right = [rows[0]][:0], [rows[0]][:0]
+    seen = np.zeros(len(cols), np.int16)
+    for i in range(len(rows)):
+        row = rows[i]
+        size = sets.offsets[row + 1] - sets.offsets[row]
+        for at in range(sets.offsets[row], _prefix_end(sets, row, radius)):
+            for posting in range(starts[sets.ranks[at] + 1] - 1, starts[sets.ranks[at]] - 1, -1):
+                j = postings[posting]
+                if j <= after[i]:
+                    break
+                col = cols[j]
+                other = sets.offsets[col + 1] - sets.offsets[col]
+                unshared = max(
+                    abs(size - other), popcount(sets.signatures[row] ^ sets.signatures[col])
+                )
+                if unshared * (2 - radius) <= radius * (size + other) + 1e-6 and seen[j] != i + 1:
+                    seen[j] = i + 1
+                    left.append(row)
+                    right.append(col)
+    return np.array(left), np.array(right)
+
+
+@kernel
+def _pairs(sets: _Sets, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    found = np.empty(len(left))
+    ranks, offsets = sets.ranks, sets.offsets
+    holder = np.zeros(sets.n_elements, np.int32)  # The last left set that had each element, + 1.
+    for k in range(len(left)):
+        a, b = left[k], right[k]
+        if k == 0 or a != left[k - 1]:
+            for at in range(offsets[a], offsets[a + 1]):
+                holder[ranks[at]] = a + 1
+        shared = 0
+        for at in range(offsets[b], offsets[b + 1]):
+            shared += holder[ranks[at]] == a + 1
+        union = offsets[a + 1] - offsets[a] + offsets[b + 1] - offsets[b] - shared
+        found[k] = (union - shared) / union
+    return found
+
+
+@kernel
+def _block(
+    sets: _Sets, rows: np.ndarray, cols: np.ndarray, starts: np.ndarray, postings: np.ndarray
+) -> np.ndarray:
+    block, sizes = np.zeros((len(rows), len(cols))), np.empty(len(cols))
+    for j in range(len(cols)):
+        sizes[j] = sets.offsets[cols[j] + 1] - sets.offsets[cols[j]]
+    for i in range(len(rows)):
+        shared, start, stop = block[i], sets.offsets[rows[i]], sets.offsets[rows[i] + 1]
+        for at in range(start, stop):
+            for posting in range(starts[sets.ranks[at]], starts[sets.ranks[at] + 1]):
+                shared[postings[posting]] += 1
+        for j in range(len(cols)):
+            union = stop - start + sizes[j] - shared[j]
+            shared[j] = (union - shared[j]) / union
+    return block
