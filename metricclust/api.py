@@ -73,6 +73,8 @@ def cluster(
     metric = distinct.metric
     distances = runtime.distances(metric.space(distinct.keys))
     distances.check_identity()
+    if distances.mapper is not None:  # Workers need tasks of the right size from the start.
+        distances.pace()
     if cut.height is None and cut.n_clusters is None:
         default = metric.default_height
         default = defaults.suggest_height(distances) if default is None else default
@@ -178,6 +180,8 @@ def leaders(
         distances, old = runtime.distances(metric.space([*keys, *ready])), len(keys)
         if not seen:
             distances.check_identity()
+        if distances.mapper is not None:
+            distances.pace()
         found, followed = scan.feed(distances, positions(old), positions(len(chunk), old))
         new = found[old:].astype(np.int64) - old
         keys += take(ready, new)

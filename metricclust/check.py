@@ -18,6 +18,7 @@ from metricclust import metrics
 from metricclust._core.errors import InputError, MetricError, show
 from metricclust._core.items import as_items
 from metricclust._core.keys import all_keys, canonical_order, key_bytes
+from metricclust._core.wording import argument
 from metricclust.engine.distinct import Distinct, take
 from metricclust.metrics.protocol import Metric
 
@@ -114,7 +115,8 @@ def check_metric(
     group of items that shows a fault. Different items at distance 0 are no fault.
     """
     if max_distances is not None and not max_distances >= 100:
-        raise InputError(f"max_distances must be at least 100, not {show(max_distances)}")
+        name = argument("max_distances")
+        raise InputError(f"{name} must be at least 100, not {show(max_distances)}")
     fitted, keys, items = _distinct(metrics.resolve(metric), as_items(sample))
     search = _Search(fitted, keys, items, max_distances)
     pruning = search.run()
@@ -152,7 +154,7 @@ class _Search:
     ) -> None:
         self.metric, self.keys, self.items = metric, keys, items
         self.space = metric.space(keys)
-        cheap = self.space.batched and not self.space.dear
+        cheap = self.space.batched and not self.space.costly
         self.budget = int(budget or (_CHEAP_CALLS if cheap else _CALLS))
         self.spent = 0
         self.exhaustive = len(keys) ** 2 <= min(

@@ -235,7 +235,7 @@ class Clustering(Views):
         gets the cluster with the least mean distance to it, if that is within the height.
         `return_distance` adds the distance that decided: infinite for a novel item.
         """
-        runtime = self._runtime.but(workers=workers, progress=progress, client=client)
+        runtime = self._runtime.replace(workers=workers, progress=progress, client=client)
         rows, _, held = runtime.rows(items, None, self.metric)
         labels, distances = predict(self._model, aligned(rows, self._columns), runtime.distances)
         if held is not None:
@@ -254,8 +254,8 @@ class Clustering(Views):
     ) -> "Clustering":
         """A new clustering of the old data and the batch. Its labels are the batch's, ids
         persist, and `changes` tells what happened to them. This one stays as it is."""
-        runtime = self._runtime.but(workers=workers, progress=progress, max_memory=max_memory)
-        now = runtime.but(client=client)  # The result outlives the connection.
+        runtime = self._runtime.replace(workers=workers, progress=progress, max_memory=max_memory)
+        now = runtime.replace(client=client)  # The result outlives the connection.
         rows, weights, held = now.rows(batch, weights, self.metric)
         rows = aligned(rows, self._columns)
         model, leader_of, changes = growth.update(

@@ -63,15 +63,15 @@ class Runtime:
     def distances(self, space: Space) -> Distances:
         return Distances(space, self._mapper(space), self.progress)
 
-    def _mapper(self, space: Space) -> Mapper:
+    def _mapper(self, space: Space) -> Mapper | None:
         if (remote := self.remote) is not None:
             return remote
-        if space.batched and not space.dear:
+        if space.batched and not space.costly:
             workers = self.workers or _cores()
-            return Threads(workers) if workers > 1 else map
+            return Threads(workers) if workers > 1 else None
         # A user's code runs where the user called it, unless they ask for workers.
-        return Processes(self.workers) if self.workers and self.workers > 1 else map
+        return Processes(self.workers) if self.workers and self.workers > 1 else None
 
-    def but(self, **given: Any) -> "Runtime":
+    def replace(self, **given: Any) -> "Runtime":
         """With those settings replaced that are not None."""
         return attrs.evolve(self, **{k: value for k, value in given.items() if value is not None})

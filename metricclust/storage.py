@@ -15,6 +15,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
 
 from metricclust import metrics
 from metricclust._core import plain
@@ -22,6 +23,7 @@ from metricclust._core.errors import ModelError, show
 from metricclust._core.files import atomic
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distinct import Examples
+from metricclust.engine.merges import MERGE
 from metricclust.engine.model import Leaders, Model
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import Cut, radius_argument
@@ -62,7 +64,8 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         "n_distances": model.n_distances,
         "pivots": None,
     }
-    arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": tree.merges}
+    merges = structured_to_unstructured(tree.merges)
+    arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": merges}
     arrays = {name: array.astype("<i8") for name, array in arrays.items()}
     if leaders.pivots is not None:
         pivots, table, share = leaders.pivots
@@ -142,6 +145,7 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> Model:
     counts, labels, merges = (
         array(f"{name}.npy", np.int64) for name in ("counts", "labels", "merges")
     )
+    merges = unstructured_to_structured(merges, MERGE, copy=True)
     pivots = None
     if held := header["pivots"]:
         pivots = (
@@ -183,14 +187,14 @@ def _rebuild(description: dict[str, Any], given: Metric | None) -> Metric:
 def _check(model: Model) -> None:
     """Kernels trust their indices, so a file's must be in range."""
     leaders, merges = model.leaders, model.dendrogram.merges
-    n = len(leaders.keys)
+    n, lower, upper = len(leaders.keys), merges["lower"], merges["upper"]
     sound = (
         leaders.counts.shape == model.labels.shape == (n,) == (len(leaders.examples.items),)
-        and merges.shape == (len(merges), 6)
+        and merges.ndim == 1
         and (leaders.counts > 0).all()
         and ((model.labels >= -1) & (model.labels < model.next_id)).all()
-        and ((merges[:, 0] >= 0) & (merges[:, 0] < merges[:, 1]) & (merges[:, 1] < n)).all()
-        and (merges[:, 4:] > 0).all()
+        and ((lower >= 0) & (lower < upper) & (upper < n)).all()
+        and ((merges["lower_weight"] > 0) & (merges["upper_weight"] > 0)).all()
     )
     if leaders.pivots is not None:
         pivots, table, _ = leaders.pivots

@@ -10,7 +10,7 @@ from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import as_items
 from metricclust.engine.distances import positions
 from metricclust.engine.distinct import Distinct, apply, dedupe, take
-from metricclust.engine.leaders import reach
+from metricclust.engine.leaders import with_rounding
 from metricclust.engine.pairs import close_pairs
 from metricclust.engine.settings import distance_argument
 from metricclust.metrics import resolve
@@ -140,7 +140,7 @@ def _close(
     if len(keys) and len(watched):
         distances = runtime.distances(metric.space([*keys, *watched]))
         sides = positions(len(keys)), positions(len(watched), len(keys))
-        for found in close_pairs(distances, reach(within), *sides):
+        for found in close_pairs(distances, with_rounding(within), *sides):
             yield found.left, found.right - len(keys), found.distance
 
 

@@ -44,6 +44,11 @@ def iter_items(items: Iterable[Any]) -> Iterator[Any]:
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         raise InputError(f"items must be a collection of items, not a {type(items).__name__}")
     frame: Any = items
+    if hasattr(frame, "column_names") and hasattr(frame, "to_pylist"):  # An Arrow table.
+        columns = (column.to_pylist() for column in frame.columns)
+        return map(row_type(tuple(frame.column_names)), zip(*columns, strict=True))
+    if hasattr(frame, "to_pylist"):
+        return iter(frame.to_pylist())
     if hasattr(frame, "columns"):
         row = row_type(tuple(map(str, frame.columns)))
         if hasattr(frame, "iter_rows"):

@@ -11,6 +11,8 @@ from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, event
 
+from metricclust._core.cache import KernelCache
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 #: A function that writes LLVM code. Kernels call it without its first argument.
@@ -24,8 +26,8 @@ _njit: Callable[..., Any] = numba.njit  # Its stubs lack the options used here.
 def kernel(function: F, **options: Any) -> F:
     """Compile without the GIL, for a thread pool: numba's own threads are not fork-safe."""
     compiled = _njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    with suppress(RuntimeError):  # Where no folder is writable, each process compiles anew.
-        compiled.enable_caching()
+    with suppress(RuntimeError, OSError):  # With no writable folder, each process compiles anew.
+        compiled._cache = KernelCache(function)
     return cast(F, compiled)
 
 

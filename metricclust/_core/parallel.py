@@ -7,12 +7,19 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Protocol
 
 import attrs
 import numpy as np
 
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+class Mapper(Protocol):
+    """Like `map`, but on so many workers. The results come in order."""
+
+    @property
+    def workers(self) -> int: ...
+
+    def __call__(self, function: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator[Any]: ...
 
 
 def in_order(submit: Callable[[Any], Any], blocks: Iterable[Any], ahead: int) -> Iterator[Any]:

@@ -85,8 +85,8 @@ def _means(
         sums = np.add.reduceat(quanta * weights[leaders].astype(float), cuts, axis=-1)
         return sums / np.add.reduceat(weights[leaders], cuts)
 
-    reach = scale.reach(model.height)
-    search = pairs.indexed(distances, reach, items, members)
+    radius = scale.search_radius(model.height)
+    search = pairs.indexed(distances, radius, items, members)
     if search is None:
         (ids,) = np.nonzero(np.diff(starts))
         step = max(_BATCH // len(members), 1)
@@ -103,7 +103,7 @@ def _means(
     # A mean within the height needs a member within it.
     codes = [
         np.unique(np.searchsorted(items, found.left) * model.next_id + model.labels[found.right])
-        for found in pairs.find(distances, search, reach, items, members)
+        for found in pairs.find(distances, search, radius, items, members)
     ]
     rows, ids = np.divmod(np.unique(np.concatenate(codes)), model.next_id)
     sizes = starts[ids + 1] - starts[ids]

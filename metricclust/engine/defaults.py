@@ -16,7 +16,7 @@ def suggest_height(distances: Distances) -> float:
     """The cut of a sample's tree with the best silhouette, among those that the whole job can
     afford and that are below the mean distance."""
     n = distances.size
-    size = min(n, 200 if distances.dear or distances.space.cuts_off else 1000)
+    size = min(n, 200 if distances.costly or distances.space.cuts_off else 1000)
     if size < 3:
         return 0.0
     matrix, ones = distances.block(positions(size)), np.ones(size, np.int64)
@@ -29,7 +29,9 @@ def suggest_height(distances: Distances) -> float:
     widest = np.argsort(-gaps * (levels[:-1] < ceiling), kind="stable")[:16]
     spread = np.arange(0, len(gaps), max(len(gaps) // 16, 1))
     heights = [_round_up(*levels[k : k + 2]) for k in np.union1d(widest, spread)]
-    heights = [height for height in heights if height < ceiling and not tree.scale.blurs(height)]
+    heights = [
+        height for height in heights if height < ceiling and not tree.scale.is_too_fine(height)
+    ]
     return max(heights, key=lambda height: _silhouette(matrix, tree.cut(height)), default=0.0)
 
 

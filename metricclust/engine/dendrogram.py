@@ -11,17 +11,17 @@ import numpy as np
 
 from metricclust._core.errors import InputError
 from metricclust._core.jit import kernel
+from metricclust._core.wording import argument
+from metricclust.engine.merges import MERGE, exceeds, in_order, means
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import Cut
-from metricclust.engine.wide import compare
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
 class Dendrogram:
     """A tree over the leaders or, if it was built only up to a height, a forest."""
 
-    #: One row a merge: the two names (a cluster's first leaf), lower first; the two words of the
-    #: sum of their distances in quanta; their two weights. Rows ascend by (mean, name, name).
+    #: `MERGE` records, ascending by (mean, name, name).
     merges: np.ndarray
     #: The number of items that each leaf stands for.
     counts: np.ndarray
@@ -36,7 +36,7 @@ class Dendrogram:
     ) -> "Dendrogram":
         """From merges in any order."""
         whole = len(merges) >= len(counts) - 1
-        return cls(merges[_greedy_order(merges)], counts, scale, math.inf if whole else height)
+        return cls(in_order(merges), counts, scale, math.inf if whole else height)
 
     def __repr__(self) -> str:
         built = "" if self.height == math.inf else f" up to height {self.height:g}"
@@ -49,9 +49,7 @@ class Dendrogram:
     @cached_property
     def heights(self) -> np.ndarray:
         """The mean distance at each merge, ascending."""
-        _, _, high, low, first, second = self.merges.T
-        sums = high * 2.0**64 + low.astype(np.uint64)
-        return np.maximum.accumulate(sums / (first.astype(float) * second) / self.scale.per_unit)
+        return np.maximum.accumulate(means(self.merges) / self.scale.per_unit)
 
     def merges_within(self, height: float) -> int:
         """How many merges have a mean within the height."""
@@ -60,14 +58,9 @@ class Dendrogram:
         if above * built[1] > built[0] * below:
             raise InputError(
                 f"this tree was built up to height {self.height:g}, so it has no cut at "
-                f"{height:g}; cluster again with height={height:g}"
+                f"{height:g}; cluster again with {argument('height', height)}"
             )
-
-        def beyond(merge: np.ndarray) -> bool:
-            _, _, high, low, first, second = merge.tolist()
-            return bool(((high << 64) + low % 2**64) * below > above * first * second)
-
-        return bisect_left(self.merges, True, key=beyond)
+        return bisect_left(self.merges, True, key=lambda merge: exceeds(merge, above, below))
 
     def merges_for(self, n_clusters: int, min_size: int) -> int:
         """The most merges that leave exactly `n_clusters` clusters of at least `min_size`."""
@@ -80,13 +73,14 @@ class Dendrogram:
         kind = "clusters" if min_size == 1 else f"clusters of at least {min_size} items"
         message = f"no cut has {n_clusters} {kind}: there are from {large.min()} to {large.max()}"
         if self.height < math.inf:
-            message += f" up to height {self.height:g}; cluster again with n_clusters to go higher"
+            again = f"cluster again with {argument('n_clusters')} to go higher"
+            message += f" up to height {self.height:g}; {again}"
         raise InputError(message)
 
     def groups(self, n_merges: int) -> np.ndarray:
         """For each leaf, the first leaf of its cluster after so many merges."""
         first = np.arange(self.n_leaves)
-        first[self.merges[:n_merges, 1]] = self.merges[:n_merges, 0]
+        first[self.merges["upper"][:n_merges]] = self.merges["lower"][:n_merges]
         while not np.array_equal(further := first[first], first):
             first = further
         return first
@@ -117,8 +111,8 @@ class Dendrogram:
     def to_scipy(self) -> np.ndarray:
         """SciPy's linkage matrix. The trees of a forest are joined at an infinite height."""
         roots = np.unique(self.groups(len(self.merges)))[1:]
-        joins = np.zeros((len(roots), 6), np.int64)
-        joins[:, 1] = roots
+        joins = np.zeros(len(roots), MERGE)
+        joins["upper"] = roots
         nodes = _replay(np.concatenate([self.merges, joins]), np.ones(self.n_leaves, np.int64))
         heights = np.concatenate([self.heights, np.full(len(roots), np.inf)])
         return np.column_stack([np.sort(nodes[:, :2]), heights, nodes[:, 2:].sum(axis=1)])
@@ -152,7 +146,8 @@ def _quote(name: Any) -> str:
     text = str(name)
     if not text.isprintable():
         text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    plain = text and not any(c in text for c in " ()[]':;,_")
+    # Readers differ in which marks end a bare name, so only those that all accept stay bare.
+    plain = text and all(c.isalnum() or c in ".-" for c in text)
     return text if plain else "'" + text.replace("'", "''") + "'"
 
 
@@ -162,30 +157,8 @@ def _replay(merges: np.ndarray, counts: np.ndarray) -> np.ndarray:
     node, total = np.arange(len(counts)), counts.copy()
     steps = np.empty((len(merges), 4), np.int64)
     for k in range(len(merges)):
-        a, b = merges[k, 0], merges[k, 1]
+        a, b = merges[k].lower, merges[k].upper
         steps[k, 0], steps[k, 1], steps[k, 2], steps[k, 3] = node[a], node[b], total[a], total[b]
         node[a] = len(counts) + k
         total[a] += total[b]
     return steps
-
-
-def _greedy_order(merges: np.ndarray) -> np.ndarray:
-    """The order by (mean, name, name). Floats do most of it, and exact comparisons the rest."""
-    a, b, high, low, first, second = merges.T
-    means = (high * 2.0**64 + low.astype(np.uint64)) / (first.astype(float) * second)
-    order = np.argsort(a << 32 | b)
-    order = order[np.argsort(means[order], kind="stable")]
-    _insertion_sort(merges, order)
-    return order
-
-
-@kernel
-def _insertion_sort(merges: np.ndarray, order: np.ndarray) -> None:
-    for k in range(1, len(order)):
-        while k:
-            x, y = merges[order[k - 1]], merges[order[k]]
-            by_mean = compare(x[2], x[3], x[4], x[5], y[2], y[3], y[4], y[5])
-            if by_mean < 0 or (by_mean == 0 and x[0] << 32 | x[1] < y[0] << 32 | y[1]):
-                break
-            order[k - 1], order[k] = order[k], order[k - 1]
-            k -= 1

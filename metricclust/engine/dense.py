@@ -17,6 +17,7 @@ import numpy as np
 from metricclust._core.jit import helper, in_place, int64, lowest_bit
 from metricclust._core.parallel import bar
 from metricclust.engine.distances import Distances, positions
+from metricclust.engine.merges import MERGE, record
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import add_product, compare
 
@@ -120,7 +121,7 @@ def _start(weights: np.ndarray, largest: int, row_of: np.ndarray) -> _State:
         lowest=np.empty(padded // _RUN, np.int64),
         summed=np.zeros(n, np.int32),
         chain=np.empty(n, np.int64),
-        merges=np.empty((n, 6), np.int64),
+        merges=np.empty(n, MERGE),
         at=at,
     )
 
@@ -262,9 +263,7 @@ def _hand_over(s: _State, cluster: int, owner: int) -> None:
 
 @helper
 def _merge(matrix: np.ndarray, s: _State, a: int, b: int, high: int, low: int) -> None:
-    record = s.merges[s.at[_MERGES]]
-    record[0], record[1], record[2], record[3] = a, b, high, low
-    record[4], record[5] = s.weight[a], s.weight[b]
+    record(s.merges[s.at[_MERGES]], a, b, (high, low), (s.weight[a], s.weight[b]))
     s.at[_MERGES] += 1
     if s.size[a] + s.size[b] >= _LARGE:
         keeper, other = (a, b) if s.slot[a] >= 0 else (b, a)

@@ -21,6 +21,7 @@ SLACK = 1e-6
 #: The pivots, the item x pivot table, and the share of pairs that no pivot separates.
 Pivots = tuple[np.ndarray, np.ndarray, float]
 
+_TASK_SECONDS = 0.1
 _NEARLY_ZERO = -1e-12  # What 1 - cosine can give for an item and itself.
 
 
@@ -119,20 +120,21 @@ class Distances:
     """A space, the way to run work on it, and the count of distances computed so far."""
 
     space: Space
-    map: Mapper = map
+    #: None runs all work where it is called.
+    mapper: Mapper | None = None
     progress: bool = False
     count: int = 0
     #: The pivots of a search over the whole space, kept for later searches against it.
     pivots: Pivots | None = None
     #: Distances in one task: few enough for Ctrl-C, enough to outweigh the hand-over.
-    grain: int = attrs.field()
+    task_size: int = attrs.field()
 
-    @grain.default
-    def _grain(self) -> int:
+    @task_size.default
+    def _task_size(self) -> int:
         if not self.space.batched:
             return 1 << 12
         # Tiles whose side is a power of two would be slow to transpose.
-        usual = 128**2 if self.space.dear or self.space.cuts_off else 1000**2
+        usual = 128**2 if self.space.costly or self.space.cuts_off else 1000**2
         return int(np.clip(self.space.per_task, 1, usual))
 
     @property
@@ -140,13 +142,20 @@ class Distances:
         return len(self.space.keys)
 
     @property
-    def dear(self) -> bool:
-        return self.space.dear or not self.space.batched
+    def costly(self) -> bool:
+        return self.space.costly or not self.space.batched
 
     @property
     def prunes(self) -> bool:
         """Only a declared metric is pruned, and only where that costs less than a distance."""
-        return self.space.metric.triangle and self.dear
+        return self.space.metric.triangle and self.costly
+
+    @property
+    def workers(self) -> int:
+        return 1 if self.mapper is None else self.mapper.workers
+
+    def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+        return map(function, tasks) if self.mapper is None else self.mapper(function, tasks)
 
     @cached_property
     def _worker(self) -> _Worker:
@@ -164,10 +173,9 @@ class Distances:
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         self.count += len(left)
-        step = min(self.grain, 1 << 15)
-        if self.dear:  # An equal share for each worker, unless that is too little to hand over.
-            workers = getattr(self.map, "workers", 1)
-            shares = workers * -(-len(left) // (workers * step))
+        step = min(self.task_size, 1 << 15)
+        if self.costly:  # An equal share for each worker, unless that is too little to hand over.
+            shares = self.workers * -(-len(left) // (self.workers * step))
             step = max(-(-len(left) // max(shares, 1)), step // 8, 1)
         if len(left) <= step:
             return measure_pairs(self.space, left, right, cutoff)
@@ -185,7 +193,7 @@ class Distances:
         self, out: np.ndarray, rows: np.ndarray, cols: np.ndarray | None, scale: Scale | None
     ) -> None:
         """Write a block into `out`, in quanta if there is a scale. No pair is computed twice."""
-        tiles = Tiles(rows, cols, self.grain)
+        tiles = Tiles(rows, cols, self.task_size)
         results = self.run(_tile, ((*tiles.ends(t), scale, out.dtype.type) for t in tiles))
         for tile, (block, computed) in zip(
             tiles, self.track(results, len(tiles), "Distances"), strict=True
@@ -197,7 +205,7 @@ class Distances:
 
     def check_identity(self) -> None:
         """A similarity passed for a distance would cluster everything inside out."""
-        if self.dear and self.size:
+        if self.costly and self.size:
             self.count += 1
             if (value := measure_one(self.space, 0, 0)) > 1e-6:
                 item = self.space.keys[0]
@@ -206,21 +214,24 @@ class Distances:
                     "0 there. If it is a similarity, subtract it from its maximum",
                     (item, item),
                 )
-            if self.map is not map:
-                _ = self.typical  # Workers need tasks of the right size from the start.
+
+    def pace(self) -> None:
+        """Size the tasks of a distance in Python by the time that a few calls take."""
+        if not self.space.batched and self.space.metric.default_height is None and self.size > 1:
+            self.task_size = int(np.clip(_TASK_SECONDS / max(self._probe[1], 1e-9), 1, 1 << 16))
+
+    @property
+    def typical(self) -> float:
+        """The size of a usual distance."""
+        return 0.5 if self.space.metric.default_height is not None else self._probe[0]
 
     @cached_property
-    def typical(self) -> float:
-        """The size of a usual distance, from a few items. It also paces the tasks."""
-        if self.space.metric.default_height is not None:
-            return 0.5
+    def _probe(self) -> tuple[float, float]:
+        """The usual distance between a few items, and the seconds that one took."""
         left, right = probes(self.size)
         started = time.perf_counter()
         found = self.pairs(left, right)
-        if not self.space.batched and len(left):
-            seconds = (time.perf_counter() - started) / len(left)
-            self.grain = int(np.clip(0.1 / max(seconds, 1e-9), 1, 1 << 16))
-        return usual(found)
+        return usual(found), (time.perf_counter() - started) / max(len(left), 1)
 
     def scale(self, weight: int) -> Scale:
         """The quantum for a job of this total weight. It never depends on height or route."""
@@ -237,14 +248,14 @@ def _tile(
 
 
 class Tiles(Sequence[tuple[slice, slice]]):
-    """rows x cols in pieces of about `grain` pairs; without `cols`, the upper triangle."""
+    """rows x cols in pieces of about `task_size` pairs; without `cols`, the upper triangle."""
 
-    def __init__(self, rows: np.ndarray, cols: np.ndarray | None, grain: int) -> None:
+    def __init__(self, rows: np.ndarray, cols: np.ndarray | None, task_size: int) -> None:
         self.rows, self.cols = rows, cols
-        self.tall = self.wide = max(math.isqrt(grain), 1)
+        self.tall = self.wide = max(math.isqrt(task_size), 1)
         if cols is not None:
-            self.tall = max(self.tall, grain // max(len(cols), 1))
-            self.wide = max(grain // max(min(self.tall, len(rows)), 1), 1)
+            self.tall = max(self.tall, task_size // max(len(cols), 1))
+            self.wide = max(task_size // max(min(self.tall, len(rows)), 1), 1)
         self.down = -(-len(rows) // self.tall)
         self.across = self.down if cols is None else -(-len(cols) // self.wide)
 

@@ -33,7 +33,7 @@ def update(
     # A model of no items has had nothing to learn from yet.
     new = Distinct.of(items, old.metric, weights, fit=not n)
     new = new.canonical() if old.canonical else new
-    old = old if n else attrs.evolve(old, metric=new.metric)
+    old = old if n else attrs.evolve(old, metric=new.metric, built=None)
     # Only under a true metric are two objects at distance 0 alike to all others.
     followed, unseen, distances = follow(old, new, adapt, copies=old.metric.triangle)
 
@@ -58,6 +58,7 @@ def update(
         keys=take(keys, order),
         counts=counts[order],
         examples=Examples.given(take(examples, order)),
+        built=None,
     )
     linking = adapt(leaders.space)
     tree = link(linking, leaders.counts, link_height(model.cut), old.weighted, max_memory)

@@ -21,7 +21,7 @@ _NONE = np.iinfo(np.int32).max
 _LINKS_PER_BLOCK = 1 << 22
 
 
-def reach(radius: float) -> float:
+def with_rounding(radius: float) -> float:
     """A distance equal to the radius is within it, whatever the rounding."""
     return radius * (1 + 1e-9)
 
@@ -33,12 +33,12 @@ def earliest(
     first = np.full(len(items), _NONE, np.int32)
     if not len(items) or not len(leaders):
         return np.full(len(items), -1)
-    search = pairs.indexed(distances, reach(radius), items, leaders)
+    search = pairs.indexed(distances, with_rounding(radius), items, leaders)
     # Without an index, an item that has found its leader need not meet the later ones.
-    step = len(leaders) if search is not None else 16 if distances.dear else 1024
+    step = len(leaders) if search is not None else 16 if distances.costly else 1024
     for start in range(0, len(leaders), step):
         rows, cols = items[first == _NONE], leaders[start : start + step]
-        for found in pairs.find(distances, search, reach(radius), rows, cols):
+        for found in pairs.find(distances, search, with_rounding(radius), rows, cols):
             np.minimum.at(first, np.searchsorted(items, found.left), found.right)
     return np.where(first == _NONE, -1, np.searchsorted(leaders, first))
 
@@ -102,7 +102,7 @@ class Scan:
     def _links(self, distances: Distances, block: np.ndarray) -> tuple[np.ndarray, ...] | None:
         """(later, earlier) close pairs of a block, by the later one; None if they are too many."""
         ends, total = [np.empty((2, 0), np.int32)], 0
-        for found in pairs.close_pairs(distances, reach(self.radius), block):
+        for found in pairs.close_pairs(distances, with_rounding(self.radius), block):
             ends.append(np.stack([found.left, found.right]))
             total += len(found.left)
             if total > _LINKS_PER_BLOCK:
@@ -118,9 +118,9 @@ class Scan:
         while done < len(items):
             # With workers, a block meets the old leaders in parallel. That is safe, because an
             # old leader within the radius comes before any that the block adds.
-            alone = distances.map is map
+            alone = distances.mapper is None
             block = items[done : done + (1 if alone else min(32 + done // 8, 4096))].tolist()
-            step, old = -(-len(block) // (4 * getattr(distances.map, "workers", 1))), count
+            step, old = -(-len(block) // (4 * distances.workers)), count
             table = self.table if alone else self.table[: min(old, 256), :old].copy()
             tasks = (
                 (block[at : at + step], leaders[:old], table, self.radius)
@@ -193,20 +193,20 @@ def _locate(
 ) -> tuple[int, dict[int, float]]:
     """The earliest leader from `start` on within the radius or -1, and the distances computed."""
     known: dict[int, float] = {}
-    within = reach(radius)
+    within = with_rounding(radius)
     if not space.metric.triangle:
         for leader in range(start, len(leaders)):
             known[leader] = measure_one(space, item, leaders[leader])
             if known[leader] <= within:
                 return leader, known
         return -1, known
-    hopeful = np.arange(start, len(leaders))
-    misfit = np.zeros(len(hopeful))
-    found, leader, left = -1, start, len(hopeful)
+    candidates = np.arange(start, len(leaders))
+    squared_gaps = np.zeros(len(candidates))
+    found, leader, left = -1, start, len(candidates)
     while left:
         distance = known[leader] = measure_one(space, item, leaders[leader])
         found = leader if distance <= within else found
-        left, leader = _narrow(table, hopeful, misfit, left, leader, distance, within)
+        left, leader = _narrow(table, candidates, squared_gaps, left, leader, distance, within)
     _check(
         space, item, leaders, table, known, np.array(list(known)), np.array(list(known.values()))
     )
@@ -233,8 +233,8 @@ def _check(
 @kernel
 def _narrow(
     table: np.ndarray,
-    hopeful: np.ndarray,
-    misfit: np.ndarray,
+    candidates: np.ndarray,
+    squared_gaps: np.ndarray,
     count: int,
     tried: int,
     distance: float,
@@ -244,7 +244,7 @@ def _narrow(
     whose own distances best fit the item's (least sum of squared gaps)."""
     kept, best = 0, 0
     for k in range(count):
-        leader = hopeful[k]
+        leader = candidates[k]
         if leader == tried or (distance <= within and leader > tried):
             continue
         between = distance
@@ -253,10 +253,13 @@ def _narrow(
         elif leader < len(table):
             between = table[leader, tried]
         if abs(between - distance) <= within + SLACK * (between + distance):
-            hopeful[kept], misfit[kept] = leader, misfit[k] + (between - distance) ** 2
-            best = kept if misfit[kept] < misfit[best] else best
+            candidates[kept], squared_gaps[kept] = (
+                leader,
+                squared_gaps[k] + (between - distance) ** 2,
+            )
+            best = kept if squared_gaps[kept] < squared_gaps[best] else best
             kept += 1
-    return kept, hopeful[best]
+    return kept, candidates[best]
 
 
 @kernel

@@ -1,17 +1,17 @@
-"""Choosing the route to the tree. All routes give the same merges; they differ in cost."""
+"""Building the tree, by the route that `plan` chooses."""
 
 import math
 
-import attrs
 import numpy as np
 
 from metricclust._core.errors import MemoryBudgetError
+from metricclust._core.wording import argument
 from metricclust.engine import dense, pairs, sparse
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, check_triangles, positions
-from metricclust.engine.pivots import PivotSearch
+from metricclust.engine.merges import MERGE
+from metricclust.engine.plan import Plan, Route, choose
 from metricclust.engine.scale import Scale, probes, usual
-from metricclust.metrics.protocol import Search
 
 
 def link(
@@ -26,33 +26,25 @@ def link(
     n = len(counts)
     weights = counts if weighted else np.ones(n, np.int64)
     total = int(weights.sum())
+    distances.pace()
     scale = distances.scale(total)
     scale.check(height)
     if n < 2:
-        return Dendrogram.of(np.empty((0, 6), np.int64), counts, scale, height)
-    limit, bound = scale.limit(height), distances.space.bound
-    needs = dense.memory(n, scale, bound, total, whole=True)
-    fits = needs <= max_memory
-
-    merges = None
-    if height < bound and not (fits and matrix is not None):
-        room = min(
-            (max_memory - n * sparse.BYTES_PER_LEAF) / sparse.BYTES_PER_LINK, sparse.MAX_LINKS
-        )
-        batches, links = _list_links(distances, scale, height, room, fits)
-        if batches is not None:
-            merges = sparse.link(distances, scale, weights, limit, batches)
-        needs = min(needs, int(links * sparse.BYTES_PER_LINK) + n * sparse.BYTES_PER_LEAF)
-    if merges is None and fits:
-        quanta = _quanta(distances, scale, matrix)
-        merges = dense.link_matrix(quanta, weights, limit, distances.progress)
-    if merges is None and not distances.dear:
-        needs = min(needs, on_demand := dense.memory(n, scale, bound, total, whole=False))
-        if on_demand <= max_memory:
+        return Dendrogram.of(np.empty(0, MERGE), counts, scale, height)
+    limit = scale.limit(height)
+    plan = choose(distances, scale, total, height, max_memory, has_matrix=matrix is not None)
+    for route in plan.routes:
+        if route is Route.MATRIX:
+            quanta = _quanta(distances, scale, matrix)
+            merges = dense.link_matrix(quanta, weights, limit, distances.progress)
+        elif route is Route.ROWS:
             merges = dense.link_rows(distances, scale, weights, limit)
-    if merges is None:
-        raise _past_budget(distances, height, needs, max_memory)
-    return Dendrogram.of(merges, counts, scale, height)
+        elif (links := _list_links(distances, scale, height, plan)) is not None:
+            merges = sparse.link(distances, scale, weights, limit, links)
+        else:
+            continue
+        return Dendrogram.of(merges, counts, scale, height)
+    raise _past_budget(distances, height, plan.least_bytes, max_memory)
 
 
 def link_given(matrix: np.ndarray, weights: np.ndarray, height: float) -> Dendrogram:
@@ -84,65 +76,36 @@ def _quanta(distances: Distances, scale: Scale, matrix: np.ndarray | None) -> np
 
 
 def _list_links(
-    distances: Distances, scale: Scale, height: float, room: float, matrix_fits: bool
-) -> tuple[list[tuple[np.ndarray, np.ndarray, np.ndarray]] | None, float]:
-    """The links, or None where they pass `room` or a matrix is quicker; and about how many."""
-    n, space, reach = distances.size, distances.space, scale.reach(height)
-    everyone, all_pairs = positions(n), n * (n - 1) / 2
-    search: Search | None = None
-    if distances.dear:
-        search = pairs.indexed(distances, reach, everyone, None)
-        saves = search.share < 0.5 if isinstance(search, PivotSearch) else search is not None
-        if matrix_fits and not saves and not space.cuts_off:
-            return None, all_pairs
-    if not distances.dear or not matrix_fits:
-        share = _share_of_links(distances, reach)
-        crowded = share > (0.25 if space.cuts_off else 0.03)
-        if share * all_pairs > room or (matrix_fits and crowded):
-            return None, share * all_pairs
-    if not distances.dear:
-        search = pairs.indexed(distances, reach, everyone, None)
-
+    distances: Distances, scale: Scale, height: float, plan: Plan
+) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]] | None:
+    """The links in batches of (left, right, quanta), or None if they are more than planned."""
+    radius, everyone = scale.search_radius(height), positions(distances.size)
     above, below = scale.limit(height)
     batches, listed = [], 0
-    for left, right, values, _ in pairs.find(distances, search, reach, everyone, None):
-        quanta = scale.quantise(values, scale.narrowest(reach))
+    for left, right, values, _ in pairs.find(distances, plan.search, radius, everyone, None):
+        quanta = scale.quantise(values, scale.narrowest(radius))
         if not (close := quanta <= above // below).all():
             left, right, quanta = left[close], right[close], quanta[close]
         batches.append((left, right, quanta))
         listed += len(left)
-        if listed > room:
-            return None, listed
-    return batches, listed
-
-
-def _share_of_links(distances: Distances, reach: float) -> float:
-    """The share of all pairs that are close, from samples that grow until they show enough."""
-    n, size = distances.size, 64 if distances.dear else 256
-    # A sample of cheap distances is not worth sending to workers.
-    sampler = attrs.evolve(distances, map=distances.map if distances.dear else map)
-    while True:
-        sample = np.random.default_rng(0).choice(n, min(size, n), replace=False).astype(np.int32)
-        search = distances.space.search(reach, sample, None)
-        close = sum(len(found.left) for found in pairs.find(sampler, search, reach, sample, None))
-        size *= 4
-        if close >= 500 or size > n // 16:
-            distances.count = sampler.count
-            return close / (len(sample) * (len(sample) - 1) / 2)
+        if listed > plan.max_links:
+            return None
+    return batches
 
 
 def _past_budget(
-    distances: Distances, height: float, needs: int, max_memory: float
+    distances: Distances, height: float, needs: float, max_memory: float
 ) -> MemoryBudgetError:
     if height == math.inf:
-        job, lower = "the whole tree", "Give a height instead of n_clusters"
+        job, lower = "the whole tree", f"Give a height instead of {argument('n_clusters')}"
         radius = distances.typical / 10
     else:
         job, lower, radius = f"linking up to height {height:g}", "Lower the height", height / 4
     radius = max(math.floor(radius), 1) if distances.space.metric.integer else radius
+    budget = argument("max_memory")
     return MemoryBudgetError(
-        f"{job} for {distances.size:,} leaders needs {size_text(needs)} or more, past max_memory "
-        f"({size_text(max_memory)}). {lower}, raise max_memory, or thin the items with a radius: "
+        f"{job} for {distances.size:,} leaders needs {size_text(needs)} or more, past {budget} "
+        f"({size_text(max_memory)}). {lower}, raise {budget}, or thin the items with a radius: "
         f'try {radius:.2g}, or "auto"'
     )
 

@@ -26,16 +26,16 @@ class Leaders:
     weighted: bool
     canonical: bool
     pivots: Pivots | None = None
+    #: The space of the keys, if it has been built already.
+    built: Space | None = None
 
     @cached_property
     def space(self) -> Space:
-        return self.metric.space(self.keys)
+        return self.metric.space(self.keys) if self.built is None else self.built
 
     def linked_by(self, distances: Distances) -> "Leaders":
         """With the space and the pivots that linking built, which `predict` can use again."""
-        leaders = attrs.evolve(self, pivots=distances.pivots)
-        vars(leaders)["space"] = distances.space
-        return leaders
+        return attrs.evolve(self, pivots=distances.pivots, built=distances.space)
 
     @cached_property
     def _places(self) -> dict[Any, int]:
@@ -49,7 +49,7 @@ class Leaders:
         return np.fromiter((places.get(key, -1) for key in wanted), np.int64, len(keys))
 
     def __getstate__(self) -> dict[str, Any]:
-        return attrs.asdict(self, recurse=False)  # Without the caches.
+        return attrs.asdict(self, recurse=False) | {"built": None}  # Without the caches.
 
 
 @attrs.frozen(eq=False, slots=False)

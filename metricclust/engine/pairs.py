@@ -37,7 +37,7 @@ def find(
 ) -> Iterator[Found]:
     """Run a search; None tries every pair."""
     if search is None:
-        tiles = Tiles(rows, cols, distances.grain)
+        tiles = Tiles(rows, cols, distances.task_size)
         total, results = len(tiles), distances.run(_scan, ((*tiles.ends(t), radius) for t in tiles))
     else:
         total, results = len(search.tasks), distances.map(search, search.tasks)

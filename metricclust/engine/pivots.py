@@ -88,7 +88,7 @@ def search(
     across = rest[rest < n_cols]
     down = across if among else rest[rest >= n_cols]
     col_table = table[across]
-    step = int(np.clip(distances.grain / (share * len(across) + 1), 1, 1024))
+    step = int(np.clip(distances.task_size / (share * len(across) + 1), 1, 1024))
     tasks = [(at, min(at + step, len(down))) for at in range(0, len(down), step)]
     return PivotSearch(
         space=distances.space,

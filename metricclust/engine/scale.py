@@ -67,12 +67,12 @@ class Scale:
             np.rint(distances, out=distances)
         return distances.astype(dtype, copy=False)
 
-    def blurs(self, height: float) -> bool:
+    def is_too_fine(self, height: float) -> bool:
         """At this height, rounding would decide the clusters."""
         return not self.integer and 0 < height * self.per_unit < 100
 
     def check(self, height: float) -> None:
-        if self.blurs(height):
+        if self.is_too_fine(height):
             raise InputError(
                 f"a height of {height:g} is too fine beside these distances, which are rounded to "
                 f"{1 / self.per_unit:g}; use 0 or a greater one. "
@@ -90,7 +90,7 @@ class Scale:
         finer = _FINE if self.integer and quanta * _FINE < _LARGEST else 1
         return round(quanta * finer) + 1, finer
 
-    def reach(self, height: float) -> float:
+    def search_radius(self, height: float) -> float:
         """A search radius that covers every distance within the height."""
         above, below = self.limit(height)
         return above // below if self.integer else (above + 1) / self.per_unit

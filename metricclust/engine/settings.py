@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, show
+from metricclust._core.wording import argument
 from metricclust.engine.scale import MAX_WEIGHT
 
 MAX_MEMORY = 4 * 1024**3
@@ -74,4 +75,5 @@ class Cut:
 
     def __attrs_post_init__(self) -> None:
         if self.height is not None and self.n_clusters is not None:
-            raise InputError("give height or n_clusters, not both: each fixes the other")
+            both = f"{argument('height')} or {argument('n_clusters')}"
+            raise InputError(f"give {both}, not both: each fixes the other")

@@ -17,6 +17,7 @@ import numpy as np
 from metricclust._core.jit import helper, in_place, int64, prefetch
 from metricclust._core.parallel import bar
 from metricclust.engine.distances import Distances, positions
+from metricclust.engine.merges import MERGE, record
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import add, add_product, compare
 
@@ -94,7 +95,7 @@ def link(
                 _collect(state.links, weights, pairs, quanta)
             _settle(state, *limit)
     merges = state.merges[: state.at[_MERGES]]
-    merges[:, :2] = linked[merges[:, :2]]
+    merges["lower"], merges["upper"] = linked[merges["lower"]], linked[merges["upper"]]
     return merges
 
 
@@ -122,7 +123,7 @@ def _start(
         gathered=np.empty((2, widest + 1), np.int32),
         chain=np.empty(widest, np.int32),
         requests=np.empty((min(count, _BATCH) + widest, 5), np.int32),
-        merges=np.empty((widest, 6), np.int64),
+        merges=np.empty(widest, MERGE),
         at=np.zeros(4, np.int64),
     )
     number = np.cumsum(degree > 0, dtype=np.int32) - 1
@@ -274,8 +275,8 @@ def _complete(s: _State, e: int, c: int, has: int, lacks: int, above: int, below
 @helper
 def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
     links, k, e = s.links, s.at[_MERGES], s.clusters[a].nearest_link
-    s.merges[k, 0], s.merges[k, 1], s.merges[k, 2], s.merges[k, 3] = a, b, links[e, 1], links[e, 2]
-    s.merges[k, 4], s.merges[k, 5] = s.clusters[a].weight, s.clusters[b].weight
+    weights = s.clusters[a].weight, s.clusters[b].weight
+    record(s.merges[k], a, b, (links[e, 1], links[e, 2]), weights)
     s.at[_MERGES] += 1
     links[e, 0] = _DROPPED
     (in_a, last_run), (in_b, _) = _gather(s, a, int64(0)), _gather(s, b, int64(1))

@@ -86,7 +86,7 @@ class Custom(_OwnKeys):
 
 class _CustomSpace(Space):
     metric: Custom
-    dear = True
+    costly = True
 
     def __init__(self, metric: Custom, keys: Sequence[Any]) -> None:
         super().__init__(metric, keys)

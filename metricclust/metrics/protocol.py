@@ -116,7 +116,7 @@ class Space:
     #: Distances are cheap in bulk, so computing whole blocks beats pruning one by one.
     batched: bool = False
     #: The batch form is a user's code: it stays off threads, and each distance is worth saving.
-    dear: bool = False
+    costly: bool = False
     #: Distances with a cutoff cost much less than full ones.
     cuts_off: bool = False
     #: No distance is larger. A low bound lets a matrix of whole numbers use fewer bytes.

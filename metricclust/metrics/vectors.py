@@ -117,10 +117,10 @@ class _VectorSpace(Space):
         across = down if cols is None else cols[np.argsort(along[cols])]
         starts = np.arange(0, len(down), _ROWS)
         lowest, highest = along[down[starts]], np.maximum.reduceat(along[down], starts)
-        reach = radius * (1 + 1e-9) + 1e-150  # Below that, a square underflows.
-        firsts = np.searchsorted(along[across], np.nextafter(lowest - reach, -np.inf))
+        margin = radius * (1 + 1e-9) + 1e-150  # Below that, a square underflows.
+        firsts = np.searchsorted(along[across], np.nextafter(lowest - margin, -np.inf))
         firsts = starts if cols is None else firsts
-        stops = np.searchsorted(along[across], np.nextafter(highest + reach, np.inf), "right")
+        stops = np.searchsorted(along[across], np.nextafter(highest + margin, np.inf), "right")
         if len(starts) > 8 and (stops - firsts).mean() > len(across) / 3:
             return None
         tasks = [

@@ -35,8 +35,9 @@ def readable(triage: Triage) -> dict[str, Any]:
                 f" Here are the branches of {plural(len(ids), 'large cluster')} with "
                 f"{_FEWEST} to {_MOST} leaves."
             )
-    steps = np.flatnonzero(np.isin(tree.merges[:n_merges, :2], chosen).all(axis=1))
-    pairs = tree.merges[steps, :2].tolist()
+    merged = tree.merges[:n_merges]
+    steps = np.flatnonzero(np.isin(merged["lower"], chosen) & np.isin(merged["upper"], chosen))
+    pairs = merged[["lower", "upper"]][steps].tolist()
 
     # A merge names each side by its first leaf, and the joined cluster keeps the first name.
     under = {leaf: [leaf] for leaf in chosen.tolist()}

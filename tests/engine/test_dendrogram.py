@@ -7,7 +7,7 @@ import metricclust as mc
 
 def test_newick_names_the_leaves_and_quotes_what_it_must():
     tree = mc.average_link([2, 6, 8])
-    assert tree.to_newick(["a", "it's", "c\n"]) == "((a:2,'it''s':2):5,c\\n:7);\n"
+    assert tree.to_newick(["a", "it's", "c\n"]) == "((a:2,'it''s':2):5,'c\\n':7);\n"
 
 
 def test_a_tree_built_to_a_height_is_a_forest():

@@ -61,7 +61,7 @@ def test_every_route_makes_the_greedy_merges(case, height):
     exact = [[oracles.exact(value) for value in row] for row in matrix]
     merges, _ = oracles.average_link(exact, weights, height)
     for route, tree in routes(Table(matrix).space(range(len(matrix))), weights, height).items():
-        assert tree.merges[:, :2].tolist() == [[a, b] for _, a, b in merges], route
+        assert tree.merges[["lower", "upper"]].tolist() == [(a, b) for _, a, b in merges], route
         assert tree.heights.tolist() == pytest.approx([float(mean) for mean, *_ in merges])
 
 

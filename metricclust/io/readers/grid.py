@@ -37,7 +37,7 @@ def chunks(
         return
     at = _header(source, reading, lines, rows)
     header = [clean(text(cell)) for cell in rows[at]] if at >= 0 else []
-    width = max(map(_reach, rows[max(at, 0) :]))
+    width = max(map(_width, rows[max(at, 0) :]))
     if at >= 0:  # Values past the header's last cell are a fault, not a column.
         width = min(width, len(header))
     header = (header + [""] * width)[:width]
@@ -61,7 +61,7 @@ def named_row(rows: Sequence[Sequence[Any]], wanted: Sequence[str]) -> int | Non
     best = found[0]
     for at in found[1:]:
         # Below a row that is as wide, the names are values.
-        if _reach(rows[at]) > max(map(_reach, rows[best:at])):
+        if _width(rows[at]) > max(map(_width, rows[best:at])):
             best = at
     return best
 
@@ -82,7 +82,7 @@ def _header(source: Source, reading: Reading, lines: list[int], rows: list[list[
     if reading.wanted:  # They are not there, and the caller will list the columns that are.
         return at
     data = _looks_like_data(rows[at], rows[at + 1 :])
-    if reading.watchlist and max(map(_reach, rows)) == 1:  # Better one entry more than one less.
+    if reading.watchlist and max(map(_width, rows)) == 1:  # Better one entry more than one less.
         if not data:
             first = text(rows[at][0])
             source.note(f"took {first!r} as an entry; if it is a header, give --watch-column")
@@ -161,7 +161,7 @@ def _columns(
     if set(map(len, rows)) != {width}:
         for line, row in zip(lines, rows, strict=True):
             if len(row) > width and _filled(row[width:]):
-                counts = f"{_reach(row)} cells, but the header has {width}"
+                counts = f"{_width(row)} cells, but the header has {width}"
                 advice = "quote cells that hold the separator, or give --separator or --header-row"
                 raise source.error(f"{counts}: {advice}", line)
             row[width:] = []
@@ -179,6 +179,6 @@ def _filled(row: Sequence[Any]) -> int:
     return sum(bool(text(cell).strip()) for cell in row)
 
 
-def _reach(row: Sequence[Any]) -> int:
+def _width(row: Sequence[Any]) -> int:
     """The number of cells up to the last value."""
     return next((at for at in range(len(row), 0, -1) if text(row[at - 1]).strip()), 0)

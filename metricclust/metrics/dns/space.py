@@ -10,10 +10,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust.metrics.dns.spelling import DNS, NEAREST, SAME_SITE
 from metricclust.metrics.edit.metric import NormalizedEdit
 from metricclust.metrics.edit.sequences import SequenceSpace
-from metricclust.metrics.protocol import Found, Refined, Search, Space
+from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
+
+#: The distance between names that differ only in numbers or confusable characters.
+NEAREST = 0.02
+#: The most that subdomains count, so that hosts of one site are nearer than strangers.
+SAME_SITE = 0.3
 
 _ROUNDING = 1e-9
 #: A site with more hosts than this is crowded.
@@ -24,9 +28,9 @@ class DNSSpace(Space):
     batched = True
     bound = 1.0
 
-    def __init__(self, metric: DNS, keys: Sequence[str]) -> None:
+    def __init__(self, metric: Metric, keys: Sequence[str], parts: Sequence[list[str]]) -> None:
         super().__init__(metric, keys)
-        self.sites, self.tenants, self.subdomains = map(_edit_space, metric.compared(keys))
+        self.sites, self.tenants, self.subdomains = map(_edit_space, parts)
         self.hosted = np.fromiter(map(bool, self.tenants.keys), bool, len(keys))
         self.nested = np.fromiter(map(bool, self.subdomains.keys), bool, len(keys))
         self.same = _first_positions(keys)  # A space may hold a key twice.

@@ -16,15 +16,11 @@ from metricclust._core.keys import key_bytes
 from metricclust.metrics.dns.confusables import installed_confusables, skeleton
 from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
 from metricclust.metrics.dns.hosts import hosts_of, network_of
+from metricclust.metrics.dns.space import NEAREST, SAME_SITE, DNSSpace
 from metricclust.metrics.dns.suffixes import Parts, Splitter, SuffixRules
 from metricclust.metrics.dns.typical import typical
 from metricclust.metrics.patterns import WILDCARD, shared_parts
 from metricclust.metrics.protocol import Metric, Space
-
-#: The distance between names that differ only in numbers or confusable characters.
-NEAREST = 0.02
-#: The most that subdomains count, so that hosts of one site are nearer than strangers.
-SAME_SITE = 0.3
 
 # With this, one edit keeps even the shortest subdomains within the default height.
 _PADDING = "\1\2\3\4"
@@ -93,9 +89,7 @@ class DNS(SuffixRules, Metric):
         return sites, tenants, subdomains
 
     def space(self, keys: Sequence[str]) -> Space:
-        from metricclust.metrics.dns.space import DNSSpace
-
-        return DNSSpace(self, keys)
+        return DNSSpace(self, keys, self.compared(keys))
 
     def pattern(self, keys: Sequence[str], counts: np.ndarray) -> str | None:
         """What all members share; or, where that hides the site, `~` and their typical name."""

@@ -1,0 +1,38 @@
+"""How a message names an argument: as Python spells it, or as the command line does."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+_as_options = ContextVar("as_options", default=False)
+
+
+@contextmanager
+def command_line(wanted: bool = True) -> Iterator[None]:
+    """Messages that are made inside this block name the options of the command line."""
+    token = _as_options.set(wanted)
+    try:
+        yield
+    finally:
+        _as_options.reset(token)
+
+
+def on_command_line() -> bool:
+    return _as_options.get()
+
+
+def either(python: str, command: str) -> str:
+    """The wording that suits whoever called."""
+    return command if on_command_line() else python
+
+
+def argument(name: str, value: Any = None) -> str:
+    """`max_memory` or `--max-memory`; with a value, `min_size=20` or `--min-size 20`."""
+    option = "--column" if name == "columns" else f"--{name.replace('_', '-')}"
+    if value is None:
+        return either(name, option)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    typed = repr(value) if " " in str(value) else value
+    return either(f"{name}={value!r}", f"{option} {typed}")
