@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from metricclust import metrics
 from metricclust._core.errors import (
     InputError,
+    ItemError,
     MemoryBudgetError,
     MetricclustError,
     MetricError,
@@ -18,8 +19,10 @@ if TYPE_CHECKING:
     from metricclust.check import check_metric
     from metricclust.clustering import Clustering, load
     from metricclust.engine.dendrogram import Dendrogram
+    from metricclust.io.files import read
     from metricclust.metrics.custom import metric
-    from metricclust.metrics.protocol import Metric
+    from metricclust.metrics.options import Option
+    from metricclust.metrics.protocol import Metric, Space
     from metricclust.watchlist import match
 
 __version__ = "0.1.0"
@@ -28,11 +31,14 @@ __all__ = [
     "Clustering",
     "Dendrogram",
     "InputError",
+    "ItemError",
     "MemoryBudgetError",
     "Metric",
     "MetricError",
     "MetricclustError",
     "ModelError",
+    "Option",
+    "Space",
     "TriangleError",
     "average_link",
     "check_metric",
@@ -42,6 +48,7 @@ __all__ = [
     "match",
     "metric",
     "metrics",
+    "read",
 ]
 
 # Loaded on first use, so that importing the package does not pay for numba.
@@ -49,6 +56,8 @@ _HOMES = {
     "Clustering": "clustering",
     "Dendrogram": "engine.dendrogram",
     "Metric": "metrics.protocol",
+    "Option": "metrics.options",
+    "Space": "metrics.protocol",
     "average_link": "api",
     "check_metric": "check",
     "cluster": "api",
@@ -56,6 +65,7 @@ _HOMES = {
     "load": "clustering",
     "match": "watchlist",
     "metric": "metrics.custom",
+    "read": "io.files",
 }
 
 

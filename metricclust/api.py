@@ -20,13 +20,14 @@ from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link, link_given
 from metricclust.engine.model import Leaders, Model, link_height
 from metricclust.engine.settings import MAX_MEMORY, Cut
+from metricclust.io.files import Files
 from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric
 from metricclust.runtime import Runtime
 
 
 def cluster(
-    items: Iterable[Any],
+    items: Iterable[Any] | Files,
     metric: Any = "normalized-edit",
     *,
     height: float | None = None,
@@ -44,6 +45,7 @@ def cluster(
 ) -> Clustering:
     """Cluster items by average link.
 
+    items: any collection, a frame, a Dask collection, or files from `read`.
     metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
     height: clusters merge while their mean distance is at most this.
     n_clusters: instead of a height, how many clusters of at least `min_size` to make.
@@ -67,8 +69,8 @@ def cluster(
     if order not in ("canonical", "input"):
         raise InputError(f'order must be "canonical" or "input", not {show(order)}')
 
-    rows, weights, partitions = runtime.rows(items, weights, metric)
-    distinct = Distinct.of(rows, metric, weights, fit=True, remote=runtime.remote)
+    with runtime.rows(items, weights, metric) as rows:
+        distinct = Distinct.of(rows.items, metric, rows.weights, fit=True, remote=runtime.remote)
     distinct = distinct.canonical() if order == "canonical" else distinct
     metric = distinct.metric
     distances = runtime.distances(metric.space(distinct.keys))
@@ -89,13 +91,13 @@ def cluster(
     matrix = scan.matrix(len(found))
     tree = link(distances, counts, link_height(cut), weighted, max_memory, matrix)
 
-    examples = Examples(rows, weights, distinct.of_row, found)
+    examples = Examples(rows.items, rows.weights, distinct.of_row, found)
     kept = Leaders(
         metric, distances.space.keys, counts, examples, scan.radius, weighted, order == "canonical"
     )
     model = Model.fresh(kept.linked_by(distances), tree, cut, distances.count)
     runtime = attrs.evolve(runtime, client=None)  # The result outlives the connection.
-    return Clustering(model, runtime, rows, weights, followed[distinct.of_row], None, partitions)
+    return Clustering(model, runtime, rows, followed[distinct.of_row], None, rows.schema())
 
 
 def _thin(

@@ -16,11 +16,12 @@ import numpy as np
 
 from metricclust import metrics
 from metricclust._core.errors import InputError, MetricError, show
-from metricclust._core.items import as_items
 from metricclust._core.keys import all_keys, canonical_order, key_bytes
 from metricclust._core.wording import argument
 from metricclust.engine.distinct import Distinct, take
+from metricclust.io.files import Files
 from metricclust.metrics.protocol import Metric
+from metricclust.runtime import Runtime
 
 #: Differences below this share of the distances at hand are rounding, even in float32.
 ROUNDING = 1e-6
@@ -106,7 +107,7 @@ class MetricCheck:
 
 
 def check_metric(
-    metric: Any, sample: Iterable[Any], *, max_distances: int | None = None
+    metric: Any, sample: Iterable[Any] | Files, *, max_distances: int | None = None
 ) -> MetricCheck:
     """Search `sample` for breaks of identity, symmetry and the triangle inequality.
 
@@ -117,7 +118,9 @@ def check_metric(
     if max_distances is not None and not max_distances >= 100:
         name = argument("max_distances")
         raise InputError(f"{name} must be at least 100, not {show(max_distances)}")
-    fitted, keys, items = _distinct(metrics.resolve(metric), as_items(sample))
+    metric = metrics.resolve(metric)
+    with Runtime(max_memory=math.inf).rows(sample, None, metric) as rows:
+        fitted, keys, items = _distinct(metric, rows.items)
     search = _Search(fitted, keys, items, max_distances)
     pruning = search.run()
     return MetricCheck(

@@ -1,52 +1,57 @@
 """`Clustering`: the result of a job, which can be cut again, asked about new items and grown."""
 
+import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import attrs
 import numpy as np
 
+from metricclust import storage
 from metricclust._core.errors import InputError
 from metricclust._core.items import Row, aligned
-from metricclust.distributed.partitions import Partitions
+from metricclust._core.wording import argument
 from metricclust.engine import growth
-from metricclust.engine.assign import predict
-from metricclust.engine.dendrogram import Dendrogram
-from metricclust.engine.distinct import Distinct, take
-from metricclust.engine.ids import Changes
-from metricclust.engine.medoids import medoids
+from metricclust.engine.assign import NOISE, predict
+from metricclust.engine.clusters import Clusters
+from metricclust.engine.distinct import Distinct
+from metricclust.engine.ids import Changes, net_changes
 from metricclust.engine.model import Model
 from metricclust.engine.settings import Cut
+from metricclust.io import destinations, output
+from metricclust.io.counting import count_in_parts
+from metricclust.io.files import Files
+from metricclust.io.labelled import COLUMNS, ClusterColumns, Labelled
+from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
-from metricclust.metrics.protocol import Metric
+from metricclust.report import gather, table
+from metricclust.report.triage import Triage
 from metricclust.report.views import Views
-from metricclust.runtime import Runtime
+from metricclust.runtime import Rows, Runtime
 
-
-def _no_rows() -> np.ndarray:
-    return np.empty(0, np.int64)
+#: The distinct items of files join a model in parts of this many bytes, so that memory does not
+#: grow with the input. Each part links the leaders anew, so a large model takes larger ones.
+PART = 64 << 20
+_PART_PER_LEADER = 200
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
-class Clustering(Views):
+class Clustering(Clusters, Views):
     """Clusters, and the labels of the rows that were last given.
 
     `ids`, `sizes`, `representatives` and `patterns` are aligned, the largest cluster first.
     """
 
-    _model: Model
     _runtime: Runtime = attrs.Factory(Runtime)
-    #: The rows of the last fit or update, their weights, and the number of each one's leader.
-    items: list[Any] = attrs.Factory(list)
-    weights: np.ndarray = attrs.Factory(_no_rows)
-    leader_of: np.ndarray = attrs.Factory(_no_rows)
+    #: The rows of the last fit or update, and the number of each item's leader.
+    _rows: Rows = attrs.Factory(Rows)
+    leader_of: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
     #: What the update that made this clustering changed.
     changes: Changes | None = None
-    #: If the rows were a Dask collection. `items` then has one example of each distinct form.
-    _partitions: Partitions | None = None
+    #: How the first files were read, if there were any.
+    _schema: Schema | None = None
 
     def __repr__(self) -> str:
         rows, kind = int(self.leader_counts.sum()), "exact" if self.error_bound == 0 else None
@@ -55,12 +60,22 @@ class Clustering(Views):
             f"height {self.height:g}, {kind or f'radius {self.radius:g}'}>"
         )
 
+    @property
+    def items(self) -> list[Any]:
+        """The rows; of files or a Dask collection, one example of each distinct item."""
+        return self._rows.items
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self._rows.weights
+
     @cached_property
     def labels(self) -> Any:
-        """A cluster id for each row, in input order; -1 is noise. For a Dask collection, a lazy
-        one with the same partitions."""
-        held = self._partitions
-        return self.item_labels if held is None else held.spread(self.item_labels)
+        """A cluster id for each row, in input order; -1 is noise, or an empty row of a file.
+        For a Dask collection, a lazy one that lines up with it."""
+        if self._rows.input and not self._rows.counted:
+            return self.labelled().by_row()[0]
+        return self._rows.spread(self.item_labels, "cluster", NOISE)
 
     @cached_property
     def item_labels(self) -> np.ndarray:
@@ -68,28 +83,16 @@ class Clustering(Views):
         return self._model.labels[self.leader_of]
 
     @cached_property
-    def ids(self) -> np.ndarray:
-        (ids,) = np.nonzero(self._model.size_of)
-        return ids[np.argsort(-self._model.size_of[ids], kind="stable")]
-
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        """The weight of each cluster, over all the data that it has seen."""
-        return self._model.size_of[self.ids]
-
-    @cached_property
-    def representatives(self) -> list[Any]:
-        """Each cluster's weighted medoid, as it was given."""
-        return self.representatives_of(self.ids)
-
-    @cached_property
-    def patterns(self) -> list[str]:
-        """What each cluster's members share."""
-        return self.patterns_of(self.ids)
-
-    @cached_property
     def distances(self) -> np.ndarray:
-        """From each row to its cluster's representative; NaN for noise."""
+        """From each row to its cluster's representative; NaN for a row in no cluster."""
+        if self._rows.input is None:
+            return self._item_distances
+        if self._rows.counted is None:
+            return self.labelled().by_row()[1]
+        return self._rows.spread(self._item_distances, "distance", math.nan)
+
+    @cached_property
+    def _item_distances(self) -> np.ndarray:
         space, at = self._model.leaders.space, self.leader_of
         if self.radius > 0:  # At radius 0, a row is its leader.
             rows = Distinct.of(self.items, self.metric, self.weights, fit=False)
@@ -98,113 +101,37 @@ class Clustering(Views):
         own, first, place = np.unique(at[labelled], return_index=True, return_inverse=True)
         ids = self.item_labels[labelled[first]]
         self._medoids(np.unique(ids))
-        (apart,) = np.nonzero(own != self._medoid_of[ids])
-        ends = own[apart].astype(np.int32), self._medoid_of[ids[apart]]
+        (apart,) = np.nonzero(own != self._model.medoid_of[ids])
+        ends = own[apart].astype(np.int32), self._model.medoid_of[ids[apart]]
         by_key, by_row = np.zeros(len(own)), np.full(len(at), np.nan)
         by_key[apart] = self._runtime.distances(space).pairs(*ends)
         by_row[labelled] = by_key[place]
         return by_row
 
-    @property
-    def n_clusters(self) -> int:
-        return len(self.ids)
-
-    @property
-    def metric(self) -> Metric:
-        """The metric, with all that it learned."""
-        return self._model.leaders.metric
-
-    @property
-    def height(self) -> float:
-        return self._model.height
-
-    @property
-    def radius(self) -> float:
-        return self._model.leaders.radius
-
-    @property
-    def min_size(self) -> int:
-        return self._model.cut.min_size
-
-    @property
-    def error_bound(self) -> float | None:
-        """How far a mean between clusters can be from the true one; None if nothing is known."""
-        leaders = self._model.leaders
-        if not leaders.weighted and (leaders.counts > 1).any():
-            return None
-        if leaders.radius == 0:
-            return 0.0
-        return 2 * leaders.radius if leaders.weighted and leaders.metric.triangle else None
-
-    @property
-    def n_distances(self) -> int:
-        """The distances that the last fit or update computed."""
-        return self._model.n_distances
-
-    @property
-    def dendrogram(self) -> Dendrogram:
-        return self._model.dendrogram
-
-    @property
-    def n_leaders(self) -> int:
-        return len(self.leader_counts)
-
-    @property
-    def leader_keys(self) -> Sequence[Any]:
-        return self._model.leaders.keys
-
     @cached_property
-    def leader_items(self) -> list[Any]:
-        return self._model.leaders.examples()
+    def schema(self) -> Schema | None:
+        """How new files are read: as the first ones were, or else as its own records show."""
+        return self._schema or Schema.of_items(
+            self._model.leaders.examples.items, self.metric.takes
+        )
 
     @property
-    def leader_counts(self) -> np.ndarray:
-        return self._model.leaders.counts
+    def clusters(self) -> Clusters:
+        """Without the rows, and with no progress bars: a batch's would only flicker."""
+        return Clusters(self._model, self._runtime.replace(progress=False))
 
-    @property
-    def leader_labels(self) -> np.ndarray:
-        return self._model.labels
+    def labelled(self, distances: bool = False) -> Labelled:
+        """The files that were last given, ready for another pass."""
+        if (source := self._rows.input) is None:
+            raise InputError("this needs the rows of files, from mc.read; try to_frame()")
+        found = self._item_distances if distances else None
+        return Labelled(source, self.clusters, self._rows.counted, self.item_labels, found)
 
     @cached_property
     def _columns(self) -> tuple[str, ...]:
         """Those of the frame that was clustered: new rows may have them in another order."""
         items = self._model.leaders.examples.items
         return items[0].columns if len(items) and isinstance(items[0], Row) else ()
-
-    def representatives_of(self, ids: Iterable[int]) -> list[Any]:
-        """The representatives of just these clusters."""
-        return self._model.leaders.examples(self._medoids(self._known(ids)))
-
-    def patterns_of(self, ids: Iterable[int]) -> list[str]:
-        """The patterns of just these clusters. Where the metric has none, the representative."""
-        wanted = self._known(ids)
-        members, bounds = self._model.members_of(wanted)
-        keys, counts = take(self.leader_keys, members), self.leader_counts[members]
-        pattern_of = self.metric.pattern
-        patterns = [pattern_of(keys[a:b], counts[a:b]) for a, b in pairwise(bounds.tolist())]
-        lacking = wanted[[pattern is None for pattern in patterns]]
-        stand_ins = iter(self.representatives_of(lacking) if len(lacking) else ())
-        return [str(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
-
-    def _known(self, ids: Iterable[int]) -> np.ndarray:
-        wanted = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
-        if len(unknown := wanted[~np.isin(wanted, self.ids)]):
-            raise InputError(f"there is no cluster {unknown[0]}")
-        return wanted
-
-    @cached_property
-    def _medoid_of(self) -> np.ndarray:
-        return np.full(self._model.next_id, -1, np.int32)
-
-    def _medoids(self, ids: np.ndarray) -> np.ndarray:
-        model, todo = self._model, ids[self._medoid_of[ids] < 0]
-        if len(todo):
-            order, starts = model.members
-            runs = order, starts[todo], starts[todo + 1] - starts[todo]
-            distances = self._runtime.distances(model.leaders.space)
-            scale = model.dendrogram.scale
-            self._medoid_of[todo] = medoids(distances, scale, self.leader_counts, *runs)
-        return self._medoid_of[ids]
 
     def cut(
         self,
@@ -222,7 +149,7 @@ class Clustering(Views):
 
     def predict(
         self,
-        items: Iterable[Any],
+        items: Iterable[Any] | Files,
         return_distance: bool = False,
         *,
         workers: int | None = None,
@@ -236,15 +163,16 @@ class Clustering(Views):
         `return_distance` adds the distance that decided: infinite for a novel item.
         """
         runtime = self._runtime.replace(workers=workers, progress=progress, client=client)
-        rows, _, held = runtime.rows(items, None, self.metric)
-        labels, distances = predict(self._model, aligned(rows, self._columns), runtime.distances)
-        if held is not None:
-            labels, distances = held.spread(labels), held.spread(distances, "distance")
-        return (labels, distances) if return_distance else labels
+        known = self.schema if isinstance(items, Files) else None
+        with runtime.rows(items, None, self.metric, known and known.unweighted()) as rows:
+            new = aligned(rows.items, self._columns)
+            labels, distances = predict(self._model, new, runtime.distances)
+        labels = rows.spread(labels, "cluster", NOISE)
+        return (labels, rows.spread(distances, "distance", math.nan)) if return_distance else labels
 
     def update(
         self,
-        batch: Iterable[Any],
+        batch: Iterable[Any] | Files,
         weights: Any = None,
         *,
         workers: int | None = None,
@@ -256,22 +184,73 @@ class Clustering(Views):
         persist, and `changes` tells what happened to them. This one stays as it is."""
         runtime = self._runtime.replace(workers=workers, progress=progress, max_memory=max_memory)
         now = runtime.replace(client=client)  # The result outlives the connection.
-        rows, weights, held = now.rows(batch, weights, self.metric)
-        rows = aligned(rows, self._columns)
-        model, leader_of, changes = growth.update(
-            self._model, rows, weights, now.distances, now.max_memory
+        if not isinstance(batch, Files):
+            with now.rows(batch, weights, self.metric) as rows:
+                return self._grown(rows, runtime, now)
+        source, grown, n_parts = now.input(batch, weights, self.metric, self.schema), self, 0
+        with source.locating():
+            for part in count_in_parts(
+                source, self.metric, max(PART, _PART_PER_LEADER * self.n_leaders)
+            ):
+                grown, n_parts = grown._grown(Rows.of(part), runtime, now), n_parts + 1
+        if n_parts == 1:
+            return grown
+        after = grown.predict(self.leader_items, client=client)
+        changes = net_changes(self.leader_labels, after, grown.ids)
+        return Clustering(
+            grown._model, runtime, Rows(input=source), changes=changes, schema=grown._schema
         )
-        return Clustering(model, runtime, rows, weights, leader_of, changes, held)
+
+    def _grown(self, rows: Rows, runtime: Runtime, now: Runtime) -> "Clustering":
+        rows = attrs.evolve(rows, items=aligned(rows.items, self._columns))
+        model, leader_of, changes = growth.update(
+            self._model, rows.items, rows.weights, now.distances, now.max_memory
+        )
+        return Clustering(model, runtime, rows, leader_of, changes, self._schema or rows.schema())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model (leaders, tree and labels, but no rows) to one file of plain data."""
-        from metricclust import storage
+        self._check_target(path)
+        storage.save(self._model, self._schema, path)
 
-        storage.save(self._model, path)
+    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Write every row of the files with its cluster, as `--output` does."""
+        destinations.check({argument("output"): os.fspath(path)}, self.labelled().input.paths)
+        gather.SecondPass(
+            self.labelled(distances=True), os.fspath(path), format, wanted=False
+        ).run()
+
+    def to_frame(self) -> Any:
+        """One row for each item, as a pandas frame; of files, the rows that `write` writes."""
+        try:
+            import pandas
+        except ImportError:
+            raise InputError("to_frame needs pandas: pip install pandas") from None
+        if self._rows.input is None:
+            return pandas.DataFrame(table.items(self, self.items, self.item_labels, self.distances))
+        added = ClusterColumns(self)
+        batches = self.labelled(distances=True).batches(None)
+        found = ((batch, added(labels, distances)) for batch, labels, distances in batches)
+        return pandas.DataFrame(output.collect(self._rows.input, COLUMNS, found))
+
+    def _triage(
+        self, show: Any = None, times: Iterable[Any] | None = None, **details: bool
+    ) -> Triage:
+        if self._rows.input is None:
+            rows = self.items, self.item_labels, self.weights
+            return gather.from_memory(
+                self.clusters, rows, show, times, details.get("values", False)
+            )
+        if show is not None or times is not None:
+            raise InputError("name the other columns of files in mc.read, as show and time_column")
+        return gather.SecondPass(self.labelled(), None, None, **details).run()
+
+    def _check_target(self, path: str | os.PathLike[str]) -> None:
+        if self._rows.input is not None:
+            destinations.check({"the file": os.fspath(path)}, self._rows.input.paths)
 
 
 def load(path: str | os.PathLike[str], metric: Any = None) -> Clustering:
     """Open a saved model. A metric that is not built in must be passed again."""
-    from metricclust import storage
-
-    return Clustering(storage.load(path, None if metric is None else resolve(metric)))
+    model, schema = storage.load(path, None if metric is None else resolve(metric))
+    return Clustering(model, schema=schema)

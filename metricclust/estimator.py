@@ -97,7 +97,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         if len(getattr(X, "shape", ())) == 2:
             validate_data(self, X, reset=reset, skip_check_array=True)
         items = as_items(X)
-        unwrap = _is_text_column(X) and resolve(metric).name != "gower"
+        unwrap = _is_text_column(X) and resolve(metric).takes != "record"
         return [row[0] for row in items] if unwrap else items
 
     def _keep(self, result: Clustering, items: list[Any]) -> "LeaderAverageLink":
@@ -108,7 +108,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
 
 
 def _takes_vectors(metric: Any) -> bool:
-    return metric != "auto" and resolve(metric).name in ("euclidean", "manhattan")
+    return metric != "auto" and resolve(metric).takes == "vector"
 
 
 def _is_text_column(X: Any) -> bool:

@@ -1,6 +1,8 @@
 """Where and within what limits a job runs. None of this changes its labels."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import attrs
@@ -18,6 +20,10 @@ from metricclust.engine.settings import (
     distance_argument,
     weights_argument,
 )
+from metricclust.io.counting import Counted, count
+from metricclust.io.files import Files
+from metricclust.io.inputs import Input
+from metricclust.io.schema import Schema
 from metricclust.metrics.protocol import Metric, Space
 
 
@@ -39,6 +45,32 @@ def _bytes(value: Any) -> float:
     return distance_argument("max_memory (in bytes)", value)
 
 
+@attrs.frozen(eq=False)
+class Rows:
+    """What a job holds of its rows: all of them or, where they stay in files or on workers, an
+    example and the weight of each distinct one."""
+
+    items: list[Any] = attrs.Factory(list)
+    weights: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
+    partitions: Partitions | None = None
+    #: Files have an input, and are counted unless an update took them in several parts.
+    input: Input | None = None
+    counted: Counted | None = None
+
+    @classmethod
+    def of(cls, counted: Counted) -> "Rows":
+        return cls(counted.examples, counted.counts, input=counted.input, counted=counted)
+
+    def spread(self, values: np.ndarray, name: str, blank: float) -> Any:
+        """From a value for each of `items` to one for each row. `blank` is for an empty row."""
+        if self.partitions is not None:
+            return self.partitions.spread(values, name)
+        return values if self.counted is None else np.append(values, blank)[self.counted.by_row()]
+
+    def schema(self) -> Schema | None:
+        return None if self.input is None else self.input.schema(self.items)
+
+
 @attrs.frozen
 class Runtime:
     workers: int | None = attrs.field(default=None, converter=_workers)
@@ -46,15 +78,26 @@ class Runtime:
     client: Any = attrs.field(default=None, converter=_client)
     max_memory: float = attrs.field(default=MAX_MEMORY, converter=_bytes)
 
+    @contextmanager
     def rows(
-        self, items: Any, weights: Any, metric: Metric
-    ) -> tuple[list[Any], np.ndarray, Partitions | None]:
-        """Items and weights. Of a Dask collection, an example and the count of each form."""
-        if is_partitioned(items):
+        self, items: Any, weights: Any, metric: Metric, known: Schema | None = None
+    ) -> Iterator[Rows]:
+        """The rows of a job. Inside the block, a bad item of a file is known by its line."""
+        if isinstance(items, Files):
+            source = self.input(items, weights, metric, known)
+            with source.locating():
+                yield Rows.of(count(source, metric, self.max_memory, self.remote))
+        elif is_partitioned(items):
             held = Partitions.gather(items, weights, metric, self.client, self.progress)
-            return held.examples, held.counts, held
-        rows = as_items(items)
-        return rows, weights_argument(weights, len(rows)), None
+            yield Rows(held.examples, held.counts, partitions=held)
+        else:
+            listed = as_items(items)
+            yield Rows(listed, weights_argument(weights, len(listed)))
+
+    def input(self, files: Files, weights: Any, metric: Metric, known: Schema | None) -> Input:
+        if weights is not None:
+            raise InputError("the weights of files are in a column: give mc.read a weight_column")
+        return Input(files, metric, known, progress=self.progress)
 
     @property
     def remote(self) -> Mapper | None:

@@ -1,6 +1,6 @@
 """A model as one file of plain data: a zip of JSON and NumPy arrays, laid out in docs/models.md.
 
-Nothing in a file is run or imported: a metric is named only if it is built in.
+Nothing in a file is run or imported: a user's metric is named only to notice another.
 """
 
 import io
@@ -17,7 +17,6 @@ import attrs
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
 
-from metricclust import metrics
 from metricclust._core import plain
 from metricclust._core.errors import ModelError, show
 from metricclust._core.files import atomic
@@ -27,9 +26,11 @@ from metricclust.engine.merges import MERGE
 from metricclust.engine.model import Leaders, Model
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import Cut, radius_argument
+from metricclust.io.schema import Schema
+from metricclust.metrics import saving
 from metricclust.metrics.protocol import Metric
 
-FORMAT = 1
+FORMAT = 2
 
 # Honest files unpack to far less; the bound keeps a crafted one from filling memory.
 _MAX_BYTES = 16 * 1024**3
@@ -46,13 +47,13 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
+def save(model: Model, schema: Schema | None, path: str | os.PathLike[str]) -> None:
     leaders, tree, metric = model.leaders, model.dendrogram, model.leaders.metric
     examples = leaders.examples()
     same = all(item is key for item, key in zip(examples, leaders.keys, strict=True))
     header = {
         "format": FORMAT,
-        "metric": _describe(metric),
+        "metric": saving.describe(metric),
         "radius": leaders.radius,
         "weighted": leaders.weighted,
         "canonical": leaders.canonical,
@@ -71,10 +72,14 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         pivots, table, share = leaders.pivots
         header["pivots"] = {"leaders": pivots.tolist(), "share": share}
         arrays["pivots.npy"] = table.astype("<f8")
+    read = None if schema is None else attrs.asdict(schema, recurse=False)
     documents = {
         "model.json": plain.to_json(header),
+        "input.json": plain.to_json({"schema": read, "metric": saving.identify(metric)}),
         "keys.json": _encode(metric, leaders.keys),
-        "examples.json": None if same else _encode(metric, examples, not _is_built_in(metric)),
+        "examples.json": None
+        if same
+        else _encode(metric, examples, not saving.is_built_in(metric)),
     }
     with (
         atomic(path) as draft,
@@ -87,29 +92,11 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def _is_built_in(metric: Metric) -> bool:
-    return metric.name in metrics.BUILT_IN and type(metric) is metrics.built_in(metric.name)
-
-
-def _describe(metric: Metric) -> dict[str, Any]:
-    if _is_built_in(metric):
-        fields = [field for field in attrs.fields(type(metric)) if field.init]  # type: ignore[arg-type]
-        options = {field.alias: getattr(metric, field.name) for field in fields}
-        return {"name": metric.name, "state": options}
-    state = metric.state()
-    if state is None and type(metric).fit is not Metric.fit:
-        raise ModelError(
-            f"{type(metric).__name__} learns from the data, so it needs the methods state() and "
-            "restore(state) to be saved"
-        )
-    return {"name": None, "state": state}
-
-
 def _encode(metric: Metric, values: Sequence[Any], exact: bool = True) -> list[Any]:
     return [plain.to_json(metric.encode(value), exact) for value in values]
 
 
-def load(path: str | os.PathLike[str], metric: Metric | None) -> Model:
+def load(path: str | os.PathLike[str], metric: Metric | None) -> tuple[Model, Schema | None]:
     with open(path, "rb") as file:
         try:
             return _read(zipfile.ZipFile(file), metric)
@@ -121,17 +108,20 @@ def load(path: str | os.PathLike[str], metric: Metric | None) -> Model:
             ) from error
 
 
-def _read(archive: zipfile.ZipFile, given: Metric | None) -> Model:
+def _read(archive: zipfile.ZipFile, given: Metric | None) -> tuple[Model, Schema | None]:
     if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
         raise ValueError("it unpacks to more than 16 GB")
     document = json.loads(archive.read("model.json"))
-    if document["format"] != FORMAT:
+    if document["format"] not in range(1, FORMAT + 1):
         raise ModelError(
             f"the model has format {document['format']!r}, and this release reads up to {FORMAT}; "
             "upgrade metricclust"
         )
     header = plain.from_json(document)
-    metric = _rebuild(header["metric"], given)
+    read: dict[str, Any] = {"schema": None, "metric": None}  # Format 1 does not say.
+    if header["format"] > 1:
+        read = plain.from_json(json.loads(archive.read("input.json")))
+    metric = saving.rebuild(header["metric"], read["metric"], given)
 
     def values(name: str) -> list[Any] | None:
         data = json.loads(archive.read(name))
@@ -163,7 +153,7 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> Model:
     cut, height = Cut(**header["cut"]), float(header["height"])
     model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
     _check(model)
-    return model
+    return model, read["schema"] and Schema(**read["schema"])
 
 
 def _decode(metric: Metric, data: Any) -> Any:
@@ -171,17 +161,6 @@ def _decode(metric: Metric, data: Any) -> Any:
         return metric.decode(data)
     except Exception as error:
         raise ModelError(f"the metric's decode failed on {show(data)}: {error!r}") from error
-
-
-def _rebuild(description: dict[str, Any], given: Metric | None) -> Metric:
-    name, state = description["name"], description["state"]
-    if name is None:
-        if given is None or _is_built_in(given):
-            raise ModelError("the model was made with your own metric; pass that one again")
-        return given if state is None else given.restore(state)
-    if given is not None and not (_is_built_in(given) and given.name == name):
-        raise ModelError(f"the model holds its own metric, {name!r}; pass no other")
-    return metrics.built_in(name)(**state)
 
 
 def _check(model: Model) -> None:

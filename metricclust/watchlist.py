@@ -1,58 +1,41 @@
 """`match`: for each item, the nearest entry of a watchlist."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import as_items
+from metricclust._core.wording import argument
 from metricclust.engine.distances import positions
 from metricclust.engine.distinct import Distinct, apply, dedupe, take
 from metricclust.engine.leaders import with_rounding
 from metricclust.engine.pairs import close_pairs
 from metricclust.engine.settings import distance_argument
+from metricclust.io.counting import count
+from metricclust.io.files import Files
+from metricclust.io.inputs import Input
+from metricclust.io.schema import Schema
+from metricclust.io.selection import JOINED
 from metricclust.metrics import resolve
-from metricclust.metrics.dns import DNS
-from metricclust.metrics.dns.imitation import Brands
-from metricclust.metrics.edit.metric import Edit
-from metricclust.metrics.protocol import Metric
-from metricclust.runtime import Runtime
+from metricclust.metrics.protocol import Metric, Pairs, Watchlist
+from metricclust.report.matches import Matches
+from metricclust.runtime import Rows, Runtime
 
-#: The reasons under any metric; `dns` has more telling ones.
+#: The reasons under any metric; one with its own watchlist has more telling ones.
 SAME, SIMILAR = "same", "similar"
 
-#: Positions of items, positions of entries, and their distances.
-_Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
-
-
-@attrs.frozen(eq=False, repr=False)
-class Matches:
-    """The result of `match`. Each field has one value for each item, in input order."""
-
-    #: The nearest entry as the watchlist has it, or None.
-    entries: list[Any]
-    #: Its position in the watchlist, or -1.
-    indices: np.ndarray
-    #: The distance to it, or NaN.
-    distances: np.ndarray
-    #: Why the item is a hit, or None.
-    reasons: list[str | None]
-
-    @property
-    def hits(self) -> np.ndarray:
-        """The positions of the items that have an entry, nearest first."""
-        found = np.flatnonzero(self.indices >= 0)
-        return found[np.argsort(self.distances[found], kind="stable")]
-
-    def __repr__(self) -> str:
-        return f"<Matches: {len(self.hits):,} of {len(self.indices):,} items hit>"
+#: For each item: its entry or -1, the distance to that, and the reason.
+_Hits = tuple[np.ndarray, np.ndarray, list[str | None]]
 
 
 def match(
-    watchlist: Iterable[Any],
-    items: Iterable[Any],
+    watchlist: Iterable[Any] | Files,
+    items: Iterable[Any] | Files,
     metric: Any = "normalized-edit",
     *,
     within: float | None = None,
@@ -61,82 +44,125 @@ def match(
 ) -> Matches:
     """For each item, the nearest entry of the watchlist; the earliest one on a tie.
 
+    watchlist, items: collections, or files from `read`. The entries of a file are its distinct
+        items, in order.
     metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
     within: the largest distance of a hit; by default, the metric's default height. Under `dns`
         the default is every imitation of an entry, however far: a typo, a confusable character,
         another suffix or the brand contained. There, the entries' own domains are never hits.
     workers, progress: as for `cluster`.
     """
-    metric, runtime = resolve(metric), Runtime(workers, progress)
+    found, rows, _ = match_distinct(watchlist, items, resolve(metric), within, workers, progress)
+    if rows.counted is None:
+        return found
+    at = rows.counted.by_row()
+    indices, distances = np.append(found.indices, -1)[at], np.append(found.distances, np.nan)[at]
+    return Matches(
+        take([*found.entries, None], at), indices, distances, take([*found.reasons, None], at)
+    )
+
+
+class Matched(NamedTuple):
+    #: For each of the items that `rows` holds.
+    found: Matches
+    rows: Rows
+    n_entries: int
+
+
+def match_distinct(
+    watchlist: Any,
+    items: Any,
+    metric: Metric,
+    within: float | None,
+    workers: int | None,
+    progress: bool,
+) -> Matched:
+    """Like `match`, but the rows of files stay in them."""
+    runtime = Runtime(workers, progress, max_memory=math.inf)
     if within is not None:
         within = distance_argument("within", within)
+    # A fault in a list of texts shows before the long read. Records wait for the items' columns.
+    early = metric.takes in JOINED or not isinstance(watchlist, Files)
+    entries = _entries(watchlist, metric, None) if early else []
+    known = Schema.of_items(entries, metric.takes) if isinstance(items, Files) else None
+    with runtime.rows(
+        items if isinstance(items, Files) else as_items(items), None, metric, known
+    ) as rows:
+        if not early:
+            schema = rows.schema() or Schema.of_items(rows.items, metric.takes)
+            entries = _entries(
+                watchlist, metric, schema and attrs.evolve(schema.unweighted(), headless=False)
+            )
+        rules = metric.watchlist(metric.fold(entries))
+        if rules is None:
+            indices, distances, reasons = _by_distance(entries, rows.items, metric, within, runtime)
+        else:
+            indices, distances, reasons = _by_rules(
+                rules, entries, rows.items, metric, within, runtime
+            )
+    found = Matches(take([*entries, None], indices), indices, distances, reasons)
+    return Matched(found, rows, len(entries))
+
+
+def _entries(watchlist: Any, metric: Metric, known: Schema | None) -> list[Any]:
+    if isinstance(watchlist, Files):
+        source = Input(watchlist, metric, known, watchlist=True)
+        with source.locating():
+            apply(metric.fold, entries := count(source, metric).examples)
+        if not entries:
+            raise InputError(f"{source.sources[0].name}: the watchlist is empty")
+        return entries
     try:
-        entries = as_items(watchlist)
-        apply(metric.fold, entries)
+        apply(metric.fold, entries := as_items(watchlist))
     except ItemError as error:
         raise InputError(f"in the watchlist, {error}") from None
-    rows = as_items(items)
-    if isinstance(metric, DNS):
-        indices, distances, reasons = _match_hosts(entries, rows, metric, within, runtime)
-    else:
-        indices, distances = _match_any(entries, rows, metric, within, runtime)
-        reasons = [SAME if d == 0 else SIMILAR if d > 0 else None for d in distances.tolist()]
-    return Matches(take([*entries, None], indices), indices, distances, reasons)
+    return entries
 
 
-def _match_any(
+def _by_distance(
     entries: list[Any], rows: list[Any], metric: Metric, within: float | None, runtime: Runtime
-) -> tuple[np.ndarray, np.ndarray]:
+) -> _Hits:
     within = metric.default_height if within is None else within
     if within is None:
-        raise InputError(
-            f"the metric {metric.name!r} has no default distance: give one with `within`"
-        )
+        advice = f"give one with {argument('within')}"
+        raise InputError(f"the metric {metric.name!r} has no default distance: {advice}")
     # A metric that learns from its data sees both lists.
     both = Distinct.of([*rows, *entries], metric, np.ones(len(rows) + len(entries)), fit=True)
     key_of_row, key_of_entry = np.split(both.of_row, [len(rows)])
     keys = both.keys[: key_of_row.max(initial=-1) + 1]
-    pairs = _close(both.metric, keys, take(both.keys, key_of_entry), within, runtime)
+    pairs = _close(runtime, both.metric, keys, take(both.keys, key_of_entry), within)
     indices, distances = _nearest(pairs, len(keys))
-    return indices[key_of_row], distances[key_of_row]
+    reasons = [SAME if d == 0 else SIMILAR if d > 0 else None for d in distances.tolist()]
+    return indices[key_of_row], distances[key_of_row], take(reasons, key_of_row)
 
 
-def _match_hosts(
-    entries: list[Any], rows: list[Any], metric: DNS, within: float | None, runtime: Runtime
-) -> tuple[np.ndarray, np.ndarray, list[str | None]]:
-    watched = metric.fold(entries)
-    hosts, host_of_row, _ = dedupe(apply(metric.fold, rows))
-    brands = Brands(metric, watched)
+def _by_rules(
+    rules: Watchlist,
+    entries: list[Any],
+    rows: list[Any],
+    metric: Metric,
+    within: float | None,
+    runtime: Runtime,
+) -> _Hits:
+    forms, form_of_row, _ = dedupe(apply(metric.fold, rows))
     if within is None:
-        pairs = _imitations(metric, hosts, watched, brands, runtime)
+        pairs = rules.hits(forms, partial(_close, runtime))
     else:
-        pairs = _close(metric, metric.prepare(hosts), metric.prepare(watched), within, runtime)
-    indices, distances = _nearest(pairs, len(hosts))
-    reasons: list[str | None] = [None] * len(hosts)
+        watched = metric.prepare(metric.fold(entries))
+        pairs = _close(runtime, metric, metric.prepare(forms), watched, within)
+    indices, distances = _nearest(pairs, len(forms))
+    reasons: list[str | None] = [None] * len(forms)
     for at in np.flatnonzero(indices >= 0).tolist():
-        if brands.own(hosts[at]):
+        if rules.own(forms[at]):
             indices[at], distances[at] = -1, np.nan
         else:
-            reasons[at] = brands.reason(hosts[at], indices[at]) or SIMILAR
-    return indices[host_of_row], distances[host_of_row], take(reasons, host_of_row)
-
-
-def _imitations(
-    metric: DNS, hosts: Sequence[str], watched: list[str], brands: Brands, runtime: Runtime
-) -> Iterator[_Pairs]:
-    def two_edits(words: list[str], looks: list[str]) -> Iterator[tuple[int, int]]:
-        for word, look, _ in _close(Edit(), words, looks, 2, runtime):
-            yield from zip(word.tolist(), look.tolist(), strict=True)
-
-    if found := list(brands.imitated(hosts, two_edits)):
-        distances = [metric(hosts[host], watched[entry]) for host, entry in found]
-        left, right = np.array(found).T
-        yield left, right, np.array(distances)
+            reasons[at] = rules.reason(forms[at], indices[at]) or SIMILAR
+    return indices[form_of_row], distances[form_of_row], take(reasons, form_of_row)
 
 
 def _close(
-    metric: Metric, keys: Sequence[Any], watched: Sequence[Any], within: float, runtime: Runtime
-) -> Iterator[_Pairs]:
+    runtime: Runtime, metric: Metric, keys: Sequence[Any], watched: Sequence[Any], within: float
+) -> Iterator[Pairs]:
     if len(keys) and len(watched):
         distances = runtime.distances(metric.space([*keys, *watched]))
         sides = positions(len(keys)), positions(len(watched), len(keys))
@@ -144,9 +170,9 @@ def _close(
             yield found.left, found.right - len(keys), found.distance
 
 
-def _nearest(batches: Iterable[_Pairs], count: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each of `count` items, the least (distance, entry) of its pairs; else -1 and NaN."""
-    entries, distances = np.full(count, -1), np.full(count, np.inf)
+def _nearest(batches: Iterable[Pairs], n: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `n` items, the least (distance, entry) of its pairs; else -1 and NaN."""
+    entries, distances = np.full(n, -1), np.full(n, np.inf)
     for item, entry, distance in batches:
         order = np.lexsort((entry, distance, item))
         best = order[np.diff(item[order], prepend=-1) != 0]

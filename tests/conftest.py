@@ -1,5 +1,7 @@
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.shell"]
+
 settings.register_profile(
     "quick",
     max_examples=60,

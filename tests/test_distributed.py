@@ -82,6 +82,34 @@ def test_a_series_with_weights_predicts_and_updates(client):
     assert computed(result.update(new, client=client).labels, client) == [1, 2]
 
 
+@pytest.mark.parametrize("filesystem", ["fsspec", "arrow"])
+def test_labels_line_up_with_a_frame_whose_partitions_dask_fuses(filesystem, client, tmp_path):
+    rng = np.random.default_rng(0)
+    for part, size in enumerate(rng.integers(20, 400, 8)):
+        columns = {
+            "name": "abcdefgh"[part] * 4,
+            "n": part + 1,
+            "day": pd.Timestamp(2020 + part, 1, 1),
+        }
+        columns |= {f"x{at}": rng.random(size) for at in range(9)}
+        pd.DataFrame(columns).to_parquet(tmp_path / f"{part}.parquet")
+    frame = dask.dataframe.read_parquet(tmp_path, filesystem=filesystem)
+    assert frame["name"].optimize().npartitions < frame.npartitions
+    jobs = [
+        (frame["name"], "edit", frame["n"]),
+        (frame[["name", "n"]], "hamming", None),
+        (frame[["day", "n"]], lambda a, b: abs(a["n"] - b["n"]), None),
+    ]
+    for rows, metric, weights in jobs:
+        result = mc.cluster(rows, metric, height=0, weights=weights, client=client)
+        labelled = frame.assign(cluster=result.labels)
+        for query in (labelled, labelled[["n", "cluster"]], labelled[labelled["n"] > 2]):
+            found = query.compute(scheduler="sync")
+            assert found.groupby("n")["cluster"].nunique().max() == 1
+            sizes = found.groupby("cluster")["n"].agg("size" if weights is None else "sum")
+            assert sizes.tolist() == result.sizes[sizes.index].tolist()
+
+
 def test_rows_stay_on_the_workers(client):
     bag = dask.bag.range(50_000, npartitions=4).map(lambda n: f"job {n} done in {n % 97} ms")
     result = mc.cluster(bag, "log", client=client)

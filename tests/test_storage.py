@@ -186,3 +186,11 @@ def test_a_loaded_model_still_prunes(path):
     counting.calls = 0
     assert mc.load(path, metric).predict([1501]) == saved.predict([1501]) >= 0
     assert counting.calls < 100
+
+
+def test_a_model_of_format_2_keeps_how_its_input_was_read(write):
+    model = mc.load(FIXTURES / "format-2-gower.model")
+    rows = mc.read(write("a.csv", "since,mass,plan\n02/02/2020,885 kg,team\n"))
+    assert model.predict(rows).tolist() == [0]
+    with pytest.raises(mc.InputError, match="are in kg"):
+        model.predict(mc.read(write("a.csv", "since,mass,plan\n02/02/2020,885 g,team\n")))

@@ -6,7 +6,6 @@ from rapidfuzz.distance import Levenshtein
 
 import metricclust as mc
 from metricclust.metrics import DNS, resolve
-from metricclust.metrics.dns.imitation import Brands
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
 words = st.lists(st.text("abc ", max_size=6), max_size=10)
@@ -136,7 +135,7 @@ hosts = st.builds(
 @given(st.lists(hosts, max_size=6), st.lists(hosts, max_size=15))
 def test_the_index_misses_no_imitation(watchlist, items):
     dns = DNS()
-    brands = Brands(dns, dns.fold(watchlist))
+    brands = dns.watchlist(dns.fold(watchlist))
     expected = []
     for host in dns.fold(items):
         imitated = [k for k in range(len(watchlist)) if brands.reason(host, k)]

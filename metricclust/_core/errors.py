@@ -1,6 +1,8 @@
 """Every error that names a user's mistake. The command line prints these without a traceback."""
 
 import reprlib
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 _SHORT = reprlib.Repr()
@@ -51,3 +53,11 @@ class MemoryBudgetError(MetricclustError, MemoryError):
 
 class ModelError(InputError):
     """A model cannot be saved, or a model file cannot be opened."""
+
+
+def optional(module: str, purpose: str, extra: str) -> ModuleType:
+    """Import a library that comes with an extra."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(f'{purpose} needs the extra "{extra}": pip install ".[{extra}]"') from None

@@ -29,6 +29,18 @@ class Row(tuple[Any, ...]):
         return _rebuild_row, (self.columns, tuple(self))
 
 
+class Fields(dict[str, Any]):
+    """A record that holds only the fields that it has. It is never changed, so it has a hash."""
+
+    __slots__ = ()
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+    def __missing__(self, name: str) -> None:
+        return None
+
+
 @cache
 def row_type(columns: tuple[str, ...]) -> type[Row]:
     """The class of rows with these columns; the names are stored once, not in every row."""
@@ -41,14 +53,14 @@ def _rebuild_row(columns: tuple[str, ...], values: tuple[Any, ...]) -> Row:
 
 def iter_items(items: Iterable[Any]) -> Iterator[Any]:
     """The items one by one: a frame gives `Row`s, a string array gives `str`s."""
-    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
-        raise InputError(f"items must be a collection of items, not a {type(items).__name__}")
     frame: Any = items
     if hasattr(frame, "column_names") and hasattr(frame, "to_pylist"):  # An Arrow table.
         columns = (column.to_pylist() for column in frame.columns)
         return map(row_type(tuple(frame.column_names)), zip(*columns, strict=True))
     if hasattr(frame, "to_pylist"):
         return iter(frame.to_pylist())
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise InputError(f"items must be a collection of items, not a {type(items).__name__}")
     if hasattr(frame, "columns"):
         row = row_type(tuple(map(str, frame.columns)))
         if hasattr(frame, "iter_rows"):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.errors import ModelError, show
-from metricclust._core.items import Row, is_missing, row_type
+from metricclust._core.items import Fields, Row, is_missing, row_type
 from metricclust._core.keys import NAN, one_nan
 
 _AS_TEXT: dict[str, tuple[type, Any]] = {
@@ -38,7 +38,7 @@ def to_json(value: Any, exact: bool = True) -> Any:
         return {f"${kind.__name__}": sorted(map(inner, value), key=repr)}
     if kind is bytes:
         return {"$bytes": base64.b64encode(value).decode()}
-    if kind is dict:
+    if kind in (dict, Fields):
         if all(type(key) is str and not key.startswith("$") for key in value):
             return {key: inner(each) for key, each in value.items()}
         return {"$dict": [inner(list(pair)) for pair in value.items()]}

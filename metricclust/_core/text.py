@@ -1,6 +1,7 @@
 """Users' items as text that can be shown: nothing hidden, nothing executed, nothing too long."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,10 @@ from metricclust._core.items import is_missing
 
 # Python calls these printable, but they draw nothing: fillers and the like.
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uffa0]")
-_LINE_BREAK = re.compile(r"\r?\n[ \t]*")
-_STAMP_AND_LEVEL = re.compile(
-    r"^(?:<\*>|[\d\s:,./+|\[\]Z-]|T(?=\d))++"
-    r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)\]?:?[ |]+(?=\S)"
-)
-_THREAD = re.compile(r"^\[[^\[\]\n]*\] +(?=\S)")
-_PACKAGE = re.compile(r"(?<![\w./-])[a-z]\w*+\.(?:(?:[a-z]\w*+|<\*>)\.){1,12}+(?=[A-Z]+[a-z])")
+# No-break spaces become spaces. A byte-order mark in mid-file comes from joining files, and NULs
+# from padding.
+_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ", "\ufeff\0")
+_LINE_END = re.compile("\r\n?")
 _WORD_START = re.compile(r"(?<= )(?!by: )\S|(?<=<\*>)(?:…|Caused)")
 _WORD_END = re.compile(r" |(?<=[,;])|(?=<\*>)")
 _CUT, _LONG_WORD = " […] ", 20
@@ -28,6 +26,13 @@ class Printed(str):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def clean(text: str) -> str:
+    """The text in NFC, with plain spaces and line breaks, and none around it."""
+    if not text.isprintable():
+        text = _LINE_END.sub("\n", text).translate(_SPACES)
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def safe(text: str) -> str:
@@ -98,14 +103,3 @@ def share(part: int, whole: int) -> str:
 def number(value: float) -> str:
     """A height or a radius, short enough to read and to type again."""
     return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
-
-
-def brief(line: str) -> str:
-    """A log line or pattern on one line, without the packages of its class names, or the stamp
-    and level that it opens with."""
-    return _PACKAGE.sub("…", _STAMP_AND_LEVEL.sub("", _LINE_BREAK.sub(" ⏎ ", line.rstrip())))
-
-
-def message(line: str) -> str:
-    """A log line or pattern without the stamp, level and [thread] that it opens with."""
-    return _THREAD.sub("", _STAMP_AND_LEVEL.sub("", line))

@@ -1,9 +1,12 @@
-"""How a message names an argument: as Python spells it, or as the command line does."""
+"""Messages to the user. They name an argument as Python does, or as the command line does."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
+
+from metricclust._core.text import safe
 
 _as_options = ContextVar("as_options", default=False)
 
@@ -16,6 +19,11 @@ def command_line(wanted: bool = True) -> Iterator[None]:
         yield
     finally:
         _as_options.reset(token)
+
+
+def note(message: str) -> None:
+    """Tell of a choice that was made for the user, through the logger "metricclust"."""
+    logging.getLogger("metricclust").warning("%s", safe(message))
 
 
 def on_command_line() -> bool:

@@ -2,17 +2,17 @@
 
 import sys
 import textwrap
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentError, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from metricclust import __version__
+from metricclust._core.errors import InputError
 from metricclust.cli import values
+from metricclust.io import INPUT_FORMATS, OUTPUT_FORMATS
 from metricclust.metrics import BUILT_IN
+from metricclust.metrics.options import BUILT_IN_OPTIONS, Option
 from metricclust.report import SORTS, TOP
-
-INPUT_FORMATS = ("lines", "csv", "tsv", "jsonl", "parquet", "xlsx", "zeek")
-OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet")
 
 _EXAMPLES = {
     "cluster": """\
@@ -47,6 +47,8 @@ def parse(argv: Sequence[str]) -> Namespace:
         parser.exit(2)
     # Subparsers take no file after an option, so the command's own parser is called.
     parser = commands.get(argv[0], parser)
+    if argv[0] in commands:
+        _add_own_metric(parser, argv[1:])
     args = (
         parser.parse_intermixed_args(argv[1:]) if argv[0] in commands else parser.parse_args(argv)
     )
@@ -54,6 +56,40 @@ def parse(argv: Sequence[str]) -> Namespace:
         parser.error("name a file, or - for standard input")
     args.files = args.files or ["-"]
     return args
+
+
+def _add_own_metric(parser: ArgumentParser, argv: Sequence[str]) -> None:
+    """Load a metric that is named `module:function`, as it may bring options of its own."""
+    scout = _Parser(prog=parser.prog, add_help=False)
+    scout.add_argument("-m", "--metric", default="")
+    scout.add_argument("--triangle", action="store_true")
+    found, own = scout.parse_known_args(argv)[0], None
+    if ":" in found.metric:
+        from metricclust.metrics.loading import load
+
+        own = load(found.metric, found.triangle)
+        if (offered := parser.get_default("metric_options")) is not None:
+            _add_options(parser, found.metric, [o for o in own.metric.options if o not in offered])
+    elif found.triangle:
+        raise InputError("--triangle is for your own function: give --metric module:function")
+    parser.set_defaults(own=own)
+
+
+def _add_options(parser: ArgumentParser, metric: str, options: Sequence[Option]) -> None:
+    group = parser.add_argument_group(f"the metric {metric}")
+    for option in options:
+        settings: dict[str, Any] = {"action": "store_const", "const": option.sets}
+        if option.sets is None:
+            action, parse = "append" if option.collect else "store", values.of_metric(option.parse)
+            settings = {"action": action, "type": parse, "metavar": option.value}
+        text = option.help.replace("%", "%%") + "; may be repeated" * bool(option.collect)
+        try:
+            group.add_argument(option.flag, dest=option.flag, help=text, **settings)
+        except ArgumentError:
+            raise InputError(
+                f"{metric} cannot have the option {option.flag}: it is taken"
+            ) from None
+    parser.set_defaults(metric_options=[*(parser.get_default("metric_options") or ()), *options])
 
 
 def build() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
@@ -178,10 +214,8 @@ def _metric(parser: ArgumentParser, declare: bool = True) -> None:
     if declare:
         add("--triangle", None, "your function obeys the triangle inequality, so calls may be "
             "saved; 'metricclust check' tests that")
-    add("--mask", "REGEX", "log: text to treat as a value", many=True)
-    add("--delimiters", "CHARS", "log: more characters that part words")
-    add("--column-weight", "NAME=W", "gower, hamming: a column counts W times",
-        type=values.column_weight, many=True)
+    for names, options in BUILT_IN_OPTIONS.items():
+        _add_options(parser, names, options)
 
 
 def _model(parser: ArgumentParser) -> None:
@@ -195,22 +229,25 @@ def _input(parser: ArgumentParser, weights: bool = True) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", default=[],
                         help="lines or a table, compressed or not; - is standard input")
     add = _group(parser, "input")
-    add("-c --column", "NAME", "a column to compare; a.b for nested JSON", many=True)
+    add("-c --column", "NAME", "a column to compare; a.b for nested JSON", many=True,
+        dest="columns")
     add("--ignore", "NAME", "a column to leave out", many=True)
     if weights:
         add("--weight-column", "NAME", "a column that says how many times each row counts")
     add("--format", "FORMAT", f"{', '.join(INPUT_FORMATS)} (default: from the file's name)",
         choices=INPUT_FORMATS)
-    add("--encoding", "NAME", "such as cp1252 or utf-16 (default: utf-8)", type=values.encoding,
+    add("--encoding", "NAME", "such as cp1252 or utf-16 (default: utf-8)",
         default="utf-8")
     add("--record-start", "REGEX", "log: an event starts at each line that matches (default: "
-        "stack traces join the line above)", type=values.regex)
+        "stack traces join the line above)")
     add = _group(parser, "tables, where the file is ambiguous")
-    add("--separator", "CHAR", "what parts the cells", type=values.separator)
+    add("--separator", "CHAR", "what parts the cells")
+    add("--quotes", "cells|text", "whether quotes enclose cells, or are only text",
+        choices=("cells", "text"))
     add("--header-row", "N", "the line that names the columns", type=values.count)
     add("--no-header", None, "no line does: they are column_1, column_2 and so on",
         action="store_const", const=0, dest="header_row")
-    add("--sheet", "NAME", "the sheet of a workbook")
+    add("--sheet", "NAME", "a sheet of a workbook", many=True)
     add("--decimal", ".|,", "the decimal mark", choices=(".", ","))
     add("--date-format", "FORMAT", "gower: how dates are written, such as %%d/%%m/%%Y", many=True)
     add("--as-number", "NAME", "read a column as numbers", many=True)
@@ -219,8 +256,8 @@ def _input(parser: ArgumentParser, weights: bool = True) -> None:
 
 def _output(parser: ArgumentParser, remark: str, default: str | None = None) -> Callable[..., None]:
     add = _group(parser, "results")
-    add("-o --output", "FILE", f"write every row with its result: .csv, .tsv, .jsonl or .parquet "
-        f"{remark}", default=default)
+    add("-o --output", "FILE", f"write every row with its result: .csv, .tsv, .jsonl, .parquet or "
+        f".xlsx {remark}", default=default)
     add("--output-format", "FORMAT", f"{', '.join(OUTPUT_FORMATS)} (default: from the file's name, "
         "or csv)", choices=OUTPUT_FORMATS)
     return add

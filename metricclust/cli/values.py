@@ -1,12 +1,12 @@
 """The values of options. Each function takes what was typed, and says what is wrong with it."""
 
-import codecs
 import math
 import re
 from argparse import ArgumentTypeError
+from collections.abc import Callable
+from typing import Any
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?(?:e\d+)?) ?(?:([kmgt])i?)?b?", re.IGNORECASE)
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
 def distance(typed: str) -> float:
@@ -44,30 +44,13 @@ def size(typed: str) -> float:
     return float(match[1]) * 1024 ** " kmgt".index((match[2] or " ").lower())
 
 
-def regex(typed: str) -> re.Pattern[str]:
-    try:
-        return re.compile(typed)
-    except re.error as error:
-        raise ArgumentTypeError(f"{typed!r} is not a regular expression: {error}") from None
+def of_metric(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    """For an option that a metric declares."""
 
+    def parsed(typed: str) -> Any:
+        try:
+            return parse(typed)
+        except ValueError as error:
+            raise ArgumentTypeError(f"{typed!r}: {error}") from None
 
-def encoding(typed: str) -> str:
-    try:
-        b"x".decode(typed, "ignore")
-    except (LookupError, UnicodeError):
-        raise ArgumentTypeError(f"there is no text encoding {typed!r}") from None
-    return codecs.lookup(typed).name
-
-
-def separator(typed: str) -> str:
-    mark = _SEPARATORS.get(typed.lower(), typed)
-    if len(mark) != 1 or mark in '"\r\n':
-        raise ArgumentTypeError(f"{typed!r} is not one character, or the word tab")
-    return mark
-
-
-def column_weight(typed: str) -> tuple[str, float]:
-    name, equals, weight = typed.rpartition("=")
-    if not (name and equals):
-        raise ArgumentTypeError(f"{typed!r} is not NAME=WEIGHT, such as price=2")
-    return name, distance(weight)
+    return parsed

@@ -2,9 +2,12 @@
 
 Workers read, fold and count their partitions, and send one example of each distinct form. A job
 on those examples, weighted by the counts, has the labels of a job on all rows.
+
+Dask may fuse or reorder a frame's partitions, and differently in each query. So a row is known by
+what it holds, never by its place, and whatever must line up is part of one query.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,15 +16,22 @@ import numpy as np
 
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import as_items
+from metricclust._core.keys import all_keys, is_key
 from metricclust._core.parallel import bar, in_order
+from metricclust._core.tally import Tally
 from metricclust.distributed import threads
-from metricclust.engine.distinct import apply, dedupe, take, total_by
+from metricclust.engine.distinct import apply
 from metricclust.engine.settings import weights_argument
 from metricclust.metrics.protocol import Metric
 
 
 def is_partitioned(items: Any) -> bool:
     return hasattr(items, "npartitions") and hasattr(items, "map_partitions")
+
+
+def _is_frame(collection: Any) -> bool:
+    """Or a series; otherwise it is a bag, whose partitions stay as they are."""
+    return hasattr(collection, "divisions")
 
 
 @attrs.frozen(eq=False)
@@ -32,66 +42,72 @@ class Partitions:
     metric: Metric
     examples: list[Any]
     counts: np.ndarray
-    #: Form -> its example's place. None for objects without keys, which all come to the client.
-    places: dict[Any, int] | None
-    #: Where each partition's examples start, for such objects.
-    starts: list[int]
+    #: What a row is known by -> the position of its example.
+    positions: dict[Hashable, int]
 
     @classmethod
     def gather(
         cls, collection: Any, weights: Any, metric: Metric, client: Any, progress: bool
     ) -> "Partitions":
-        places: dict[Any, int] | None = {}
-        examples: list[Any] = []
-        counts: list[int] = []
-        starts = []
-        with bar("Reading", collection.npartitions, progress) as advance:
-            for forms, items, totals in _tallies(collection, weights, metric, client):
-                starts.append(len(examples))
-                if items and examples and (forms is None) != (places is None):
-                    raise InputError("some partitions hold plain values, and some other objects")
-                if forms is None or places is None:
-                    places = None
-                    examples += items
-                    counts += totals
-                else:
-                    for form, item, total in zip(forms, items, totals, strict=True):
-                        place = places.setdefault(form, len(examples))
-                        if place == len(examples):
-                            examples.append(item)
-                            counts.append(0)
-                        counts[place] += total
+        tally, tasks = Tally(), _counting(collection, weights, metric)
+        with bar("Reading", len(tasks), progress) as advance:
+            for part in _computed(tasks, client):
+                tally.count(part.positions, part.values, part.counts)
                 advance(1)
-        return cls(
-            collection, metric, examples, weights_argument(counts, len(counts)), places, starts
-        )
+        counts = weights_argument(tally.counts, len(tally.values))
+        return cls(collection, metric, tally.values, counts, tally.positions)
 
-    def spread(self, values: np.ndarray, name: str = "cluster") -> Any:
+    def spread(self, values: np.ndarray, name: str) -> Any:
         """From a value for each example, a lazy collection with a value for each row."""
         import dask
         import dask.bag
 
-        table = dask.delayed(_Lookup(self.metric, self.places, values), traverse=False)
-        look_up, parts = dask.delayed(_look_up), self.collection.to_delayed()
-        found = [look_up(table, *each, name) for each in zip(parts, self.starts, strict=True)]
-        if isinstance(self.collection, dask.bag.Bag):
-            return dask.bag.from_delayed(found)
-        import dask.dataframe
-
-        empty = _series(values[:0], self.collection._meta.index, name)
-        known = self.collection.divisions if self.collection.known_divisions else None
-        return dask.dataframe.from_delayed(found, meta=empty, divisions=known)
+        table = dask.delayed(_Lookup(self.metric, self.positions, values, name), traverse=False)
+        if _is_frame(self.collection):
+            return self.collection.map_partitions(_look_up, table, meta=(name, values.dtype))
+        parts = enumerate(self.collection.to_delayed())
+        return dask.bag.from_delayed(
+            [dask.delayed(_look_up)(part, table, at) for at, part in parts]
+        )
 
 
-def _tallies(collection: Any, weights: Any, metric: Metric, client: Any) -> Iterator[Any]:
+def _counting(collection: Any, weights: Any, metric: Metric) -> list[Any]:
+    """A task for each partition, which gives its tally."""
     import dask
 
-    parts = collection.to_delayed()
-    if weights is not None and getattr(weights, "npartitions", None) != len(parts):
+    if weights is not None and (
+        getattr(weights, "npartitions", None) != collection.npartitions
+        or _is_frame(weights) != _is_frame(collection)
+    ):
         raise InputError("the weights of a Dask collection must be one with the same partitions")
-    weighed = [None] * len(parts) if weights is None else weights.to_delayed()
-    tally = dask.delayed(partial(_tally, metric))
-    tasks = [tally(*each) for each in zip(range(len(parts)), parts, weighed, strict=True)]
+    if _is_frame(collection) and weights is not None:
+        both = collection.map_partitions(
+            _paired, weights, meta=(None, object), align_dataframes=False
+        )
+        parts = [dask.delayed(_unpaired)(part) for part in both.to_delayed()]
+    else:
+        rows = collection.to_delayed()
+        parts = [
+            *zip(rows, [None] * len(rows) if weights is None else weights.to_delayed(), strict=True)
+        ]
+    count = dask.delayed(partial(_count, metric))
+    return [count(at, part) for at, part in enumerate(parts)]
+
+
+def _paired(rows: Any, weights: Any) -> Any:
+    import pandas
+
+    return pandas.Series([(rows, weights)], dtype=object)
+
+
+def _unpaired(pairs: Any) -> tuple[Any, Any]:
+    import pandas
+
+    rows, weights = zip(*pairs, strict=True)
+    return pandas.concat(rows), pandas.concat(weights)
+
+
+def _computed(tasks: list[Any], client: Any) -> Iterator[Tally]:
     if client is None:
         return (task.compute(scheduler="sync") for task in tasks)
     # In groups, as each submission walks the collection's whole graph.
@@ -102,52 +118,55 @@ def _tallies(collection: Any, weights: Any, metric: Metric, client: Any) -> Iter
     return in_order(lambda future: future, futures, size)
 
 
-def _stays_as_typed(metric: Metric, items: list[Any]) -> bool:
-    """Text does where it can, so that the commonest spelling represents its cluster."""
-    return not metric.counts_forms and set(map(type, items)) == {str}
-
-
-def _tally(
-    metric: Metric, number: int, partition: Any, weights: Any
-) -> tuple[Sequence[Any] | None, list[Any], list[int]]:
+def _count(metric: Metric, number: int, part: tuple[Any, Any]) -> Tally:
+    rows, weights = part
     try:
-        items = as_items(partition)
-        folded = apply(metric.fold, items)  # A bad item shows here, with its place.
-        forms, form_of, keyed = dedupe(items if _stays_as_typed(metric, items) else folded)
+        items = as_items(rows)
+        identities = _identities(metric, items, None if hasattr(rows, "iloc") else number)
     except ItemError as error:
-        raise ItemError(
-            error.item, f"in partition {number}, {error.reason}", error.position
-        ) from None
-    weights = weights_argument(weights, len(items))
-    first = np.unique(form_of, return_index=True)[1]
-    return (
-        forms if keyed else None,
-        take(items, first),
-        total_by(form_of, weights, len(forms)).tolist(),
-    )
+        reason = f"in partition {number}, {error.reason}"
+        raise ItemError(error.item, reason, error.position) from None
+    tally = Tally()
+    tally.count(identities, items, weights_argument(weights, len(items)))
+    return tally
+
+
+def _identities(metric: Metric, items: list[Any], partition: int | None) -> Sequence[Hashable]:
+    """Text stays as typed where it can, so that the commonest spelling represents its cluster.
+
+    An object that is no key is known by its place in a bag, and by its contents in a frame.
+    """
+    from dask.base import tokenize
+
+    forms = apply(metric.fold, items)  # A bad item shows here, with its place.
+    if not metric.counts_forms:
+        forms = [
+            item if type(item) is str else form for item, form in zip(items, forms, strict=True)
+        ]
+    if all_keys(forms):
+        return forms
+    return [
+        form if is_key(form) else (..., tokenize(form) if partition is None else (partition, at))
+        for at, form in enumerate(forms)
+    ]
 
 
 @attrs.frozen(eq=False)
 class _Lookup:
     metric: Metric
-    places: dict[Any, int] | None
+    positions: dict[Hashable, int]
     values: np.ndarray
+    name: str
 
 
-def _look_up(table: _Lookup, partition: Any, start: int, name: str) -> Any:
-    items = as_items(partition)
-    if table.places is None:
-        values = table.values[start : start + len(items)]
-    else:
-        forms = items if _stays_as_typed(table.metric, items) else table.metric.fold(items)
-        try:
-            values = table.values[[table.places[form] for form in forms]]
-        except KeyError:
-            raise InputError("the rows have changed since they were clustered") from None
-    return _series(values, partition.index, name) if hasattr(partition, "iloc") else values.tolist()
-
-
-def _series(values: np.ndarray, index: Any, name: str) -> Any:
+def _look_up(rows: Any, table: _Lookup, partition: int | None = None) -> Any:
+    identities = _identities(table.metric, as_items(rows), partition)
+    try:
+        values = table.values[[table.positions[identity] for identity in identities]]
+    except KeyError:
+        raise InputError("the rows have changed since they were clustered") from None
+    if partition is not None:
+        return values.tolist()
     import pandas
 
-    return pandas.Series(values, index, name=name)
+    return pandas.Series(values, rows.index, name=table.name)

@@ -12,7 +12,7 @@ from metricclust.engine.leaders import earliest
 from metricclust.engine.model import Leaders, Model
 from metricclust.metrics.protocol import Space
 
-NOVEL = -2
+NOISE, NOVEL = -1, -2
 
 _BATCH = 1 << 21
 

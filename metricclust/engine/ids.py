@@ -51,6 +51,15 @@ def carry_over(
     return ids[fresh], next_id + len(unnamed), changes
 
 
+def net_changes(before: np.ndarray, after: np.ndarray, ids: np.ndarray) -> Changes:
+    """The changes of several updates, from the old leaders' labels then and now, and the ids."""
+    both = (before >= 0) & (after >= 0)
+    was, now = np.unique(np.stack([before[both], after[both]]), axis=1)
+    splits, merges = np.bincount(was)[was] > 1, np.bincount(now)[now] > 1
+    new = tuple(ids[~np.isin(ids, now)].tolist())
+    return Changes(new, _grouped(now[merges], was[merges]), _grouped(was[splits], now[splits]))
+
+
 def _grouped(keys: np.ndarray, values: np.ndarray) -> dict[int, tuple[int, ...]]:
     groups = defaultdict(list)
     for key, value in sorted(zip(keys.tolist(), values.tolist(), strict=True)):

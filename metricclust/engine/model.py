@@ -82,6 +82,11 @@ class Model:
         return total_by(self.labels + 1, self.leaders.counts, self.next_id + 1)[1:]
 
     @cached_property
+    def medoid_of(self) -> np.ndarray:
+        """The leader that represents the cluster with each id; -1 until it has been found."""
+        return np.full(self.next_id, -1, np.int32)
+
+    @cached_property
     def members(self) -> tuple[np.ndarray, np.ndarray]:
         """The leaders by label, and where the run of each id starts among them."""
         order = np.argsort(self.labels, kind="stable").astype(np.int32)

@@ -4,3 +4,6 @@
 
 No input is held: one pass counts the distinct items, and another labels the rows.
 """
+
+INPUT_FORMATS = ("lines", "csv", "tsv", "jsonl", "parquet", "xlsx", "zeek")
+OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")

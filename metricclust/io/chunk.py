@@ -1,34 +1,18 @@
-"""What every reader is given, and what it gives back."""
+"""What every reader gives back."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import attrs
 
-from metricclust._core.errors import InputError
-from metricclust.io.cells import label
+from metricclust._core.columns import find
+from metricclust._core.errors import InputError, show
+from metricclust._core.text import clean
+from metricclust.io.cells import Listed, clean_all, is_number, text
 
-
-@attrs.frozen
-class Reading:
-    """How to read files. None leaves a choice to the reader."""
-
-    format: str | None = None
-    encoding: str = "utf-8"
-    separator: str | None = None
-    #: The line that names the columns; 0 if none does.
-    header_row: int | None = None
-    sheet: str | None = None
-    #: Columns that the user named. They show which row is the header.
-    wanted: tuple[str, ...] = ()
-    #: A file whose name tells nothing is a table, not one item a line.
-    tabular: bool = False
-    #: The file is a watchlist, whose layout no option settles.
-    watchlist: bool = False
-    #: Lines form the events of a log.
-    events: bool = False
-    record_start: re.Pattern[str] | None = None
+#: The one column of a file of plain lines.
+LINE = "item"
 
 
 @attrs.define
@@ -37,24 +21,32 @@ class Chunk:
 
     file: str
     lines: Sequence[int]
-    columns: dict[str, Sequence[Any]]
+    columns: Mapping[str, Sequence[Any]]
     #: Some cells may be other things than strings.
     typed: bool = False
     #: Columns that the header left without a name.
     unnamed: Collection[str] = ()
-    #: What this format writes in an empty cell.
-    blanks: Collection[str] = ()
     #: The column that this format keeps its times in.
     clock: str | None = None
-    #: Arrow's types of the columns, where the file states them.
-    types: dict[str, Any] = attrs.Factory(dict)
-    #: The file is of a kind that often has decimal commas.
-    semicolons: bool = False
-    #: The rows of a log, event by event.
-    events: list[list[str]] | None = None
+    #: The columns as Arrow arrays, where the file stores them so.
+    stored: dict[str, Any] = attrs.Factory(dict)
+    #: What parts the cells, which hints at the decimal mark.
+    separator: str | None = None
+    #: The sheet, where several are read.
+    sheet: str | None = None
+    #: The rows of each event.
+    events: list[list[int]] | None = None
+
+    @property
+    def table(self) -> str:
+        """The file or the sheet, as a message names it."""
+        return self.file if self.sheet is None else f"{self.file}, sheet {self.sheet}"
 
     def error(self, row: int, message: str) -> InputError:
-        return InputError(f"{self.file}, line {self.lines[row]}: {message}")
+        return InputError(f"{self.table}, line {self.lines[row]}: {message}")
+
+    def cell_error(self, row: int, column: str, cell: Any, problem: object) -> InputError:
+        return self.error(row, f"{show(text(cell))} in the column {column!r} {problem}")
 
     def names(self) -> list[str]:
         """The columns, as they are written out."""
@@ -64,10 +56,27 @@ class Chunk:
         """The columns that an item is made of, unless the user picks some."""
         return [name for name in self.columns if name not in self.unnamed]
 
+    def n_cells(self) -> int:
+        return len(self.lines) * len(self.columns)
+
+    def has(self, name: str) -> bool:
+        return find(name, self.columns) is not None or self.cells(name) is not None
+
     def cells(self, name: str) -> Sequence[Any] | None:
-        """A column, whatever the case of its name. None if there is no such column."""
+        """What a column's cells mean, whatever the case of its name; None if there is none."""
         found = find(name, self.columns)
         return None if found is None else self.columns[found]
+
+    def cleaned(self, name: str) -> list[Any]:
+        """A column's cells, ready to compare and all hashable: a list becomes a tuple."""
+        cells = self.cells(name) or [""] * len(self.lines)
+        if self.typed and set(map(type, cells)) != {str}:
+            return list(map(_cleaned, cells))
+        return clean_all(cells)
+
+    def shown(self, name: str) -> list[Any]:
+        """A column's cells for a summary."""
+        return self.cleaned(name)
 
     def records(self) -> Iterator[dict[str, Any]]:
         names = self.names()
@@ -75,10 +84,13 @@ class Chunk:
         return (dict(zip(names, row, strict=True)) for row in rows)
 
 
-def find(name: str, names: Collection[str]) -> str | None:
-    """The one of `names` that is meant by `name`."""
-    if name in names:
-        return name
-    wanted = label(name)
-    alike = [other for other in names if label(other) == wanted]
-    return alike[0] if len(alike) == 1 else None
+def _cleaned(cell: Any) -> Any:
+    if isinstance(cell, list | tuple):
+        return (Listed if type(cell) is Listed else tuple)(map(_cleaned, map(undecimal, cell)))
+    if is_number(cell):  # It stays one: as text, 1.250 could be taken for 1250.
+        return cell if cell == cell else ""
+    return clean(text(cell))
+
+
+def undecimal(cell: Any) -> Any:
+    return float(cell) if isinstance(cell, Decimal) else cell

@@ -1,14 +1,21 @@
 """The first pass: the distinct items of an input, with their counts."""
 
+import copy
 import math
 import sys
 import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, cast
 
 import numpy as np
 
 from metricclust._core.errors import InputError, MemoryBudgetError
+from metricclust._core.parallel import Mapper, bar
+from metricclust._core.tally import Tally
+from metricclust._core.wording import argument, command_line, on_command_line
+from metricclust.engine.scale import MAX_WEIGHT
 from metricclust.io.chunk import Chunk
 from metricclust.io.inputs import Input
 from metricclust.io.selection import Batch
@@ -16,100 +23,156 @@ from metricclust.metrics.protocol import Metric
 
 # What the table, the lists and the counts take for each entry.
 _ENTRY_BYTES = 120
-_MOST_WEIGHT = 2**53
+_SPOOL_IN_MEMORY = 1 << 22
 
 
-class Census:
-    """One example of each item and its weight, in order of arrival.
+class _Spool:
+    """For each row, the position of its example or -1. A long list is kept on disk."""
+
+    def __init__(self, held: bytes = b"") -> None:
+        self._file = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self.n_rows = self._file.write(held) // 4
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Spool, (self.read(0, self.n_rows).tobytes(),)
+
+    def add(self, positions: np.ndarray) -> None:
+        self.n_rows += self._file.write(positions.astype(np.int32).tobytes()) // 4
+
+    def read(self, start: int, count: int) -> np.ndarray:
+        self._file.seek(4 * start)
+        return np.frombuffer(self._file.read(4 * count), np.int32)
+
+
+class Counted:
+    """One example of each distinct item of an input, in order of arrival, and its weight.
 
     Nearly every line of a log is distinct, so those that fold to one form count as one. Other
     items stay as typed, so that the commonest spelling can represent its cluster.
     """
 
-    def __init__(self, metric: Metric, max_memory: float = math.inf) -> None:
-        self.examples: list[Any] = []
-        self.max_memory = max_memory
-        #: Roughly what the census holds.
-        self.n_bytes = 0
-        self.fold = metric.fold if metric.counts_forms else None
-        self._positions: dict[Any, int] = {}
-        self._counts = np.zeros(0, np.int64)
-        self._total = 0.0
+    def __init__(self, source: Input, metric: Metric, tally: Tally, spool: _Spool | None) -> None:
+        self.input, self.metric, self._spool = source, metric, spool
+        self.examples, self.counts = tally.values, tally.counts.copy()
 
-    @property
-    def counts(self) -> np.ndarray:
-        return self._counts[: len(self.examples)]
+    def by_row(self) -> np.ndarray:
+        """The position of each row's example; -1 for a row without an item."""
+        if self._spool is not None:
+            return self._spool.read(0, self._spool.n_rows)
+        rows = [np.append(at, -1)[batch.item_of] for batch, at in self.replay("labelling")]
+        return np.concatenate([np.empty(0, np.int64), *rows])
 
-    def add(self, batch: Batch) -> np.ndarray:
-        """Count a batch. Returns the position of each item's example."""
-        return self.count(batch.items, batch.weights, batch.chunk.file)
+    def without_rows(self) -> "Counted":
+        """A copy that is small enough to send to a worker."""
+        light = copy.copy(self)
+        light._spool = None
+        return light
 
-    def count(self, items: list[Any], weights: np.ndarray, file: str) -> np.ndarray:
-        keys, positions, known = self._keys(items), self._positions, len(self.examples)
-        found = np.array([positions.setdefault(key, len(positions)) for key in keys], np.int64)
-        fresh = np.flatnonzero(found >= known)
-        firsts = fresh[np.unique(found[fresh], return_index=True)[1]].tolist()
-        self.examples += map(items.__getitem__, firsts)
-        for held in (items, keys) if keys is not items else (items,):
-            self.n_bytes += sum(map(sys.getsizeof, map(held.__getitem__, firsts)))
-        self.n_bytes += _ENTRY_BYTES * len(firsts)
-        if len(self.examples) > len(self._counts):
-            self._counts = np.pad(self._counts, (0, len(self.examples)))
-        self._total += weights.sum(dtype=float)
-        if self._total > _MOST_WEIGHT:
-            raise InputError(f"the weights add up to more than {_MOST_WEIGHT:,}")
-        if self.n_bytes > self.max_memory:
-            raise MemoryBudgetError(
-                f"{file}: the first {len(self.examples):,} distinct items need more than "
-                "--max-memory: raise it, or cluster a part with --radius and --save, and add the "
-                "rest with `update`"
-            )
-        np.add.at(self._counts, found, weights)
-        return found
+    def replay(
+        self, doing: str | None, part: Input | None = None
+    ) -> Iterator[tuple[Batch, np.ndarray]]:
+        """The batches again, of the input or of a part, with the positions of their examples."""
+        if self._spool is not None and part is None:
+            yield from self._recalled(self._spool, doing)
+            return
+        for batch in (part or self.input).batches(doing):
+            found = [self._positions.get(key, -1) for key in _keys(self.metric, batch.items)]
+            if -1 in found:
+                raise InputError(f"{batch.chunk.file} changed after it was first read")
+            yield batch, np.array(found, np.int64)
 
-    def find(self, batch: Batch) -> np.ndarray:
-        """The position of each item's example, for a batch that has been counted."""
-        try:
-            return np.fromiter(map(self._positions.__getitem__, self._keys(batch.items)), np.int64)
-        except KeyError:
-            raise InputError(f"{batch.chunk.file} changed while it was being read") from None
-
-    def _keys(self, items: list[Any]) -> Sequence[Any]:
-        return items if self.fold is None or not items else self.fold(items)
-
-
-class Counted:
-    """An input that has been counted. Which example stands for each row is kept on disk."""
-
-    def __init__(self, source: Input, metric: Metric, max_memory: float = math.inf) -> None:
-        census = Census(metric, max_memory)
-        #: An example stands for items that differ from it.
-        self.folded = census.fold is not None
-        self.n_empty = 0
-        self.input = source
-        self._positions = source.keep(tempfile.TemporaryFile())  # noqa: SIM115
-        self._sizes: list[int] = []
-        for batch in source.batches():
-            by_row = np.append(census.add(batch), -1)[batch.item_of]
-            self._positions.write(by_row.astype(np.int32).tobytes())
-            self._sizes.append(len(by_row))
-            self.n_empty += batch.n_empty
-        self.examples, self.counts = census.examples, census.counts
-
-    def replay(self, doing: str) -> Iterator[tuple[Batch, np.ndarray]]:
-        """The batches again, each with the positions of its items' examples."""
-        self._positions.seek(0)
-        sizes, by_row = iter(self._sizes), np.empty(0, np.int32)
-        examples = [*self.examples, None]
+    def _recalled(self, spool: _Spool, doing: str | None) -> Iterator[tuple[Batch, np.ndarray]]:
+        done, by_row, examples = 0, np.empty(0, np.int32), [*self.examples, None]
 
         def recall(chunk: Chunk) -> list[Any] | None:
-            nonlocal by_row
-            if len(chunk.lines) != next(sizes, None):
-                raise InputError(f"{chunk.file} changed while it was being read")
-            by_row = np.frombuffer(self._positions.read(4 * len(chunk.lines)), np.int32)
-            return None if self.folded else list(map(examples.__getitem__, by_row.tolist()))
+            nonlocal done, by_row
+            by_row = spool.read(done, len(chunk.lines))
+            done += len(chunk.lines)
+            if done > spool.n_rows:
+                raise InputError(f"{chunk.file} changed after it was first read")
+            if self.metric.counts_forms:
+                return None
+            return list(map(examples.__getitem__, by_row.tolist()))
 
         for batch in self.input.batches(doing, recall):
             yield batch, by_row[batch.rows]
-        if next(sizes, None) is not None:
-            raise InputError("the input changed while it was being read")
+        if done < spool.n_rows:
+            raise InputError("the input changed after it was first read")
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return {key: at for at, key in enumerate(_keys(self.metric, self.examples))}
+
+
+def _keys(metric: Metric, items: list[Any]) -> Sequence[Any]:
+    return metric.fold(items) if metric.counts_forms and items else items
+
+
+class ItemTally(Tally):
+    """A tally of items, which knows roughly how many bytes it holds."""
+
+    def __init__(self, metric: Metric, max_memory: float = math.inf) -> None:
+        super().__init__()
+        self.metric, self.max_memory = metric, max_memory
+        self.n_bytes, self._weight = 0, 0.0
+
+    def add(self, items: list[Any], weights: np.ndarray, file: str) -> np.ndarray:
+        """Count items. Returns the position of each one's example."""
+        self._weight += weights.sum(dtype=float)
+        if self._weight > MAX_WEIGHT:
+            raise InputError(f"{file}: the weights add up to more than {MAX_WEIGHT:,}")
+        keys = _keys(self.metric, items)
+        found, fresh = self.count(keys, items, weights)
+        for held in (items, keys) if keys is not items else (items,):
+            self.n_bytes += sum(map(sys.getsizeof, map(held.__getitem__, fresh.tolist())))
+        self.n_bytes += _ENTRY_BYTES * len(fresh)
+        if self.n_bytes > self.max_memory:
+            raise MemoryBudgetError(
+                f"{file}: the first {len(self.values):,} distinct items need more than "
+                f"{argument('max_memory')}: raise it, or cluster a part with a radius, and add the "
+                "rest with `update`"
+            )
+        return found
+
+
+def count(
+    source: Input, metric: Metric, max_memory: float = math.inf, workers: Mapper | None = None
+) -> Counted:
+    """With `workers`, each file is counted by one of them, and only its counts come here."""
+    if workers is None or not source.shareable:
+        return next(count_in_parts(source, metric, math.inf, max_memory))
+    source.settle()
+    parts, tally = list(map(source.part, range(len(source.sources)))), ItemTally(metric, max_memory)
+    task = partial(_count_part, metric, max_memory, on_command_line())
+    with bar("Reading", len(parts), source.progress) as advance:
+        for counted in workers(task, parts):
+            tally.add(counted.examples, counted.counts, counted.input.sources[0].name)
+            source.n_empty += counted.input.n_empty
+            if not source.laid_out:
+                source.layout.absorb(counted.input.layout)
+            advance(1)
+    source.laid_out = True
+    return Counted(source, metric, tally, None)
+
+
+def _count_part(metric: Metric, max_memory: float, as_options: bool, part: Input) -> Counted:
+    with command_line(as_options), part.locating():
+        return count(part, metric, max_memory).without_rows()
+
+
+def count_in_parts(
+    source: Input, metric: Metric, part_bytes: float, max_memory: float = math.inf
+) -> Iterator[Counted]:
+    """The input in parts that hold about so many bytes. Only a lone part can be replayed."""
+    tally, spool = ItemTally(metric, max_memory), cast(_Spool | None, _Spool())
+    for batch in source.batches():
+        if tally.n_bytes > part_bytes:
+            yield Counted(source, metric, tally, None)
+            tally, spool = ItemTally(metric, max_memory), None
+        found = tally.add(batch.items, batch.weights, batch.chunk.file)
+        if spool is not None:
+            spool.add(np.append(found, -1)[batch.item_of])
+    last = Counted(source, metric, tally, spool)
+    del tally  # Its table of keys is not needed while the items are linked.
+    yield last

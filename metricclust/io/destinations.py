@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, cast
 from metricclust._core.errors import InputError
 from metricclust._core.files import atomic
 from metricclust._core.text import safe
+from metricclust._core.wording import argument
 from metricclust.io.cells import visible
 
 PACKERS: dict[str, Any] = {
@@ -34,7 +35,7 @@ def check(outputs: Mapping[str, str | None], inputs: Sequence[str]) -> None:
             continue
         if path != "-" and os.path.isdir(path):
             raise InputError(f"{option} {path} is a folder; name a file")
-        if (path == "-" or _is_device(path)) and option in ("--save", "--mapping"):
+        if is_stream(path) and option in (argument("save"), argument("mapping")):
             raise InputError(f"{option} needs a file, not {path}")
         identity = "stdout" if path == "-" else _identity(path, sys.stdout)
         if path == "-" and _is_file(sys.stdout) and _identity(path, sys.stdout) in read:
@@ -62,6 +63,10 @@ def _is_file(stream: Any) -> bool:
     return False
 
 
+def is_stream(path: str) -> bool:
+    return path == "-" or _is_device(path)
+
+
 def _is_device(path: str) -> bool:
     """A pipe, /dev/null, /dev/stdout and the like, which must not be replaced by a file."""
     special = os.path.exists(path) and not os.path.isfile(path)
@@ -87,7 +92,7 @@ def drop_output() -> None:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
-class _Patient(io.RawIOBase):
+class _StandardOutput(io.RawIOBase):
     """Standard output, where a closed pipe is no error."""
 
     def writable(self) -> bool:
@@ -106,18 +111,19 @@ class _Patient(io.RawIOBase):
 
 
 @contextmanager
-def opened(path: str, outlast: bool = True) -> Iterator[BinaryIO]:
+def opened(path: str, ignore_closed_pipe: bool = True, live: bool = False) -> Iterator[BinaryIO]:
     """A file that takes its place only on success; compressed, if its name says so.
 
-    With `outlast`, the job goes on to its other files when standard output is closed.
+    With `ignore_closed_pipe`, the job goes on to its other files when standard output is closed.
+    A `live` file is written in place, so that it keeps its rows however the job ends.
     """
     if path == "-":
         sys.stdout.flush()
-        yield cast(BinaryIO, _Patient()) if outlast else sys.stdout.buffer
+        yield cast(BinaryIO, _StandardOutput()) if ignore_closed_pipe else sys.stdout.buffer
         return
     with ExitStack() as stack:
-        if _is_device(path):
-            file = stack.enter_context(open(path, "ab"))
+        if live or _is_device(path):
+            file = stack.enter_context(open(path, "ab" if _is_device(path) else "wb"))
         else:
             file = stack.enter_context(
                 open(stack.enter_context(atomic(Path(path).resolve())), "wb")

@@ -1,89 +1,100 @@
-"""Several files as one input, which can be read again and again without being held."""
+"""Several files as the input of one job, which can be read again and again without being held."""
 
+import copy
+import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, groupby
 from pathlib import PurePath
-from typing import IO, Any, Self
+from typing import Any
 
 import attrs
 from tqdm import tqdm
 
+from metricclust._core.columns import no_column
 from metricclust._core.errors import InputError, ItemError, show
+from metricclust._core.wording import argument
 from metricclust.io import readers, survey
-from metricclust.io.chunk import Chunk, Reading
+from metricclust.io.chunk import LINE, Chunk
+from metricclust.io.files import Files
 from metricclust.io.layout import Layout
+from metricclust.io.options import Reading
 from metricclust.io.readers.jsonl import Records
-from metricclust.io.selection import (
-    NUMERIC,
-    Batch,
-    Selection,
-    Selector,
-    no_column,
-)
-from metricclust.io.source import Source
+from metricclust.io.schema import Schema, type_of
+from metricclust.io.selection import Batch, Selector
+from metricclust.metrics.protocol import Metric
 
 
 class Input:
-    """With `follow`, a lone pipe is read as it arrives, and so only once."""
+    """`known` is how a model read its first rows. With `follow`, a lone pipe is read as it
+    arrives, and so only once."""
 
     def __init__(
-        self, paths: Sequence[str], reading: Reading, selection: Selection, follow: bool = False
+        self,
+        files: Files,
+        metric: Metric,
+        known: Schema | None = None,
+        *,
+        progress: bool = False,
+        follow: bool = False,
+        watchlist: bool = False,
     ) -> None:
-        if list(paths).count("-") > 1:
-            raise InputError("standard input can be read only once")
-        self.reading = reading
-        self.select(selection)
-        self.layout = Layout()
-        self.surveyed = False
-        self.selector: Selector | None = None
-        self._current: Batch | None = None
-        with ExitStack() as stack:
-            self.sources = []
-            for path in paths:
-                self.sources.append(Source(path, follow and len(paths) == 1))
-                stack.callback(self.sources[-1].close)
-            self._resources = stack.pop_all()
-        self.live = self.sources[0].live
+        self.takes, self.known, self.progress = metric.takes, known or Schema(), progress
+        self.reading = _reading(files, metric, self.known, watchlist)
+        self.sources, self.shareable = files.sources(follow), files.shareable
+        self.live = self.sources[0].live is not None
         #: A row's place includes its file.
-        self.several = len(paths) > 1
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        """Close the files. A metric knows a bad item by its position, and a user by its line."""
-        with self._resources:
-            if isinstance(error, ItemError):
-                for batch in filter(None, [self._current] if self.live else self.batches()):
-                    if error.item in batch.items:
-                        row = batch.rows[batch.items.index(error.item)]
-                        raise batch.chunk.error(row, f"{show(error.item)} {error.reason}") from None
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """What an item is made of. Known once a batch has been read."""
-        return self.selector.columns if self.selector else ()
+        self.several = len(self.sources) > 1
+        self.layout = Layout()
+        #: Whether a pass has filled in the layout.
+        self.laid_out = False
+        #: The rows without an item, in the last whole pass.
+        self.n_empty = 0
+        self.selector: Selector | None = None
+        self._plain = False
+        self._latest: Batch | None = None
 
     @property
     def title(self) -> str:
         first, *others = (PurePath(source.name).name for source in self.sources)
         return f"{first} and {len(others):,} more" if others else first
 
-    def select(self, selection: Selection) -> None:
-        """Say what makes an item, before the first pass."""
-        self.selection = selection
-        self.reading = attrs.evolve(
-            self.reading,
-            wanted=selection.named,
-            tabular=bool(selection.named) or selection.metric in NUMERIC,
-            events=selection.metric == "log",
-        )
+    @property
+    def paths(self) -> list[str]:
+        return [source.path for source in self.sources]
 
-    def keep(self, file: IO[bytes]) -> IO[bytes]:
-        """Close this file along with the input's own."""
-        return self._resources.enter_context(file)
+    def part(self, at: int) -> "Input":
+        """One of the files, read as it would be among the others."""
+        part = copy.copy(self)
+        part.sources, part.progress = self.sources[at : at + 1], False
+        part.layout = self.layout if self.laid_out else Layout()
+        return part
+
+    def schema(self, items: list[Any]) -> Schema | None:
+        """How these items were made. None if the files had no rows to tell."""
+        if (made := self.selector) is None:
+            return None
+        types, start = dict(made.types), self.reading.record_start
+        if self.takes == "any" and not made.sparse:  # Its numbers come as the files stored them.
+            for at, name in enumerate(made.columns):
+                cells = items if len(made.columns) == 1 else [item[at] for item in items]
+                if type_of(cells, "any") == "number" and not any(
+                    c and type(c) is str for c in cells
+                ):
+                    types[name] = "number"
+        return Schema(
+            columns=() if self._plain else made.columns,
+            types=types,
+            units={name: made.numbers.unit(name) for name in types if types[name] == "number"},
+            decimal=made.numbers.mark,
+            day_first=made.dates.day_first,
+            date_format=self.reading.date_format,
+            record_start=None if start is None else (start.pattern, start.flags),
+            weight_column=made.weight_column,
+            headless=self.reading.header_row == 0,
+            sparse=made.sparse,
+        )
 
     def batches(
         self,
@@ -94,57 +105,109 @@ class Input:
 
         `recall` may give the item of each row, which saves making it again.
         """
-        chunks = self._chunks(doing)
-        first = next(chunks, None)
-        if first is None:
-            return
-        if self.selector is None:
-            # A live pipe is judged by its first rows.
-            rows = (lambda: [first]) if self.live else (lambda: self._chunks("surveying"))
-            self.selector = survey.selector(self.selection, first, rows)
-        for chunk in chain([first], chunks):
-            self._current = self.selector(chunk, recall(chunk) if recall else None)
-            yield self._current
+        n_empty = 0
+        for chunk in self._selected(doing):
+            assert self.selector is not None
+            batch = self.selector(chunk, recall(chunk) if recall else None)
+            self._latest = batch if self.live else None
+            n_empty += batch.n_empty
+            yield batch
+        self.n_empty = n_empty
 
-    def complete_layout(self) -> None:
+    def settle(self) -> None:
+        """Find out what makes an item, so that the files can be read apart."""
+        next(self._selected(None), None)
+
+    def lay_out(self) -> None:
         """Read the files for their columns, if no pass has done so yet."""
-        if not (self.surveyed or self.live):
+        if not (self.laid_out or self.live):
             for _ in self._chunks("reading"):
                 pass
 
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """A metric knows a bad item by its position, and a user by its line."""
+        try:
+            yield
+        except ItemError as error:
+            for batch in filter(None, [self._latest] if self.live else self.batches()):
+                if error.item in batch.items:
+                    row = batch.rows[batch.items.index(error.item)]
+                    raise batch.chunk.error(row, f"{show(error.item)} {error.reason}") from None
+            raise
+
+    def _selected(self, doing: str | None) -> Iterator[Chunk]:
+        """The chunks, once it is settled what makes an item."""
+        chunks = self._chunks(doing)
+        if (first := next(chunks, None)) is None:
+            return
+        if self.selector is None:
+            if not isinstance(first, Records):
+                _require(first, self.reading.named)
+            # A live pipe is judged by its first rows.
+            rows = (lambda: [first]) if self.live else (lambda: self._chunks("surveying"))
+            self.selector = survey.selector(self.reading, self.takes, self.known, first, rows)
+            self._plain = first.names() == [LINE]
+        yield from self._checked(chain([first], chunks))
+
     def _chunks(self, doing: str | None) -> Iterator[Chunk]:
-        first_pass, done = not self.surveyed, 0
-        with self._progress(doing) as bar:
+        done, total = 0, sum(source.size for source in self.sources)
+        quiet = self.live or not (doing and self.progress)
+        style: dict[str, Any] = {"unit": "B", "unit_scale": True, "leave": False, "delay": 1}
+        with tqdm(desc=doing, total=total, disable=quiet, file=sys.stderr, **style) as bar:
             for source in self.sources:
-                for chunk in self._checked(source):
-                    if first_pass:
+                for chunk in readers.read(source, self.reading):
+                    if not self.laid_out:
                         self.layout.add(chunk)
                     yield chunk
                     bar.update(done + source.position - bar.n)
                 done += source.size
-        self.surveyed = True
+        self.laid_out = True
 
-    def _checked(self, source: Source) -> Iterator[Chunk]:
-        """A file's chunks. In JSON, a field is unknown only if no record of the file has it."""
-        missing = [*self.selection.named, *self.columns]
-        fields: list[str] = []
-        for chunk in readers.read(source, self.reading):
-            missing = [name for name in missing if chunk.cells(name) is None]
-            if missing and not fields:
-                fields = chunk.fields() if isinstance(chunk, Records) else chunk.names()
+    def _checked(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        """In JSON, a field is unknown only if no record of the file has it."""
+        made, named = self.selector, self.reading.named
+        assert made is not None
+        compared = [] if made.sparse else [*made.columns, *filter(None, [made.weight_column])]
+        # JSON may lack the fields that only other files showed.
+        in_json = [*named, *compared] if made.columns == self.known.columns else list(named)
+        for table, group in groupby(chunks, lambda chunk: chunk.table):
+            absent, fields = in_json, list[str]()
+            for chunk in group:
                 if not isinstance(chunk, Records):
-                    raise no_column(source.name, missing[0], fields)
-                if self.live:
-                    source.note(f"no record has had the field {missing[0]!r} so far")
-            yield chunk
-        if missing := [name for name in missing if fields and name in self.selection.named]:
-            raise no_column(source.name, missing[0], fields)
+                    absent = []
+                    _require(chunk, [*named, *compared])
+                elif (absent := [name for name in absent if not chunk.has(name)]) and not fields:
+                    fields = chunk.fields() or [LINE]
+                    if self.live:
+                        self.sources[0].note(f"no record has had the field {absent[0]!r} so far")
+                yield chunk
+            if absent:
+                raise no_column(table, absent[0], fields)
 
-    @contextmanager
-    def _progress(self, doing: str | None) -> Iterator[tqdm]:
-        total = sum(source.size for source in self.sources)
-        quiet = self.live or not doing or not sys.stderr.isatty()
-        with tqdm(
-            desc=doing, total=total, unit="B", unit_scale=True, leave=False, delay=1, disable=quiet
-        ) as bar:
-            yield bar
+
+def _require(chunk: Chunk, names: Iterable[str]) -> None:
+    if absent := [name for name in names if not chunk.has(name)]:
+        raise no_column(chunk.table, absent[0], chunk.names())
+
+
+def _reading(files: Files, metric: Metric, known: Schema, watchlist: bool) -> Reading:
+    options = attrs.asdict(files.options, recurse=False)
+    start = options["record_start"]
+    if start and metric.takes != "event":
+        raise InputError(f"{argument('record_start')} needs the metric log, not {metric.name}")
+    if known.record_start:
+        options["record_start"] = re.compile(*known.record_start)
+        if start and start != options["record_start"]:
+            problem = f"the model's events start at {known.record_start[0]!r}"
+            raise InputError(f"{problem}; leave {argument('record_start')} out")
+    if known.headless and options["header_row"] is None:
+        options["header_row"] = 0
+    typed = metric.takes in ("record", "vector") or survey.needs_its_columns(known, metric.takes)
+    return Reading(
+        **options,
+        expected=() if known.sparse else known.columns,
+        tabular=bool(files.options.named) or typed or (known.headless and len(known.columns) > 1),
+        watchlist=watchlist,
+        events=metric.events if metric.takes == "event" else None,
+    )

@@ -1,9 +1,11 @@
 """The columns of several files, as one header."""
 
 from collections import defaultdict
+from decimal import Decimal
 from typing import Any
 
-from metricclust.io.cells import label
+from metricclust._core.columns import is_sparse, label
+from metricclust.io.cells import fits_float
 from metricclust.io.chunk import Chunk
 from metricclust.io.readers.jsonl import Records
 
@@ -16,22 +18,31 @@ class Layout:
         #: By column: Arrow's types, where a file states them, and else the classes of the values.
         self.types: dict[str, set[Any]] = defaultdict(set)
         #: Records may have fields that others lack.
-        self.sparse = False
+        self.ragged = False
+        self._n_rows = self._n_cells = 0
         #: The format has a column of times.
         self.timed = False
         self._spellings: dict[str, str] = {}
 
+    @property
+    def sparse(self) -> bool:
+        return self.ragged and is_sparse(len(self.names), self._n_rows, self._n_cells)
+
     def add(self, chunk: Chunk) -> None:
         self.timed |= chunk.clock is not None
+        self._n_rows += len(chunk.lines)
+        self._n_cells += (
+            sum(map(len, chunk.rows)) if isinstance(chunk, Records) else chunk.n_cells()
+        )
         for own, name in self.renamed(chunk).items():
             self.names[name] = None
             self._spellings.setdefault(label(name), name)
-            if own in chunk.types:
-                self.types[name].add(chunk.types[own])
+            if own in chunk.stored:
+                self.types[name].add(chunk.stored[own].type)
             elif not isinstance(chunk, Records):
                 self.types[name].update(map(type, chunk.columns[own]) if chunk.typed else [str])
         if isinstance(chunk, Records):
-            self.sparse = True
+            self.ragged = True
             kinds = {(own, _kind(cell)) for row in chunk.rows for own, cell in row.items()}
             for own, kind in kinds:
                 self.types[own if own in self.names else self._spellings[label(own)]].add(kind)
@@ -42,7 +53,8 @@ class Layout:
         self.add(header)
         for own, name in self.renamed(header).items():
             self.types[name] |= other.types[own]
-        self.sparse |= other.sparse
+        self._n_rows, self._n_cells = self._n_rows + other._n_rows, self._n_cells + other._n_cells
+        self.ragged |= other.ragged
         self.timed |= other.timed
 
     def renamed(self, chunk: Chunk) -> dict[str, str]:
@@ -58,5 +70,7 @@ class Layout:
 
 
 def _kind(cell: Any) -> type:
-    """The class of a value; a whole number that a float cannot hold counts as text."""
-    return str if type(cell) is int and abs(cell) > 2**53 else type(cell)
+    """The class of a value; a number that a float cannot hold counts as text."""
+    if isinstance(cell, Decimal):
+        return float if fits_float(cell) else str
+    return str if type(cell) is int and not fits_float(cell) else type(cell)

@@ -1,19 +1,21 @@
-"""The `--mapping` file. A person may have edited it, so a rerun only adds rows at its end."""
+"""The file of a mapping. A person may have edited it, so a rerun only adds rows at its end."""
 
 import os
 import re
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 
+from metricclust._core.columns import find, no_column
 from metricclust._core.errors import InputError, show
+from metricclust._core.text import clean, plural
+from metricclust._core.wording import note
 from metricclust.io import destinations
-from metricclust.io.cells import clean, visible
-from metricclust.io.chunk import Chunk, Reading, find
+from metricclust.io.cells import visible
+from metricclust.io.chunk import Chunk
+from metricclust.io.options import Reading
 from metricclust.io.readers import delimited
-from metricclust.io.selection import no_column
 from metricclust.io.source import Source
-from metricclust.io.writers import guard, quote, unguard
+from metricclust.io.writers.delimited import guard, quote, unguard
 
 COLUMNS = ("variant", "canonical")
 
@@ -29,7 +31,7 @@ class MappingFile:
 
     def __init__(self, path: str) -> None:
         if Path(path).suffix.lower() not in (".csv", ".tsv", ".txt", ""):
-            raise InputError(f"--mapping {path}: a mapping is a .csv or .tsv file")
+            raise InputError(f"{path}: a mapping is a .csv or .tsv file")
         self.path = path
         #: Variant -> canonical, as written.
         self.rows: dict[str, str] = {}
@@ -47,12 +49,11 @@ class MappingFile:
         if not clean(self._text):
             self._text = ""
             return
-        reading = Reading(wanted=COLUMNS)
+        reading = Reading(columns=COLUMNS, quotes="cells")
         self._separator = delimited.find_separator(self._text.splitlines()[:1000], reading)
-        with closing(Source(self.path)) as source:
-            for chunk in delimited.read(source, reading):
-                self._columns = chunk.names()
-                self._add(chunk)
+        for chunk in delimited.read(Source(self.path), reading):
+            self._columns = chunk.names()
+            self._add(chunk)
 
     def _add(self, chunk: Chunk) -> None:
         variants, canonicals = map(chunk.cells, COLUMNS)
@@ -72,8 +73,8 @@ class MappingFile:
         stray = {_SHOWN_BYTE.sub(_stray_byte, variant): to for variant, to in known.items()}
         return {variant: to for variant, to in (stray | known).items() if variant}
 
-    def extend(self, rows: Mapping[str, str]) -> int:
-        """Add the variants that the file lacks. Returns how many."""
+    def extend(self, rows: Mapping[str, str]) -> None:
+        """Add the variants that the file lacks."""
         end = next((end for end in ("\r\n", "\n", "\r") if end in self._text), "\n")
         places = [find(name, self._columns) for name in COLUMNS]
         lines = [] if self._text else [self._separator.join(COLUMNS)]
@@ -86,7 +87,9 @@ class MappingFile:
             ended = not self._text or self._text.endswith(("\n", "\r"))
             added = end.join(lines) + end
             destinations.write_text(self.path, self._text + ("" if ended else end) + added)
-        return len(new)
+        if self.rows:
+            kept = plural(len(self.rows), "row")
+            note(f"{self.path}: kept {kept}, and added {len(new):,} at the end")
 
     def _cell(self, cell: str) -> str:
         quoted = quote(guard(visible(cell)))

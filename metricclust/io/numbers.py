@@ -5,23 +5,15 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from decimal import Decimal
 from typing import Any
 
 import attrs
 
-from metricclust._core.errors import InputError, show
-from metricclust.io.cells import text
+from metricclust._core.wording import argument
+from metricclust.io.cells import MISSING, is_number, text
 from metricclust.io.chunk import Chunk
 
 Number = int | float
-
-#: In a column of numbers, these stand for none.
-MISSING = frozenset(
-    {"", "na", "n/a", "nan", "null", "none", "?", "-", "–", "—"}
-    # A workbook gives its error cells as empty, and its CSV must agree.
-    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
-)
 
 _SPELLINGS = {
     mark: re.compile(
@@ -79,10 +71,6 @@ def _plain(cells: Collection[str]) -> dict[str, Number] | None:
     )
 
 
-def cell_error(chunk: Chunk, row: int, column: str, cell: Any, problem: object) -> InputError:
-    return chunk.error(row, f"{show(text(cell))} in the column {column!r} {problem}")
-
-
 @attrs.define
 class _Evidence:
     """What one column has held so far."""
@@ -97,11 +85,12 @@ class _Evidence:
 class Numbers:
     """Turns cells into numbers. `survey` must have seen the rows first."""
 
-    def __init__(self, decimal: str | None) -> None:
-        self.decimal = decimal
+    def __init__(self, decimal: str | None, known_mark: str | None, units: dict[str, str]) -> None:
+        """`known_mark` and `units` are a model's."""
+        self.decimal, self._known_mark, self._known_units = decimal, known_mark, units
         self._columns: dict[str, _Evidence] = defaultdict(_Evidence)
-        # By file and column: the marks of the values that only one mark can explain.
-        self._marks: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        # By table and column: the marks of the values that only one mark can explain.
+        self._marks: dict[str, dict[str, set[str]]] = defaultdict(dict)
 
     def survey(self, chunk: Chunk, column: str, cells: Sequence[Any]) -> None:
         evidence, counts = self._columns[column], Counter(cells)
@@ -124,7 +113,7 @@ class Numbers:
                 if unit and len(evidence.units) < 2:
                     evidence.units.add(unit)
                 if len(values) == 1:
-                    self._marks[chunk.file][column].update(values)
+                    self._marks[chunk.table].setdefault(column, set()).update(values)
             elif cell.lower() not in MISSING:
                 evidence.words += counts[cell]
 
@@ -133,13 +122,23 @@ class Numbers:
         seen = self._columns[column]
         return seen.numbers >= max(1, seen.words) and len(seen.units) < 2 and not seen.coded
 
+    def unit(self, column: str) -> str:
+        return min(self._columns[column].units, default="")
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that was given, or that all the numbers have shown."""
+        marks = {mark for table in self._marks.values() for own in table.values() for mark in own}
+        return self.decimal or (marks.pop() if len(marks) == 1 else None)
+
     def convert(
         self, chunk: Chunk, column: str, cells: Sequence[Any], advice: str
     ) -> list[Number | None]:
         """The cells as numbers, and None where they are empty. `advice` is for other cells."""
         mark = self._mark(chunk, column)
         # With no evidence, 1.234 is read as programs write it. But 1,234 could be either.
-        usual = not (self.decimal or chunk.semicolons or any(self._marks[chunk.file].values()))
+        known = self.decimal or self._known_mark or self._marks[chunk.table]
+        usual = not (known or chunk.separator == ";")
         distinct = dict.fromkeys(cells)
         table: dict[Any, Any] = {}
         if (mark == "." or usual) and set(map(type, distinct)) == {str}:
@@ -150,15 +149,17 @@ class Numbers:
                     pointed = usual and "," not in text(cell)
                     table[cell] = self._value(cell, "." if pointed else mark, column, advice)
                 except ValueError as problem:
-                    raise cell_error(chunk, cells.index(cell), column, cell, problem) from None
+                    raise chunk.cell_error(cells.index(cell), column, cell, problem) from None
         return list(map(table.__getitem__, cells))
 
     def _mark(self, chunk: Chunk, column: str) -> str | None:
-        """The column's own evidence counts first, then that of its file."""
+        """The column's own evidence counts first, then that of its table, then the model's."""
         if self.decimal:
             return self.decimal
-        in_file = self._marks[chunk.file]
-        marks = in_file[column] or set().union(*in_file.values())
+        in_table = self._marks[chunk.table]
+        marks = in_table.get(column) or set().union(*in_table.values())
+        if not marks and not (self._known_mark == "," == chunk.separator):
+            return self._known_mark
         return next(iter(marks)) if len(marks) == 1 else None
 
     def _value(self, cell: Any, mark: str | None, column: str, advice: str) -> Number | None:
@@ -169,20 +170,27 @@ class Numbers:
         values, unit = readings(text(cell))
         if not values:
             raise ValueError(f"is not a number: {advice}")
+        if unit and (known := self._known_units.get(column, unit)) != unit:
+            had = f"are in {known}" if known else "have no unit"
+            raise ValueError(f"is in {unit}, but the numbers that it is compared with {had}")
         if unit and len(units := self._columns[column].units) > 1:
             raise ValueError(f"is one of several units ({', '.join(sorted(units))}): {advice}")
         if self.decimal and self.decimal not in values:
-            raise ValueError(f"is not a number with --decimal {self.decimal}")
+            raise ValueError(f"is not a number with {argument('decimal', self.decimal)}")
         if len(set(values.values())) == 1:
             return next(iter(values.values()))
         if mark is None:
-            either = f"{values['.']} (--decimal .) or {values[',']} (--decimal ,)"
-            raise ValueError(f"could be {either}")
+            raise _ambiguous(values)
         return values[mark]
 
 
+def _ambiguous(values: dict[str, Number]) -> ValueError:
+    both = (f"{values[mark]} ({argument('decimal', mark)})" for mark in ".,")
+    return ValueError(f"could be {' or '.join(both)}")
+
+
 def _is_number(cell: Any) -> bool:
-    return type(cell) in (int, float, Decimal) and abs(cell) < 1e308
+    return is_number(cell) and -1e308 < cell < 1e308
 
 
 def weight(cell: Any, decimal: str | None) -> int:
@@ -196,7 +204,7 @@ def weight(cell: Any, decimal: str | None) -> int:
         values = {each: value for each, value in values.items() if each == mark}
     counts = {value for value in values.values() if isinstance(value, int) and value > 0}
     if len(set(values.values())) > 1 and (len(counts) > 1 or "." in spelled):
-        raise ValueError(f"could be {values['.']} (--decimal .) or {values[',']} (--decimal ,)")
+        raise _ambiguous(values)
     if unit or not counts:
         raise ValueError("is not a whole number above 0, as a weight must be")
     return counts.pop()

@@ -1,102 +1,28 @@
 """From the rows of a file to the items that a metric takes."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
-from difflib import get_close_matches
-from itertools import accumulate, compress
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress
 from typing import Any
 
 import attrs
 import numpy as np
 
-from metricclust._core.errors import InputError
-from metricclust._core.items import Row, row_type
-from metricclust.io import dates, numbers
-from metricclust.io.cells import clean, clean_all, label, text, texts
-from metricclust.io.chunk import Chunk
-from metricclust.metrics import BUILT_IN
+from metricclust._core.items import Fields, row_type
+from metricclust._core.wording import argument
+from metricclust.io import numbers
+from metricclust.io.cells import clean_all, text, texts
+from metricclust.io.chunk import LINE, Chunk, undecimal
+from metricclust.io.dates import Dates
+from metricclust.io.readers.jsonl import Records
+from metricclust.io.schema import Type
+from metricclust.metrics.protocol import Kind
 
 #: The most characters in an item.
 MAX_ITEM = 1_000_000
 
-VECTORS = ("euclidean", "manhattan")
-NUMERIC = ("gower", *VECTORS)
-RECORDS = ("hamming", *NUMERIC)
+#: For these kinds of item, several columns are joined into one text.
+JOINED = ("text", "sequence", "set", "event")
 _BOOLEANS = {"true": True, "false": False}
-_WORDS = ("name", "dns", "dns-shape", "log")
-
-
-@attrs.frozen
-class Selection:
-    """Which columns make an item, and for which metric."""
-
-    metric: str
-    columns: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    weight: str | None = None
-    as_number: tuple[str, ...] = ()
-    as_text: tuple[str, ...] = ()
-    as_boolean: tuple[str, ...] = ()
-    as_date: tuple[str, ...] = ()
-    decimal: str | None = None
-    date_formats: tuple[str, ...] = ()
-    #: Columns that are read for the summary only.
-    show: tuple[str, ...] = ()
-    time: str | None = None
-    #: The option that picks `columns`, for messages.
-    flag: str = "--column"
-
-    @property
-    def named(self) -> tuple[str, ...]:
-        """Every column that the user named."""
-        single = filter(None, (self.weight, self.time))
-        named = (*self.columns, *self.ignore, *self.as_number, *self.as_text, *self.show, *single)
-        return tuple(dict.fromkeys(named))
-
-    @property
-    def joins(self) -> bool:
-        """The metric takes text, so several columns are joined."""
-        return self.metric in BUILT_IN and self.metric not in RECORDS
-
-    def dated_like(self, examples: Sequence[Any]) -> "Selection":
-        """Where these records, such as a model's, hold dates, new rows are read as dates too."""
-        rows = [row for row in examples[:1000] if isinstance(row, Row | Mapping)]
-        if self.metric != "gower" or not rows:
-            return self
-        named = [dict(zip(r.columns, r, strict=True)) if isinstance(r, Row) else r for r in rows]
-        dated = (n for n in self.as_text if dates.mostly_iso([row.get(n) for row in named]))
-        return attrs.evolve(self, as_date=tuple(dated))
-
-    def pick(self, file: str, fields: list[str]) -> tuple[str, ...]:
-        """The columns of an item, out of those that a file has."""
-        dropped = {label(name) for name in (*self.ignore, self.weight) if name}
-        # Dropping an object drops the fields inside it.
-        inside = tuple(f"{name}." for name in dropped - set(map(label, fields)))
-        kept = [
-            name
-            for name in dict.fromkeys(self.columns or fields)
-            if label(name) not in dropped and not label(name).startswith(inside)
-        ]
-        if not kept:
-            raise InputError(f"{file}: no column is left to compare")
-        if self.joins and len(kept) > 1 and not (self.columns or self.ignore):
-            advice = f"pick the ones to compare with {self.flag}"
-            raise InputError(f"{file} has several columns: {advice}; {listed(fields)}")
-        return tuple(kept)
-
-
-def listed(columns: Sequence[str]) -> str:
-    shown = ", ".join(name if len(name) <= 40 else f"{name[:39]}…" for name in columns[:60])
-    more = f" and {len(columns) - 60:,} more" if len(columns) > 60 else ""
-    return f"the columns are {shown}{more}"
-
-
-def no_column(file: str, name: str, columns: list[str]) -> InputError:
-    near = get_close_matches(name, columns, 1, 0.75)
-    hint = f" (did you mean {near[0]!r}?)" if near else ""
-    if "," in name and not near:
-        hint = " (to name several, repeat the option)"
-    return InputError(f"{file} has no column {name!r}{hint}; {listed(columns)}")
 
 
 @attrs.frozen(eq=False)
@@ -117,142 +43,138 @@ class Batch:
 
     def beside(self, column: str) -> list[Any]:
         """Another column's cell for each item."""
-        cells = column_of(self.chunk, column, blank=False)
-        return list(map(cells.__getitem__, self.rows.tolist()))
-
-
-def column_of(chunk: Chunk, name: str, blank: bool = True) -> list[Any]:
-    """Cleaned cells, all hashable: a list becomes a tuple. With `blank`, placeholders are empty."""
-    cells = chunk.cells(name) or [""] * len(chunk.lines)
-    if chunk.typed and set(map(type, cells)) != {str}:
-        return list(map(_cleaned, cells))
-    if blank and chunk.blanks:
-        cells = ["" if cell in chunk.blanks else cell for cell in cells]
-    return clean_all(cells)
-
-
-def _cleaned(cell: Any) -> Any:
-    if isinstance(cell, list | tuple):
-        return tuple(map(_cleaned, map(_undecimal, cell)))
-    # A stored number stays one: as text, 1.250 could be taken for 1250.
-    return cell if type(cell) in (int, float, Decimal) and cell == cell else clean(text(cell))
-
-
-def _undecimal(cell: Any) -> Any:
-    return float(cell) if type(cell) is Decimal else cell
+        return list(map(self.chunk.shown(column).__getitem__, self.rows.tolist()))
 
 
 @attrs.frozen
 class Selector:
-    """Makes batches, given the columns of an item, and those that hold numbers and dates."""
+    """Makes batches, once a survey has found the columns of an item and what they hold."""
 
-    selection: Selection
+    takes: Kind
     columns: tuple[str, ...]
-    numeric: frozenset[str]
-    dated: frozenset[str]
-    reader: numbers.Numbers
+    types: dict[str, Type]
+    weight_column: str | None
+    sparse: bool
+    numbers: numbers.Numbers
+    dates: Dates
 
     def __call__(self, chunk: Chunk, known: list[Any] | None = None) -> Batch:
         """`known` has the item of each row, if an earlier pass has made them."""
         if chunk.events is None:
             items = self._items(chunk) if known is None else known
-            spans, starts = [], np.arange(len(items))
+            starts = np.arange(len(items))
         else:
-            items = clean_all(list(map("\n".join, chunk.events)))
-            spans = list(map(len, chunk.events))
-            starts = np.fromiter(accumulate(spans[:-1], initial=0), np.int64)
-            _refuse_long(chunk, items, starts, "event", "; --record-start says where events start")
+            lines = chunk.columns[LINE]
+            items = clean_all([_event(lines, rows) for rows in chunk.events])
+            starts = np.array([rows[0] for rows in chunk.events])
+            advice = f"; {argument('record_start')} says where events start"
+            _refuse_long(chunk, items, starts, "event", advice)
         filled = np.array([item is not None and item != "" for item in items], bool)
         item_of = np.where(filled, np.cumsum(filled) - 1, -1)
         rows = starts[filled]
         items = items if filled.all() else list(compress(items, filled))
         if chunk.events is not None:
-            item_of = np.repeat(item_of, spans)
-            item_of[_gaps(chunk.events, starts.tolist())] = -1
+            item_of = _by_line(item_of, chunk.events, chunk.columns[LINE])
         return Batch(chunk, items, self._weights(chunk, rows), rows, item_of)
+
+    def parts(self, chunk: Chunk) -> Iterator[tuple[str, Sequence[int], Chunk]]:
+        """Each column, the rows that may have a cell in it, and a chunk of those rows."""
+        if self.sparse and isinstance(chunk, Records):
+            wanted = set(self.columns)
+            return (part for part in chunk.by_field() if part[0] in wanted)
+        return ((name, range(len(chunk.lines)), chunk) for name in self.columns)
 
     def _items(self, chunk: Chunk) -> list[Any]:
         """One item a row; None or "" for a row with nothing to compare."""
-        metric = self.selection.metric
-        columns = [column_of(chunk, name) for name in self.columns]
-        listing = chunk.typed and len(columns) == 1 and tuple in set(map(type, columns[0]))
-        if listing and metric not in _WORDS:
+        if self.sparse:
+            return self._sparse_items(chunk)
+        columns = list(map(chunk.cleaned, self.columns))
+        lone = len(columns) == 1
+        listing = lone and chunk.typed and any(isinstance(cell, tuple) for cell in columns[0])
+        if listing and self.takes not in ("text", "event"):
             _refuse_long(chunk, [cell if isinstance(cell, tuple) else "" for cell in columns[0]])
-            return [_sequence(cell, metric) for cell in columns[0]]
-        if self.selection.joins or (metric == "hamming" and len(columns) == 1):
-            return self._joined(chunk, columns)
-        for at, name in enumerate(self.columns):
-            columns[at] = self._typed(chunk, name, columns[at])
-        if len(columns) == 1 and metric not in RECORDS:
+            return [_sequence(cell, self.takes) for cell in columns[0]]
+        if self.takes in JOINED or (self.takes == "labels" and lone):
+            parts = list(map(texts, columns))
+            items = list(parts[0] if lone else map(_join, zip(*parts, strict=True)))
+            _refuse_long(chunk, items)
+            return items
+        columns = [self._typed(chunk, *each) for each in zip(self.columns, columns, strict=True)]
+        if lone and self.takes == "any":
             return columns[0]
         row, empty = row_type(self.columns), {None, ""}
         return [
             None if empty.issuperset(cells) else row(cells) for cells in zip(*columns, strict=True)
         ]
 
-    def _joined(self, chunk: Chunk, columns: list[list[Any]]) -> list[str]:
-        parts = [texts(cells) for cells in columns]
-        joined = parts[0] if len(parts) == 1 else map(_join, zip(*parts, strict=True))
-        items = list(joined)
-        _refuse_long(chunk, items)
-        return items
+    def _sparse_items(self, chunk: Chunk) -> list[Any]:
+        records = [Fields() for _ in chunk.lines]
+        for name, rows, part in sorted(self.parts(chunk), key=lambda part: part[0]):
+            for row, cell in zip(rows, self._typed(part, name, part.cleaned(name)), strict=True):
+                if cell not in (None, ""):
+                    records[row][name] = cell
+        if self.takes in JOINED:
+            return [_join(map(text, record.values())) for record in records]
+        return [record or None for record in records]
 
     def _typed(self, chunk: Chunk, name: str, cells: list[Any]) -> list[Any]:
-        metric = self.selection.metric
-        if name in self.numeric:
-            leave = f"--ignore {name!r} leaves the column out"
-            advice = f"{metric} takes only numbers; {leave}" if metric in VECTORS else (
-                f"mend it, or compare the column as labels with --as-text {name!r}"
-            )  # fmt: skip
-            return self.reader.convert(chunk, name, cells, advice)
-        if name in self.dated:
-            cells = dates.as_iso(chunk, name, cells, self.selection.date_formats)
+        kind = self.types.get(name)
+        if kind == "number":
+            advice = f"mend it, or compare the column as labels with {argument('as_text', name)}"
+            if self.takes == "vector":
+                advice = f"a vector holds only numbers; {argument('ignore', name)} leaves it out"
+            return self.numbers.convert(chunk, name, cells, advice)
+        if kind == "date":
+            cells = self.dates.convert(chunk, name, cells)
         spelled = texts(cells)
         _refuse_long(chunk, spelled, what="cell")
-        if metric not in RECORDS:
-            return list(map(_undecimal, cells)) if chunk.typed else cells
+        if self.takes == "any":
+            return list(map(undecimal, cells)) if chunk.typed else cells
         # One string for each value, not for each row.
         shared: dict[str, Any] = {cell: cell or None for cell in set(spelled)}
-        if name in self.selection.as_boolean:
-            shared |= {
-                cell: _BOOLEANS[cell.lower()] for cell in shared if cell.lower() in _BOOLEANS
-            }
+        if kind == "boolean":
+            shared = {cell: _BOOLEANS.get(cell.lower(), cell or None) for cell in shared}
         return list(map(shared.__getitem__, spelled))
 
     def _weights(self, chunk: Chunk, rows: np.ndarray) -> np.ndarray:
-        name = self.selection.weight
+        name = self.weight_column
         if name is None:
             return np.ones(len(rows), np.int64)
-        cells, counts = column_of(chunk, name), []
+        cells, counts = chunk.cleaned(name), []
         for row in rows.tolist():
             try:
-                counts.append(numbers.weight(cells[row], self.selection.decimal))
+                counts.append(numbers.weight(cells[row], self.numbers.decimal))
             except ValueError as problem:
-                raise numbers.cell_error(chunk, row, name, cells[row], problem) from None
+                raise chunk.cell_error(row, name, cells[row], problem) from None
         return np.array(counts, np.int64)
 
 
-def _gaps(events: list[list[str]], starts: list[int]) -> list[int]:
-    """The blank lines between events. Those inside one belong to it."""
-    gaps = []
-    for event, start in zip(events, starts, strict=True):
-        end = len(event)
-        while end and not event[end - 1].strip():
+def _event(lines: Sequence[str], rows: list[int]) -> str:
+    return lines[rows[0]] if len(rows) == 1 else "\n".join(map(lines.__getitem__, rows))
+
+
+def _by_line(item_of: np.ndarray, events: list[list[int]], lines: Sequence[str]) -> np.ndarray:
+    """The item of each line. Blank lines inside an event belong to it, but not those after it."""
+    by_line = np.empty(len(lines), np.int64)
+    by_line[list(chain.from_iterable(events))] = np.repeat(item_of, list(map(len, events)))
+    for rows in events:
+        end = len(rows) - 1
+        while end and not lines[rows[end]].strip():
+            by_line[rows[end]] = -1
             end -= 1
-            gaps.append(start + end)
-    return gaps
+    return by_line
 
 
 def _join(cells: Iterable[str]) -> str:
     return " ".join(filter(None, cells))
 
 
-def _sequence(cell: Any, metric: str) -> Any:
+def _sequence(cell: Any, takes: Kind) -> Any:
     """A list in a cell is a vector, a set or a sequence of tokens."""
     if cell in ("", ()):
         return None
-    elements = cell if isinstance(cell, tuple) else (cell,)
-    return frozenset(elements) if metric == "jaccard" else elements
+    elements = cell if isinstance(cell, tuple) else (undecimal(cell),)
+    return frozenset(elements) if takes == "set" else tuple(elements)
 
 
 def _refuse_long(

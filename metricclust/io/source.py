@@ -1,43 +1,36 @@
 """Where bytes come from: a file or a pipe, compressed or not."""
 
-import bz2
-import gzip
+import copy
 import io
-import lzma
 import os
-import re
 import select
 import shutil
 import stat
 import sys
 import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
+from contextlib import ExitStack, contextmanager
 from pathlib import PurePath
-from types import ModuleType
 from typing import IO, Any
 
 from metricclust._core.errors import InputError
-from metricclust.cli.console import note
+from metricclust._core.wording import note
+from metricclust.io import archives
 
 BLOCK = 1 << 21
 #: After this many seconds without input, what a pipe has sent is taken to be complete.
 PAUSE = 0.2
+PARQUET = b"PAR1\x15"
 
-_PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
-_BZIP2 = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)")
-_ZIP = b"PK\x03\x04"
+_HEAD = 1 << 16
 
 
-def optional(module: str, purpose: str, extra: str) -> ModuleType:
-    """Import a library that comes with an extra."""
-    try:
-        return import_module(module)
-    except ImportError:
-        raise InputError(f'{purpose} needs the extra "{extra}": pip install ".[{extra}]"') from None
+def is_file(path: str) -> bool:
+    """As against a pipe, which can be read only once, and only by this process."""
+    return path != "-" and stat.S_ISREG(os.stat(path).st_mode) and not path.startswith("/dev/")
 
 
 class Source:
@@ -47,162 +40,178 @@ class Source:
     `follow`, a pipe is `live` instead: it is read once, as its data arrives.
     """
 
-    def __init__(self, path: str, follow: bool = False) -> None:
+    def __init__(self, path: str, name: str | None = None, follow: bool = False) -> None:
         self.path = path
-        self.name = "standard input" if path == "-" else path
-        self.live = False
+        self.name = "standard input" if path == "-" else name or path
+        self.sheet: str | None = None
+        self.live: LivePipe | None = None
         #: How much of the file this pass has read, before unpacking.
-        self.position = 0
+        self.position = self.size = 0
+        #: What stopped this pass before the end of an archive.
+        self.damage: str | None = None
         self._notes: set[str] = set()
-        self._held: Any = None
-        self._resources = ExitStack()
-        if path != "-" and stat.S_ISREG((status := os.stat(path)).st_mode):
-            self.size, self._identity = status.st_size, status.st_ino
-            return
-        if path == "-" and sys.stdin.isatty():
-            note("reading standard input; Ctrl-D ends it")
-        with ExitStack() as stack:
-            pipe: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            self.live = follow and not _is_binary(pipe.peek(16))
-            self._held = pipe if self.live else stack.enter_context(tempfile.TemporaryFile())
-            if not self.live:
-                shutil.copyfileobj(pipe, self._held)
-                self._held.flush()
-            self.size = 0 if self.live else self._held.tell()
-            self._resources = stack.pop_all()
+        self._copy: IO[bytes] | None = None
+        if not is_file(path):
+            self._take_pipe(follow)
+        if not self.live:
+            with self._file() as file:
+                self.size = file.seek(0, os.SEEK_END)
+                self._fingerprint = _fingerprint(file, self.size)
 
-    def close(self) -> None:
-        self._resources.close()
+    def _take_pipe(self, follow: bool) -> None:
+        if self.path == "-" and sys.stdin.isatty():
+            note("reading standard input; Ctrl-D ends it")
+        pipe: Any = sys.stdin.buffer if self.path == "-" else self._own(open(self.path, "rb"))  # noqa: SIM115
+        start = pipe.peek(16)
+        if follow and not (archives.is_packed(start) or start.startswith(PARQUET)):
+            self.live = LivePipe(pipe)
+        else:
+            self._copy = self._own(tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(pipe, self._copy)
+
+    def _own(self, file: IO[bytes]) -> IO[bytes]:
+        weakref.finalize(self, file.close)
+        return file
+
+    def of_sheet(self, sheet: str | None) -> "Source":
+        """The same source, whose messages name this sheet."""
+        named = copy.copy(self)
+        named.sheet = sheet
+        return named
+
+    def _place(self, line: int | None) -> str:
+        sheet = "" if self.sheet is None else f", sheet {self.sheet}"
+        return self.name + sheet + ("" if line is None else f", line {line}")
 
     def error(self, message: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.name}{'' if line is None else f', line {line}'}: {message}")
+        return InputError(f"{self._place(line)}: {message}")
 
     def note(self, message: str) -> None:
         """Tell the user of a choice, once, however often the file is read."""
-        if message not in self._notes:
+        if (message := f"{self._place(None)}: {message}") not in self._notes:
             self._notes.add(message)
-            note(f"{self.name}: {message}")
+            note(message)
 
     def suffix(self) -> str:
         """The extension of what is inside any compression."""
-        name = PurePath(self.path.lower())
+        name = PurePath(self.name.lower())
         if not self.live:
-            with self.raw() as raw:
-                if raw.peek(4).startswith(_ZIP):
-                    name = PurePath(self._member(self._archive(raw)).lower())
-        return (name.with_suffix("") if name.suffix in _PACKED else name).suffix
+            with self._raw() as raw:
+                if raw.peek(4).startswith(archives.ZIP):
+                    name = PurePath((self._member(self._zip(raw)) or "workbook.xlsx").lower())
+        return (name.with_suffix("") if name.suffix in archives.SUFFIXES else name).suffix
 
     def head(self) -> bytes:
         """The first bytes, which are still there to be read."""
         if self.live:
-            return bytes(self._held.peek(512))
-        with suppress(Damaged), self.open() as file:
-            return file.read(512)
-        return b""
-
-    def blocks(self) -> Iterator[bytes]:
-        """The unpacked bytes. A live pipe gives an empty block each time that it pauses."""
-        if self.live:
-            while block := self._held.read1(BLOCK):
-                yield block
-                if _pauses(self._held):
-                    yield b""
-            return
-        held, damage = bytearray(), None
-        try:
-            with self.open() as file:
-                while piece := file.read1(BLOCK - len(held)):
-                    held += piece
-                    if len(held) == BLOCK:
-                        yield bytes(held)
-                        held.clear()
-        except Damaged as error:
-            damage = error  # What came before it tells the line.
-        if held:
-            yield bytes(held)
-        if damage:
-            raise damage
+            return bytes(self.live.pipe.peek(_HEAD))
+        with self.open() as file:
+            return file.read(_HEAD)
 
     @contextmanager
-    def raw(self) -> Iterator[io.BufferedReader]:
+    def open(self) -> Iterator[io.BufferedReader]:
+        """The unpacked bytes. They end early if there is `damage`."""
+        if self.live:
+            yield io.BufferedReader(self.live)
+            return
+        with self._raw() as raw:
+            start, unpacked = raw.peek(16), None
+            if start.startswith(archives.ZIP):
+                if member := self._member(archive := self._zip(raw)):
+                    try:
+                        unpacked = archives.Unpacked(archive.open(member).read1)  # type: ignore[attr-defined]
+                    except (RuntimeError, zipfile.BadZipFile) as error:
+                        raise self.error(f"cannot unpack it: {error}") from None
+                raw.seek(0)
+            elif archives.is_packed(start):
+                unpacked = archives.unpack(raw, start)
+            yield raw if unpacked is None else io.BufferedReader(unpacked)
+            self.damage = None if unpacked is None else unpacked.damage
+
+    @contextmanager
+    def open_seekable(self) -> Iterator[IO[bytes]]:
+        """For formats that are not read from start to end."""
         with ExitStack() as stack:
-            file = self._held or stack.enter_context(open(self.path, "rb", buffering=0))
-            status = os.fstat(file.fileno())
-            if not self._held and (status.st_ino != self._identity or status.st_size < self.size):
-                raise self.error("the file was replaced or cut while it was being read")
+            with self.open() as file:
+                if file.seekable():
+                    yield file
+                    return
+                shutil.copyfileobj(file, spare := stack.enter_context(tempfile.TemporaryFile()))
+            if self.damage:
+                raise self.error(self.damage)
+            spare.seek(0)
+            yield spare
+
+    @contextmanager
+    def _file(self) -> Iterator[IO[bytes]]:
+        with ExitStack() as stack:
+            yield self._copy or stack.enter_context(open(self.path, "rb", buffering=0))
+
+    @contextmanager
+    def _raw(self) -> Iterator[io.BufferedReader]:
+        with self._file() as file:
+            if _fingerprint(file, self.size) != self._fingerprint:
+                raise self.error("the file was replaced or cut after it was first read")
             yield io.BufferedReader(_Window(file, self))
 
-    @contextmanager
-    def open(self) -> Iterator[io.BufferedIOBase]:
-        """The unpacked file. The first bytes tell the compression, whatever the name says."""
-        damage: tuple[type[Exception], ...] = (EOFError, OSError, zlib.error, lzma.LZMAError)
-        with self.raw() as raw:
-            start = raw.peek(16)
-            file: Any = raw
-            if start.startswith(b"\x1f\x8b"):
-                file = gzip.open(raw)  # noqa: SIM115
-            elif _BZIP2.match(start):
-                file = bz2.open(raw)  # noqa: SIM115
-            elif start.startswith(b"\xfd7zXZ\0"):
-                file = lzma.open(raw)  # noqa: SIM115
-            elif start.startswith(b"\x28\xb5\x2f\xfd"):
-                home = "compression" if sys.version_info >= (3, 14) else "backports"
-                zstd = optional(f"{home}.zstd", "reading Zstandard", "zstd")
-                file, damage = zstd.open(raw), (*damage, zstd.ZstdError)
-            elif start.startswith(_ZIP) and not _is_workbook(archive := self._archive(raw)):
-                try:
-                    file = archive.open(self._member(archive))
-                except (RuntimeError, zipfile.BadZipFile) as error:
-                    raise self.error(f"cannot unpack it: {error}") from None
-                damage = (*damage, zipfile.BadZipFile)
-            else:
-                raw.seek(0)
-                damage = ()
-            try:
-                with file:
-                    yield file
-            except damage as error:
-                raise Damaged(self, f"the archive is truncated or damaged ({error})") from None
-
-    def _archive(self, raw: IO[bytes]) -> zipfile.ZipFile:
+    def _zip(self, raw: IO[bytes]) -> zipfile.ZipFile:
         try:
             return zipfile.ZipFile(raw)
         except zipfile.BadZipFile:
-            raise self.error("the archive is truncated or damaged") from None
+            raise self.error("the archive is truncated or damaged at its end") from None
 
-    def _member(self, archive: zipfile.ZipFile) -> str:
-        if _is_workbook(archive):
-            return "workbook.xlsx"
+    def _member(self, archive: zipfile.ZipFile) -> str | None:
+        """The one file in the archive; None if the archive is a workbook."""
         names = [n for n in archive.namelist() if not (n.endswith("/") or "__MACOSX/" in n)]
+        if not {"xl/workbook.xml", "META-INF/manifest.xml"}.isdisjoint(names):
+            return None
         if len(names) != 1:
             raise self.error(f"the archive holds {len(names)} files: unpack it, and name them")
         return names[0]
 
 
-class Damaged(InputError):
-    """An archive that ends early. The reader that meets it knows how many lines were whole."""
+def _fingerprint(file: IO[bytes], size: int) -> int:
+    """A checksum of both ends of the first `size` bytes."""
+    checksum, length = 0, min(size, _HEAD)
+    for start in (0, size - length):
+        file.seek(start)
+        checksum = zlib.crc32(file.read(length), checksum)
+    return checksum
 
-    def __init__(self, source: Source, reason: str) -> None:
-        super().__init__(f"{source.name}: {reason}")
-        self.reason = reason
 
+class LivePipe(io.RawIOBase):
+    """Gives the whole lines that have arrived, and then seems to end, until `wait` is called."""
 
-def _pauses(pipe: IO[bytes]) -> bool:
-    try:
-        return not select.select([pipe], [], [], PAUSE)[0]
-    except OSError:  # Windows cannot wait on a pipe.
+    def __init__(self, pipe: Any) -> None:
+        self.pipe = pipe
+        self._arrived, self._ready = bytearray(), 0
+
+    def readable(self) -> bool:
         return True
 
+    def readinto(self, buffer: Any) -> int:
+        size = min(len(buffer), self._ready)
+        buffer[:size] = self._arrived[:size]
+        del self._arrived[:size]
+        self._ready -= size
+        return size
 
-def _is_workbook(archive: zipfile.ZipFile) -> bool:
-    """Excel's or OpenDocument's."""
-    return not {"xl/workbook.xml", "META-INF/manifest.xml"}.isdisjoint(archive.namelist())
+    def wait(self, line_end: bytes, most: int) -> bool:
+        """Until a line is whole or too long. Returns false once there is nothing more to read."""
+        while not self._ready and (data := self.pipe.read1(BLOCK)):
+            self._arrived += data
+            end = self._arrived.rfind(line_end, max(len(self._arrived) - len(data) - 4, 0))
+            self._ready = end + len(line_end) if end >= 0 else 0
+            if len(self._arrived) > most:
+                break
+        self._ready = self._ready or len(self._arrived)
+        return self._ready > 0
 
-
-def _is_binary(start: bytes) -> bool:
-    """Archives, workbooks and Parquet files, which cannot be read as they arrive."""
-    magic = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", _ZIP, b"PAR1\x15")
-    return start.startswith(magic) or bool(_BZIP2.match(start))
+    def pauses(self) -> bool:
+        try:
+            return not select.select([self.pipe], [], [], PAUSE)[0]
+        except OSError:  # Windows cannot wait on a pipe.
+            return True
 
 
 class _Window(io.RawIOBase):

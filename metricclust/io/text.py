@@ -4,9 +4,11 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain
 
-from metricclust.io.source import Damaged, Source
+from metricclust._core.errors import InputError
+from metricclust._core.wording import argument
+from metricclust.io import source as sources
+from metricclust.io.source import Source
 
 #: The most characters in a line. A record may hold much more than its item.
 MAX_LINE = 16_000_000
@@ -24,18 +26,17 @@ def line_blocks(
     Plain lines keep stray bytes, and a lone carriage return ends one only in a file of such ends.
     With `array`, a first line that opens a JSON array has no limit: a long one comes in pieces.
     """
-    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-    decoder = codecs.getincrementaldecoder(codec)("strict" if table else "surrogateescape")
-    newlines = io.IncrementalNewlineDecoder(decoder, translate=False)
     count, rest, end, in_pieces = 0, "", None, False
     try:
-        for data in chain(source.blocks(), [None]):
-            if data and not (count or rest or in_pieces):
-                _refuse_binary(source, data[:8192], codec)
-            text = rest + newlines.decode(data or b"", final=data is None)
+        for block in _decoded(source, encoding):
+            if not block:
+                yield []
+                continue
+            text = rest + block
             if table:
                 lines = io.StringIO(text, newline="").readlines()
-                rest = lines.pop() if lines and lines[-1][-1] not in "\r\n" else ""
+                rest = "" if text.endswith("\n") else lines.pop()
+                _refuse_strays(source, encoding, [] if text.isascii() else lines, count)
             else:
                 text = text.replace("\r\n", "\n") if "\r" in text else text
                 if end is None and ("\n" in text or "\r" in text):
@@ -49,24 +50,50 @@ def line_blocks(
                 if not lines:
                     yield [rest]
                     rest = ""
-            if data is None and rest:
-                lines.append(rest)
             count += len(lines)
-            if lines or data == b"":
+            if lines:
                 yield lines
-    except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            before = error.object[: error.start]
-            count += before.count(b"\n") or before.count(b"\r")
-        advice = "name its encoding, as in --encoding cp1252 or --encoding utf-16"
-        raise source.error(f"this is not {encoding} text: {advice}", count + 1) from None
-    except Damaged as error:
-        raise source.error(error.reason, count + 1) from None
+    except UnicodeError:
+        raise _not_text(source, encoding, count + 1) from None
+    if source.damage:
+        raise source.error(source.damage, count + 1)
+    if rest:
+        _refuse_strays(source, encoding, [rest] if table else [], count)
+        yield [rest]
+
+
+def _refuse_strays(source: Source, encoding: str, lines: list[str], before: int) -> None:
+    for number, line in enumerate(lines, before + 1):
+        if not line.isascii() and _STRAY.search(line):
+            raise _not_text(source, encoding, number)
+
+
+def _decoded(source: Source, encoding: str) -> Iterator[str]:
+    """Blocks of text, and an empty one each time that a live pipe pauses."""
+    codec, live = "utf-8-sig" if encoding == "utf-8" else encoding, source.live
+    _refuse_binary(source, source.head()[:8192], codec)
+    line_end = "\n\n".encode(codec)[len("\n".encode(codec)) :]  # Less any byte-order mark.
+    with source.open() as file:
+        stream = io.TextIOWrapper(file, codec, "surrogateescape", newline="")
+        while live is None or live.wait(line_end, 4 * MAX_LINE):
+            while block := stream.read(sources.BLOCK):
+                while block.endswith("\r") and len(block) <= MAX_LINE and (more := stream.read(1)):
+                    block += more  # A line's end is never cut in two.
+                yield block
+            if live is None:
+                break
+            if live.pauses():
+                yield ""
+
+
+def _not_text(source: Source, encoding: str, line: int) -> InputError:
+    examples = " or ".join(argument("encoding", name) for name in ("cp1252", "utf-16"))
+    return source.error(f"this is not {encoding} text: name its encoding, as in {examples}", line)
 
 
 def _refuse_binary(source: Source, start: bytes, codec: str) -> None:
     if codec == "utf-8-sig" and start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise source.error("this is not utf-8 text: it needs --encoding utf-16", 1)
+        raise source.error(f"this is not utf-8 text: it needs {argument('encoding', 'utf-16')}", 1)
     if start[257:262] == b"ustar" and b"\0" in start:
         raise source.error("this is a tar archive: unpack it, and name its files")
     text = start.decode(codec, "replace" if codec != "utf-8-sig" else "surrogateescape")
@@ -74,4 +101,4 @@ def _refuse_binary(source: Source, start: bytes, codec: str) -> None:
     controls = len(_CONTROL.findall(text))
     foreign = "\0" in text or len(_STRAY.findall(text)) > len(text) / 10
     if foreign and controls > 1 + len(text) / 30:
-        raise source.error("this is a binary file, or text that needs --encoding", 1)
+        raise source.error(f"this is a binary file, or text that needs {argument('encoding')}", 1)

@@ -74,6 +74,11 @@ class Custom(_OwnKeys):
     def distance(self, a: Any, b: Any) -> float:
         return self.function(a, b)
 
+    @property
+    def origin(self) -> str | None:
+        name = getattr(self.function, "__name__", "<lambda>")
+        return None if name == "<lambda>" else f"{getattr(self.function, '__module__', '')}:{name}"
+
     def space(self, keys: Sequence[Any]) -> Space:
         return _CustomSpace(self, keys)
 
@@ -149,6 +154,10 @@ class Scorer(_OwnKeys):
     @property
     def function(self) -> Any:
         return getattr(getattr(scorers, self.family), self.kind)
+
+    @property
+    def origin(self) -> str:
+        return f"rapidfuzz.distance:{self.family}.{self.kind}"
 
     @property
     def integer(self) -> bool:  # type: ignore[override]

@@ -6,8 +6,7 @@ from string import digits
 import numpy as np
 from rapidfuzz.distance import Levenshtein, Prefix
 
-#: Stands for any run of characters, which may be empty.
-WILDCARD = "<*>"
+from metricclust.metrics.protocol import WILDCARD
 
 _SHORTEST_PART = 3  # Between two wildcards, anything shorter is shared by chance.
 _MOST_PARTS = 6

@@ -8,20 +8,48 @@ anything. The engines use only the `Space` that a metric builds over its keys.
 
 from __future__ import annotations
 
+import copy
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any, Literal, NamedTuple, Protocol
 
 import attrs
 import numpy as np
 
-from metricclust._core.errors import ItemError, MetricError, show
+from metricclust._core.errors import InputError, ItemError, MetricError, show
+from metricclust.metrics.options import Option
+
+#: The kind of item that a metric takes, and so what the rows of a file become.
+Kind = Literal[
+    "any",  # The cell of a lone column, or else a row of cells, as they came.
+    "text",  # The cells, joined by spaces.
+    "sequence",  # The same, but a list in a cell is a tuple of tokens.
+    "set",  # The same, but a list in a cell is a frozen set.
+    "event",  # Text of one or more lines, as `Metric.events` groups them.
+    "labels",  # A row of labels; of a lone column, a sequence.
+    "record",  # A row in which numbers and dates have been recognised.
+    "vector",  # A row of numbers.
+]
+
+#: What a metric may show beyond its patterns, and the built-in metrics that do.
+VIEWS = {"severity": "log", "time": "log", "slots": "log", "domains": "dns or dns-shape"}
+#: From the mildest to the worst.
+SEVERITIES = ("TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "ERROR", "FATAL")
+#: In a pattern, it stands for any run of characters, which may be empty.
+WILDCARD = "<*>"
 
 
 class Metric:
     """A distance between items. A subclass defines `distance`; all else is optional."""
 
     name: str = "custom"
+    takes: Kind = "any"
+    #: The fields that the command line may set.
+    options: tuple[Option, ...] = ()
+    #: Those of `VIEWS` for which it defines the method.
+    views: tuple[str, ...] = ()
     #: The triangle inequality holds, so distances may be pruned by it.
     triangle: bool = False
     #: Every distance is a whole number.
@@ -83,6 +111,81 @@ class Metric:
     def decode(self, data: Any) -> Any:
         """The inverse of `encode`."""
         return data
+
+    @property
+    def origin(self) -> str | None:
+        """`module:name` of its code, by which a saved model notices another metric."""
+        return f"{type(self).__module__}:{type(self).__name__}"
+
+    def configured(self, **fields: Any) -> Metric:
+        """A copy in which these fields, those of its `options`, are set."""
+        if attrs.has(type(self)):
+            return attrs.evolve(self, **fields)  # type: ignore[misc]
+        changed = copy.copy(self)
+        vars(changed).update(fields)
+        return changed
+
+    def events(self, lines: Iterable[str], start: re.Pattern[str] | None) -> Iterator[list[int]]:
+        """If it takes events: the positions of each one's lines. `start` matches a first line."""
+        event: list[int] = []
+        for at, line in enumerate(lines):
+            if event and (start is None or start.match(line)):
+                yield event
+                event = []
+            event.append(at)
+        yield from filter(None, [event])
+
+    def watchlist(self, entries: Sequence[Any]) -> Watchlist | None:
+        """Its own rules for matching these forms. None goes by the distance alone."""
+        return None
+
+    def severity(self, item: Any) -> str | None:
+        """The view "severity": one of `SEVERITIES`, the same for all items of one form."""
+        raise NotImplementedError
+
+    def time(self, item: Any) -> datetime | None:
+        """The view "time": when the item happened."""
+        raise NotImplementedError
+
+    def captures(self, pattern: str, item: Any) -> list[str] | None:
+        """The view "slots": the value of each `<*>` in this item; None if it does not match."""
+        raise NotImplementedError
+
+    def registered_domain(self, item: Any) -> str:
+        """The view "domains": the domain that the item belongs to."""
+        raise NotImplementedError
+
+    def brief(self, text: str) -> str:
+        """An item or a pattern, shortened for a list."""
+        return text
+
+    def message(self, text: str) -> str:
+        """An item or a pattern, without the header that it opens with."""
+        return text
+
+
+def require_view(metric: Metric, view: str, purpose: str) -> None:
+    if view not in metric.views:
+        raise InputError(f"{purpose} needs the metric {VIEWS[view]}, not {metric.name}")
+
+
+#: Positions of items, positions of entries, and their distances.
+Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
+#: Finds the pairs of keys, one from each list, that are within a distance under a metric.
+Close = Callable[[Metric, Sequence[Any], Sequence[Any], float], Iterable[Pairs]]
+
+
+class Watchlist(Protocol):
+    """A metric's own rules for `match`. Items are given as their forms."""
+
+    def hits(self, forms: Sequence[Any], close: Close) -> Iterable[Pairs]:
+        """The hits where the user has given no distance."""
+
+    def own(self, form: Any) -> bool:
+        """Whether the item belongs to an entry, and so is never a hit."""
+
+    def reason(self, form: Any, entry: int) -> str | None:
+        """Why the item is a hit, if there is more to say than that it is near."""
 
 
 class Found(NamedTuple):

@@ -37,6 +37,7 @@ def _numbers(items: Sequence[Any]) -> np.ndarray | None:
 
 
 class _OnVectors(Metric):
+    takes = "vector"
     triangle = True
     squared: bool
 

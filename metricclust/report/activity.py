@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from metricclust._core.items import is_missing
-from metricclust.metrics.log import fields
+from metricclust._core.stamps import NO_YEAR, timestamp
 
 MAX_BINS = 96
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -18,14 +19,14 @@ _LATEST = 1e11  # In seconds, the year 5138: a larger number counts smaller unit
 
 
 def seconds(values: Sequence[Any]) -> np.ndarray:
-    """Seconds since 1970 for log lines, stamps, dates or numbers; NaN where there is no time."""
+    """Seconds since 1970 for stamps, dates or numbers; NaN where there is no time."""
     return np.fromiter(map(_seconds, values), float, len(values))
 
 
 def _seconds(value: Any) -> float:
     if isinstance(value, str):
         # A bare date is its midnight.
-        value = fields.timestamp(value if len(value) > 10 else f"{value} 00:00:00")
+        value = timestamp(value if len(value) > 10 else f"{value} 00:00:00")
     elif isinstance(value, np.datetime64):
         value = value.astype("datetime64[us]").item()
     elif is_missing(value):
@@ -35,7 +36,7 @@ def _seconds(value: Any) -> float:
         return (naive - _EPOCH).total_seconds()
     if isinstance(value, date):
         return (value - _EPOCH.date()).total_seconds()
-    if isinstance(value, Real):
+    if isinstance(value, Real | Decimal):
         units = (float(value) / 1000**k for k in range(4))
         return next((time for time in units if 0 <= time < _LATEST), math.nan)
     return math.nan
@@ -44,7 +45,7 @@ def _seconds(value: Any) -> float:
 def stamp(seconds: float) -> str:
     """A time in UTC, without a year if the log gave none."""
     time = _EPOCH + timedelta(seconds=math.floor(seconds))
-    return time.isoformat(" ").removeprefix(f"{fields.NO_YEAR}-")
+    return time.isoformat(" ").removeprefix(f"{NO_YEAR}-")
 
 
 def span(seconds: int) -> str:

@@ -15,7 +15,7 @@ def marked(
 ) -> list[str]:
     """`text` in pieces that are by turns the same as in `reference` and different.
 
-    `by` is "character", "word", or "log": by word, with all words that have a digit alike,
+    `by` is "character", "word", or "event": by word, with all words that have a digit alike,
     unless they are part of a `telling` value. An empty piece at an odd position shows where the
     text lacks something.
     """
@@ -23,7 +23,7 @@ def marked(
     numbers: dict[str, int] = {}
 
     def numbered(tokens: list[str], kept: Collection[str]) -> list[int]:
-        if by == "log":
+        if by == "event":
             ends = tuple(f"_{word}" for word in kept)  # A value may be the last part of an id.
             tokens = [
                 each if not _DIGIT.search(each) or each in kept or each.endswith(ends) else ""

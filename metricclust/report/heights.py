@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metricclust._core.keys import key_bytes
+from metricclust._core.keys import all_keys, key_bytes
+from metricclust.engine.clusters import Clusters
+from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances
 from metricclust.engine.link import link
 from metricclust.engine.settings import MAX_MEMORY
-from metricclust.metrics import BUILT_IN
-
-if TYPE_CHECKING:
-    from metricclust.clustering import Clustering
-    from metricclust.engine.dendrogram import Dendrogram
 
 _FACTORS = (0.25, 0.5, 0.75, 1.25, 1.5)
 # Within both of these, even a whole matrix of distances takes only a second or so.
@@ -23,24 +19,26 @@ _CHEAP_LEADERS, _CHEAP_BYTES = 5000, 400_000
 _CURVE_POINTS = 200
 
 
-def used(result: Clustering) -> float:
+def used(result: Clusters) -> float:
     """The result's height; for an infinite one, that of the last merge."""
     top = float(result.dendrogram.heights.max(initial=0))
     return top if math.isinf(result.height) else result.height
 
 
-def taller(result: Clustering) -> Dendrogram:
+def taller(result: Clusters) -> Dendrogram:
     """The result's tree, linked again to a greater height if that is cheap."""
     tree, metric, keys = result.dendrogram, result.metric, result.leader_keys
     height = max(_ladder(result))
-    if height <= tree.height or metric.name not in BUILT_IN or result.error_bound is None:
+    if height <= tree.height or result.error_bound is None or len(keys) > _CHEAP_LEADERS:
         return tree
-    if len(keys) > _CHEAP_LEADERS or sum(len(key_bytes(key)) for key in keys) > _CHEAP_BYTES:
+    if not all_keys(keys) or sum(len(key_bytes(key)) for key in keys) > _CHEAP_BYTES:
         return tree
-    return link(Distances(metric.space(keys)), result.leader_counts, height, True, MAX_MEMORY)
+    if (distances := Distances(metric.space(keys))).costly:
+        return tree
+    return link(distances, result.leader_counts, height, True, MAX_MEMORY)
 
 
-def nearby(result: Clustering, tree: Dendrogram) -> list[tuple[float, int]]:
+def nearby(result: Clusters, tree: Dendrogram) -> list[tuple[float, int]]:
     """Heights around the result's own, each with its number of clusters, small ones included."""
     heights = [height for height in _ladder(result) if height <= tree.height]
     return [(height, count_at(tree, height)) for height in heights]
@@ -60,7 +58,7 @@ def count_at(tree: Dendrogram, height: float) -> int:
     return tree.n_leaves - tree.merges_within(height)
 
 
-def _ladder(result: Clustering) -> list[float]:
+def _ladder(result: Clusters) -> list[float]:
     height = used(result)
     if result.metric.integer and height <= 4:
         others: list[float] = [math.floor(height) + step for step in (-3, -2, -1, 0, 1, 2)]

@@ -8,7 +8,8 @@ from rich.cells import chop_cells
 from rich.console import Console
 from rich.text import Text
 
-from metricclust._core.text import brief, clip, clip_words, message, safe
+from metricclust._core.text import clip, clip_words, safe
+from metricclust.metrics.protocol import Metric
 from metricclust.report import diff
 
 _NARROWEST, _LEAST_ROOM = 60, 24
@@ -17,6 +18,7 @@ _LONGEST_VALUE = 48
 #: A pattern gets as many lines as this many characters need, and at least two.
 _PATTERN_LENGTH = 120
 _GAP = "  "
+_PLAIN = Metric()
 
 Line = Text | str
 
@@ -83,12 +85,12 @@ class Listing:
                 left = lefts[at] if at < len(lefts) else " " * self._margin
                 yield Text.assemble(left, _GAP, *rights[at : at + 1])
 
-    def pattern(self, text: str, is_log: bool = False) -> list[Text]:
-        """A pattern on a few lines. A log's loses its [thread] before its middle goes."""
+    def pattern(self, text: str, metric: Metric = _PLAIN) -> list[Text]:
+        """A pattern on a few lines. It loses its header before its middle goes."""
         n_lines = max(-(-_PATTERN_LENGTH // self.room), 2)
         limit = n_lines * self.room
-        whole = brief(text) if is_log else text
-        shorter = message(whole) if is_log else whole
+        whole = metric.brief(text)
+        shorter = metric.message(whole)
         attempts = [whole] if len(whole) <= limit else []
         for attempt in attempts + [clip_words(shorter, length) for length in range(limit, 0, -4)]:
             shown = Text(safe(attempt))

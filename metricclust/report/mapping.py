@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from metricclust._core.errors import InputError, ItemError
-from metricclust.report.triage import NOISE, NOVEL
+from metricclust.engine.assign import NOISE, NOVEL
+from metricclust.engine.clusters import Clusters
+from metricclust.metrics.protocol import Metric
+from metricclust.report.triage import Triage
 
-if TYPE_CHECKING:
-    from metricclust.clustering import Clustering
-    from metricclust.report.triage import Triage
+
+def check(metric: Metric, is_text: bool = True) -> None:
+    if metric.takes in ("event", "record", "vector") or not is_text:
+        raise InputError(
+            f"a mapping needs text, such as names; these items of {metric.name} are no spellings"
+        )
 
 
 def extend(triage: Triage, previous: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -21,8 +26,7 @@ def extend(triage: Triage, previous: Mapping[str, str] | None = None) -> dict[st
     variant follows the nearest earlier one in its cluster, or else the cluster's representative.
     """
     result, members = triage.result, triage.members
-    if triage.is_log or not triage.is_text:
-        raise InputError("a mapping is for spellings: it needs text, and a metric other than log")
+    check(result.metric, triage.is_text)
     if not members.complete:
         raise InputError(f"a mapping holds at most {members.limit:,} variants")
 
@@ -43,11 +47,12 @@ def extend(triage: Triage, previous: Mapping[str, str] | None = None) -> dict[st
         else:
             canonical = representatives.get(label) or variant
             rows[variant] = settled.get(canonical) or canonical
-    return dict(sorted(rows.items(), key=lambda row: (row[1].casefold(), row[1], row[0])))
+    rows = dict(sorted(rows.items(), key=lambda row: (row[1].casefold(), row[1], row[0])))
+    return rows | {cell: rows[item] for cell, item in triage.spellings.items() if cell not in rows}
 
 
 def _guides(
-    result: Clustering, settled: dict[str, str], labels: dict[str, int]
+    result: Clusters, settled: dict[str, str], labels: dict[str, int]
 ) -> dict[int, list[str]]:
     """Each cluster's earlier variants. Those absent from today's data go where they would fall."""
     earlier = sorted(variant for variant, canonical in settled.items() if canonical.strip())
@@ -61,10 +66,10 @@ def _guides(
     return dict(guides)
 
 
-def _predict(result: Clustering, variants: list[str]) -> list[int]:
+def _predict(result: Clusters, variants: list[str]) -> list[int]:
     """Labels, with NOVEL for whatever a person typed that the metric cannot take."""
     try:
-        return result.predict(variants).tolist() if variants else []
+        return result.nearest(variants)[0].tolist() if variants else []
     except ItemError:
         if len(variants) == 1:
             return [NOVEL]
@@ -72,7 +77,7 @@ def _predict(result: Clustering, variants: list[str]) -> list[int]:
         return _predict(result, variants[:half]) + _predict(result, variants[half:])
 
 
-def _follow(result: Clustering, variant: str, guides: list[str], settled: dict[str, str]) -> str:
+def _follow(result: Clusters, variant: str, guides: list[str], settled: dict[str, str]) -> str:
     if len({settled[guide] for guide in guides}) == 1:
         return settled[guides[0]]
     return settled[min(guides, key=lambda guide: result.metric(variant, guide))]

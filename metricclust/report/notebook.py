@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from html import escape
-from typing import TYPE_CHECKING
 
-from metricclust._core.text import brief, clip, number, plural, safe
+from metricclust._core.text import clip, number, plural, safe
 from metricclust.report import overview
-
-if TYPE_CHECKING:
-    from metricclust.report.triage import Cluster, Triage
+from metricclust.report.triage import Cluster, Triage, unit
 
 _TOP = 10
 _LEFT = 'style="text-align:left"'
@@ -24,24 +21,25 @@ def render(triage: Triage) -> str:
         *([f"{plural(len(ids) - _TOP, 'more cluster')} not shown."] if len(ids) > _TOP else []),
         "Clusters by height: " + ", ".join(f"{n:,} at {number(h)}" for h, n in counts) + ".",
         *filter(None, [caveats]),
-        *overview.hints(triage, flags=False),
+        *overview.hints(triage),
     ]
-    rows = "".join(_row(cluster, triage.is_log) for cluster in triage.describe(ids[:_TOP], 4))
+    last = "severity" if triage.has_severity else "examples"
+    rows = "".join(_row(cluster, triage) for cluster in triage.describe(ids[:_TOP], 4))
     # The classes keep MathJax from typesetting whatever stands between two dollar signs.
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
         f"<p><b>{overview.totals(triage)}</b><br>{'<br>'.join(map(_plain, above))}</p>"
-        f"<table><thead><tr><th>cluster</th><th>{overview.unit(triage)}s</th><th>distinct</th>"
-        f"<th {_LEFT}>pattern</th><th {_LEFT}>{'severity' if triage.is_log else 'examples'}</th>"
+        f"<table><thead><tr><th>cluster</th><th>{unit(triage.metric)}s</th><th>distinct</th>"
+        f"<th {_LEFT}>pattern</th><th {_LEFT}>{last}</th>"
         f"</tr></thead><tbody>{rows}</tbody></table>"
         f"<p>{'<br>'.join(map(_plain, below))}</p></div>"
     )
 
 
-def _row(cluster: Cluster, is_log: bool) -> str:
-    pattern = _plain(clip(brief(cluster.pattern) if is_log else cluster.heading(is_log), 240))
+def _row(cluster: Cluster, triage: Triage) -> str:
+    pattern = _plain(clip(triage.metric.brief(cluster.heading), 240))
     examples = " · ".join(_plain(clip(text, 60)) for text, _ in cluster.members)
-    last = cluster.severity or "" if is_log else examples
+    last = cluster.severity or "" if triage.has_severity else examples
     return (
         f"<tr><td>{cluster.id}</td><td>{cluster.size:,}</td><td>{cluster.distinct:,}</td>"
         f"<td {_LEFT}><span {_TEXT}>{pattern}</span></td><td {_LEFT}>{last}</td></tr>"

@@ -2,36 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from metricclust._core.text import number, plural, share
+from metricclust._core.wording import argument
+from metricclust.engine.assign import NOISE, NOVEL
 from metricclust.report import heights
 from metricclust.report.activity import stamp
-from metricclust.report.triage import NOISE, NOVEL
-
-if TYPE_CHECKING:
-    from metricclust.report.triage import Triage
+from metricclust.report.triage import Triage, unit
 
 _NEARLY_ALL = 0.9
 
 
 def totals(triage: Triage) -> str:
     """`53,615 rows, 1,651 distinct, in 902 clusters`."""
-    empty = 0 if triage.is_log else triage.unlabelled  # A blank line is a row, but no event.
-    rows = plural(int(triage.sizes.sum()) + empty, unit(triage))
+    empty = 0 if triage.of_events else triage.unlabelled  # A blank line is a row, but no event.
+    rows = plural(int(triage.sizes.sum()) + empty, unit(triage.metric))
     at_least = "" if triage.members.complete else "at least "
     n_clusters, known = int(np.count_nonzero(triage.sizes[:NOVEL])), triage.result.n_clusters
     some = f"{n_clusters:,} of the model's " if n_clusters < known else ""
     distinct = f"{at_least}{int(triage.distinct.sum()):,} distinct"
-    masked = " once masked" if triage.is_log else ""
+    masked = " once masked" if triage.metric.counts_forms else ""
     return f"{rows}, {distinct}{masked}, in {some}{plural(known, 'cluster')}"
-
-
-def unit(triage: Triage) -> str:
-    """A log event can be several lines."""
-    return "event" if triage.is_log else "row"
 
 
 def settings(triage: Triage) -> str:
@@ -49,7 +41,7 @@ def settings(triage: Triage) -> str:
 
 def notes(triage: Triage) -> list[str]:
     """The time covered, the rows in no cluster, and whatever was not counted."""
-    activity, sizes, row = triage.activity, triage.sizes, unit(triage)
+    activity, sizes, row = triage.activity, triage.sizes, unit(triage.metric)
     found = []
     if activity.n_bins:
         found.append(f"From {stamp(activity.first.min())} to {stamp(activity.last.max())}")
@@ -62,7 +54,7 @@ def notes(triage: Triage) -> list[str]:
         found.append(f"Noise: {plural(int(sizes[NOISE]), row)} {small}")
     if sizes[NOVEL]:
         found.append(f"Novel: {plural(int(sizes[NOVEL]), row)} near no cluster")
-    if triage.unlabelled and triage.is_log:
+    if triage.unlabelled and triage.of_events:
         found.append(f"In no cluster: {plural(triage.unlabelled, 'blank line')}")
     elif triage.unlabelled:
         found.append(f"In no cluster: {plural(triage.unlabelled, 'row')} with an empty key")
@@ -72,8 +64,8 @@ def notes(triage: Triage) -> list[str]:
     return found
 
 
-def hints(triage: Triage, flags: bool) -> list[str]:
-    """What to try next, as options of the command line or else in Python."""
+def hints(triage: Triage) -> list[str]:
+    """What to try next."""
     result = triage.result
     sizes, total = result.sizes, int(result.sizes.sum())
     if len(sizes) < 2 or result.min_size > 1 or sizes[0] < _NEARLY_ALL * total:
@@ -82,12 +74,10 @@ def hints(triage: Triage, flags: bool) -> list[str]:
     if 2 * np.count_nonzero(result.leader_labels == result.ids[0]) <= result.n_leaders:
         return []
     size = suggested_min_size(sizes)
-    options = (
-        f"--n-clusters with --min-size {size}" if flags else f"n_clusters with min_size={size}"
-    )
+    options = f"{argument('n_clusters')} with {argument('min_size', size)}"
     return [
-        f"One cluster has {share(int(sizes[0]), total)} of the {unit(triage)}s. If the others "
-        f"are outliers, try {options}, which counts them as noise and not as clusters."
+        f"One cluster has {share(int(sizes[0]), total)} of the {unit(triage.metric)}s. If the "
+        f"others are outliers, try {options}, which counts them as noise and not as clusters."
     ]
 
 

@@ -61,7 +61,7 @@ function variants(cluster, limit = 5) {
   const odd = oddById.get(cluster.id);
   const shown = odd.variants.slice(0, limit);
   const more = odd.n_variants - shown.length;
-  return el("div.variants", counted(data.is_log ? shown : [odd.usual, ...shown]), more > 0 && el("p.aside", `${count(more)} more`));
+  return el("div.variants", counted(data.of_events ? shown : [odd.usual, ...shown]), more > 0 && el("p.aside", `${count(more)} more`));
 }
 
 // One cluster, opened
@@ -71,17 +71,17 @@ function details(cluster) {
   const hidden = cluster.distinct - cluster.members.length;
   const wide = cluster.activity && activityChart(cluster.activity, 900, 110);
   return el("dl.details",
-    (data.is_log || cluster.pattern.length > 200) &&
+    (data.of_events || cluster.pattern.length > 200) &&
       field("Pattern", pattern(cluster.pattern)),
     field("Representative", el("span.text", cluster.representative)),
     cluster.slots.map((slot) => field(pattern(slot.name), chips(slot.values))),
     cluster.context.map((pairs, at) => field(data.shown[at], chips(pairs))),
     cluster.n_domains < cluster.distinct && field(plural(cluster.n_domains, "domain"), chips(cluster.domains)),
     wide && field("Activity", `${stamp(cluster.first)} to ${stamp(cluster.last)}`, wide),
-    oddById.has(cluster.id) && (data.is_log || hidden > 0) &&
+    oddById.has(cluster.id) && (data.of_events || hidden > 0) &&
       field("Rare variants", variants(cluster, Infinity)),
     field("Members", counted(cluster.members),
-      data.is_log && el("p.aside", "Each line is an example of those that differ from it only in numbers, ids and paths."),
+      data.of_events && el("p.aside", "Each line is an example of those that differ from it only in numbers, ids and paths."),
       hidden > 0 && el("p.aside", `${count(hidden)} less common members are not in this report.`)),
   );
 }
@@ -157,7 +157,7 @@ const clusterWords = (cluster) => [
 ];
 
 function examples(cluster) {
-  if (data.is_log || cluster.distinct < 2) return null;
+  if (data.of_events || cluster.distinct < 2) return null;
   const few = cluster.members.slice(0, 6).map(([pieces]) => pieces.join(""));
   return el("div.examples.text", few.join("  ·  "));
 }
@@ -168,7 +168,7 @@ function clusterList(clusters, { sortedBy, below = examples, extra } = {}) {
     numbers(data.unit, (c) => c.size),
     numbers("Distinct", (c) => c.distinct),
     extra,
-    data.is_log && { name: "Severity", key: (c) => c.rank, cell: (c) => badge(c.severity) },
+    data.has_severity && { name: "Severity", key: (c) => c.rank, cell: (c) => badge(c.severity) },
     {
       name: "Pattern", kind: "wide", rising: true, key: (c) => c.pattern,
       cell: (c) => [el("div.clamp", pattern(c.brief ?? c.pattern)), below(c)],

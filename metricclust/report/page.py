@@ -7,13 +7,10 @@ from base64 import b64encode
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 from metricclust._core.text import safe
 from metricclust.report import overview, page_data
-
-if TYPE_CHECKING:
-    from metricclust.report.triage import Triage
+from metricclust.report.triage import Triage
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -38,13 +35,13 @@ _PAGE = """<!doctype html>
 """
 
 
-def render(triage: Triage, title: str = "Clusters", sort: str = "size", flags: bool = True) -> str:
-    """The whole page. `flags` words its hints for the command line."""
+def render(triage: Triage, title: str = "Clusters", sort: str = "size") -> str:
+    """The whole page."""
     style, script = _source("page.css"), _source("charts.js") + _source("page.js")
     head = [
         ("totals", overview.totals(triage)),
         ("aside", ". ".join([overview.settings(triage), *overview.notes(triage)]) + "."),
-        *(("hint", hint) for hint in overview.hints(triage, flags)),
+        *(("hint", hint) for hint in overview.hints(triage)),
     ]
     data = json.dumps(
         page_data.gather(triage, sort), ensure_ascii=False, allow_nan=False, separators=(",", ":")

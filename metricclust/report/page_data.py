@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from metricclust._core.text import brief, clip, message, number, plural, safe
-from metricclust.metrics.log import fields
-from metricclust.report import diff, heights, overview, rare, tree
+from metricclust._core.stamps import NO_YEAR
+from metricclust._core.text import clip, number, plural, safe
+from metricclust.metrics.protocol import SEVERITIES
+from metricclust.report import diff, heights, rare, tree
 from metricclust.report.activity import span
-
-if TYPE_CHECKING:
-    from metricclust.report.domains import Domains
-    from metricclust.report.triage import Cluster, Triage
+from metricclust.report.domains import Domains, roll_up
+from metricclust.report.triage import Cluster, Triage, gist, unit
 
 MAX_CLUSTERS = 2000
 #: Domains, and clusters that span several.
@@ -31,20 +30,21 @@ _SORT_COLUMNS = {"distinct": "Distinct", "severity": "Severity", "first-seen": "
 def gather(triage: Triage, sort: str) -> dict[str, Any]:
     ranked = triage.ranked(sort)
     found = rare.find(triage, MAX_LISTED)
-    domains = triage.domain_index.roll_up(MAX_DOMAINS) if triage.is_dns else None
+    domains = roll_up(triage, MAX_DOMAINS) if "domains" in triage.metric.views else None
     others = [each.cluster.id for each in found.odd] + [each.id for each in found.smallest]
     if domains:
         others += [each.cluster.id for each in domains.spanning]
-    if triage.is_log:
+    if triage.has_severity:
         others += triage.ranked("severity")[:MAX_LISTED].tolist()
     ids = list(dict.fromkeys([*ranked[:MAX_CLUSTERS].tolist(), *others]))
     clusters = triage.describe(ids, MAX_MEMBERS)
     allowance = _MEMBER_BUDGET / max(sum(len(cluster.members) for cluster in clusters), 1)
-    unit = f"{overview.unit(triage).title()}s"
+    units = f"{unit(triage.metric).title()}s"
     return {
-        "unit": unit,
-        "is_log": triage.is_log,
-        "sorted_by": _SORT_COLUMNS.get(sort, unit),
+        "unit": units,
+        "of_events": triage.of_events,
+        "has_severity": triage.has_severity,
+        "sorted_by": _SORT_COLUMNS.get(sort, units),
         "n_clusters": len(ranked),
         "left_out": _left_out(triage, sort, ranked, ids),
         "shown": list(map(_value, triage.context)),
@@ -58,12 +58,12 @@ def gather(triage: Triage, sort: str) -> dict[str, Any]:
     }
 
 
-def _text(text: str, is_log: bool = False) -> str:
-    """Safe and bounded. Only in a log is a line break not spelled out."""
-    lines = text.split("\n") if is_log else [text]
+def _text(text: str, of_events: bool = False) -> str:
+    """Safe and bounded. Only in an event is a line break not spelled out."""
+    lines = text.split("\n") if of_events else [text]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"… {len(lines) - _MOST_LINES + 1:,} more lines"]
-    lines = [line.rstrip("\r").expandtabs(4) if is_log else line for line in lines]
+    lines = [line.rstrip("\r").expandtabs(4) if of_events else line for line in lines]
     return clip("\n".join(safe(clip(line, _LONGEST_TEXT)) for line in lines), _LONGEST_TEXT)
 
 
@@ -83,10 +83,10 @@ def _members(
     telling: list[str],
 ) -> list[tuple[list[str], int]]:
     """As many members as the allowance lets in, with their differences from the reference."""
-    by = "log" if triage.is_log else "character" if triage.is_text else "word"
-    reference, members = _text(reference, triage.is_log), []
+    by = "event" if triage.of_events else "character" if triage.is_text else "word"
+    reference, members = _text(reference, triage.of_events), []
     for text, count in pairs:
-        pieces = diff.marked(_text(text, triage.is_log), reference, by, telling)
+        pieces = diff.marked(_text(text, triage.of_events), reference, by, telling)
         members.append((pieces, count))
         allowance -= sum(len(piece) + 3 for piece in pieces) + 6
         if allowance < 0:
@@ -99,8 +99,8 @@ def _cluster(triage: Triage, cluster: Cluster, allowance: int) -> dict[str, Any]
         "id": cluster.id,
         "size": cluster.size,
         "distinct": cluster.distinct,
-        "pattern": _text(cluster.heading(triage.is_log)),
-        "representative": _text(cluster.representative, triage.is_log),
+        "pattern": _text(cluster.heading),
+        "representative": _text(cluster.representative, triage.of_events),
         "members": _members(triage, cluster.members, cluster.representative, allowance, []),
         "context": list(map(_values, cluster.context.values())),
         "slots": [
@@ -114,14 +114,15 @@ def _cluster(triage: Triage, cluster: Cluster, allowance: int) -> dict[str, Any]
             for slot in cluster.slots
         ],
     }
-    if triage.is_log:
-        rank = fields.SEVERITIES.index(cluster.severity) if cluster.severity else -1
+    if triage.has_severity:
+        rank = SEVERITIES.index(cluster.severity) if cluster.severity else -1
         shown |= {"severity": cluster.severity, "rank": rank}
-        shown["brief"] = _text(brief(cluster.pattern))
+    if triage.of_events:
+        shown["brief"] = _text(triage.metric.brief(cluster.pattern))
     if cluster.first_seen is not None:
         shown |= {"first": cluster.first_seen, "last": cluster.last_seen}
         shown["activity"] = triage.activity.of(cluster.id)
-    if triage.is_dns and len(domains := triage.domain_index.of(cluster.id)) > 1:
+    if "domains" in triage.metric.views and len(domains := triage.domain_index.of(cluster.id)) > 1:
         shown |= {"domains": _values(domains[:8]), "n_domains": len(domains)}
     return shown
 
@@ -130,11 +131,11 @@ def _left_out(triage: Triage, sort: str, ranked: np.ndarray, ids: list[int]) -> 
     if len(ids) == len(ranked):
         return None
     rows = int(triage.sizes[ranked].sum() - triage.sizes[ids].sum())
-    severe = ", the most severe" if triage.is_log else ""
+    severe = ", the most severe" if triage.has_severity else ""
     return (
         f"This report holds the first {MAX_CLUSTERS:,} clusters by {sort}{severe} and those of "
         f"the other tabs. It leaves out {plural(len(ranked) - len(ids), 'cluster')} with "
-        f"{plural(rows, overview.unit(triage))}, which the search cannot find. The table of "
+        f"{plural(rows, unit(triage.metric))}, which the search cannot find. The table of "
         "clusters has them all."
     )
 
@@ -143,12 +144,8 @@ def _rare(triage: Triage, found: rare.Rare) -> dict[str, Any]:
     allowance = _MEMBER_BUDGET // 4 // max(len(found.odd), 1)
     odd = []
     for each in found.odd:
-        usual, pairs = each.usual[0], each.variants
-        if triage.is_log:
-            usual, pairs = (
-                brief(message(usual)),
-                [(brief(message(text)), count) for text, count in pairs],
-            )
+        usual = gist(triage.metric, each.usual[0])
+        pairs = [(gist(triage.metric, text), count) for text, count in each.variants]
         variants = _members(triage, pairs, usual, allowance, rare.rare_values(each.cluster))
         odd.append(
             {
@@ -161,7 +158,7 @@ def _rare(triage: Triage, found: rare.Rare) -> dict[str, Any]:
     strays = [
         {
             "name": each.name,
-            "members": [([_text(text, triage.is_log)], count) for text, count in each.members],
+            "members": [([_text(text, triage.of_events)], count) for text, count in each.members],
             "distinct": each.distinct,
         }
         for each in found.strays
@@ -197,7 +194,7 @@ def _time(triage: Triage) -> dict[str, Any] | None:
         "step": activity.width,
         "span": span(activity.width),
         "counts": activity.overall(),
-        "no_year": fields.NO_YEAR,
+        "no_year": NO_YEAR,
     }
 
 

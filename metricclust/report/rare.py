@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
-from metricclust._core.text import as_text, message
-from metricclust.report.triage import NOISE, NOVEL
-
-if TYPE_CHECKING:
-    from metricclust.report.triage import Cluster, Triage
+from metricclust._core.text import as_text
+from metricclust.engine.assign import NOISE, NOVEL
+from metricclust.metrics.protocol import Metric
+from metricclust.report.triage import Cluster, Triage
 
 #: A variant is rare if its cluster's commonest has at least this many times its rows.
 RATIO = 10
@@ -43,7 +41,7 @@ class Strays:
     distinct: int
 
 
-@attrs.frozen(repr=False)
+@attrs.frozen
 class Rare:
     """The first of `n_odd` clusters with rare variants, and the smallest of `n_clusters`."""
 
@@ -54,34 +52,29 @@ class Rare:
     n_clusters: int
     #: How many clusters are no larger than the last of `smallest`.
     n_as_small: int
-    is_log: bool
-
-    def __repr__(self) -> str:
-        from metricclust.report import terminal
-
-        return terminal.render(terminal.rare_lines(self))
+    metric: Metric
 
 
 def find(triage: Triage, top: int | None) -> Rare:
     """The sharpest contrasts with the usual member come first; in logs, alarming ones do."""
-    ranked = _log_ranking(triage) if triage.is_log else _ranking(triage)
+    ranked = _event_ranking(triage) if triage.of_events else _ranking(triage)
     odd = []
     for cluster in triage.describe(ranked[:top]):
         usual, variants = _variants(triage, cluster.id)
         usual, *shown = ((as_text(item), n) for item, n in [usual, *variants[:_VARIANTS_SHOWN]])
         odd.append(Odd(cluster, usual, shown, len(variants)))
 
-    ids = triage.ranked("severity" if triage.is_log else "size")
+    ids = triage.ranked("severity" if triage.has_severity else "size")
     ids = ids[np.argsort(triage.sizes[ids], kind="stable")]
     smallest = triage.describe(ids[:top])
     n_as_small = int((triage.sizes[ids] <= smallest[-1].size).sum()) if smallest else 0
 
     strays = []
     for label, name in ((NOVEL, "Novel"), (NOISE, "Noise")):
-        if distinct := len(triage.members.positions(label)):
+        if distinct := len(triage.members.held_by(label)):
             pairs = triage.members.commonest(label, distinct if top is None else top)
             strays.append(Strays(name, [(as_text(item), n) for item, n in pairs], distinct))
-    return Rare(odd, smallest, strays, len(ranked), len(ids), n_as_small, triage.is_log)
+    return Rare(odd, smallest, strays, len(ranked), len(ids), n_as_small, triage.metric)
 
 
 def is_rare(count: int, commonest: int) -> bool:
@@ -109,16 +102,16 @@ def _ranking(triage: Triage) -> list[int]:
     return ids[np.argsort(rows[ids] / n_rare[ids] / commonest[ids], kind="stable")].tolist()
 
 
-def _log_ranking(triage: Triage) -> list[int]:
+def _event_ranking(triage: Triage) -> list[int]:
     ranks = {}
     for label in np.flatnonzero(triage.sizes[:NOVEL] > RATIO).tolist():
-        if not len(triage.members.positions(label)):
+        if not len(triage.members.held_by(label)):
             continue
         (usual, commonest), variants = _variants(triage, label)
         if variants:
             line, strays = variants[0][0], sum(count for _, count in variants)
             # At distance 0, two lines differ only in their headers or in what often varies.
-            alike = triage.result.metric(line, usual) == 0
+            alike = triage.metric(line, usual) == 0
             ranks[label] = (not _alarms(line, usual), alike, strays / commonest)
     return sorted(ranks, key=ranks.__getitem__)
 
@@ -126,11 +119,11 @@ def _log_ranking(triage: Triage) -> list[int]:
 def _variants(triage: Triage, label: int) -> tuple[Counted, list[Counted]]:
     """A cluster's usual member, and its rare ones; in logs, also a line for each rare value."""
     members = triage.members.commonest(label, int(triage.distinct[label]))
-    if not triage.is_log:
+    if not triage.of_events:
         return members[0], sorted(_rare_among(members), key=lambda pair: pair[1])
 
     # Which thread wrote a line makes no variant of it.
-    forms = triage.result.metric.fold([message(line) for line, _ in members])
+    forms = triage.metric.fold([triage.metric.message(line) for line, _ in members])
     examples: dict[str, str] = {}
     counts = Counter[str]()
     for form, (line, count) in zip(forms, members, strict=True):
@@ -141,7 +134,7 @@ def _variants(triage: Triage, label: int) -> tuple[Counted, list[Counted]]:
     for slot in triage.slots.of(label) if triage.slots else []:
         for value, count in _rare_among(slot.values):
             line = slot.examples[value]
-            if examples.get(triage.result.metric.fold([message(line)])[0]) not in wordings:
+            if examples.get(triage.metric.fold([triage.metric.message(line)])[0]) not in wordings:
                 lines[line] = count
     return usual, sorted(lines.items(), key=lambda p: (not _alarms(p[0], usual[0]), p[1], p[0]))
 

@@ -1,19 +1,15 @@
-"""The values that each `<*>` of a log pattern takes, where it takes only a few."""
+"""The values that each `<*>` of a pattern takes, where it takes only a few."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
 
 import attrs
 
-from metricclust._core.text import message
-from metricclust.metrics.patterns import WILDCARD
-
-if TYPE_CHECKING:
-    from metricclust.clustering import Clustering
+from metricclust.engine.clusters import Clusters
+from metricclust.metrics.protocol import WILDCARD, Metric
 
 MAX_VALUES = 16
 #: Ids and counters are few by chance in a short log, so values with digits must be fewer.
@@ -42,11 +38,11 @@ class _Seen:
 class Slots:
     """Forgets a `<*>` once it has too many values, and a cluster once it has no `<*>` left."""
 
-    def __init__(self, result: Clustering) -> None:
-        self._captures = result.metric.captures  # type: ignore[attr-defined]
+    def __init__(self, result: Clusters) -> None:
+        self._captures = result.metric.captures
         self._patterns = dict(zip(map(int, result.ids), result.patterns, strict=True))
         self._open = {
-            label: {at: _Seen() for at in _in_message(pattern)}
+            label: {at: _Seen() for at in _in_message(result.metric, pattern)}
             for label, pattern in self._patterns.items()
         }
 
@@ -86,9 +82,9 @@ class Slots:
         ]
 
 
-def _in_message(pattern: str) -> range:
+def _in_message(metric: Metric, pattern: str) -> range:
     total = pattern.count(WILDCARD)
-    return range(total - message(pattern).count(WILDCARD), total)
+    return range(total - metric.message(pattern).count(WILDCARD), total)
 
 
 def _are_few(values: Collection[str]) -> bool:

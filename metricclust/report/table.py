@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from metricclust._core.text import as_text
+from metricclust.engine.clusters import Clusters
 from metricclust.report.activity import stamp
-
-if TYPE_CHECKING:
-    from metricclust.clustering import Clustering
-    from metricclust.report.triage import Triage
+from metricclust.report.triage import Triage
 
 _TOP_VALUES = 5
 
@@ -27,12 +25,12 @@ def clusters(triage: Triage, sort: str = "size") -> dict[str, list[Any]]:
         "representative": list(map(as_text, triage.result.representatives_of(labels))),
         "pattern": list(triage.result.patterns_of(labels)),
     }
-    if triage.is_log:
+    if triage.has_severity:
         columns["severity"] = list(map(triage.severity, labels))
     if triage.activity.n_bins:
         columns["first_seen"] = _stamps(triage.activity.first[ids])
         columns["last_seen"] = _stamps(triage.activity.last[ids])
-    if triage.is_dns:
+    if "domains" in triage.metric.views:
         columns["domains"] = triage.domain_index.domains_per_cluster[ids].tolist()
     for name, tally in triage.context.items():
         columns[f"top_{name}"] = [
@@ -42,19 +40,20 @@ def clusters(triage: Triage, sort: str = "size") -> dict[str, list[Any]]:
     return columns
 
 
-def items(result: Clustering) -> dict[str, Any]:
-    """The rows of a run, each with the facts of its cluster. Noise has none."""
-    labels, ids = result.item_labels.tolist(), list(map(int, result.ids))
+def items(
+    result: Clusters, rows: list[Any], labels: np.ndarray, distances: np.ndarray
+) -> dict[str, Any]:
+    """Rows, each with the facts of its cluster. Noise has none."""
 
     def by_row(values: Any) -> list[Any]:
-        return list(map(dict(zip(ids, values, strict=True)).get, labels))
+        return list(map(dict(zip(result.ids.tolist(), values, strict=True)).get, labels.tolist()))
 
     return {
-        "item": result.items,
-        "cluster": result.item_labels,
+        "item": rows,
+        "cluster": labels,
         "size": by_row(map(int, result.sizes)),
         "representative": by_row(result.representatives),
-        "distance": result.distances,
+        "distance": distances,
         "pattern": by_row(result.patterns),
     }
 

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from metricclust._core.text import brief, message, number, plural, safe
+from metricclust._core.text import number, plural, safe
+from metricclust._core.wording import either
+from metricclust.metrics.protocol import Metric
 from metricclust.report import TOP, heights, overview
 from metricclust.report import rare as rarities
 from metricclust.report.activity import stamp
+from metricclust.report.domains import Domain, Domains, roll_up
 from metricclust.report.layout import Line, Listing, excerpt, render
-
-if TYPE_CHECKING:
-    from metricclust.report.domains import Domain, Domains
-    from metricclust.report.triage import Cluster, Triage
+from metricclust.report.triage import Cluster, Triage, gist, unit
 
 _VARIANTS_SHOWN = 4
 _TOO_MANY_TO_READ = 100
@@ -36,25 +35,22 @@ def summary(
     top: int | None = TOP,
     width: int = 100,
     color: bool = False,
-    flags: bool = True,
 ) -> str:
-    """The first clusters, and what to try next. `flags` words hints for the command line."""
+    """The first clusters, and what to try next."""
     ids = triage.ranked(sort)
     clusters = triage.describe(ids[:top], members=8)
     lines = list(_head(triage))
     if clusters:
-        lines += ["", *_clusters(clusters, triage.is_log, width)]
+        lines += ["", *_clusters(clusters, triage.metric, width)]
     if len(ids) > len(clusters):
         these = "This is the" if len(clusters) == 1 else f"These are the {len(clusters):,}"
         shown = f"{these} {_ORDERS[sort]}."
         lines += ["", f"{shown} {_not_shown(triage, ids[len(clusters) :].tolist())}"]
     if len(ids):
         lines += ["", *_nearby(triage)]
-    hints = overview.hints(triage, flags)
-    if triage.result.metric.name == "dns" and len(ids) - len(clusters) > _TOO_MANY_TO_READ:
-        hints.append(
-            f"{'--domains' if flags else 'domains()'} rolls clusters up by registered domain."
-        )
+    hints = overview.hints(triage)
+    if "domains" in triage.metric.views and len(ids) - len(clusters) > _TOO_MANY_TO_READ:
+        hints.append(f"{either('domains()', '--domains')} rolls clusters up by registered domain.")
     if hints:
         lines += ["", *hints]
     return render(lines, width, color)
@@ -68,29 +64,41 @@ def rare(triage: Triage, top: int | None = TOP, width: int = 100, color: bool = 
 
 def domains(triage: Triage, top: int | None = TOP, width: int = 100, color: bool = False) -> str:
     """The largest registered domains, and the clusters that span several."""
-    found = triage.domain_index.roll_up(top)
+    found = roll_up(triage, top)
     return render([*_head(triage), "", *domain_lines(found, width)], width, color)
+
+
+class PrintedRare(rarities.Rare):
+    """Data that a prompt or a notebook shows as the terminal would."""
+
+    def __repr__(self) -> str:
+        return render(rare_lines(self))
+
+
+class PrintedDomains(Domains):
+    def __repr__(self) -> str:
+        return render(domain_lines(self))
 
 
 def rare_lines(found: rarities.Rare, width: int = 100) -> Iterator[Line]:
     for strays in found.strays:
         yield _title(strays.name, len(strays.members), strays.distinct, "distinct item")
         figures = [_figures(count) for _, count in strays.members]
-        listing = Listing(["events" if found.is_log else "rows", "item"], figures, width)
-        yield from listing.filled(listing.pattern(text, found.is_log) for text, _ in strays.members)
+        listing = Listing([f"{unit(found.metric)}s", "item"], figures, width)
+        yield from listing.filled(listing.pattern(text, found.metric) for text, _ in strays.members)
         yield ""
     if found.odd:
         yield _title("Rare variants", len(found.odd), found.n_odd, "cluster")
-        listing = _listing([odd.cluster for odd in found.odd], found.is_log, width)
-        yield from listing.filled(_odd_lines(listing, odd, found.is_log) for odd in found.odd)
+        listing = _listing([odd.cluster for odd in found.odd], found.metric, width)
+        yield from listing.filled(_odd_lines(listing, odd, found.metric) for odd in found.odd)
     else:
         yield f"No cluster has a variant {rarities.RATIO} times rarer than its commonest."
     if found.smallest:
         yield ""
-        at_most = plural(found.smallest[-1].size, "event" if found.is_log else "row")
+        at_most = plural(found.smallest[-1].size, unit(found.metric))
         title = _title("Smallest clusters", len(found.smallest), found.n_as_small, "cluster")
         yield title.append(f" of at most {at_most}")
-        yield from _clusters(found.smallest, found.is_log, width)
+        yield from _clusters(found.smallest, found.metric, width)
 
 
 def domain_lines(found: Domains, width: int = 100) -> Iterator[Line]:
@@ -137,10 +145,10 @@ def _title(name: str, shown: int, total: int, noun: str) -> Text:
 
 def _not_shown(triage: Triage, ids: list[int]) -> str:
     sizes = triage.sizes[ids]
-    rows = plural(int(sizes.sum()), overview.unit(triage))
+    rows = plural(int(sizes.sum()), unit(triage.metric))
     alone = int((sizes == 1).sum())
     text = f"Not shown: {plural(len(ids), 'cluster')} with {rows}"
-    if triage.is_log:
+    if triage.has_severity:
         levels = Counter(map(triage.severity, ids))
         severe = ", ".join(f"{levels[name]:,} {name}" for name in _STYLES if levels[name])
         return f"{text} ({severe})." if severe else f"{text}."
@@ -165,8 +173,8 @@ def _figures(*counts: int) -> list[Text]:
     return [Text(f"{count:,}") for count in counts]
 
 
-def _listing(clusters: Sequence[Cluster], is_log: bool, width: int) -> Listing:
-    heads = ["cluster", "events" if is_log else "rows", "distinct"]
+def _listing(clusters: Sequence[Cluster], metric: Metric, width: int) -> Listing:
+    heads = ["cluster", f"{unit(metric)}s", "distinct"]
     rows = [[Text(str(c.id), "dim"), *_figures(c.size, c.distinct)] for c in clusters]
     if any(cluster.severity for cluster in clusters):
         heads.append("level")
@@ -187,26 +195,27 @@ def _periods(clusters: Sequence[Cluster]) -> list[str]:
     return periods
 
 
-def _clusters(clusters: Sequence[Cluster], is_log: bool, width: int) -> Iterator[Line]:
-    listing = _listing(clusters, is_log, width)
-    return listing.filled(_cluster_lines(listing, cluster, is_log) for cluster in clusters)
+def _clusters(clusters: Sequence[Cluster], metric: Metric, width: int) -> Iterator[Line]:
+    listing = _listing(clusters, metric, width)
+    return listing.filled(_cluster_lines(listing, cluster, metric) for cluster in clusters)
 
 
-def _cluster_lines(listing: Listing, cluster: Cluster, is_log: bool) -> list[Text]:
+def _cluster_lines(listing: Listing, cluster: Cluster, metric: Metric) -> list[Text]:
+    of_events = metric.takes == "event"
     # A lone event has nothing to generalize, and its values are what a reader wants.
-    alone = is_log and cluster.size == 1 and "\n" not in cluster.representative.rstrip()
-    lines = listing.pattern(cluster.representative if alone else cluster.heading(is_log), is_log)
-    if not is_log and cluster.distinct > 1:
+    alone = of_events and cluster.size == 1 and "\n" not in cluster.representative.rstrip()
+    lines = listing.pattern(cluster.representative if alone else cluster.heading, metric)
+    if not of_events and cluster.distinct > 1:
         # Where there are plenty, an example that repeats the pattern is a waste of room.
         others = [pair for pair in cluster.members if pair[0] != cluster.pattern]
         examples = others if cluster.distinct > 3 else cluster.members
         lines += listing.counted(
             "", examples, cluster.distinct - len(cluster.members) + len(examples)
         )
-    # A log's example is worth a line only where the pattern leaves one free and hides something.
-    if is_log and len(lines) == 1 and "<*>" in lines[0].plain:
-        example = brief(cluster.representative.partition("\n")[0])
-        lines += listing.aside(Text(excerpt(example, example, listing.room - 2, "log").plain))
+    # An event's example is worth a line only where the pattern leaves one free and hides something.
+    if of_events and len(lines) == 1 and "<*>" in lines[0].plain:
+        example = metric.brief(cluster.representative.partition("\n")[0])
+        lines += listing.aside(Text(excerpt(example, example, listing.room - 2, "event").plain))
     return lines + _context(listing, cluster)
 
 
@@ -218,18 +227,19 @@ def _context(listing: Listing, cluster: Cluster) -> list[Text]:
     ]
 
 
-def _odd_lines(listing: Listing, odd: rarities.Odd, is_log: bool) -> list[Text]:
+def _odd_lines(listing: Listing, odd: rarities.Odd, metric: Metric) -> list[Text]:
+    of_events = metric.takes == "event"
     shown = odd.variants[:_VARIANTS_SHOWN]
-    wide = len(f"{max(count for _, count in shown) if is_log else odd.usual[1]:,}")
+    wide = len(f"{max(count for _, count in shown) if of_events else odd.usual[1]:,}")
 
     def line(text: str, count: int) -> Text:
-        ours, usual = (brief(message(t)) if is_log else t for t in (text, odd.usual[0]))
-        by, telling = "log" if is_log else "character", rarities.rare_values(odd.cluster)
+        ours, usual = (gist(metric, t) for t in (text, odd.usual[0]))
+        by, telling = "event" if of_events else "character", rarities.rare_values(odd.cluster)
         stretch = excerpt(ours, usual, listing.room - wide - 4, by, telling)
         return Text.assemble(f"  {count:>{wide},}× ", stretch)
 
-    lines = listing.pattern(odd.cluster.pattern, is_log)
-    if not is_log:
+    lines = listing.pattern(odd.cluster.pattern, metric)
+    if not of_events:
         lines.append(Text.assemble(line(*odd.usual), style="dim"))
     lines += [line(text, count) for text, count in shown]
     if odd.n_variants > len(shown):

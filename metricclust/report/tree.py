@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from metricclust._core.text import as_text, brief, clip, plural, safe
+from metricclust._core.text import as_text, clip, plural, safe
+from metricclust.engine.clusters import Clusters
 from metricclust.report import heights
-
-if TYPE_CHECKING:
-    from metricclust.clustering import Clustering
-    from metricclust.report.triage import Triage
+from metricclust.report.triage import Triage
 
 MAX_LEAVES = 120
 _FEWEST, _MOST = 3, 30
@@ -51,7 +49,7 @@ def readable(triage: Triage) -> dict[str, Any]:
         node[a] = len(order) + len(merges) - 1
 
     texts = (as_text(result.leader_items[leaf]) for leaf in order)
-    names = (safe(clip(brief(text) if triage.is_log else text, _LONGEST_LEAF)) for text in texts)
+    names = (safe(clip(triage.metric.brief(text), _LONGEST_LEAF)) for text in texts)
     return {
         "leaves": list(zip(names, labels[order].tolist(), strict=True)),
         "merges": merges,
@@ -61,7 +59,7 @@ def readable(triage: Triage) -> dict[str, Any]:
     }
 
 
-def _small_branches(result: Clustering) -> list[int]:
+def _small_branches(result: Clusters) -> list[int]:
     """The largest clusters that have a few leaves, as many as fit."""
     labels = result.leader_labels
     leaves = np.bincount(labels[labels >= 0])[result.ids]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -13,18 +13,15 @@ from metricclust._core.errors import InputError
 from metricclust._core.keys import all_keys
 from metricclust._core.text import as_text
 from metricclust.engine.assign import NOVEL
-from metricclust.metrics.log import fields
+from metricclust.engine.clusters import Clusters
+from metricclust.engine.dendrogram import Dendrogram
+from metricclust.metrics.protocol import SEVERITIES, Metric, require_view
 from metricclust.report import SORTS, heights
 from metricclust.report.activity import Activity, seconds
-from metricclust.report.domains import DomainIndex
+from metricclust.report.domain_index import DomainIndex
 from metricclust.report.slots import Slot, Slots
-from metricclust.report.tally import Tally
+from metricclust.report.tally import ClusterTally
 
-if TYPE_CHECKING:
-    from metricclust.clustering import Clustering
-    from metricclust.engine.dendrogram import Dendrogram
-
-NOISE = -1
 #: How many distinct items, and values of a shown column, are held beyond one for each leader.
 SPARE = 2_000_000
 _TOP_VALUES = 5
@@ -39,6 +36,8 @@ class Cluster:
     distinct: int
     representative: str
     pattern: str
+    #: The pattern, unless there is only one member to describe.
+    heading: str
     #: The commonest members, with their rows.
     members: list[tuple[str, int]]
     severity: str | None
@@ -52,23 +51,28 @@ class Cluster:
     #: The pattern's `<*>`s that take few values.
     slots: list[Slot]
 
-    def heading(self, is_log: bool) -> str:
-        """The pattern, unless there is only one member to describe."""
-        alone = self.distinct == len(self.members) == 1 and not is_log
-        return self.members[0][0] if alone else self.pattern
+
+def unit(metric: Metric) -> str:
+    """What is counted. An event can be several rows."""
+    return "event" if metric.takes == "event" else "row"
+
+
+def gist(metric: Metric, text: str) -> str:
+    """The part of an item in which its variants are shown to differ."""
+    return metric.brief(metric.message(text))
 
 
 class Triage:
     """Facts about the rows that were added, by cluster.
 
-    `show` names the other columns to count. `values` asks for what each `<*>` of a log pattern
+    `show` names the other columns to count. `values` asks for what each `<*>` of a pattern
     takes, at the cost of a match for every line.
     """
 
-    def __init__(self, result: Clustering, show: Iterable[str] = (), values: bool = False) -> None:
-        self.result = result
-        self.is_log = result.metric.name == "log"
-        self.is_dns = result.metric.name in ("dns", "dns-shape")
+    def __init__(self, result: Clusters, show: Iterable[str] = (), values: bool = False) -> None:
+        self.result, self.metric = result, result.metric
+        self.of_events = self.metric.takes == "event"
+        self.has_severity = "severity" in self.metric.views
         self.is_text = True
         # Arrays are indexed by label, so that NOISE and NOVEL are their last two places.
         n_labels = int(np.max(result.ids, initial=-1)) + 3
@@ -77,10 +81,12 @@ class Triage:
         self.unlabelled = 0
         #: The rows added are a model's leaders, each standing for the rows that followed it.
         self.stand_ins = False
-        self.members = Tally(result.n_leaders + SPARE)
-        self.context = {name: Tally(result.n_leaders + SPARE) for name in show}
+        self.members = ClusterTally(result.n_leaders + SPARE)
+        self.context = {name: ClusterTally(result.n_leaders + SPARE) for name in show}
         self.activity = Activity(n_labels)
-        self.slots = Slots(result) if values and self.is_log else None
+        self.slots = Slots(result) if values and "slots" in self.metric.views else None
+        #: Cells that differ from their items, as by a space. The caller notes them.
+        self.spellings: dict[str, str] = {}
         self._worst = np.full(n_labels, -1)
 
     def add(
@@ -91,7 +97,7 @@ class Triage:
         columns: Mapping[str, Sequence[Any]] | None = None,
         times: Sequence[Any] | None = None,
     ) -> None:
-        """Count a chunk of rows. A log's lines carry their own times, unless `times` is given."""
+        """Count a chunk of rows. Items may carry their own times, unless `times` is given."""
         labels = np.asarray(labels, np.int64)
         weights = np.ones_like(labels) if weights is None else np.asarray(weights, np.int64)
         for derived in ("distinct", "domain_index"):
@@ -102,9 +108,11 @@ class Triage:
         for name, tally in self.context.items():
             cells = list(map(as_text, (columns or {})[name]))
             tally.add(zip(labels.tolist(), cells, strict=True), cells, labels, weights)
-        if times is not None or (self.is_log and not self.stand_ins):
-            self.activity.add(seconds(items if times is None else times), labels, weights)
-        if self.is_log:
+        if times is None and "time" in self.metric.views and not self.stand_ins:
+            times = list(map(self.metric.time, items))
+        if times is not None:
+            self.activity.add(seconds(times), labels, weights)
+        if self.has_severity:
             np.maximum.at(self._worst, labels, self._severity_ranks(items, identities))
         if self.slots and not self.stand_ins:
             self.slots.add(items, labels.tolist(), weights.tolist())
@@ -113,7 +121,7 @@ class Triage:
         """Count the rows that another process has added, before any view is taken."""
         self.is_text &= other.is_text
         self.sizes += other.sizes
-        self.unlabelled += other.unlabelled
+        self.spellings |= other.spellings
         self.members.absorb(other.members)
         for name, tally in self.context.items():
             tally.absorb(other.context[name])
@@ -123,25 +131,22 @@ class Triage:
             self.slots.absorb(other.slots)
 
     def _identities(self, items: Sequence[Any], labels: np.ndarray) -> Sequence[Hashable]:
-        """What makes members distinct: text as typed, but log lines less their numbers and ids."""
+        """What makes members distinct: text as typed, unless the metric counts forms."""
         self.is_text &= all(issubclass(kind, str) for kind in set(map(type, items)))
-        if self.is_text and not self.is_log:
+        if self.is_text and not self.metric.counts_forms:
             return items
-        forms = self.result.metric.fold(items)
+        forms = self.metric.fold(items)
         return (
             forms
             if all_keys(forms)
             else list(zip(labels.tolist(), map(as_text, items), strict=True))
         )
 
-    def _severity_ranks(self, lines: Sequence[str], forms: Sequence[Hashable]) -> np.ndarray:
-        """One line of a form tells, unless the level is a number (`<3>`) or may be masked."""
-        ranks = {None: -1} | {name: rank for rank, name in enumerate(fields.SEVERITIES)}
-        masked = self.result.metric.masks  # type: ignore[attr-defined]
-        keys = lines if masked else list(zip(forms, (line[:5] for line in lines), strict=True))
-        examples = dict(zip(keys, lines, strict=True))
-        rank_of = {key: ranks[fields.severity(line)] for key, line in examples.items()}
-        return np.array([rank_of[key] for key in keys], int)
+    def _severity_ranks(self, items: Sequence[Any], forms: Sequence[Hashable]) -> np.ndarray:
+        ranks = {None: -1} | {name: rank for rank, name in enumerate(SEVERITIES)}
+        examples = dict(zip(forms, items, strict=True))
+        rank_of = {form: ranks[self.metric.severity(item)] for form, item in examples.items()}
+        return np.fromiter(map(rank_of.__getitem__, forms), int, len(forms))
 
     @cached_property
     def distinct(self) -> np.ndarray:
@@ -156,18 +161,18 @@ class Triage:
 
     @cached_property
     def domain_index(self) -> DomainIndex:
-        return DomainIndex(self)
+        return DomainIndex(self.metric, self.members, len(self.sizes))
 
     def severity(self, label: int) -> str | None:
         """The worst severity among a cluster's lines."""
-        return fields.SEVERITIES[self._worst[label]] if self._worst[label] >= 0 else None
+        return SEVERITIES[self._worst[label]] if self._worst[label] >= 0 else None
 
     def ranked(self, sort: str) -> np.ndarray:
         """The clusters that have rows, in this order; ties go to the larger."""
         if sort not in SORTS:
             raise InputError(f"cannot sort by {sort!r}; choose from {', '.join(SORTS)}")
-        if sort == "severity" and not self.is_log:
-            raise InputError("sorting by severity needs the metric log")
+        if sort == "severity":
+            require_view(self.metric, "severity", "sorting by severity")
         if sort == "first-seen" and not self.activity.n_bins:
             raise InputError("sorting by first-seen needs times, and no row has a time stamp")
         ids = np.flatnonzero(self.sizes[:NOVEL])
@@ -189,17 +194,21 @@ class Triage:
 
     def _describe(self, label: int, representative: Any, pattern: str, members: int) -> Cluster:
         timed = np.isfinite(self.activity.first[label])
+        pattern = as_text(representative) if pattern == str(representative) else pattern
+        commonest = [(as_text(item), n) for item, n in self.members.commonest(label, members)]
+        alone = self.distinct[label] == len(commonest) == 1 and not self.metric.counts_forms
         return Cluster(
             id=label,
             size=int(self.sizes[label]),
             distinct=int(self.distinct[label]),
             representative=as_text(representative),
-            pattern=as_text(representative) if pattern == str(representative) else pattern,
-            members=[(as_text(item), n) for item, n in self.members.commonest(label, members)],
+            pattern=pattern,
+            heading=commonest[0][0] if alone else pattern,
+            members=commonest,
             severity=self.severity(label),
             first_seen=float(self.activity.first[label]) if timed else None,
             last_seen=float(self.activity.last[label]) if timed else None,
             context={name: of.commonest(label, _TOP_VALUES) for name, of in self.context.items()},
-            n_values={name: len(of.positions(label)) for name, of in self.context.items()},
+            n_values={name: len(of.held_by(label)) for name, of in self.context.items()},
             slots=self.slots.of(label) if self.slots else [],
         )

@@ -1,6 +1,5 @@
 import csv
 import gzip
-import sys
 from pathlib import Path
 
 import pytest
@@ -155,16 +154,14 @@ def test_an_item_that_the_metric_refuses_is_known_by_its_line(run, write):
 
 
 @pytest.fixture
-def mine(write, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    write(
-        "mine.py",
+def mine(write, module):
+    module(
+        "mine",
         "def gap(a, b): return abs(len(a) - len(b))\n"
         "def squared(a, b): return gap(a, b) ** 2\n"
         "def broken(a, b): return a / b\n",
     )
-    yield write("a.txt", "".join("x" * n + "\n" for n in (1, 2, 3, 9)))
-    sys.modules.pop("mine", None)
+    return write("a.txt", "".join("x" * n + "\n" for n in (1, 2, 3, 9)))
 
 
 def test_your_own_metric(run, mine):

@@ -7,7 +7,7 @@ import pytest
 
 import metricclust as mc
 from datasets import logs, names
-from metricclust.cli.commands import update
+from metricclust import clustering
 from metricclust.io import source
 
 
@@ -63,8 +63,8 @@ def test_an_update_in_parts_equals_one_at_once(run, write, monkeypatch):
     old = mc.cluster(items[:200], "edit", height=2)
     old.save("m")
     monkeypatch.setattr(source, "BLOCK", 2000)
-    monkeypatch.setattr(update, "PART", 1)
-    monkeypatch.setattr(update, "_PART_PER_LEADER", 0)
+    monkeypatch.setattr(clustering, "PART", 1)
+    monkeypatch.setattr(clustering, "_PART_PER_LEADER", 0)
     out = run("update m", write("b.txt", "\n".join(items[200:]))).out
     whole = old.update(items[200:])
     pairs = set(zip(mc.load("m").predict(items), whole.predict(items), strict=True))

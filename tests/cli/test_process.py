@@ -2,18 +2,21 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE
 
+import pandas as pd
 import pytest
 
 import metricclust as mc
 from metricclust.cli import options
-from metricclust.io import readers
+from metricclust.io import output, readers, writers
 
 
 @contextmanager
@@ -66,6 +69,69 @@ def test_a_closed_pipe_is_quiet_and_the_files_are_still_written(write):
     assert "0,50000," in Path("c.csv").read_text()
 
 
+STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if os.name == "posix"]
+
+
+def wait_for(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.02)
+    pytest.fail("it never came about")
+
+
+@pytest.mark.parametrize("stop", STOPS)
+def test_a_live_output_is_written_as_it_goes_and_kept(stop):
+    mc.cluster(["kiln"], "edit", height=1).save("m")
+    with started("predict m - -o o.csv") as process:
+        send(process, "kilo\nzebra\n")
+        wait_for(lambda: Path("o.csv").exists() and "zebra" in Path("o.csv").read_text())
+        process.send_signal(stop)
+        assert (process.wait(), process.stderr.read()) == (128 + stop, "")
+    assert pd.read_csv("o.csv")["item"].tolist() == ["kilo", "zebra"]
+
+
+@pytest.mark.parametrize("name", ["o.parquet", "o.xlsx", "o.csv.gz"])
+def test_a_signal_in_mid_write_leaves_a_live_output_whole(run, monkeypatch, name):
+    mc.cluster(["kiln"], "edit", height=1).save("m")
+    own = output.RowWriter._own
+
+    def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        return own(*arguments)
+
+    monkeypatch.setattr(output.RowWriter, "_own", interrupted)
+    assert run(f"predict m - -o {name}", stdin=b"kilo\nzebra\n").status == 130
+    assert mc.cluster(mc.read(name, columns="item")).items == ["kilo", "zebra"]
+
+
+@pytest.mark.parametrize("stop", STOPS)
+def test_any_other_job_leaves_no_partial_file(write, stop):
+    write("a.txt", "kiln\n")
+    write(
+        "slow.py",
+        "import time, metricclust as mc\n"
+        "class Slow(mc.Metric):\n"
+        "    def distance(self, a, b): return 0\n"
+        "    def pattern(self, keys, counts): time.sleep(99)\n",
+    )
+    with started("cluster a.txt -m slow:Slow --height 0 -o o.csv") as process:
+        wait_for(lambda: list(Path().glob(".*o.csv")))
+        process.send_signal(stop)
+        assert process.wait() == 128 + stop
+    assert not list(Path().glob("*o.csv"))
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is full")
+def test_an_update_that_has_saved_has_not_failed(write):
+    mc.cluster(["kiln"], "edit", height=1).save("m")
+    command = [sys.executable, "-m", "metricclust", "update", "m", write("a.txt", "kilt\n")]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, stdout=full, stderr=PIPE, text=True)
+    assert (done.returncode, mc.load("m").sizes.tolist()) == (0, [2])
+    assert "the model is saved" in done.stderr
+
+
 def test_two_updates_at_once_lose_nothing(write):
     mc.cluster(["kiln"], "edit", height=1).save("m")
     write("a.txt", "kilt\n")
@@ -87,9 +153,11 @@ def test_help_loads_nothing_heavy():
     assert not {"numpy", "numba", "rich"} & set(loaded)
 
 
-def test_help_and_version(run):
+def test_help_and_version(run, write, module):
+    module("mine", "def distance(a, b): return 0")
     assert run("--version").out == f"metricclust {mc.__version__}\n"
     assert tuple(readers.READERS) == options.INPUT_FORMATS
+    assert tuple(writers.WRITERS) == options.OUTPUT_FORMATS
     for command in options.build()[1]:
         examples = run(f"{command} --help").out.partition("examples:\n")[2].splitlines()
         for example in examples:

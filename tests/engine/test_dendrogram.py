@@ -5,6 +5,11 @@ from scipy.cluster import hierarchy
 import metricclust as mc
 
 
+@pytest.mark.parametrize("mark", '="{}\\')
+def test_newick_quotes_what_any_reader_stops_at(mark):
+    assert mc.average_link([2]).to_newick([f"a{mark}b", "c.d"]) == f"('a{mark}b':2,c.d:2);\n"
+
+
 def test_newick_names_the_leaves_and_quotes_what_it_must():
     tree = mc.average_link([2, 6, 8])
     assert tree.to_newick(["a", "it's", "c\n"]) == "((a:2,'it''s':2):5,'c\\n':7);\n"

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from metricclust._core.stamps import NO_YEAR, timestamp
 from metricclust.metrics.log import Log
-from metricclust.metrics.log.fields import NO_YEAR, SEVERITIES, severity, timestamp
+from metricclust.metrics.log.fields import severity
+from metricclust.metrics.protocol import SEVERITIES
 
 LEVELS = [
     ("2025-03-14 09:00:00,123 INFO [main] a.B: moved from OK to ERROR", "INFO"),

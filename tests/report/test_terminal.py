@@ -4,6 +4,7 @@ import pytest
 from rich.cells import cell_len
 
 import metricclust as mc
+from metricclust._core.wording import command_line
 from metricclust.report import heights, overview, terminal
 from metricclust.report.triage import Triage
 
@@ -67,7 +68,8 @@ def test_the_suggested_min_size_splits_the_one_large_cluster():
     points = [(x,) for x in [*range(20), *range(100, 120), 10_000]]
     lumped = mc.cluster(points, "manhattan", n_clusters=2)
     size = int(re.search(r"min_size=(\d+)", lumped.summary())[1])
-    assert f"--min-size {size}" in terminal.summary(gathered(lumped), width=200)
+    with command_line():
+        assert f"--min-size {size}" in terminal.summary(gathered(lumped), width=200)
     mended = lumped.cut(n_clusters=2, min_size=size)
     assert mended.sizes.tolist() == [20, 20]
     assert "Noise: 1 row" in mended.summary()

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from metricclust._core.text import brief, clip, clip_words, safe, share
+from metricclust._core.text import clip, clip_words, safe, share
+from metricclust.metrics.log.display import brief
 from metricclust.report import diff
 
 
@@ -55,16 +56,16 @@ def test_a_share_never_rounds_to_nothing_or_everything():
     assert [share(n, 10_000) for n in (1, 5000, 9999)] == ["<0.1%", "50.0%", ">99.9%"]
 
 
-@given(st.text("ab 1"), st.text("ab 1"), st.sampled_from(["character", "word", "log"]))
+@given(st.text("ab 1"), st.text("ab 1"), st.sampled_from(["character", "word", "event"]))
 def test_marked_pieces_make_up_the_text(text, reference, by):
     pieces = diff.marked(text, reference, by)
     assert "".join(pieces) == text
-    if by != "log":
+    if by != "event":
         assert (len(pieces) == 1) == (text == reference)
 
 
 def test_marks_fall_on_the_changes():
     assert diff.marked("paypa1.com", "paypal.com") == ["paypa", "1", ".com"]
-    assert diff.marked("ran job_7_2", "ran job_9_0", "log", ["2"]) == ["ran ", "job_7_2", ""]
+    assert diff.marked("ran job_7_2", "ran job_9_0", "event", ["2"]) == ["ran ", "job_7_2", ""]
     assert diff.marked("looma", "loompa") == ["loom", "", "a"]
-    assert diff.marked("job 12 FAILED", "job 7 DONE", "log") == ["job 12 ", "FAILED", ""]
+    assert diff.marked("job 12 FAILED", "job 7 DONE", "event") == ["job 12 ", "FAILED", ""]

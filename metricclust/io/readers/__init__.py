@@ -1,10 +1,13 @@
 """Files to chunks of rows, one module a format."""
 
+import re
 from collections.abc import Iterator
 
-from metricclust.io.chunk import Chunk, Reading
+from metricclust._core.columns import label
+from metricclust.io.chunk import Chunk
+from metricclust.io.options import Reading
 from metricclust.io.readers import delimited, jsonl, lines, parquet, xlsx, zeek
-from metricclust.io.source import Source
+from metricclust.io.source import PARQUET, Source
 
 READERS = {
     "lines": lines.read,
@@ -33,29 +36,34 @@ EXTENSIONS = {
 
 
 def format_of(source: Source, reading: Reading) -> str:
-    """The format that was asked for, or that the name tells, or else the first bytes."""
+    """The format that was asked for, or that the first bytes or the name tell."""
     if reading.format:
         return reading.format
-    named = EXTENSIONS.get(source.suffix())
-    if named == "jsonl" and reading.events and not reading.tabular:
-        array = _start(source, reading).startswith("[")
-        return named if array else "lines"  # The log metric reads JSON lines itself.
-    if named:
-        return named
-    if source.head().startswith(b"PAR1\x15"):
-        return "parquet"
-    start = _start(source, reading)
+    named, head = EXTENSIONS.get(source.suffix()), source.head()
+    start = head.decode(reading.encoding, "ignore").removeprefix("\ufeff").lstrip()
     if start.startswith(("#separator ", "#fields\t")):
         return "zeek"
+    if head.startswith(PARQUET):
+        return "parquet"
+    is_json = start.startswith(("{", "["))
+    tabular = reading.tabular or _has_expected(start, is_json, reading)
+    if named == "jsonl" and reading.events and not tabular and not start.startswith("["):
+        return "lines"  # A metric that takes events reads JSON lines itself.
+    if named:
+        return named
     if reading.separator or reading.header_row:
         return "csv"
-    if not reading.tabular:
-        return "lines"
-    return "jsonl" if start.startswith(("{", "[")) else "csv"
+    return "lines" if not tabular else "jsonl" if is_json else "csv"
 
 
-def _start(source: Source, reading: Reading) -> str:
-    return source.head().decode(reading.encoding, "ignore").removeprefix("\ufeff").lstrip()
+def _has_expected(start: str, is_json: bool, reading: Reading) -> bool:
+    """Whether a file that might be plain lines holds a model's columns."""
+    if not reading.expected:
+        return False
+    if is_json:
+        keys = (label(name).rpartition(".")[2] for name in reading.expected)
+        return all(re.search(rf'[".]{re.escape(key)}"\s*:', start.casefold()) for key in keys)
+    return delimited.has_header(start.splitlines(), reading)
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:

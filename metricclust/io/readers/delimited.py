@@ -6,8 +6,11 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
+from typing import Any
 
-from metricclust.io.chunk import Chunk, Reading
+from metricclust._core.wording import argument
+from metricclust.io.chunk import Chunk
+from metricclust.io.options import Reading
 from metricclust.io.readers import grid
 from metricclust.io.source import Source
 from metricclust.io.text import MAX_LINE, line_blocks
@@ -17,7 +20,9 @@ SEPARATORS = "\t;,|"
 #: The separator of a file with one column: a lone surrogate, which no decoded table holds.
 NONE = "\ud800"
 
+_MOST_ROWS = 50_000
 _SPACED = re.compile(' +"')
+_DIGIT = re.compile(r"\d")
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
@@ -25,19 +30,17 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
     blocks = filter(None, line_blocks(source, reading.encoding, table=True))
     first = next(blocks, [])
     separator = reading.separator or find_separator(first, reading)
-    rows = _Splitter(source, chain([first], blocks), separator).blocks()
-    return grid.chunks(source, reading, rows, semicolons=separator == ";")
+    rows = _rows(source, chain([first], blocks), separator, reading.quotes, "".join(first[:1]))
+    return grid.chunks(source, reading, rows, separator=separator)
 
 
 def find_separator(lines: list[str], reading: Reading) -> str:
     """The separator that shows the wanted columns, or else gives the most even rows."""
-    skipped = max(0, (reading.header_row or 0) - 1)
-    sample = [line for line in lines[skipped : skipped + 10 * grid.SAMPLE] if line.strip()]
-    scores = {NONE: (False, 0.0)}
-    for separator in SEPARATORS if sample else "":
-        rows = list(csv.reader(sample[: grid.SAMPLE], delimiter=separator, skipinitialspace=True))
-        at = grid.named_row(rows, reading.wanted)
-        widths = Counter(map(len, rows))
+    lines, scores = lines[max(0, (reading.header_row or 0) - 1) :], {NONE: (False, 0.0)}
+    filled = [line for line in lines[: 10 * grid.SAMPLE] if line.strip()][: grid.SAMPLE]
+    for separator in SEPARATORS if filled else "":
+        rows = list(csv.reader(filled, delimiter=separator, skipinitialspace=True))
+        at, widths = grid.named_row(rows, reading), Counter(map(len, rows))
         usual = max(widths, key=lambda width: (widths[width], width))
         if len(rows[at]) > 1 if at is not None else usual > 1:
             scores[separator] = (at is not None, widths[usual] / len(rows))
@@ -46,77 +49,120 @@ def find_separator(lines: list[str], reading: Reading) -> str:
     return max(scores, key=scores.__getitem__)
 
 
-class _Splitter:
-    """Lines to rows. Only a line with a quote in it needs the `csv` module."""
+def has_header(lines: list[str], reading: Reading) -> bool:
+    """Whether these lines open a table with the wanted columns. A lone name may be an item."""
+    with suppress(csv.Error):
+        separator = find_separator(lines, reading)
+        rows = csv.reader(lines[: grid.SAMPLE], delimiter=separator, skipinitialspace=True)
+        at = grid.named_row(list(rows), reading)
+        return at == 0 or (at is not None and separator != NONE)
+    return False
 
-    def __init__(self, source: Source, blocks: Iterator[list[str]], separator: str) -> None:
-        self.source, self.coming, self.separator = source, blocks, separator
-        self.waiting: deque[str] = deque()
-        mark = re.escape(separator)
-        self.space_before = re.compile(f'(?:^|{mark}) +"')
-        self.space_after = re.compile(f'" +(?={mark}|[\r\n]|$)')
 
-    def blocks(self) -> Iterator[grid.Rows]:
-        number, separator = 1, self.separator
-        while block := list(self.waiting) or next(self.coming, []):
-            self.waiting = deque(block)
-            numbers, rows, end = [], [], number + len(block)
-            while number < end:
-                line = self.waiting.popleft()
-                if '"' in line:
-                    row, span = self._quoted(line, number)
-                else:
-                    row, span = line.rstrip("\r\n").split(separator), 1
-                numbers.append(number)
-                rows.append(row)
-                number += span
-            yield numbers, rows
-
-    def _quoted(self, line: str, number: int) -> tuple[list[str], int]:
-        """The row that starts with this line, and how many lines it takes."""
-        taken = [line]
-        for lenient in (False, True):
+def _rows(
+    source: Source, blocks: Iterator[list[str]], separator: str, quotes: str | None, top: str
+) -> Iterator[grid.Block]:
+    """Lines to rows. A block in which every line is a well-formed row takes one call."""
+    quoting = csv.QUOTE_NONE if quotes == "text" else csv.QUOTE_MINIMAL
+    dialect: dict[str, Any] = {"delimiter": separator, "quoting": quoting, "strict": True}
+    spaced = re.compile(f'(?:^|{re.escape(separator)}) +"', re.MULTILINE)
+    number = 1
+    for block in blocks:
+        rows, whole = [], "".join(block)
+        if quotes == "text" or not (' "' in whole and spaced.search(whole)):
             with suppress(csv.Error):
-                row = self._parse(taken, lenient)
-                if self._swallows_rows(taken, row):
-                    self.source.note("a quote that would join several rows was taken as text")
-                elif lenient or not self._spaced(line, row):
-                    return row, len(taken)
-            span = len(taken)
-            self.waiting.extendleft(reversed(taken[1:]))
-            del taken[1:]
-        # Quotes that enclose no cell are part of the text. Many a TSV has no quoting at all.
-        if self.separator == "\t":
-            return line.rstrip("\r\n").split("\t"), 1
-        if span == 1 and line.count('"') % 2 == 0:
-            return line.rstrip("\r\n").split(self.separator), 1
-        raise self.source.error("a quote opens a cell here, and is not closed at its end", number)
+                rows = [row or [""] for row in csv.reader(block, **dialect)]
+        if len(rows) == len(block):
+            yield range(number, number + len(rows)), rows
+            number += len(rows)
+            continue
+        numbers, rows, waiting, alone = [], [], deque(block), whole.count('"') <= 2
+        while waiting:
+            row, taken = _next_row(waiting, blocks, dialect, spaced)
+            if row is None or (not quotes and _joins_rows(row, taken, separator, top, alone)):
+                row = _quotes_as_text(source, taken, number, separator, closed=row is not None)
+                waiting.extendleft(reversed(taken[1:]))
+                del taken[1:]
+            numbers.append(number)
+            rows.append(row)
+            number += len(taken)
+            if len(rows) == _MOST_ROWS or not waiting:
+                yield numbers, rows
+                numbers, rows = [], []
 
-    def _more(self) -> bool:
-        if not self.waiting:
-            self.waiting.extend(next(self.coming, []))
-        return bool(self.waiting)
 
-    def _swallows_rows(self, taken: list[str], row: list[str]) -> bool:
-        """In a TSV, lines that are each a whole row are no cell, whatever quotes they hold."""
-        if self.separator != "\t" or len(taken) == 1 or len(row) == 1:
-            return False
-        indented = any(line.startswith("\t") for line in taken[1:])  # As in a stack trace.
-        return not indented and all(line.count("\t") == len(row) - 1 for line in taken)
+def _next_row(
+    waiting: deque[str],
+    blocks: Iterator[list[str]],
+    dialect: dict[str, Any],
+    spaced: re.Pattern[str],
+) -> tuple[list[str] | None, list[str]]:
+    """The next row, or None if its quotes are not in order; and the lines that this took."""
+    taken: list[str] = []
 
-    def _spaced(self, line: str, row: list[str]) -> bool:
-        """A space before a quote has hidden that it opens a cell."""
-        return bool(self.space_before.search(line)) and any(map(_SPACED.match, row))
+    def lines() -> Iterator[str]:
+        while True:
+            waiting.extend(() if waiting else next(blocks, ()))
+            if not waiting:
+                return
+            taken.append(waiting.popleft())
+            yield taken[-1]
 
-    def _parse(self, taken: list[str], lenient: bool) -> list[str]:
-        """`lenient` allows spaces around a quoted cell."""
+    with suppress(csv.Error):
+        row = next(csv.reader(lines(), **dialect))
+        if not (spaced.search(taken[0]) and any(map(_SPACED.match, row))):
+            return row or [""], taken
+    # Again, and this time spaces may stand around a quoted cell.
+    waiting.extendleft(reversed(taken))
+    taken.clear()
+    space_after = re.compile(f'" +(?={re.escape(dialect["delimiter"])}|[\r\n]|$)')
+    tight = (space_after.sub('"', line) for line in lines())
+    with suppress(csv.Error):
+        skip = dialect["delimiter"] != " "
+        return next(csv.reader(tight, skipinitialspace=skip, **dialect)), taken
+    return None, taken
 
-        def lines() -> Iterator[str]:
-            yield taken[0]
-            while self._more():
-                taken.append(self.waiting.popleft())
-                yield taken[-1]
 
-        feed = (self.space_after.sub('"', line) for line in lines()) if lenient else lines()
-        skip = lenient and self.separator != " "
-        return next(csv.reader(feed, delimiter=self.separator, skipinitialspace=skip, strict=True))
+def _joins_rows(row: list[str], taken: list[str], separator: str, top: str, alone: bool) -> bool:
+    """Whether a cell of several lines seems to be rows between two stray quotes.
+
+    `top` is the file's first line. With `alone`, there are no other quotes nearby.
+    """
+    later = [line.rstrip("\r\n") for line in taken[1:] if line.strip()]
+    if not later or any(line[0] in " \t" for line in later):  # As in a stack trace.
+        return False
+    if separator == NONE:
+        return alone or bool(re.search(r'\d"$', later[-1]))
+    own, *others = (line.split(separator) for line in [taken[0], *later])
+    whole = [cells for cells in others if len(cells) == len(own)]
+    if 2 * len(whole) <= len(others) or len(own) < max(len(row), 2):
+        return False
+    if f"{separator} " not in top and all(f"{separator} " in line for line in later):
+        return False  # The commas of prose, as in an address.
+    if (len(own) - 1) * len(whole) >= 5:
+        return True
+    # There is little to go by, so the cells beside the quoted one must be of a kind too.
+    beside = [at for at, cell in enumerate(own) if not cell.startswith('"')]
+    digits = [[bool(_DIGIT.search(cells[at])) for at in beside] for cells in (own, *whole)]
+    return digits[0] in digits[1:]
+
+
+def _quotes_as_text(
+    source: Source, taken: list[str], number: int, separator: str, closed: bool
+) -> list[str]:
+    """The first line as a row, where its quotes are surely text. Many a TSV has no quoting."""
+    if separator == "\t":
+        if closed:
+            source.note("a quote that would join several rows was taken as text")
+    elif closed:
+        advice = f"{argument('quotes', 'cells')} if so, or {argument('quotes', 'text')} if not"
+        problem = f"a quote here makes one cell of the {len(taken):,} lines from it"
+        raise source.error(
+            f"{problem}, but they look like rows; are they a cell? Say {advice}", number
+        )
+    elif len(taken) > 1 or taken[0].count('"') % 2:
+        advice = f"{argument('quotes', 'text')} takes all quotes as text"
+        raise source.error(
+            f"a quote opens a cell here, and is not closed at its end; {advice}", number
+        )
+    return taken[0].rstrip("\r\n").split(separator)

@@ -1,4 +1,4 @@
-"""Rows of cells, as from a spreadsheet: finding the header, and lining the rest up under it."""
+"""Block of cells, as from a spreadsheet: finding the header, and lining the rest up under it."""
 
 import re
 from collections import Counter
@@ -7,14 +7,19 @@ from itertools import chain, compress
 from statistics import median_high
 from typing import Any
 
-from metricclust.io.cells import clean, label, text
-from metricclust.io.chunk import Chunk, Reading
+from metricclust._core.columns import label
+from metricclust._core.text import clean
+from metricclust._core.wording import argument, either
+from metricclust.io.cells import text
+from metricclust.io.chunk import Chunk
+from metricclust.io.options import Reading
 from metricclust.io.source import Source
 
 #: The header is looked for in this many rows.
 SAMPLE = 100
 
-Rows = tuple[Sequence[int], list[list[Any]]]
+#: Rows, with the number of the line on which each starts.
+Block = tuple[Sequence[int], list[list[Any]]]
 
 # The second ends a table that was copied with its Markdown fence.
 _NOTHING = ("", "```")
@@ -23,7 +28,7 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
 
 
 def chunks(
-    source: Source, reading: Reading, blocks: Iterator[Rows], **facts: Any
+    source: Source, reading: Reading, blocks: Iterator[Block], **facts: Any
 ) -> Iterator[Chunk]:
     """Chunks from blocks of line numbers and rows. Rows without any value are no rows."""
     lines: list[int] = []
@@ -41,18 +46,25 @@ def chunks(
     if at >= 0:  # Values past the header's last cell are a fault, not a column.
         width = min(width, len(header))
     header = (header + [""] * width)[:width]
-    names = _distinct(header)
+    names = distinct_names(header)
     unnamed = [name for name, given in zip(names, header, strict=True) if header and not given]
-    rest: Iterable[Rows] = chain([(lines[at + 1 :], rows[at + 1 :])], blocks)
+    rest: Iterable[Block] = chain([(lines[at + 1 :], rows[at + 1 :])], blocks)
     for numbers, block in rest:
         if at >= 0 and width > 1:
             numbers, block = _without_header(source, numbers, block, rows[at])
         numbers, columns = _columns(source, numbers, block, width)
         cells = dict(zip(names, columns, strict=True))
-        yield Chunk(source.name, numbers, cells, unnamed=unnamed if at >= 0 else (), **facts)
+        blank = unnamed if at >= 0 else ()
+        yield Chunk(source.name, numbers, cells, unnamed=blank, sheet=source.sheet, **facts)
 
 
-def named_row(rows: Sequence[Sequence[Any]], wanted: Sequence[str]) -> int | None:
+def named_row(rows: Sequence[Sequence[Any]], reading: Reading) -> int | None:
+    """The position of the row with the columns that a model and the user name, or just the user."""
+    at = _row_with(rows, (*reading.expected, *reading.named)) if reading.expected else None
+    return _row_with(rows, reading.named) if at is None else at
+
+
+def _row_with(rows: Sequence[Sequence[Any]], wanted: Sequence[str]) -> int | None:
     """The position of the first row that holds these names, unless it is a title that does."""
     names = set(map(label, wanted))
     found = [at for at, row in enumerate(rows) if names <= {label(text(cell)) for cell in row}]
@@ -71,37 +83,44 @@ def _header(source: Source, reading: Reading, lines: list[int], rows: list[list[
         return -1
     if reading.header_row is not None:
         if reading.header_row not in lines or not _filled(rows[lines.index(reading.header_row)]):
-            raise source.error("no row starts here, as --header-row says", reading.header_row)
+            problem = f"no row starts here, as {argument('header_row')} says"
+            raise source.error(problem, reading.header_row)
         return lines.index(reading.header_row)
-    at = named_row(rows[:SAMPLE], reading.wanted)
+    at = named_row(rows[:SAMPLE], reading)
     if at is not None:
         if max(map(_filled, rows[:at]), default=0) >= _filled(rows[at]):  # More than a title.
             source.note(f"took line {lines[at]} as the header, and left out the rows above it")
         return at
     at = _below_titles(rows)
-    if reading.wanted:  # They are not there, and the caller will list the columns that are.
+    if reading.named:  # They are not there, and the caller will list the columns that are.
         return at
-    data = _looks_like_data(rows[at], rows[at + 1 :])
+    data, none = _looks_like_data(rows[at], rows[at + 1 :]), either("header_row=0", "--no-header")
     if reading.watchlist and max(map(_width, rows)) == 1:  # Better one entry more than one less.
         if not data:
             first = text(rows[at][0])
-            source.note(f"took {first!r} as an entry; if it is a header, give --watch-column")
+            source.note(f"took {first!r} as an entry; if it is a header, give {watch_column()}")
         return -1
     if data:
-        advice = f"say --no-header if it is, or --header-row {lines[at]} if it names the columns"
+        advice = (
+            f"say {none} if it is, or {argument('header_row', lines[at])} if it names the columns"
+        )
         if reading.watchlist:
-            advice = "put a header above it, and name a column with --watch-column"
+            advice = f"put a header above it, and name a column with {watch_column()}"
         raise source.error(f"the first row looks like data: {advice}", lines[at])
     if any(map(_filled, rows[:at])):
-        source.note(f"took line {lines[at]} as the header; --header-row names another")
+        source.note(f"took line {lines[at]} as the header; {argument('header_row')} names another")
     elif len(rows[at]) == 1:
-        source.note(f"took {text(rows[at][0])!r} as the header; --no-header makes it an item")
+        source.note(f"took {text(rows[at][0])!r} as the header; {none} makes it an item")
     return at
+
+
+def watch_column() -> str:
+    return either("columns", "--watch-column")
 
 
 def _without_header(
     source: Source, lines: Sequence[int], rows: list[list[Any]], header: list[Any]
-) -> Rows:
+) -> Block:
     """Files that were joined repeat their header, perhaps behind a byte-order mark."""
     first, rest = clean(text(header[0])), header[1:]
     kept = [
@@ -144,7 +163,7 @@ def _below_titles(rows: list[list[Any]]) -> int:
     return start + full
 
 
-def _distinct(header: list[str]) -> list[str]:
+def distinct_names(header: list[str]) -> list[str]:
     """A name for each column. A repeated name is numbered, so that none is picked by chance."""
     uses, names = Counter(header), dict[str, None]()
     for place, given in enumerate(header, 1):
@@ -162,7 +181,8 @@ def _columns(
         for line, row in zip(lines, rows, strict=True):
             if len(row) > width and _filled(row[width:]):
                 counts = f"{_width(row)} cells, but the header has {width}"
-                advice = "quote cells that hold the separator, or give --separator or --header-row"
+                options = f"{argument('separator')} or {argument('header_row')}"
+                advice = f"quote cells that hold the separator, or give {options}"
                 raise source.error(f"{counts}: {advice}", line)
             row[width:] = []
             row += [""] * (width - len(row))

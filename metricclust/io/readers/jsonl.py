@@ -2,14 +2,18 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import attrs
 
-from metricclust.io.chunk import Chunk, Reading, find
-from metricclust.io.readers.lines import COLUMN
+from metricclust._core.columns import find
+from metricclust._core.wording import argument
+from metricclust.io.cells import Spelled
+from metricclust.io.chunk import LINE, Chunk
+from metricclust.io.options import Reading
 from metricclust.io.source import Source
 from metricclust.io.text import line_blocks
 
@@ -20,6 +24,9 @@ MAX_DEPTH = 100
 
 _SPACE = re.compile(r"\s*")
 _ABSENT = object()
+_MINUS_ZERO = re.compile(r"[:,\[\s]-0(?![\d.eE])")
+# Beside `ts`, any of these shows that a record is Zeek's.
+_ZEEK = frozenset({"uid", "fuid", "id.orig_h", "_path", "_write_ts", "fingerprint", "peer"})
 
 
 @attrs.define
@@ -32,7 +39,23 @@ class Records(Chunk):
         return list(dict.fromkeys(chain.from_iterable(self.rows)))
 
     def fields(self) -> list[str]:
-        return list(dict.fromkeys(chain.from_iterable(map(_paths, self.rows))))
+        return list(dict.fromkeys(path for row in self.rows for path, _ in _leaves(row)))
+
+    def n_cells(self) -> int:
+        return sum(1 for row in self.rows for _ in _leaves(row))
+
+    def has(self, name: str) -> bool:
+        return any(_look_up(row, name) is not _ABSENT for row in self.rows)
+
+    def by_field(self) -> Iterator[tuple[str, list[int], Chunk]]:
+        """Each field, the rows that have it, and those rows as a chunk of that one column."""
+        found: dict[str, dict[int, Any]] = defaultdict(dict)
+        for at, row in enumerate(self.rows):
+            for path, cell in _leaves(row):
+                found[path][at] = cell
+        for path, cells in found.items():
+            lines = [self.lines[at] for at in cells]
+            yield path, list(cells), Chunk(self.file, lines, {path: [*cells.values()]}, typed=True)
 
     def cells(self, name: str) -> Sequence[Any] | None:
         cells = [_look_up(row, name) for row in self.rows]
@@ -44,12 +67,12 @@ class Records(Chunk):
         return iter(self.rows)
 
 
-def _paths(record: dict[str, Any]) -> Iterator[str]:
+def _leaves(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from (f"{key}.{path}" for path in _paths(value))
+            yield from ((f"{key}.{path}", cell) for path, cell in _leaves(value))
         else:
-            yield key
+            yield key, value
 
 
 def _look_up(value: Any, path: str) -> Any:
@@ -72,23 +95,37 @@ def _look_up(value: Any, path: str) -> Any:
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
     blocks = filter(None, line_blocks(source, reading.encoding, table=True, array=True))
     first = next(blocks, [])
-    if _is_document(first, source.live):
+    if _is_document(first, source.live is not None):
         yield from _document(source, "".join(chain(first, *blocks)))
         return
     number = 0
     for block in chain([first], blocks):
-        numbers, values = [], []
+        numbers, values, decode = [], [], _decoder("".join(block)).decode
         for line in block:
             number += 1
             if line := line.strip().lstrip("\ufeff"):
                 numbers.append(number)
                 try:
-                    values.append(json.loads(line))
+                    values.append(decode(line))
                     _check_depth(values[-1], line)
                 except (ValueError, RecursionError) as error:
                     raise source.error(_fault(error), number) from None
         if values:
             yield _records(source, numbers, values)
+
+
+def _decoder(text: str) -> json.JSONDecoder:
+    """It keeps the spelling of each number in this text that Python would write in another way."""
+    whole = _whole if "-0" in text and _MINUS_ZERO.search(text) else None
+    return json.JSONDecoder(parse_float=_fraction, parse_int=whole, parse_constant=Spelled)
+
+
+def _fraction(spelling: str) -> float | Spelled:
+    return value if repr(value := float(spelling)) == spelling else Spelled(spelling)
+
+
+def _whole(spelling: str) -> int | Spelled:
+    return Spelled(spelling) if spelling == "-0" else int(spelling)
 
 
 def _is_document(lines: list[str], live: bool) -> bool:
@@ -104,7 +141,7 @@ def _is_document(lines: list[str], live: bool) -> bool:
 
 def _document(source: Source, text: str) -> Iterator[Chunk]:
     """Value by value, so that each is known by the line that it starts on."""
-    decode = json.JSONDecoder().raw_decode
+    decode = _decoder(text).raw_decode
     at = _skip(text, 0)
     array = text.startswith("[", at)
     at = _skip(text, at + array)
@@ -148,9 +185,10 @@ def _fault(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return f"the record is nested more than {MAX_DEPTH} levels deep"
     reason = getattr(error, "msg", error)
-    return f"this is not JSON ({reason}); --format lines takes each line as it is"
+    return f"this is not JSON ({reason}); {argument('format', 'lines')} takes each line as it is"
 
 
 def _records(source: Source, numbers: Sequence[int], values: list[Any]) -> Records:
-    rows = [value if isinstance(value, dict) else {COLUMN: value} for value in values]
-    return Records(source.name, numbers, {}, typed=True, rows=rows)
+    rows = [value if isinstance(value, dict) else {LINE: value} for value in values]
+    clock = "ts" if "ts" in rows[0] and not _ZEEK.isdisjoint(rows[0]) else None
+    return Records(source.name, numbers, {}, typed=True, clock=clock, rows=rows)

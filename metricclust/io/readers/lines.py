@@ -3,46 +3,53 @@
 from collections.abc import Iterator
 from itertools import chain, takewhile
 
-from metricclust.io.chunk import Chunk, Reading
+from metricclust.io.chunk import LINE, Chunk
+from metricclust.io.options import Reading
 from metricclust.io.source import Source
 from metricclust.io.text import line_blocks
 
-COLUMN = "item"
+_Piece = tuple[list[str], list[list[int]] | None]
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
-    blocks = line_blocks(source, reading.encoding)
     first = 1
-    for lines, events in _events(blocks, reading) if reading.events else _plain(blocks):
-        yield Chunk(source.name, range(first, first + len(lines)), {COLUMN: lines}, events=events)
+    for lines, events in _pieces(line_blocks(source, reading.encoding), reading):
+        yield Chunk(source.name, range(first, first + len(lines)), {LINE: lines}, events=events)
         first += len(lines)
 
 
-def _plain(blocks: Iterator[list[str]]) -> Iterator[tuple[list[str], None]]:
-    return ((lines, None) for lines in blocks if lines)
+def _pieces(blocks: Iterator[list[str]], reading: Reading) -> Iterator[_Piece]:
+    for first in filter(None, blocks):
+        if reading.events is None:
+            yield first, None
+        else:  # A pause in a live pipe ends the open events.
+            yield from _whole_events(takewhile(bool, chain([first], blocks)), reading)
 
 
-def _events(
-    blocks: Iterator[list[str]], reading: Reading
-) -> Iterator[tuple[list[str], list[list[str]]]]:
-    """Whole events, about a block at a time. A pause in a live pipe ends the open event."""
-    from metricclust.metrics.log.events import events
-
-    done: list[list[str]] = []
+def _whole_events(blocks: Iterator[list[str]], reading: Reading) -> Iterator[_Piece]:
+    """About a block at a time, cut where no event is open. Events may be interleaved."""
+    assert reading.events is not None
+    held: list[str] = []
+    done: list[list[int]] = []
+    start = n_placed = end = 0
     due = False
 
     def begin(block: list[str]) -> list[str]:
         nonlocal due
         due = bool(done)
+        held.extend(block)
         return block
 
-    for first in blocks:
-        burst = takewhile(bool, chain([first], blocks))
-        for event in events(chain.from_iterable(map(begin, burst)), reading.record_start):
-            done.append(event)
-            if due:
-                yield list(chain.from_iterable(done)), done
-                done, due = [], False
-        if done:
-            yield list(chain.from_iterable(done)), done
-            done, due = [], False
+    def piece() -> _Piece:
+        done.sort()
+        return held[: end - start], [[at - start for at in event] for event in done]
+
+    for event in reading.events(chain.from_iterable(map(begin, blocks)), reading.record_start):
+        done.append(event)
+        n_placed, end = n_placed + len(event), max(end, event[-1] + 1)
+        if due and n_placed == end:
+            yield piece()
+            del held[: end - start], done[:]
+            start, due = end, False
+    if done:
+        yield piece()

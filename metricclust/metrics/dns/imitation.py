@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import OSA
 
 from metricclust.metrics.dns.confusables import plain_letters, skeleton
 from metricclust.metrics.dns.hosts import network_of
-from metricclust.metrics.dns.spelling import DNS
+from metricclust.metrics.dns.suffixes import Splitter
+from metricclust.metrics.edit.metric import Edit
+from metricclust.metrics.protocol import Close, Metric, Pairs
 
 OTHER_SUFFIX = "another suffix"
 CONFUSABLE = "confusable character"
@@ -23,9 +26,6 @@ _SWAP, _ONE_EDIT, _EDIT_AND_PAIR, _TWO_EDITS = 4, 5, 7, 10
 _AS_A_WORD, _AT_A_WORD_START, _INSIDE_A_WORD, _MISSPELLED_WORD = 4, 5, 6, 6
 
 _WORD = re.compile(r"[^._2-9-]+")
-
-#: Given two lists of strings, the positions of the pairs that are at most two edits apart.
-TwoEdits = Callable[[list[str], list[str]], Iterable[tuple[int, int]]]
 
 
 class Brand(NamedTuple):
@@ -41,8 +41,11 @@ class Brand(NamedTuple):
 class Brands:
     """The hosts of a watchlist. An entry may also be a bare brand, which owns no domain."""
 
-    def __init__(self, metric: DNS, entries: Sequence[str]) -> None:
-        self.split, self.confusables = metric.split, metric.confusables
+    def __init__(
+        self, entries: Sequence[str], split: Splitter, confusables: dict[str, str], metric: Metric
+    ) -> None:
+        self.entries, self.split, self.confusables = entries, split, confusables
+        self.metric = metric
         self.brands = list(map(self._brand, entries))
         self.domains = {brand.domain for brand in self.brands if brand.domain != brand.label}
         self.by_look: dict[str, list[int]] = defaultdict(list)
@@ -58,10 +61,17 @@ class Brands:
         parts = self.split(host)
         return parts.owned in self.domains or parts.registered in self.domains
 
-    def imitated(self, hosts: Sequence[str], two_edits: TwoEdits) -> Iterator[tuple[int, int]]:
+    def hits(self, hosts: Sequence[str], close: Close) -> Iterator[Pairs]:
+        """Every imitation, however far it is from its entry."""
+        if found := list(self._imitated(hosts, close)):
+            distances = [self.metric(hosts[host], self.entries[entry]) for host, entry in found]
+            left, right = np.array(found).T
+            yield left, right, np.array(distances)
+
+    def _imitated(self, hosts: Sequence[str], close: Close) -> Iterator[tuple[int, int]]:
         """The positions of the host and of the entry, for each imitation."""
         pieces = [() if self.own(host) else self._pieces(host) for host in hosts]
-        suspects = self._suspects(list({piece for some in pieces for piece in some}), two_edits)
+        suspects = self._suspects(list({piece for some in pieces for piece in some}), close)
         for at, some in enumerate(pieces):
             for look in {look for piece in some for look in suspects.get(piece, ())}:
                 for entry in self.by_look[look]:
@@ -126,12 +136,13 @@ class Brands:
             pieces |= {self._look(parts.site), self._letters(parts.tenant)}
         return tuple(pieces)
 
-    def _suspects(self, pieces: list[str], two_edits: TwoEdits) -> dict[str, list[str]]:
+    def _suspects(self, pieces: list[str], close: Close) -> dict[str, list[str]]:
         """For each piece, the looks of the brands that it is near to or holds."""
         looks, suspects = list(self.by_look), defaultdict(list)
         long = [look for look in looks if len(look) >= _SWAP]
-        for piece_at, look_at in two_edits(pieces, long):
-            suspects[pieces[piece_at]].append(long[look_at])
+        for left, right, _ in close(Edit(), pieces, long, 2):
+            for piece_at, look_at in zip(left.tolist(), right.tolist(), strict=True):
+                suspects[pieces[piece_at]].append(long[look_at])
         for piece in pieces:
             if piece in self.by_look:
                 suspects[piece].append(piece)

@@ -55,6 +55,8 @@ class DNSShape(SuffixRules, Metric):
     """
 
     name = "dns-shape"
+    takes = "text"
+    views = ("domains",)
     triangle = True
     default_height = 0.25
 

@@ -16,11 +16,12 @@ from metricclust._core.keys import key_bytes
 from metricclust.metrics.dns.confusables import installed_confusables, skeleton
 from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
 from metricclust.metrics.dns.hosts import hosts_of, network_of
+from metricclust.metrics.dns.imitation import Brands
 from metricclust.metrics.dns.space import NEAREST, SAME_SITE, DNSSpace
 from metricclust.metrics.dns.suffixes import Parts, Splitter, SuffixRules
 from metricclust.metrics.dns.typical import typical
-from metricclust.metrics.patterns import WILDCARD, shared_parts
-from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.patterns import shared_parts
+from metricclust.metrics.protocol import WILDCARD, Metric, Space, Watchlist
 
 # With this, one edit keeps even the shortest subdomains within the default height.
 _PADDING = "\1\2\3\4"
@@ -48,6 +49,8 @@ class DNS(SuffixRules, Metric):
     """
 
     name = "dns"
+    takes = "text"
+    views = ("domains",)
     triangle = True
     default_height = 0.2
 
@@ -90,6 +93,9 @@ class DNS(SuffixRules, Metric):
 
     def space(self, keys: Sequence[str]) -> Space:
         return DNSSpace(self, keys, self.compared(keys))
+
+    def watchlist(self, entries: Sequence[str]) -> Watchlist:
+        return Brands(entries, self.split, self.confusables, self)
 
     def pattern(self, keys: Sequence[str], counts: np.ndarray) -> str | None:
         """What all members share; or, where that hides the site, `~` and their typical name."""

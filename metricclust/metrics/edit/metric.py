@@ -19,6 +19,7 @@ _LONGEST_SWAPPED = 20_000
 
 
 class _OnSequences(Metric):
+    takes = "sequence"
     triangle = True
     integer = True
     scorer = "Levenshtein"

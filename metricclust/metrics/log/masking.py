@@ -5,7 +5,7 @@ from string import ascii_letters, ascii_uppercase, digits, hexdigits
 import numpy as np
 
 from metricclust._core.jit import helper, kernel
-from metricclust.metrics.log.fields import MONTHS
+from metricclust._core.stamps import MONTHS
 from metricclust.metrics.log.patterns import MASK
 
 # A form is cut to this many characters, and a mask stands for the rest.

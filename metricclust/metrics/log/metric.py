@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import attrs
@@ -12,11 +13,22 @@ import numpy as np
 
 from metricclust._core.errors import InputError
 from metricclust._core.keys import canonical_order
+from metricclust._core.stamps import timestamp
 from metricclust.metrics.edit.metric import NormalizedEdit
-from metricclust.metrics.log import headers, masking, messages, patterns, variables
-from metricclust.metrics.log.patterns import MASK, WILDCARD
+from metricclust.metrics.log import (
+    display,
+    events,
+    fields,
+    headers,
+    masking,
+    messages,
+    patterns,
+    variables,
+)
+from metricclust.metrics.log.patterns import MASK
 from metricclust.metrics.log.space import LogSpace
-from metricclust.metrics.protocol import Metric, Space, require_text
+from metricclust.metrics.options import LOG
+from metricclust.metrics.protocol import WILDCARD, Metric, Space, require_text
 
 #: The kind (severity and exception classes), the words with spaces between, and a template of the
 #: whole event. Distances look at the first two.
@@ -68,6 +80,9 @@ class Log(Metric):
     """
 
     name = "log"
+    takes = "event"
+    options = LOG
+    views = ("severity", "time", "slots")
     triangle = True
     counts_forms = True
     default_height = 0.07
@@ -99,10 +114,10 @@ class Log(Metric):
         forms = [distinct[at] for at in canonical_order(distinct, np.asarray(counts))[:_SAMPLE]]
         lines = list(map(headers.read, forms))
         metric = attrs.evolve(self, layouts=headers.learn(lines))
-        events = list(map(metric._event, forms, lines))
-        slots = variables.learn({event.words for event in events})
+        parsed = list(map(metric._event, forms, lines))
+        slots = variables.learn({event.words for event in parsed})
         members = defaultdict(list)
-        for form, event in zip(forms, events, strict=True):
+        for form, event in zip(forms, parsed, strict=True):
             members[event.kind, variables.apply(event.words, slots)].append(form)
         return attrs.evolve(
             metric,
@@ -131,6 +146,24 @@ class Log(Metric):
         """A template that matches every member, with `<*>` for any text."""
         return patterns.readable(patterns.shared(sorted(key[2] for key in keys)))
 
+    def events(self, lines: Iterable[str], start: re.Pattern[str] | None) -> Iterator[list[int]]:
+        first = 0
+        for event in events.events(lines, start):
+            yield list(range(first, first + len(event)))
+            first += len(event)
+
+    def severity(self, item: str) -> str | None:
+        return fields.severity(item)
+
+    def time(self, item: str) -> datetime | None:
+        return timestamp(item)
+
+    def brief(self, text: str) -> str:
+        return display.brief(text)
+
+    def message(self, text: str) -> str:
+        return display.message(text)
+
     @staticmethod
     def captures(pattern: str, text: str) -> list[str] | None:
         """The value of each `<*>` of the pattern in this event, or None if it does not match.
@@ -153,7 +186,7 @@ class Log(Metric):
             return batch, joined
         lines = [messages.gist(text) if "\n" in text else text for text in batch]
         for mask in map(re.compile, self.masks):
-            lines = [mask.sub(_mask, line) for line in lines]
+            lines = [_masked(mask, line) for line in lines]
         return lines, masking.join(lines)
 
     def _event(self, form: str, line: headers.Line) -> _Event:
@@ -179,6 +212,12 @@ class Log(Metric):
             first = MASK * bool(before) + found + MASK * bool(after)
         kept = {*words, *event.kind.split()}
         return messages.outline(first + newline + rest, kept, self.delimiters)
+
+
+def _masked(mask: re.Pattern[str], line: str) -> str:
+    """No mask hides the level."""
+    level = fields.find_severity(line.partition("\n")[0])[1]
+    return line[:level] + mask.sub(_mask, line[level:])
 
 
 def _mask(value: re.Match[str]) -> str:

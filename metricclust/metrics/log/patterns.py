@@ -6,8 +6,10 @@ from functools import reduce
 
 from rapidfuzz.distance import LCSseq
 
-#: The mask inside the package, and as users see it.
-MASK, WILDCARD = "\x01", "<*>"
+from metricclust.metrics.protocol import WILDCARD
+
+#: What stands for `WILDCARD` inside the package.
+MASK = "\x01"
 
 _PIECE = re.compile(r"\w+|.", re.DOTALL)
 _MASKS = re.compile(r"\x01(?:[-._/@$\\]*\x01)+")

@@ -47,6 +47,7 @@ class Name(Metric):
     """
 
     name = "name"
+    takes = "text"
     triangle = True
     default_height = 0.5
 

@@ -119,6 +119,20 @@ def learn_columns(forms: Sequence[Form], counts: np.ndarray) -> tuple[str, ...]:
     return (*names, *sorted(others)) if names else numbered(width)
 
 
+def present(
+    form: Form, position: int, places: Mapping[str, int], ignored: Set[str]
+) -> tuple[tuple[int, Any], ...]:
+    """The cells that are not missing, each with the place of its column, in that order."""
+    names, values = form
+    if unknown := [name for name in names if name not in places and name not in ignored]:
+        reason = f"has the column {min(unknown)!r}, which the fitted data did not"
+        raise ItemError(values, reason, position)
+    if len(names) != len(values):
+        raise ItemError(values, "has no names for its columns, as the fitted data had", position)
+    cells = zip(names, values, strict=True)
+    return tuple(sorted((places[n], v) for n, v in cells if v is not None and n not in ignored))
+
+
 def align(
     form: Form, position: int, columns: tuple[str, ...], ignored: Set[str]
 ) -> tuple[Any, ...]:

@@ -7,7 +7,8 @@ Gower's own coefficient does, would break the triangle inequality.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from numbers import Real
@@ -17,11 +18,14 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
+from metricclust._core.columns import is_sparse, resolve
 from metricclust._core.errors import InputError, ModelError, show
 from metricclust._core.items import row_type
 from metricclust._core.plain import to_json
+from metricclust.metrics.options import RECORDS
 from metricclust.metrics.protocol import Metric, Space
 from metricclust.metrics.records import cells, patterns
+from metricclust.metrics.records.spaces import PaddedSpace, SparseSpace, TableSpace
 
 Weights = dict[str, float] | tuple[float, ...] | None
 
@@ -48,11 +52,15 @@ def _names(given: Any) -> tuple[str, ...]:
 class _Records(Metric):
     """What both metrics know about columns."""
 
+    options = RECORDS
+
     weights: Weights = attrs.field(default=None, converter=_weights, hash=False)
     #: Learned. Columns without names are called "0", "1" and so on.
     columns: tuple[str, ...] | None = attrs.field(
         default=None, converter=attrs.converters.optional(_names), kw_only=True
     )
+    #: Learned: the records have so many rare fields that a key holds only those that it has.
+    sparse: bool = attrs.field(default=False, kw_only=True)
 
     def __call__(self, a: Any, b: Any) -> float:
         forms = self.fold([a, b])
@@ -64,6 +72,9 @@ class _Records(Metric):
             return self.fit(forms, np.ones(len(forms), np.int64)).prepare(forms) if forms else []
         named = self.weights if isinstance(self.weights, dict) else self._weight_of
         ignored = {name for name, weight in named.items() if not weight}
+        if self.sparse:
+            places = {name: at for at, name in enumerate(self.columns)}
+            return [cells.present(form, at, places, ignored) for at, form in enumerate(forms)]
         return [cells.align(form, at, self.columns, ignored) for at, form in enumerate(forms)]
 
     def encode(self, value: Any) -> Any:
@@ -85,30 +96,51 @@ class _Records(Metric):
 
     def _with_columns(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Self:
         columns = cells.learn_columns(forms, counts)
-        if isinstance(self.weights, dict):
-            _require_columns(self.weights, columns, "weights")
-        elif self.weights is not None and len(self.weights) != len(columns):
-            raise InputError(f"there are {len(self.weights)} weights for {len(columns)} columns")
-        fitted = attrs.evolve(self, columns=columns)
+        weights = self.weights
+        if isinstance(weights, dict):
+            weights = {resolve(name, columns, "weights"): w for name, w in weights.items()}
+        elif weights is not None and len(weights) != len(columns):
+            raise InputError(f"there are {len(weights)} weights for {len(columns)} columns")
+        n_cells = sum(len(values) for _, values in forms)
+        sparse = is_sparse(len(columns), len(forms), n_cells) and all(names for names, _ in forms)
+        fitted = attrs.evolve(self, weights=weights, columns=columns, sparse=sparse)
         if not any(fitted._weight_of.values()):
             raise InputError("the records have no column with a weight above 0")
         return fitted
 
+    def _differing(self, a: Any, b: Any) -> list[tuple[int, Any, Any]]:
+        """The place and the two cells of each column in which two keys differ."""
+        if not self.sparse:
+            return [(at, x, y) for at, (x, y) in enumerate(zip(a, b, strict=True)) if x != y]
+        a, b = dict(a), dict(b)
+        return [(at, a.get(at), b.get(at)) for at in sorted(a | b) if a.get(at) != b.get(at)]
+
+    def _tallies(self, keys: Sequence[Any], counts: np.ndarray) -> dict[int, Counter[Any]]:
+        return patterns.tallies(keys if self.sparse else map(enumerate, keys), counts)
+
+    def _values(self, keys: Sequence[Any]) -> Callable[[int], Iterable[Any]]:
+        """Gives the distinct values of a column."""
+        if not self.sparse:
+            return lambda at: set(map(itemgetter(at), keys))
+        tallies = self._tallies(keys, np.ones(len(keys), np.int64))
+        return lambda at: tallies.get(at, ())
+
+    def _table(self, keys: Sequence[Any], *rules: Any) -> Space:
+        return (SparseSpace if self.sparse else TableSpace)(self, keys, *rules)
+
     def _describe(self, keys: Sequence[Any], counts: np.ndarray, spans: Sequence[float]) -> str:
-        tallies, total = patterns.tallies(keys, counts), int(counts.sum())
-        positions = cells.numbered(len(tallies))
-        names = self.columns or positions
-        parts = []
-        for at, (name, tally) in enumerate(zip(names, tallies, strict=True)):
+        total, parts = int(counts.sum()), []
+        bare = not self.columns or (
+            not self.sparse and self.columns == cells.numbered(len(keys[0]))
+        )
+        for at, tally in self._tallies(keys, counts).items():
+            name = self.columns[at] if self.columns else ""
+            if self.sparse:
+                tally[None] = total - tally.total()
             if self._weight_of.get(name, 1):
                 value = patterns.typical(tally, total, numeric=bool(spans and spans[at]))
-                parts.append(value.removeprefix("=") if names == positions else name + value)
+                parts.append(value.removeprefix("=") if bare else name + value)
         return ", ".join(parts)
-
-
-def _require_columns(names: Iterable[str], columns: tuple[str, ...], option: str) -> None:
-    if unknown := set(names).difference(columns):
-        raise InputError(f"{option} names {min(unknown)!r}, but the columns are {show(columns)}")
 
 
 @attrs.frozen
@@ -120,6 +152,7 @@ class Hamming(_Records):
     """
 
     name = "hamming"
+    takes = "labels"
     triangle = True
     integer = True
 
@@ -146,18 +179,20 @@ class Hamming(_Records):
         return super().prepare(list(map(_as_form, forms)) if self.columns else forms)
 
     def distance(self, a: Any, b: Any) -> float:
-        if self.weights is None or not self.columns:
+        if not self._is_table:
             return sum(map(ne, a, b)) + abs(len(a) - len(b))
-        weights = self._weight_of.values()
-        return int(sum(weight for weight, x, y in zip(weights, a, b, strict=True) if x != y))
+        columns = self.columns or ()
+        return int(sum(self._weight_of[columns[at]] for at, _, _ in self._differing(a, b)))
 
     def space(self, keys: Sequence[Any]) -> Space:
-        from metricclust.metrics.records.spaces import PaddedSpace, TableSpace
-
-        if self.weights is None or not self.columns:
+        if not self._is_table:
             return PaddedSpace(self, keys)
-        terms = [(weight, 0.0) for weight in self._weight_of.values()]
-        return TableSpace(self, keys, terms, total=1.0, missing=1.0)
+        return self._table(keys, [(weight, 0.0) for weight in self._weight_of.values()], 1.0, 1.0)
+
+    @property
+    def _is_table(self) -> bool:
+        """Otherwise the keys are plain sequences, in which every position counts once."""
+        return self.sparse or (self.weights is not None and bool(self.columns))
 
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
         if all(isinstance(key, str) for key in keys):
@@ -183,6 +218,7 @@ class Gower(_Records):
     """
 
     name = "gower"
+    takes = "record"
     triangle = True
     default_height = 0.15
 
@@ -198,20 +234,17 @@ class Gower(_Records):
             return self
         fitted = self._with_columns(distinct, counts)
         columns, keys = fitted.columns or (), fitted.prepare(distinct)
-        _require_columns(self.categorical, columns, "categorical")
-        spans = [
-            0.0 if name in self.categorical else _span(set(map(itemgetter(at), keys)))
-            for at, name in enumerate(columns)
-        ]
+        coded = {resolve(name, columns, "categorical") for name in self.categorical}
+        values = fitted._values(keys)
+        spans = [0.0 if name in coded else _span(values(at)) for at, name in enumerate(columns)]
         return attrs.evolve(fitted, spans=tuple(spans))
 
     def distance(self, a: Any, b: Any) -> float:
         if self.columns is None:
             return self(a, b)
         total = 0.0
-        for (weight, slope), x, y in zip(self._terms, a, b, strict=True):
-            if x == y:
-                continue
+        for at, x, y in self._differing(a, b):
+            weight, slope = self._terms[at]
             p, q = (cells.number(x), cells.number(y)) if slope else (None, None)
             if x is None or y is None:
                 total += weight / 2
@@ -222,11 +255,9 @@ class Gower(_Records):
         return total / self._total
 
     def space(self, keys: Sequence[Any]) -> Space:
-        from metricclust.metrics.records.spaces import TableSpace
-
         if self.columns is None:
             return super().space(keys)
-        return TableSpace(self, keys, self._terms, self._total, missing=0.5)
+        return self._table(keys, self._terms, self._total, 0.5)
 
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
         return self._describe(keys, counts, self.spans)
@@ -244,7 +275,7 @@ class Gower(_Records):
         return float(np.cumsum([weight for weight, _ in self._terms])[-1])
 
 
-def _span(values: set[Any]) -> float:
+def _span(values: Iterable[Any]) -> float:
     numbers = [at for at in map(cells.number, values) if at is not None]
     span = max(numbers) - min(numbers) if numbers else 0.0
     return span if span > 1 / cells.LARGEST else 0.0

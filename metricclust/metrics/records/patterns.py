@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,15 @@ from metricclust.metrics.records.cells import number
 _NO_MAJORITY = object()
 
 
-def tallies(keys: Sequence[Sequence[Any]], counts: np.ndarray) -> list[Counter[Any]]:
-    """For each position, the weight of each value there."""
-    columns: list[Counter[Any]] = [Counter() for _ in range(max(map(len, keys)))]
+def tallies(
+    keys: Iterable[Iterable[tuple[int, Any]]], counts: np.ndarray
+) -> dict[int, Counter[Any]]:
+    """For each position in order, the weight of each value there. A cell is (position, value)."""
+    columns: dict[int, Counter[Any]] = defaultdict(Counter)
     for key, count in zip(keys, counts.tolist(), strict=True):
-        for column, value in zip(columns, key, strict=False):
-            column[value] += count
-    return columns
+        for at, value in key:
+            columns[at][value] += count
+    return {at: columns[at] for at in sorted(columns)}
 
 
 def typical(tally: Counter[Any], total: int, numeric: bool = False) -> str:
@@ -35,7 +37,8 @@ def typical(tally: Counter[Any], total: int, numeric: bool = False) -> str:
 def consensus(keys: Sequence[str], counts: np.ndarray) -> str:
     """The majority's character at each position that the majority has, or `*`."""
     total = int(counts.sum())
-    found = [_majority(it, total) for it in tallies(keys, counts) if 2 * it.total() >= total]
+    columns = tallies(map(enumerate, keys), counts).values()
+    found = [_majority(it, total) for it in columns if 2 * it.total() >= total]
     return "".join("*" if letter is _NO_MAJORITY else letter for letter in found)
 
 

@@ -62,7 +62,7 @@ class TableSpace(Space):
         longer.table = np.concatenate([self.table, longer._pack(keys)])
         return longer
 
-    def _pack(self, keys: Sequence[Any]) -> np.ndarray:
+    def _pack(self, keys: Sequence[Any]) -> Any:
         table = np.empty((len(keys), len(self.numeric)))
         for at, numeric in enumerate(self.numeric):
             column = list(map(itemgetter(at), keys))
@@ -74,6 +74,22 @@ class TableSpace(Space):
         if numeric and (place := number(value)) is not None:
             return place
         return self.labels.setdefault(value, _APART * len(self.labels))
+
+
+class SparseSpace(TableSpace):
+    """The same for keys that hold only the cells that are not missing, as (column, value)."""
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        return _sparse_pairs(self.table, self.rules, left, right)
+
+    block = Space.block
+    extended = Space.extended  # type: ignore[assignment]
+
+    def _pack(self, keys: Sequence[Any]) -> Any:
+        cells = list(chain.from_iterable(keys))
+        places = [self._place(value, self.numeric[at]) for at, value in cells]
+        columns = np.array([at for at, _ in cells], np.int64)
+        return np.cumsum([0, *map(len, keys)]), columns, np.array(places, np.float64)
 
 
 @helper
@@ -93,6 +109,23 @@ def _table_pairs(table: np.ndarray, rules: Any, left: np.ndarray, right: np.ndar
             found += _cost(
                 abs(table[i, at] - table[j, at]), slopes[at], weights[at], if_missing[at]
             )
+        out[k] = found / total
+    return out
+
+
+@kernel
+def _sparse_pairs(table: Any, rules: Any, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    (starts, columns, places), (slopes, weights, if_missing, total) = table, rules
+    out = np.empty(len(left))
+    for k in range(len(left)):
+        i, j, found = starts[left[k]], starts[right[k]], 0.0
+        i_end, j_end = starts[left[k] + 1], starts[right[k] + 1]
+        while i < i_end or j < j_end:
+            a = columns[i] if i < i_end else len(slopes)
+            b = columns[j] if j < j_end else len(slopes)
+            at, gap = min(a, b), abs(places[i] - places[j]) if a == b else _MISSING
+            found += _cost(gap, slopes[at], weights[at], if_missing[at])
+            i, j = i + (a == at), j + (b == at)
         out[k] = found / total
     return out
 

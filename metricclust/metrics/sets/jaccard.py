@@ -35,6 +35,7 @@ class Jaccard(Metric):
     """The share of two sets' elements that only one of them has."""
 
     name = "jaccard"
+    takes = "set"
     triangle = True
     default_height = 0.5
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from metricclust._core.errors import InputError
 from metricclust.io import readers, selection, source, text
-from metricclust.io.chunk import Reading
+from metricclust.io.options import Reading
 
 NAMES = ["Acme, Inc.", "Müller GmbH", "NA", "007"]
 CLEAN = 'id,name,city\n1,"Acme, Inc.",Rome\n2,Müller GmbH,Bonn\n3,NA,\n4,007,Bath\n'
@@ -66,12 +66,12 @@ def test_reads_what_the_csv_module_writes_in_blocks_of_any_size(
     rows = [[f"row{at}", *row] for at, row in enumerate(rows)]
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=separator).writerows([["id", "a", "b"], *rows])
-    read = chunks(write("a.csv", buffer.getvalue()), separator=separator, wanted=("id",))
+    read = chunks(write("a.csv", buffer.getvalue()), separator=separator, columns=("id",))
     assert [list(row.values()) for chunk in read for row in chunk.records()] == rows
 
 
 def test_a_row_is_known_by_the_line_that_it_starts_on(write):
-    (chunk,) = chunks(write("a.csv", 'Title\n\na,b\n"x\ny",1\n\nz,2\n'), wanted=("a",))
+    (chunk,) = chunks(write("a.csv", 'Title\n\na,b\n"x\ny",1\n\nz,2\n'), columns=("a",))
     assert (list(chunk.lines), chunk.columns["a"]) == ([4, 7], ["x\ny", "z"])
 
 
@@ -203,10 +203,11 @@ def test_a_growing_file_is_read_to_its_first_size(write):
     opened = source.Source(write("a.txt", "a\n"))
     with open("a.txt", "a") as file:
         file.write("b\n")
-    assert b"".join(opened.blocks()) == b"a\n"
-    write("a.txt", "")
-    with pytest.raises(InputError, match="replaced or cut"):
-        list(opened.blocks())
+    assert opened.head() == b"a\n"
+    for other in ("", "c\nd\n"):
+        write("a.txt", other)
+        with pytest.raises(InputError, match="replaced or cut"):
+            opened.head()
 
 
 RECORDS = [{"dns": {"Query": "a.com"}, "id.h": "x"}, {"n": 1}, {"dns": {"query": "b.com"}}]
@@ -314,7 +315,7 @@ def test_rows_above_a_named_header_are_reported(write, items, capsys):
 
 def test_joined_tables_repeat_their_header(write, items):
     path = write("a.csv", "\ufeffname,n\na,1\n\ufeffname,n\nb,2\nname,3\n")
-    assert items(path, "name", weight="n") == ["a", "b", "name"]
+    assert items(path, "name", weight_column="n") == ["a", "b", "name"]
 
 
 def test_two_stray_quotes_in_a_tsv_do_not_pair_up(write, items):

@@ -59,7 +59,7 @@ def test_options_settle_what_is_unclear(write, items):
     assert column(write, items, ["1,234"], decimal=".") == [1234]
     assert column(write, items, ["1", "2", "5+"], as_text=("x",)) == ["1", "2", "5+"]
     assert column(write, items, ["01", "12"], as_number=("x",)) == [1, 12]
-    assert column(write, items, ["01/02/2024"], date_formats=("%m/%d/%Y",)) == ["2024-01-02"]
+    assert column(write, items, ["01/02/2024"], date_format=("%m/%d/%Y",)) == ["2024-01-02"]
 
 
 def test_other_columns_show_the_decimal_mark(write, items):
@@ -67,7 +67,7 @@ def test_other_columns_show_the_decimal_mark(write, items):
 
 
 def test_text_is_refused_for_vectors(write, items):
-    with pytest.raises(InputError, match=r"line 2: 'T' in the column 'class'.*--ignore 'class'"):
+    with pytest.raises(InputError, match=r"line 2: 'T' in the column 'class'.*--ignore class"):
         items(write("a.csv", "x,class\n1,T\n"), metric="euclidean")
 
 
@@ -113,9 +113,9 @@ def test_what_is_no_weight(cell):
 
 def test_a_row_of_totals_is_no_weighted_item(write, items):
     table = "firm,n\nShell,2\nEni,3\nTotal,"
-    assert len(items(write("a.csv", table + "4"), weight="n")) == 3
+    assert len(items(write("a.csv", table + "4"), weight_column="n")) == 3
     with pytest.raises(InputError, match="line 4: this row totals the others"):
-        items(write("a.csv", table + "5"), weight="n")
+        items(write("a.csv", table + "5"), weight_column="n")
 
 
 def test_accountants_negatives_and_error_cells(write, items):
@@ -132,14 +132,14 @@ def test_a_missing_date_leaves_the_others_dates(write, items):
         "2024-02-03",
     ]
     with pytest.raises(InputError, match="does not fit --date-format %m/%d/%Y"):
-        column(write, items, ["13/01/2024"], date_formats=("%m/%d/%Y",))
+        column(write, items, ["13/01/2024"], date_format=("%m/%d/%Y",))
 
 
 def test_stored_decimals_are_never_thousands(items):
     arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     table = {"x": [Decimal("1.250")], "y": ["1,5"], "n": [Decimal("2.000")], "v": [[Decimal(1)]]}
     parquet.write_table(arrow.table(table), "a.parquet")
-    assert items("a.parquet", "x", "y", metric="gower", weight="n") == [(1.25, 1.5)]
+    assert items("a.parquet", "x", "y", metric="gower", weight_column="n") == [(1.25, 1.5)]
     assert items("a.parquet", "x") == ["1.250"]
     assert type(items("a.parquet", "x", metric="custom")[0]) is float
     assert type(items("a.parquet", "v", metric="euclidean")[0][0]) is float
@@ -156,5 +156,37 @@ def test_parquet_fields_nest_as_in_json(items):
     with pytest.raises(InputError, match="the columns are k, s"):
         items("a.parquet", "z")
     parquet.write_table(arrow.table({"d": arrow.array([3_000_000], arrow.date32())}), "a.parquet")
-    with pytest.raises(InputError, match="out of range"):
-        items("a.parquet")
+    assert items("a.parquet") == ["10183-09-21"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Mar 3 2024",
+        "March 3rd, 2024",
+        "03-Mar-24",
+        "3/MAR/2024",
+        "03Mar2024",
+        "2024-Mar-03",
+        "2024/3/3",
+        "Sunday, 3 March 2024",
+        "3.3.2024 0:00",
+    ],
+)
+def test_a_date_that_can_be_read_in_one_way(write, items, cell):
+    assert column(write, items, [cell, "25-Dec-69"]) == ["2024-03-03", "1969-12-25"]
+
+
+def test_one_date_settles_the_order_of_day_and_month_for_its_column(write, items):
+    assert column(write, items, ["01/02/2024", "25/12/2024"]) == ["2024-02-01", "2024-12-25"]
+    assert column(write, items, ["01/02/2024", "12/25/2024"]) == ["2024-01-02", "2024-12-25"]
+    with pytest.raises(InputError, match="--date-format"):
+        column(write, items, ["25/12/2024", "12/25/2024"])
+    with pytest.raises(InputError, match="another order"):
+        column(write, items, ["12.25.2024"])
+
+
+def test_a_zone_is_never_taken_from_this_machine(write, items):
+    assert column(write, items, ["3 Mar 2024 9:00 +0100"]) == ["2024-03-03T09:00:00+01:00"]
+    with pytest.raises(InputError, match="no date that can be read"):
+        column(write, items, ["3 Mar 2024 9:00 CST"])

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from metricclust._core.errors import InputError
 from metricclust.io import destinations, writers
+from metricclust.io.writers import delimited
 
 AWKWARD = st.text("a1=+-@' ,;\"\t\r\n.e", max_size=6)
 
@@ -20,10 +21,10 @@ AWKWARD = st.text("a1=+-@' ,;\"\t\r\n.e", max_size=6)
 @given(st.lists(st.tuples(AWKWARD, AWKWARD)), st.sampled_from(",\t"))
 def test_cells_come_back_and_none_is_a_formula(rows, separator):
     file = io.BytesIO()
-    writer = writers.Delimited(file, {"a": {str}, "b": {str}}, separator)
+    writer = delimited.Delimited(file, {"a": {str}, "b": {str}}, separator)
     writer.write([[row[0] for row in rows], [row[1] for row in rows]])
     _, *read = csv.reader(io.StringIO(file.getvalue().decode(), newline=""), delimiter=separator)
-    assert [tuple(map(writers.unguard, row)) for row in read] == rows
+    assert [tuple(map(delimited.unguard, row)) for row in read] == rows
     for cell in (cell.strip() for row in read for cell in row):
         assert not cell.startswith(("=", "@"))
         assert not (cell.startswith(("+", "-")) and set(cell[1:]) & set("a=@"))
@@ -31,7 +32,7 @@ def test_cells_come_back_and_none_is_a_formula(rows, separator):
 
 @pytest.mark.parametrize("cell", ["-1", "+2.5", "-1,5", "-1e-3", "-", "a=b", "'quoted'"])
 def test_harmless_cells_stay_as_they_are(cell):
-    assert writers.guard(cell) == cell
+    assert delimited.guard(cell) == cell
 
 
 def test_a_terminal_gets_no_control_codes():
@@ -39,7 +40,7 @@ def test_a_terminal_gets_no_control_codes():
         def isatty(self):
             return True
 
-    for make in (lambda *given: writers.Delimited(*given, ","), writers.JSONLines):
+    for make in (lambda *given: delimited.Delimited(*given, ","), writers.JSONLines):
         file = Terminal()
         make(file, {"\x1b[2J": {str}}).write([["\x1b[31m\x9b\x7f\u202e"]])
         assert all(line.isprintable() for line in file.getvalue().decode().split("\n"))
@@ -111,7 +112,7 @@ def test_a_failure_leaves_the_old_file(write):
         ("--save no/such/m", "cannot write --save no/such/m"),
         ("--save -", "needs a file"),
         ("-o .", "is a folder"),
-        ("-o o.xlsx", "use .csv"),
+        ("-o o.ods", "use .csv"),
     ],
 )
 def test_bad_outputs_fail_before_the_input_is_read(run, write, options, message):

@@ -1,0 +1,159 @@
+"""What a model says of its clusters: their sizes, representatives and patterns."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Protocol
+
+import attrs
+import numpy as np
+
+from metricclust._core.errors import InputError
+from metricclust.engine.assign import predict
+from metricclust.engine.dendrogram import Dendrogram
+from metricclust.engine.distances import Distances
+from metricclust.engine.distinct import take
+from metricclust.engine.medoids import medoids
+from metricclust.engine.model import Model
+from metricclust.metrics.protocol import Metric, Space
+
+
+class Computing(Protocol):
+    def distances(self, space: Space) -> Distances:
+        """The space, with the workers on which its distances are computed."""
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Clusters:
+    """Clusters without rows. Each is described when that is first asked for.
+
+    `ids`, `sizes`, `representatives` and `patterns` are aligned, the largest cluster first.
+    """
+
+    _model: Model
+    _runtime: Computing
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        (ids,) = np.nonzero(self._model.size_of)
+        return ids[np.argsort(-self._model.size_of[ids], kind="stable")]
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The weight of each cluster, over all the data that it has seen."""
+        return self._model.size_of[self.ids]
+
+    @cached_property
+    def representatives(self) -> list[Any]:
+        """Each cluster's weighted medoid, as it was given."""
+        return self.representatives_of(self.ids)
+
+    @cached_property
+    def patterns(self) -> list[str]:
+        """What each cluster's members share."""
+        return self.patterns_of(self.ids)
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.ids)
+
+    @property
+    def metric(self) -> Metric:
+        """The metric, with all that it learned."""
+        return self._model.leaders.metric
+
+    @property
+    def height(self) -> float:
+        return self._model.height
+
+    @property
+    def radius(self) -> float:
+        return self._model.leaders.radius
+
+    @property
+    def min_size(self) -> int:
+        return self._model.cut.min_size
+
+    @property
+    def error_bound(self) -> float | None:
+        """How far a mean between clusters can be from the true one; None if nothing is known."""
+        leaders = self._model.leaders
+        if not leaders.weighted and (leaders.counts > 1).any():
+            return None
+        if leaders.radius == 0:
+            return 0.0
+        return 2 * leaders.radius if leaders.weighted and leaders.metric.triangle else None
+
+    @property
+    def n_distances(self) -> int:
+        """The distances that the last fit or update computed."""
+        return self._model.n_distances
+
+    @property
+    def dendrogram(self) -> Dendrogram:
+        return self._model.dendrogram
+
+    @property
+    def n_leaders(self) -> int:
+        return len(self.leader_counts)
+
+    @property
+    def leader_keys(self) -> Sequence[Any]:
+        return self._model.leaders.keys
+
+    @cached_property
+    def leader_items(self) -> list[Any]:
+        return self._model.leaders.examples()
+
+    @property
+    def leader_counts(self) -> np.ndarray:
+        return self._model.leaders.counts
+
+    @property
+    def leader_labels(self) -> np.ndarray:
+        return self._model.labels
+
+    def representatives_of(self, ids: Iterable[int]) -> list[Any]:
+        """The representatives of just these clusters."""
+        return self._model.leaders.examples(self._medoids(self._known(ids)))
+
+    def patterns_of(self, ids: Iterable[int]) -> list[str]:
+        """The patterns of just these clusters. Where the metric has none, the representative."""
+        wanted = self._known(ids)
+        members, bounds = self._model.members_of(wanted)
+        keys, counts = take(self.leader_keys, members), self.leader_counts[members]
+        pattern_of = self.metric.pattern
+        patterns = [pattern_of(keys[a:b], counts[a:b]) for a, b in pairwise(bounds.tolist())]
+        lacking = wanted[[pattern is None for pattern in patterns]]
+        stand_ins = iter(self.representatives_of(lacking) if len(lacking) else ())
+        return [str(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
+
+    def _known(self, ids: Iterable[int]) -> np.ndarray:
+        wanted = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
+        if len(unknown := wanted[~np.isin(wanted, self.ids)]):
+            raise InputError(f"there is no cluster {unknown[0]}")
+        return wanted
+
+    def _medoids(self, ids: np.ndarray) -> np.ndarray:
+        model = self._model
+        if len(todo := ids[model.medoid_of[ids] < 0]):
+            order, starts = model.members
+            runs = order, starts[todo], starts[todo + 1] - starts[todo]
+            distances, scale = self._runtime.distances(model.leaders.space), model.dendrogram.scale
+            model.medoid_of[todo] = medoids(distances, scale, self.leader_counts, *runs)
+        return model.medoid_of[ids]
+
+    def nearest(self, items: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+        """The label of each new item, and the distance that decided it."""
+        return predict(self._model, items, self._runtime.distances)
+
+    def to_representatives(self, items: list[Any], labels: np.ndarray) -> np.ndarray:
+        """The distance from each new item to its cluster's representative; NaN outside any."""
+        distances = np.full(len(items), np.nan)
+        if len(known := np.flatnonzero(labels >= 0)):
+            ids, ends = np.unique(labels[known], return_inverse=True)
+            both = self.representatives_of(ids) + take(items, known)
+            space = self.metric.space(self.metric.prepare(self.metric.fold(both)))
+            starts = np.arange(len(ids), len(both), dtype=np.int32)
+            distances[known] = space.pairs(starts, ends.astype(np.int32))
+        return distances

@@ -1,0 +1,105 @@
+"""The second pass: the rows of an input with their labels, and the columns that say so."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from metricclust._core.text import as_text
+from metricclust.engine.assign import NOISE
+from metricclust.engine.clusters import Clusters
+from metricclust.io.counting import Counted, ItemTally
+from metricclust.io.inputs import Input
+from metricclust.io.selection import Batch
+
+COLUMNS = {"cluster": int, "size": int, "representative": str, "distance": float, "pattern": str}
+
+
+class LabelledBatch(NamedTuple):
+    batch: Batch
+    labels: np.ndarray
+    #: To the representatives; empty where they were not asked for.
+    distances: np.ndarray
+
+
+@attrs.frozen(eq=False)
+class Labelled:
+    """An input and its clusters. Rows that were counted have the labels of their examples; all
+    others are labelled as `predict` does."""
+
+    input: Input
+    clusters: Clusters
+    counted: Counted | None = None
+    #: For each example.
+    labels: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
+    distances: np.ndarray | None = None
+
+    def batches(self, doing: str | None, part: Input | None = None) -> Iterator[LabelledBatch]:
+        with (part or self.input).locating():
+            if self.counted is None:
+                yield from map(self._predicted, (part or self.input).batches(doing))
+                return
+            for batch, at in self.counted.replay(doing, part):
+                distances = np.empty(0) if self.distances is None else self.distances[at]
+                yield LabelledBatch(batch, self.labels[at], distances)
+
+    def by_row(self) -> tuple[np.ndarray, np.ndarray]:
+        """The label and the distance of each row, for an input that was not counted."""
+        labels, distances = [np.empty(0, np.int64)], [np.empty(0)]
+        for batch, *found in self.batches(None):
+            labels.append(np.append(found[0], NOISE)[batch.item_of])
+            distances.append(np.append(found[1], np.nan)[batch.item_of])
+        return np.concatenate(labels), np.concatenate(distances)
+
+    def _predicted(self, batch: Batch) -> LabelledBatch:
+        tally = ItemTally(self.clusters.metric)
+        at = tally.add(batch.items, batch.weights, batch.chunk.file)
+        labels, _ = self.clusters.nearest(tally.values)
+        distances = self.clusters.to_representatives(tally.values, labels)
+        return LabelledBatch(batch, labels[at], distances[at])
+
+
+class ClusterColumns:
+    """The added columns for labelled items. Each cluster is described once."""
+
+    def __init__(self, result: Clusters) -> None:
+        self.result = result
+        # Indexed by label, so that noise and novel are the last two places.
+        n_labels = int(result.ids.max(initial=-1)) + 3
+        self._sizes, self._representatives, self._patterns = np.full((3, n_labels), None, object)
+        self._sizes[result.ids] = result.sizes
+        self._described = np.arange(n_labels) >= n_labels - 2
+
+    def __call__(self, labels: np.ndarray, distances: np.ndarray) -> list[Sequence[Any]]:
+        if len(ids := np.unique(labels[~self._described[labels]])):
+            self._describe(ids)
+        return [
+            labels.tolist(),
+            self._sizes[labels].tolist(),
+            self._representatives[labels].tolist(),
+            plain_distances(distances),
+            self._patterns[labels].tolist(),
+        ]
+
+    def _describe(self, ids: np.ndarray) -> None:
+        names = list(map(as_text, self.result.representatives_of(ids)))
+        if self.result.metric.takes == "event":  # A stack trace would be repeated on all its lines.
+            names = [name.partition("\n")[0] for name in names]
+        self._representatives[ids] = np.array(names, object)
+        self._patterns[ids] = np.array(self.result.patterns_of(ids), object)
+        self._described[ids] = True
+
+
+def plain_distances(distances: np.ndarray) -> list[Any]:
+    """Numbers of six significant digits, or whole ones; None where there is no distance."""
+    values, places = np.unique(distances, return_inverse=True)
+    spelled = list(map(_short, values.tolist()))
+    return list(map(spelled.__getitem__, places.tolist()))
+
+
+def _short(value: float) -> float | None:
+    if not math.isfinite(value):
+        return None
+    return int(value) if value.is_integer() and value < 2**53 else float(f"{value:.6g}")

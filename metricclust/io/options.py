@@ -1,0 +1,100 @@
+"""The options for reading files, which `mc.read` and the command line share."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import attrs
+
+from metricclust._core.errors import InputError, show
+from metricclust._core.wording import argument
+from metricclust.io import INPUT_FORMATS
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    """One name, or any number of them."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(dict.fromkeys(map(str, given if several else [] if given is None else [given])))
+
+
+def _one_of(*choices: str) -> Callable[..., None]:
+    def check(_options: Any, field: Any, value: Any) -> None:
+        if value is not None and value not in choices:
+            listed = ", ".join(map(repr, choices))
+            raise InputError(f"{argument(field.name)} is one of {listed}, not {show(value)}")
+
+    return check
+
+
+def _encoding(name: str) -> str:
+    try:
+        b"x".decode(name, "ignore")
+    except (LookupError, UnicodeError, TypeError):
+        raise InputError(f"there is no text encoding {show(name)}") from None
+    return codecs.lookup(name).name
+
+
+def _separator(given: str | None) -> str | None:
+    mark = given and _SEPARATORS.get(str(given).lower(), str(given))
+    if mark is not None and (len(mark) != 1 or mark in '"\r\n'):
+        raise InputError(f"the separator {show(given)} is not one character, or the word tab")
+    return mark
+
+
+def _header_row(given: int | None) -> int | None:
+    if given is not None and not (type(given) is int and given >= 0):
+        raise InputError(f"header_row is a line's number, or 0 for no header, not {show(given)}")
+    return given
+
+
+def _regex(given: str | re.Pattern[str] | None) -> re.Pattern[str] | None:
+    try:
+        return None if given is None else re.compile(given)
+    except (re.error, TypeError) as error:
+        raise InputError(f"{show(given)} is not a regular expression: {error}") from None
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    """What the user said; `mc.read` describes each. None leaves a choice to the reader."""
+
+    columns: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    ignore: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    weight_column: str | None = None
+    show: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    time_column: str | None = None
+    format: str | None = attrs.field(default=None, validator=_one_of(*INPUT_FORMATS))
+    encoding: str = attrs.field(default="utf-8", converter=_encoding)
+    record_start: re.Pattern[str] | None = attrs.field(default=None, converter=_regex)
+    separator: str | None = attrs.field(default=None, converter=_separator)
+    quotes: str | None = attrs.field(default=None, validator=_one_of("cells", "text"))
+    header_row: int | None = attrs.field(default=None, converter=_header_row)
+    sheet: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    decimal: str | None = attrs.field(default=None, validator=_one_of(".", ","))
+    date_format: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    as_number: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    as_text: tuple[str, ...] = attrs.field(default=(), converter=_names)
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """Every column that the user named. Each file must have them."""
+        single = filter(None, (self.weight_column, self.time_column))
+        named = (*self.columns, *self.ignore, *self.as_number, *self.as_text, *self.show, *single)
+        return tuple(dict.fromkeys(named))
+
+
+@attrs.frozen(kw_only=True)
+class Reading(Options):
+    """The options, and what the job at hand tells a reader."""
+
+    #: A model's columns. Like the named ones, they show which row is the header.
+    expected: tuple[str, ...] = ()
+    #: A file whose name tells nothing is a table, not one item a line.
+    tabular: bool = False
+    #: The file is a watchlist, whose layout no option settles.
+    watchlist: bool = False
+    #: Groups lines into events, as `Metric.events` does.
+    events: Callable[[Iterable[str], re.Pattern[str] | None], Iterator[list[int]]] | None = None

@@ -1,0 +1,163 @@
+"""Every input row as it came, with its place in the input and what was found."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from metricclust._core.columns import label
+from metricclust._core.files import uninterrupted
+from metricclust.io import destinations, writers
+from metricclust.io.chunk import Chunk
+from metricclust.io.inputs import Input
+from metricclust.io.readers.jsonl import Records
+from metricclust.io.selection import Batch
+from metricclust.io.writers.base import Writer
+
+#: In a table, this column holds the fields of JSON records that have no column of their own.
+OTHERS = "other_fields"
+#: Of very many rare fields, so many get a column in a format that stores every gap.
+MOST_SPARSE_COLUMNS = 256
+
+
+class RowWriter:
+    """Writes batches. An input column with the name of an added one gets `input_` before it."""
+
+    def __init__(self, source: Input, added: Mapping[str, type], format: str) -> None:
+        self.layout = source.layout
+        self.writer: Writer
+        self.place: dict[str, type] = {"file": str} if source.several else {}
+        self.place |= (
+            {"sheet": str, "line": int} if len(source.reading.sheet) > 1 else {"line": int}
+        )
+        self.columns = list(self.layout.names)
+        #: In a live pipe of JSON, a later record may hold any field, and any kind of value.
+        self._open_ended = source.live and self.layout.ragged and format != "jsonl"
+        self._by_record = format == "jsonl" or (self.layout.sparse and not source.live)
+        if self.layout.sparse and format not in ("csv", "tsv", "jsonl"):
+            self.columns, self._by_record = self.columns[:MOST_SPARSE_COLUMNS], False
+        self._others = self._open_ended or len(self.columns) < len(self.layout.names)
+        self.added = {**({OTHERS: dict} if self._others else {}), **added}
+        self._as_they_came = format == "jsonl"
+        #: A signal waits until the rows in hand are in the file.
+        self.shielded = False
+
+    def types(self) -> dict[str, set[Any]]:
+        known = self.layout.types
+        own = {self._free(n): {str} if self._open_ended else known[n] for n in self.columns}
+        place, added = (
+            {n: {kind} for n, kind in part.items()} for part in (self.place, self.added)
+        )
+        return place | own | added
+
+    def _free(self, name: str) -> str:
+        if label(name) not in self.place and label(name) not in self.added:
+            return name
+        while (name := f"input_{name}") in self.layout.names:
+            pass
+        return name
+
+    def write(
+        self, batch: Batch, found: Sequence[Sequence[Any]], only: np.ndarray | None = None
+    ) -> None:
+        """`found` has a value for each item in each added column. `only` picks items."""
+        chunk, writer, n = batch.chunk, self.writer, len(batch.chunk.lines)
+        places: dict[str, Any] = {
+            "file": [chunk.file] * n,
+            "sheet": [chunk.sheet] * n,
+            "line": chunk.lines,
+        }
+        place = [places[name] for name in self.place]
+        added = [_spread(values, batch) for values in found]
+        keep = None if only is None else np.append(only, False)[batch.item_of].tolist()
+        with uninterrupted(self.shielded):
+            if self._by_record:
+                records = self._records(chunk, place, added)
+                writer.write_records(records if keep is None else compress(records, keep))
+            else:
+                columns = [*place, *self._own(chunk), *added]
+                writer.write(columns if keep is None else [_kept(each, keep) for each in columns])
+
+    def _records(
+        self, chunk: Chunk, place: Sequence[Sequence[Any]], added: Sequence[Sequence[Any]]
+    ) -> Iterator[dict[str, Any]]:
+        shared = {} if self._as_they_came else self.layout.renamed(chunk)
+        names = {name: self._free(shared.get(name, name)) for name in chunk.names()}
+        clash = any(name != free for name, free in names.items())
+        for record, *values in zip(chunk.records(), *place, *added, strict=True):
+            own = {names[name]: cell for name, cell in record.items()} if clash else record
+            before = dict(zip(self.place, values, strict=False))
+            yield before | own | dict(zip(self.added, values[len(place) :], strict=True))
+
+    def _own(self, chunk: Chunk) -> list[Sequence[Any]]:
+        spelled = {name: own for own, name in self.layout.renamed(chunk).items()}
+        nothing = [None] * len(chunk.lines)
+        columns: list[Sequence[Any]] = []
+        for name in self.columns:
+            if (own := spelled.get(name)) is None:
+                columns.append(nothing)
+            elif isinstance(chunk, Records):
+                columns.append([record.get(own) for record in chunk.rows])
+            elif self.writer.takes_arrow and own in chunk.stored and self._is_of_one_type(name):
+                columns.append(chunk.stored[own])
+            else:
+                columns.append(chunk.columns[own])
+        if self._others:
+            others = {spelled[name] for name in spelled.keys() - self.columns}
+            rest = ({k: v for k, v in record.items() if k in others} for record in chunk.records())
+            columns.append([fields or None for fields in rest])
+        return columns
+
+    def _is_of_one_type(self, name: str) -> bool:
+        return len(self.layout.types[name] - {type(None)}) == 1
+
+
+def _kept(column: Any, keep: list[bool]) -> Sequence[Any]:
+    return column.filter(keep) if hasattr(column, "filter") else [*compress(column, keep)]
+
+
+def _spread(values: Sequence[Any], batch: Batch) -> Sequence[Any]:
+    """From a value for each item to one for each row."""
+    if len(values) == len(batch.item_of):
+        return values
+    return list(map([*values, None].__getitem__, batch.item_of.tolist()))
+
+
+@contextmanager
+def opened(
+    source: Input,
+    added: Mapping[str, type],
+    path: str,
+    format: str | None,
+    ignore_closed_pipe: bool = True,
+) -> Iterator[RowWriter]:
+    """A writer of the input's rows. A live pipe's first batch must have been read."""
+    source.lay_out()
+    rows = RowWriter(source, added, writers.format_of(path, format))
+    rows.shielded = source.live and not destinations.is_stream(path)
+    manner = {"ignore_closed_pipe": ignore_closed_pipe, "live": rows.shielded}
+    with writers.table(path, format, rows.types(), **manner) as rows.writer:
+        yield rows
+
+
+def collect(
+    source: Input, added: Mapping[str, type], found: Iterable[tuple[Batch, Sequence[Sequence[Any]]]]
+) -> dict[str, list[Any]]:
+    """The table that would be written, as a list for each column."""
+    source.lay_out()
+    rows = RowWriter(source, added, "memory")
+    rows.writer = collected = _Collected(list(rows.types()))
+    for batch, values in found:
+        rows.write(batch, values)
+    return collected.columns
+
+
+class _Collected(Writer):
+    def __init__(self, names: Sequence[str]) -> None:
+        self.columns: dict[str, list[Any]] = {name: [] for name in names}
+
+    def write(self, columns: Sequence[Sequence[Any]]) -> None:
+        for kept, cells in zip(self.columns.values(), columns, strict=True):
+            kept.extend(cells)

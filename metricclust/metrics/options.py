@@ -1,0 +1,40 @@
+"""The options that metrics declare for the command line. This module imports nothing heavy, so
+that `--help` can list them at once."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Option(NamedTuple):
+    """An option of the command line that sets a field of a metric."""
+
+    flag: str
+    field: str
+    help: str = ""
+    #: What the help calls its value.
+    value: str = "VALUE"
+    #: From what was typed to the value. It raises ValueError if it cannot.
+    parse: Callable[[str], Any] = str
+    #: For an option that may be repeated: from all its values to the field, as `list` or `dict`.
+    collect: Callable[[list[Any]], Any] | None = None
+    #: For a switch, which takes no value: what it sets the field to.
+    sets: Any = None
+
+
+def _column_weight(typed: str) -> tuple[str, float]:
+    name, _, weight = typed.rpartition("=")
+    if not name:
+        raise ValueError("give NAME=WEIGHT, such as price=2")
+    return name, float(weight)
+
+
+LOG = (
+    Option("--mask", "masks", "text to treat as a value", "REGEX", collect=list),
+    Option("--delimiters", "delimiters", "more characters that part words", "CHARS"),
+)
+RECORDS = (
+    Option("--column-weight", "weights", "a column counts W times", "NAME=W", _column_weight, dict),
+)
+
+#: The options of the built-in metrics, by the metrics that have them.
+BUILT_IN_OPTIONS = {"log": LOG, "gower or hamming": RECORDS}

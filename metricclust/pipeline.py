@@ -1,0 +1,137 @@
+"""The steps from a result to files, which the commands share."""
+
+from collections.abc import Sequence
+from itertools import chain, islice
+from typing import Any
+
+import attrs
+
+from metricclust import storage
+from metricclust._core.errors import InputError
+from metricclust._core.text import as_text
+from metricclust._core.wording import argument
+from metricclust.clustering import Clustering
+from metricclust.engine.assign import NOVEL
+from metricclust.io import destinations, output, writers
+from metricclust.io.files import Files
+from metricclust.io.inputs import Input
+from metricclust.io.labelled import COLUMNS, ClusterColumns, Labelled, plain_distances
+from metricclust.io.mapping import MappingFile
+from metricclust.metrics.protocol import Metric, require_view
+from metricclust.report import gather, mapping, page, table
+from metricclust.report.triage import Triage
+from metricclust.runtime import Runtime
+from metricclust.watchlist import Matched
+
+_MATCH_COLUMNS = {"match": str, "distance": float, "reason": str}
+
+
+@attrs.frozen(kw_only=True)
+class Outputs:
+    """The files that a job is to write. "-" is standard output."""
+
+    output: str | None = None
+    clusters: str | None = None
+    tree: str | None = None
+    report: str | None = None
+    mapping: str | None = None
+    save: str | None = None
+    #: For `output` and `clusters`; by default their names tell.
+    output_format: str | None = None
+    #: The order of the clusters.
+    sort: str = "size"
+
+    @property
+    def paths(self) -> dict[str, str]:
+        names = ("output", "clusters", "tree", "report", "mapping", "save")
+        return {argument(n): path for n in names if (path := getattr(self, n)) is not None}
+
+    def check(self, files: Files, other_inputs: Sequence[str], metric: Metric) -> None:
+        """Refuse, before any work, what could not be written or would destroy something."""
+        parts = gather.part_names(self.output, len(files.paths))
+        if parts and not files.shareable:
+            raise InputError(f"an {argument('output')} with * needs files, not a pipe")
+        named = {f"{argument('output')}, part {at},": part for at, part in enumerate(parts)}
+        destinations.check(self.paths | named, [*files.paths, *other_inputs])
+        for path in filter(None, (self.output, self.clusters)):
+            writers.format_of(path, self.output_format)
+        if self.sort == "severity":
+            require_view(metric, "severity", argument("sort", "severity"))
+        if self.mapping:
+            mapping.check(metric)
+            MappingFile(self.mapping)  # A fault in it shows now.
+
+
+def publish(
+    result: Clustering, outputs: Outputs, *, views: bool, values: bool = False, client: Any = None
+) -> Triage:
+    """Write the outputs of a result from files, in one pass over them.
+
+    With `views`, the triage that this returns holds the rows; with `values`, those of each `<*>`.
+    """
+    rows = result.labelled(distances=bool(outputs.output))
+    timed = rows.input.reading.time_column or rows.input.layout.timed
+    if outputs.sort == "first-seen" and not (timed or "time" in result.metric.views):
+        advice = f"name their column with {argument('time_column')}"
+        raise InputError(f"{argument('sort', 'first-seen')} needs times: {advice}")
+    if outputs.save:
+        with storage.locked(outputs.save):
+            result.save(outputs.save)
+    if outputs.tree:
+        destinations.write_text(outputs.tree, result.dendrogram.to_newick())
+    triage = gather.SecondPass(
+        rows,
+        outputs.output,
+        outputs.output_format,
+        wanted=bool(views or outputs.clusters or outputs.report or outputs.mapping),
+        values=bool(values or outputs.report),
+        spellings=bool(outputs.mapping),
+    ).run(Runtime(client=client).remote)
+    if outputs.clusters:
+        columns = table.clusters(triage, outputs.sort)
+        writers.write_table(outputs.clusters, outputs.output_format, columns)
+    if outputs.report:
+        destinations.write_text(outputs.report, page.render(triage, rows.input.title, outputs.sort))
+    if outputs.mapping:
+        file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
+        file.extend(mapping.extend(triage, file.settled()))
+    return triage
+
+
+def label_stream(
+    model: Clustering,
+    files: Files,
+    path: str,
+    format: str | None = None,
+    *,
+    only_novel: bool = False,
+    **where: Any,
+) -> None:
+    """Write rows with a model's labels, and hold none. A lone pipe is labelled as it arrives.
+
+    `where` are `workers`, `progress` and `client`.
+    """
+    runtime, known = Runtime(**where), model.schema and model.schema.unweighted()
+    source = Input(files, model.metric, known, progress=runtime.progress, follow=True)
+    source.lay_out()
+    clusters = attrs.evolve(model.clusters, runtime=runtime.replace(progress=False))
+    batches = Labelled(source, clusters).batches(None if path == "-" else "labelling")
+    first = list(islice(batches, 1))  # A live pipe's columns are known only now.
+    columns = ClusterColumns(clusters)
+    with output.opened(source, COLUMNS, path, format, ignore_closed_pipe=False) as writer:
+        for batch, labels, distances in chain(first, batches):
+            writer.write(batch, columns(labels, distances), labels == NOVEL if only_novel else None)
+
+
+def write_matches(
+    matched: Matched, path: str, format: str | None = None, *, only_hits: bool = False
+) -> None:
+    """Write the rows of the files that were matched, each with its entry."""
+    found, counted = matched.found, matched.rows.counted
+    assert counted is not None
+    entries = [None if entry is None else as_text(entry) for entry in found.entries]
+    columns: list[list[Any]] = [entries, plain_distances(found.distances), found.reasons]
+    with output.opened(counted.input, _MATCH_COLUMNS, path, format, False) as writer:
+        for batch, examples in counted.replay("writing"):
+            values = [list(map(column.__getitem__, examples.tolist())) for column in columns]
+            writer.write(batch, values, found.indices[examples] >= 0 if only_hits else None)

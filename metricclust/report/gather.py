@@ -1,0 +1,147 @@
+"""Gathering a triage: from rows in memory, or in the pass over files that also writes them out."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust._core.errors import InputError
+from metricclust._core.items import iter_items
+from metricclust._core.parallel import Mapper, bar
+from metricclust._core.wording import command_line, on_command_line
+from metricclust.engine.clusters import Clusters
+from metricclust.io import output
+from metricclust.io.inputs import Input
+from metricclust.io.labelled import COLUMNS, ClusterColumns, Labelled
+from metricclust.io.selection import Batch
+from metricclust.report.triage import Triage
+
+_CHUNK = 100_000
+
+
+def from_memory(
+    clusters: Clusters,
+    rows: tuple[Sequence[Any], np.ndarray, np.ndarray],
+    show: Any,
+    times: Iterable[Any] | None,
+    values: bool,
+) -> Triage:
+    """`rows` are items, labels and weights. A loaded model has none, so its leaders stand in."""
+    columns = _columns(show)
+    stamps = None if times is None else list(iter_items(times))
+    for name, column in [*columns.items(), ("times", stamps)]:
+        if column is not None and len(column) != len(rows[0]):
+            raise InputError(f"{name} has {len(column):,} values for {len(rows[0]):,} items")
+
+    triage = Triage(clusters, list(columns), values)
+    if not len(rows[0]) and clusters.n_leaders and not columns and stamps is None:
+        rows = clusters.leader_items, clusters.leader_labels, clusters.leader_counts
+        triage.stand_ins = True
+    for start in range(0, len(rows[0]), _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        cells = {name: column[chunk] for name, column in columns.items()}
+        triage.add(rows[0][chunk], rows[1][chunk], rows[2][chunk], cells, stamps and stamps[chunk])
+    return triage
+
+
+def _columns(show: Any) -> dict[str, list[Any]]:
+    if show is None:
+        return {}
+    if isinstance(show, Mapping) or hasattr(show, "columns"):
+        names = show if isinstance(show, Mapping) else show.columns
+        return {str(name): list(iter_items(show[name])) for name in names}
+    if isinstance(getattr(show, "name", None), str):
+        return {show.name: list(iter_items(show))}
+    raise InputError('show takes columns with their names, such as {"client": clients} or a frame')
+
+
+def part_names(path: str | None, n_files: int) -> list[str]:
+    """An output with `*` in its name is written in parts, one for each input file."""
+    folder, name = os.path.split(os.path.abspath(path or "."))
+    numbers = (str(at).zfill(len(str(n_files - 1))) for at in range(n_files))
+    return [os.path.join(folder, name.replace("*", at)) for at in numbers if path and "*" in name]
+
+
+@attrs.frozen(eq=False)
+class SecondPass:
+    """Reads labelled files again, if the output or the triage needs that."""
+
+    rows: Labelled
+    #: Where the rows are written, and in which format.
+    path: str | None = None
+    format: str | None = None
+    #: Whether anyone will look at the triage, and if so, at the values of each `<*>`.
+    wanted: bool = True
+    values: bool = False
+    #: Note the cells that differ from their items, for a mapping.
+    spellings: bool = False
+    _as_options: bool = attrs.Factory(on_command_line)
+
+    def run(self, workers: Mapper | None = None) -> Triage:
+        source, counted = self.rows.input, self.rows.counted
+        parts = part_names(self.path, len(source.sources))
+        if not (self.path or self.spellings or self._by_row):
+            triage = self._triage()
+        elif parts or (workers and source.shareable and not self.path):
+            triage = self._by_file(parts or [None] * len(source.sources), workers)
+        else:
+            triage = self._feed(None, self.path)
+        triage.unlabelled = source.n_empty
+        if self.wanted and counted and not self._by_row:
+            triage.add(counted.examples, self.rows.labels, counted.counts)
+        return triage
+
+    @property
+    def _by_row(self) -> bool:
+        """Otherwise the counts tell all that the rows would."""
+        source, metric = self.rows.input, self.rows.clusters.metric
+        beside = source.reading.show or source.reading.time_column or source.layout.timed
+        inside = metric.counts_forms or "time" in metric.views
+        return self.wanted and bool(beside or inside or self.rows.counted is None)
+
+    def _triage(self) -> Triage:
+        return Triage(self.rows.clusters, self.rows.input.reading.show, self.values)
+
+    def _by_file(self, paths: Sequence[str | None], workers: Mapper | None) -> Triage:
+        source, counted, triage = self.rows.input, self.rows.counted, self._triage()
+        light = attrs.evolve(self.rows, counted=counted and counted.without_rows())
+        task = attrs.evolve(self, rows=light)._feed_part
+        with bar("Labelling", len(paths), source.progress) as advance:
+            for part in (workers or map)(task, enumerate(paths)):
+                triage.absorb(part)
+                advance(1)
+        return triage
+
+    def _feed_part(self, job: tuple[int, str | None]) -> Triage:
+        with command_line(self._as_options):
+            triage = self._feed(self.rows.input.part(job[0]), job[1])
+        del triage.result  # It need not travel back.
+        return triage
+
+    def _feed(self, part: Input | None, path: str | None) -> Triage:
+        source, triage = part or self.rows.input, self._triage()
+        columns = ClusterColumns(self.rows.clusters)
+        with ExitStack() as stack:
+            writer = path and stack.enter_context(output.opened(source, COLUMNS, path, self.format))
+            for batch, labels, distances in self.rows.batches("labelling", part):
+                if writer:
+                    writer.write(batch, columns(labels, distances))
+                if self._by_row and batch.items:
+                    shown = {name: batch.beside(name) for name in source.reading.show}
+                    clock = source.reading.time_column or batch.chunk.clock
+                    times = batch.beside(clock) if clock else None
+                    triage.add(batch.items, labels, batch.weights, shown, times)
+                if self.spellings and source.selector:
+                    triage.spellings |= _spellings(batch, source.selector.columns)
+        return triage
+
+
+def _spellings(batch: Batch, columns: tuple[str, ...]) -> dict[str, str]:
+    cells = batch.chunk.cells(columns[0]) if len(columns) == 1 else None
+    typed = (
+        zip(map(cells.__getitem__, batch.rows.tolist()), batch.items, strict=True) if cells else ()
+    )
+    return {cell: item for cell, item in typed if isinstance(cell, str) and cell != item}
