@@ -21,11 +21,13 @@ from metricclust._core import plain
 from metricclust._core.errors import ModelError, show
 from metricclust._core.files import atomic
 from metricclust.engine.dendrogram import Dendrogram
+from metricclust.engine.distances import Distances
 from metricclust.engine.distinct import Examples
+from metricclust.engine.link import link
 from metricclust.engine.merges import MERGE
-from metricclust.engine.model import Leaders, Model
+from metricclust.engine.model import Leaders, Model, link_height
 from metricclust.engine.scale import Scale
-from metricclust.engine.settings import Cut, radius_argument
+from metricclust.engine.settings import MAX_MEMORY, Cut, radius_argument
 from metricclust.io.schema import Schema
 from metricclust.metrics import saving
 from metricclust.metrics.protocol import Metric
@@ -153,7 +155,25 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> tuple[Model, Schema
     cut, height = Cut(**header["cut"]), float(header["height"])
     model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
     _check(model)
+    if kind := saving.outdated(header["metric"]):
+        model = _migrated(model, kind, header["metric"]["state"])
     return model, read["schema"] and Schema(**read["schema"])
+
+
+def _migrated(model: Model, kind: type[Metric], state: dict[str, Any]) -> Model:
+    """The model under a metric's new rules. Its leaders keep their counts and their labels.
+
+    The tree is built again, so the next cut or update follows the new rules.
+    """
+    old, examples = model.leaders, model.leaders.examples()
+    metric = kind.migrated(state, examples, old.counts)
+    keys = metric.prepare(metric.fold(examples)) if examples else []
+    leaders = attrs.evolve(old, metric=metric, keys=keys, pivots=None)
+    tree = link(
+        Distances(leaders.space), old.counts, link_height(model.cut), old.weighted, MAX_MEMORY
+    )
+    tree = attrs.evolve(tree, leaf_names=old.examples)
+    return attrs.evolve(model, leaders=leaders, dendrogram=tree)
 
 
 def _decode(metric: Metric, data: Any) -> Any:

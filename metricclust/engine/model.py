@@ -40,7 +40,8 @@ class Leaders:
     @cached_property
     def _places(self) -> dict[Any, int]:
         keys = self.keys if all_keys(self.keys) else []
-        return dict(zip(keys, range(len(keys)), strict=True))
+        # Leaders of a migrated model may share a key. The first is the heaviest.
+        return dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
 
     def find(self, keys: Sequence[Any], keyed: bool) -> np.ndarray:
         """The leader that has each of these keys, or that is this very object; else -1."""

@@ -115,7 +115,9 @@ class RowWriter:
 
 
 def _kept(column: Any, keep: list[bool]) -> Sequence[Any]:
-    return column.filter(keep) if hasattr(column, "filter") else [*compress(column, keep)]
+    return (
+        column.take(np.flatnonzero(keep)) if hasattr(column, "take") else [*compress(column, keep)]
+    )
 
 
 def _spread(values: Sequence[Any], batch: Batch) -> Sequence[Any]:

@@ -60,6 +60,9 @@ class Metric:
     resolution: float | None = None
     #: Nearly all texts differ until they are folded, so a stream counts their forms instead.
     counts_forms: bool = False
+    #: Of a built-in metric: raised whenever its keys or distances change, so that saved models
+    #: are migrated.
+    edition: int = 1
 
     def __call__(self, a: Any, b: Any) -> float:
         """The distance between two items as the user has them."""
@@ -103,6 +106,11 @@ class Metric:
     def restore(self, state: Any) -> Metric:
         """The fitted metric that had this state."""
         return self
+
+    @classmethod
+    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Metric:
+        """The fitted metric for a model of an earlier `edition`, from its fields and leaders."""
+        raise NotImplementedError
 
     def encode(self, value: Any) -> Any:
         """Plain data for a key or an item, for `save`."""

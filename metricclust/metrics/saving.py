@@ -19,7 +19,7 @@ def describe(metric: Metric) -> dict[str, Any]:
     if is_built_in(metric):
         fields = [field for field in attrs.fields(type(metric)) if field.init]  # type: ignore[arg-type]
         options = {field.alias: getattr(metric, field.name) for field in fields}
-        return {"name": metric.name, "state": options}
+        return {"name": metric.name, "edition": metric.edition, "state": options}
     state = metric.state()
     if state is None and type(metric).fit is not Metric.fit:
         raise ModelError(
@@ -37,15 +37,26 @@ def identify(metric: Metric) -> dict[str, Any] | None:
     return {"origin": metric.origin, "options": options}
 
 
+def outdated(description: dict[str, Any]) -> type[Metric] | None:
+    """The class of a built-in metric whose rules have changed since it was saved."""
+    if description["name"] is None:
+        return None
+    kind, edition = built_in(description["name"]), description.get("edition", 1)
+    if edition > kind.edition:
+        raise ModelError(f"its metric {kind.name} is newer than this release; upgrade metricclust")
+    return kind if edition < kind.edition else None
+
+
 def rebuild(
     description: dict[str, Any], own: dict[str, Any] | None, given: Metric | None
 ) -> Metric:
+    """The saved metric; of an `outdated` one, a blank that can decode its examples."""
     name, state = description["name"], description["state"]
     if name is not None:
         if given is not None and not (is_built_in(given) and given.name == name):
             advice = either("pass no other", "leave --metric out")
             raise ModelError(f"the model holds its own metric, {name!r}; {advice}")
-        return built_in(name)(**state)
+        return built_in(name)() if outdated(description) else built_in(name)(**state)
     origin, options = (own["origin"], own["options"]) if own else (None, {})
     if given is None or is_built_in(given) or _differ(origin, given.origin):
         made = f"the model was made with your own metric{f', {origin}' if origin else ''}"

@@ -219,7 +219,11 @@ def test_text_reaches_a_workbook_as_text(run, write):
     texts = ["+44 20 7946 0000", "02134", "=1+1", "#N/A", " a\r\n\x1b ", "_x0041_", "<r>&</r>", "1"]
     write("a.jsonl", "\n".join(json.dumps({"k": "a", "text": text}) for text in texts))
     assert run("cluster a.jsonl -c k -o a.xlsx --clusters c.xlsx").status == 0
-    _, *rows = CalamineWorkbook.from_path("a.xlsx").get_sheet_by_index(0).to_python()
+    _, *rows = (
+        CalamineWorkbook.from_path("a.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     assert [row[2] for row in rows] == texts
     assert {cell.data_type for cell in openpyxl.load_workbook("a.xlsx").active["C"]} == {"s"}
 

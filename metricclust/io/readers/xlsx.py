@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, Any
 from xml.etree import ElementTree
 
@@ -24,7 +25,8 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
     calamine = optional("python_calamine", "reading Excel workbooks", "xlsx")
     with source.open_seekable() as file:
         try:
-            sheets = _sheets(source, reading, calamine.CalamineWorkbook.from_filelike(file))
+            load = partial(_load, calamine, book := calamine.CalamineWorkbook.from_filelike(file))
+            sheets = _sheets(source, reading, book.sheet_names, load)
             merged = [list(_merged(calamine, sheet, file)) for sheet in sheets]
         except (calamine.CalamineError, ElementTree.ParseError) as error:
             raise source.error(f"cannot read it as a workbook: {error}") from None
@@ -34,13 +36,20 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
         yield from grid.chunks(source.of_sheet(name), reading, blocks, typed=True)
 
 
-def _sheets(source: Source, reading: Reading, book: Any) -> list[Any]:
+def _load(calamine: Any, book: Any, name: str) -> Any:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _sheets(source: Source, reading: Reading, present: list[str], load: Any) -> list[Any]:
     """The sheets that were asked for, or the first with the wanted columns, or the largest."""
-    names = [find(name, book.sheet_names) for name in reading.sheet]
+    names = [find(name, present) for name in reading.sheet]
     if None in names:
-        absent, known = reading.sheet[names.index(None)], ", ".join(book.sheet_names)
+        absent, known = reading.sheet[names.index(None)], ", ".join(present)
         raise source.error(f"there is no sheet {absent!r}; the sheets are {known}")
-    sheets = map(book.get_sheet_by_name, dict.fromkeys(names or book.sheet_names))
+    sheets = map(load, dict.fromkeys(names or present))
     filled = [sheet for sheet in sheets if sheet.start]
     if names or len(filled) < 2:
         return filled
@@ -58,7 +67,7 @@ def _sheets(source: Source, reading: Reading, book: Any) -> list[Any]:
 
 def _merged(calamine: Any, sheet: Any, file: IO[bytes]) -> Iterator[_Run]:
     try:
-        ranges = sheet.merged_cell_ranges or ()
+        ranges = sheet.merged_cell_ranges
     except calamine.MergedCellsNotSupported:
         yield from _merged_in_opendocument(sheet.name, file)
     else:
