@@ -1,5 +1,6 @@
 """The same jobs beside the fastest usual way. Each side runs warm, in a process of its own."""
 
+import json
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -9,15 +10,23 @@ import numpy as np
 
 import metricclust as mc
 from benchmarks import measure, pages
-from datasets import public
+from datasets import logs, public
+from metricclust.metrics.log import messages, outcomes
+from metricclust.metrics.log.metric import _reading
 
 Tool = Callable[[Any], Any]
 _ROWS = 1000
 
 
 def ours(metric: str, items: Any, **options: Any) -> Any:
-    result = mc.cluster(items, metric, **options)
-    return (result.labels, result.patterns) if metric == "log" else result.labels
+    return mc.cluster(items, metric, **options).labels
+
+
+def our_logs(lines: list[str]) -> Any:
+    for cached in (_reading, messages.words, outcomes.of_text):  # No run gains from the last.
+        cached.cache_clear()
+    result = mc.cluster(lines, "log")
+    return result.labels, result.patterns
 
 
 def _condensed(n: int, strip: Callable[[int, int], np.ndarray]) -> np.ndarray:
@@ -95,6 +104,15 @@ def tipping(lines: list[str]) -> Any:
     return tipping.parse(lines, return_templates=True, return_masks=False)
 
 
+def parse_json(lines: list[str]) -> None:
+    for line in lines:
+        json.loads(line)
+
+
+def json_lines() -> list[str]:
+    return list(logs.generate(1_000_000, style="json"))
+
+
 def shuttle() -> np.ndarray:
     points, _ = public.vectors("shuttle")
     return (points - points.min(axis=0)) / np.ptp(points, axis=0)
@@ -125,7 +143,9 @@ JOBS = [
     _edit("20,000 domains, `edit`, the whole tree", "tranco_1m", 20_000,
           {MATRIX: partial(cdist, cut=100, criterion="maxclust")}, n_clusters=100),
     Job("394,310 Hadoop lines, `log`, with patterns", partial(public.lines, "Hadoop_full"),
-        partial(ours, "log"), {"Drain3": drain, "tipping": tipping}),
+        our_logs, {"Drain3": drain, "tipping": tipping}),
+    Job("1,000,000 generated JSON lines, `log`, with patterns", json_lines,
+        our_logs, {"`json.loads` alone": parse_json}),
     Job("58,000 Shuttle rows, radius 0.001, height 0.8", shuttle,
         partial(ours, "euclidean", radius=0.001, height=0.8),
         {"fastcluster, on 20,000 rows": partial(first_rows, height=0.8)}),

@@ -4,23 +4,28 @@
 
 A cluster is right if it holds exactly the lines of one labelled template. Grouping accuracy is the
 share of lines in right clusters. The F1 over groups counts each cluster and template once.
-The table is written into docs/logs.md.
+Noise is the share of events that are novel to a model of the other half of their log.
+The tables are written into docs/logs.md.
 """
 
+import random
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from statistics import fmean
 
 import metricclust as mc
 from benchmarks import pages
 from datasets import public
+from metricclust.engine.assign import NOVEL
+from metricclust.metrics.log.events import events
 
 Labels = Sequence[Hashable]
 
 
-def ours(lines: list[str]) -> Labels:
-    return mc.cluster(lines, "log").labels.tolist()
+def ours(lines: list[str], outcomes: bool) -> Labels:
+    return mc.cluster(lines, mc.metrics.Log(outcomes=outcomes)).labels.tolist()
 
 
 def drain(lines: list[str]) -> Labels:
@@ -37,11 +42,7 @@ def tip(lines: list[str]) -> Labels:
     return tipping.parse(lines, return_templates=False, return_masks=False)[0]
 
 
-TOOLS: dict[str, Callable[[list[str]], Labels]] = {
-    "metricclust": ours,
-    "Drain3": drain,
-    "tipping": tip,
-}
+PEERS: dict[str, Callable[[list[str]], Labels]] = {"Drain3": drain, "tipping": tip}
 
 
 def scores(truth: Labels, found: Labels) -> tuple[float, float]:
@@ -64,20 +65,36 @@ def _cell(pairs: Iterable[tuple[float, float]]) -> str:
     return " / ".join(f"{fmean(column):.3f}" for column in zip(*pairs, strict=True))
 
 
+def noise(system: str, outcomes: bool) -> float:
+    """The share of a random half of the events that is novel to a model of the other half."""
+    items = ["\n".join(event) for event in events(public.lines(system))]
+    random.Random(0).shuffle(items)
+    half = len(items) // 2
+    model = mc.cluster(items[:half], mc.metrics.Log(outcomes=outcomes))
+    return float((model.predict(items[half:]) == NOVEL).mean())
+
+
 def main() -> None:
     # For each system: its messages, then its raw lines.
     logs = [[load(system, raw) for raw in (False, True)] for system in public.LOG_SYSTEMS]
-    rows = []
-    for name, tool in TOOLS.items():
+    settings = [partial(ours, outcomes=outcomes) for outcomes in (False, True)]
+    found = [
+        [scores(truth, tool(lines)) for tool in settings for lines, truth in both] for both in logs
+    ]
+    rows = [
+        [system, *(_cell([pair]) for pair in pairs)]
+        for system, pairs in zip(public.LOG_SYSTEMS, found, strict=True)
+    ]
+    rows.append([f"**{cell}**" for cell in ("mean", *map(_cell, zip(*found, strict=True)))])
+    for name, tool in PEERS.items():
         found = [[scores(truth, tool(lines)) for lines, truth in both] for both in logs]
-        means = [_cell(column) for column in zip(*found, strict=True)]
-        if tool is ours:
-            for system, both in zip(public.LOG_SYSTEMS, found, strict=True):
-                rows.append([system, *(_cell([pair]) for pair in both)])
-            rows.append([f"**{cell}**" for cell in ("mean", *means)])
-        else:
-            rows.append([f"{name}, mean", *means])
-    pages.write("logs.md", "quality", pages.table(["system", "messages", "raw lines"], rows))
+        rows.append([f"{name}, mean", *map(_cell, zip(*found, strict=True)), "", ""])
+    header = ["system", "messages", "raw lines", "messages, by outcome", "raw lines, by outcome"]
+    pages.write("logs.md", "quality", pages.table(header, rows))
+
+    systems = [*public.LOG_SYSTEMS, "Hadoop_full"]
+    rows = [[name, *(f"{noise(name, on):.2%}" for on in (False, True))] for name in systems]
+    pages.write("logs.md", "noise", pages.table(["log", "bare templates", "by outcome"], rows))
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ def cluster(
     matrix = scan.matrix(len(found))
     tree = link(distances, counts, link_height(cut), weighted, max_memory, matrix)
 
-    examples = Examples(rows.items, rows.weights, distinct.of_row, found)
+    examples = Examples(rows.items, rows.weights, distinct.of_row, found, metric.counts_forms)
     kept = Leaders(
         metric, distances.space.keys, counts, examples, scan.radius, weighted, order == "canonical"
     )

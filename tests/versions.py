@@ -23,5 +23,5 @@ class Versions(mc.Metric):
     def pattern(self, keys, counts):
         return ".".join(min(n) if len(set(n)) == 1 else "<*>" for n in zip(*keys, strict=True))
 
-    def severity(self, item):
-        return "WARN" if item.startswith("v0") else "INFO"
+    def severity(self, form):
+        return "WARN" if form.startswith("v0") else "INFO"

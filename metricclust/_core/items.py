@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -108,10 +108,12 @@ def lone_cell(item: Any) -> Any:
 
 def as_items(items: Iterable[Any], start: int = 0) -> list[Any]:
     """The items as a new list, none of them missing. `start` is the first one's position."""
-    listed = list(iter_items(items))
-    if not all(
-        issubclass(kind, str | bytes | tuple | np.ndarray) for kind in set(map(type, listed))
-    ):
+    listed: list[Any] = []
+    kinds, coming = set[type](), iter_items(items)
+    while some := list(islice(coming, _SLICE)):  # Each is looked at while it is in the cache.
+        kinds.update(map(type, some))
+        listed += some
+    if not all(issubclass(kind, str | bytes | tuple | np.ndarray) for kind in kinds):
         for position, item in enumerate(listed, start):
             if is_missing(item):
                 raise ItemError(item, "is missing: drop it or fill it in", position)

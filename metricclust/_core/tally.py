@@ -7,10 +7,21 @@ from typing import Any
 import numpy as np
 
 
-class Tally:
-    """The first value that came with each key, and the weight of all that did."""
+def keep_least(kept: list[Any], places: Iterable[int], values: Iterable[Any]) -> None:
+    """Put each value in its place, if both are text and it sorts before what is there."""
+    for at, value in zip(places, values, strict=True):
+        if type(value) is str is type(kept[at]) and value < kept[at]:
+            kept[at] = value
 
-    def __init__(self) -> None:
+
+class Tally:
+    """The first value that came with each key, and the weight of all that did.
+
+    With `least`, the least text stands for its key instead, so that their order does not matter.
+    """
+
+    def __init__(self, least: bool = False) -> None:
+        self._least = least
         #: In order of arrival.
         self.values: list[Any] = []
         #: Key -> the position of its value.
@@ -30,6 +41,8 @@ class Tally:
         rows = np.flatnonzero(found >= known)
         fresh = rows[np.unique(found[rows], return_index=True)[1]]
         self.values.extend(map(values.__getitem__, fresh.tolist()))
+        if self._least:
+            keep_least(self.values, found.tolist(), values)
         self._counts.frombytes(bytes(8 * len(fresh)))
         np.add.at(self.counts, found, weights)
         return found, fresh

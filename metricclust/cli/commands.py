@@ -46,6 +46,8 @@ def cluster(args: Namespace) -> int:
         triage = pipeline.publish(
             result, outputs, views=screen.shown, values=args.rare, client=where.get("client")
         )
+    for remark in () if screen.shown else sorted(triage.remarks):
+        console.tell(remark)
     for view in views or [partial(terminal.summary, sort=args.sort)]:
         screen.show(partial(view, triage, top=args.top, width=screen.width, color=screen.color))
     return 0

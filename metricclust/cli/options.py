@@ -249,7 +249,7 @@ def _input(parser: ArgumentParser, weights: bool = True) -> None:
         action="store_const", const=0, dest="header_row")
     add("--sheet", "NAME", "a sheet of a workbook", many=True)
     add("--decimal", ".|,", "the decimal mark", choices=(".", ","))
-    add("--date-format", "FORMAT", "gower: how dates are written, such as %%d/%%m/%%Y", many=True)
+    add("--date-format", "FORMAT", "how dates are written, such as %%d/%%m/%%Y", many=True)
     add("--as-number", "NAME", "read a column as numbers", many=True)
     add("--as-text", "NAME", "gower: compare a column of numbers as labels", many=True)
 
@@ -267,7 +267,8 @@ def _results(parser: ArgumentParser) -> Callable[..., None]:
     add = _output(parser, "(- is standard output)")
     add("--clusters", "FILE", "write one row for each cluster, in the same formats")
     add("--report", "FILE.html", "write a page to explore the clusters, which works offline")
-    add("--show", "NAME", "give each cluster's commonest values of another column", many=True)
+    add("--show", "NAME", "give each cluster's commonest values of another column, of a field of a "
+        "log's lines, or of the word file", many=True)
     add("--time-column", "NAME", "a column of times, for first and last seen (Zeek: ts)")
     add("--sort", "ORDER", f"{', '.join(SORTS)} (default: size)", choices=SORTS, default="size")
     add("--top", "N|all", f"how many clusters to print (default: {TOP})",

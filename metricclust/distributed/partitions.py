@@ -49,7 +49,7 @@ class Partitions:
     def gather(
         cls, collection: Any, weights: Any, metric: Metric, client: Any, progress: bool
     ) -> "Partitions":
-        tally, tasks = Tally(), _counting(collection, weights, metric)
+        tally, tasks = Tally(metric.counts_forms), _counting(collection, weights, metric)
         with bar("Reading", len(tasks), progress) as advance:
             for part in _computed(tasks, client):
                 tally.count(part.positions, part.values, part.counts)
@@ -126,7 +126,7 @@ def _count(metric: Metric, number: int, part: tuple[Any, Any]) -> Tally:
     except ItemError as error:
         reason = f"in partition {number}, {error.reason}"
         raise ItemError(error.item, reason, error.position) from None
-    tally = Tally()
+    tally = Tally(metric.counts_forms)
     tally.count(identities, items, weights_argument(weights, len(items)))
     return tally
 

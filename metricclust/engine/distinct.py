@@ -1,9 +1,9 @@
 """From rows to distinct keys with counts, in the order that the engines will use."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain, compress
+from itertools import chain, compress, count
 from typing import Any
 
 import attrs
@@ -36,10 +36,9 @@ def dedupe(values: Sequence[Any]) -> tuple[Sequence[Any], np.ndarray, bool]:
     if not all_keys(values):
         return values, everyone, False
     if len(_sharing_hashes(values[:: len(values) // 4096 + 1])) > 8:
-        distinct = dict.fromkeys(paced(values))
-        place = dict(zip(distinct, range(len(distinct)), strict=True))
+        place: dict[Any, int] = defaultdict(count().__next__)
         places = np.fromiter(map(place.__getitem__, paced(values)), np.int64, len(values))
-        return list(distinct), places, True
+        return list(place), places, True
     # Few repeat, and sorting the hashes finds those at a fraction of the cost of a large dict.
     suspects, first, seen = _sharing_hashes(values), everyone.copy(), dict[Any, int]()
     first[suspects] = [seen.setdefault(values[at], at) for at in suspects.tolist()]
@@ -143,6 +142,8 @@ class Examples:
     weights: np.ndarray
     key_of_row: np.ndarray
     key_of_leader: np.ndarray
+    #: The least item instead. Where only forms are counted, no item is known to be commonest.
+    least: bool = False
 
     @classmethod
     def given(cls, items: Sequence[Any]) -> "Examples":
@@ -158,7 +159,10 @@ class Examples:
         examples = take(self.items, rows[starts])
         for k in np.flatnonzero(stops - starts > 1).tolist():
             mine = rows[starts[k] : stops[k]]
-            if all_keys(spellings := take(self.items, mine)):
+            spellings = take(self.items, mine)
+            if self.least and set(map(type, spellings)) == {str}:
+                examples[k] = min(spellings)
+            elif all_keys(spellings):
                 tally: Counter[Any] = Counter()
                 for spelling, weight in zip(spellings, self.weights[mine].tolist(), strict=True):
                     tally[spelling] += weight

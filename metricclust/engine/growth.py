@@ -45,7 +45,9 @@ def update(
     followed[unseen[rest]] = n + assignment
     added = unseen[found - n]
     keys = [*old.keys, *take(new.keys, added)]
-    examples = old.examples() + Examples(items, weights, new.of_row, added)()
+    examples = (
+        old.examples() + Examples(items, weights, new.of_row, added, old.metric.counts_forms)()
+    )
     counts = total_by(followed, new.counts, len(keys))
     counts[:n] += old.counts
 

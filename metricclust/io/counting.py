@@ -113,7 +113,7 @@ class ItemTally(Tally):
     """A tally of items, which knows roughly how many bytes it holds."""
 
     def __init__(self, metric: Metric, max_memory: float = math.inf) -> None:
-        super().__init__()
+        super().__init__(least=metric.counts_forms)
         self.metric, self.max_memory = metric, max_memory
         self.n_bytes, self._weight = 0, 0.0
 

@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 from tqdm import tqdm
 
-from metricclust._core.columns import no_column
+from metricclust._core.columns import label, no_column
 from metricclust._core.errors import InputError, ItemError, show
 from metricclust._core.wording import argument
 from metricclust.io import readers, survey
@@ -24,6 +24,9 @@ from metricclust.io.readers.jsonl import Records
 from metricclust.io.schema import Schema, type_of
 from metricclust.io.selection import Batch, Selector
 from metricclust.metrics.protocol import Metric
+
+#: What `show` calls the file of a row, unless a column has that name.
+FILE = "file"
 
 
 class Input:
@@ -41,6 +44,8 @@ class Input:
         watchlist: bool = False,
     ) -> None:
         self.takes, self.known, self.progress = metric.takes, known or Schema(), progress
+        #: The items have fields of their own, which may be shown like columns.
+        self.has_fields = "fields" in metric.views
         self.reading = _reading(files, metric, self.known, watchlist)
         self.sources, self.shareable = files.sources(follow), files.shareable
         self.live = self.sources[0].live is not None
@@ -204,10 +209,14 @@ def _reading(files: Files, metric: Metric, known: Schema, watchlist: bool) -> Re
     if known.headless and options["header_row"] is None:
         options["header_row"] = 0
     typed = metric.takes in ("record", "vector") or survey.needs_its_columns(known, metric.takes)
-    return Reading(
+    beside = [*options["show"], *filter(None, [options["time_column"]])]
+    inside = tuple(name for name in beside if "fields" in metric.views or label(name) == FILE)
+    reading = Reading(
         **options,
+        inside=inside,
         expected=() if known.sparse else known.columns,
-        tabular=bool(files.options.named) or typed or (known.headless and len(known.columns) > 1),
         watchlist=watchlist,
         events=metric.events if metric.takes == "event" else None,
     )
+    headless = known.headless and len(known.columns) > 1
+    return attrs.evolve(reading, tabular=bool(reading.named) or typed or headless)

@@ -78,13 +78,6 @@ class Options:
     as_number: tuple[str, ...] = attrs.field(default=(), converter=_names)
     as_text: tuple[str, ...] = attrs.field(default=(), converter=_names)
 
-    @property
-    def named(self) -> tuple[str, ...]:
-        """Every column that the user named. Each file must have them."""
-        single = filter(None, (self.weight_column, self.time_column))
-        named = (*self.columns, *self.ignore, *self.as_number, *self.as_text, *self.show, *single)
-        return tuple(dict.fromkeys(named))
-
 
 @attrs.frozen(kw_only=True)
 class Reading(Options):
@@ -92,9 +85,19 @@ class Reading(Options):
 
     #: A model's columns. Like the named ones, they show which row is the header.
     expected: tuple[str, ...] = ()
+    #: Names that need be no column's, as the items may have such a field.
+    inside: tuple[str, ...] = ()
     #: A file whose name tells nothing is a table, not one item a line.
     tabular: bool = False
     #: The file is a watchlist, whose layout no option settles.
     watchlist: bool = False
     #: Groups lines into events, as `Metric.events` does.
     events: Callable[[Iterable[str], re.Pattern[str] | None], Iterator[list[int]]] | None = None
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The columns that each file must have, because the user named them."""
+        beside = (name for name in (*self.show, self.time_column) if name not in self.inside)
+        typed = (*self.as_number, *self.as_text)
+        named = (*self.columns, *self.ignore, *typed, *beside, self.weight_column)
+        return tuple(dict.fromkeys(filter(None, named)))

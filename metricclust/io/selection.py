@@ -86,6 +86,8 @@ class Selector:
 
     def _items(self, chunk: Chunk) -> list[Any]:
         """One item a row; None or "" for a row with nothing to compare."""
+        if not self.columns:
+            return list(map(text, chunk.records()))
         if self.sparse:
             return self._sparse_items(chunk)
         columns = list(map(chunk.cleaned, self.columns))

@@ -94,6 +94,8 @@ def _picked(
 ) -> tuple[tuple[str, ...], bool]:
     """The columns of an item, out of those that the files have, and whether they are sparse."""
     fields, sparse = first.fields(), False
+    if isinstance(first, Records) and takes == "event" and not (reading.columns or reading.ignore):
+        return (), False  # Each record is an event.
     if isinstance(first, Records) and not reading.columns:
         seen, n_rows, n_cells = set(), 0, 0
         for chunk in rows():

@@ -28,7 +28,18 @@ def _column_weight(typed: str) -> tuple[str, float]:
     return name, float(weight)
 
 
+def _role(typed: str) -> tuple[str, str]:
+    role, equals, name = typed.partition("=")
+    if not equals:
+        raise ValueError("give ROLE=NAME, such as message=text")
+    return role.lower(), name
+
+
 LOG = (
+    Option("--no-outcomes", "outcomes", "bare templates: failures may join successes", sets=False),
+    Option(
+        "--field", "fields", "a record's message, level, time or outcome", "ROLE=NAME", _role, dict
+    ),
     Option("--mask", "masks", "text to treat as a value", "REGEX", collect=list),
     Option("--delimiters", "delimiters", "more characters that part words", "CHARS"),
 )

@@ -12,7 +12,6 @@ import copy
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
 from typing import Any, Literal, NamedTuple, Protocol
 
 import attrs
@@ -34,7 +33,9 @@ Kind = Literal[
 ]
 
 #: What a metric may show beyond its patterns, and the built-in metrics that do.
-VIEWS = {"severity": "log", "time": "log", "slots": "log", "domains": "dns or dns-shape"}
+VIEWS = dict.fromkeys(("severity", "outcome", "time", "slots", "fields"), "log") | {
+    "domains": "dns or dns-shape"
+}
 #: From the mildest to the worst.
 SEVERITIES = ("TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "ERROR", "FATAL")
 #: In a pattern, it stands for any run of characters, which may be empty.
@@ -147,12 +148,20 @@ class Metric:
         """Its own rules for matching these forms. None goes by the distance alone."""
         return None
 
-    def severity(self, item: Any) -> str | None:
-        """The view "severity": one of `SEVERITIES`, the same for all items of one form."""
+    def severity(self, form: Any) -> str | None:
+        """The view "severity": one of `SEVERITIES`."""
         raise NotImplementedError
 
-    def time(self, item: Any) -> datetime | None:
-        """The view "time": when the item happened."""
+    def failure(self, form: Any) -> str | None:
+        """The view "outcome": in a word or two, what went wrong; None if nothing did."""
+        raise NotImplementedError
+
+    def stamp(self, item: Any) -> Any:
+        """The view "time": when the item happened, as a date, a number, or text with a stamp."""
+        raise NotImplementedError
+
+    def field(self, item: Any, name: str) -> str | None:
+        """The view "fields": the value of one of the item's own fields, for `show`."""
         raise NotImplementedError
 
     def captures(self, pattern: str, item: Any) -> list[str] | None:

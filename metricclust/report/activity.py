@@ -1,51 +1,11 @@
 """When each cluster's rows happened: the first, the last, and counts in equal spans of time."""
 
-import math
-from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime, timedelta
-from decimal import Decimal
-from numbers import Real
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from metricclust._core.items import is_missing
-from metricclust._core.stamps import NO_YEAR, timestamp
-
 MAX_BINS = 96
 MINUTE, HOUR, DAY = 60, 3600, 86400
-_EPOCH = datetime(1970, 1, 1)
-_LATEST = 1e11  # In seconds, the year 5138: a larger number counts smaller units.
-
-
-def seconds(values: Sequence[Any]) -> np.ndarray:
-    """Seconds since 1970 for stamps, dates or numbers; NaN where there is no time."""
-    return np.fromiter(map(_seconds, values), float, len(values))
-
-
-def _seconds(value: Any) -> float:
-    if isinstance(value, str):
-        # A bare date is its midnight.
-        value = timestamp(value if len(value) > 10 else f"{value} 00:00:00")
-    elif isinstance(value, np.datetime64):
-        value = value.astype("datetime64[us]").item()
-    elif is_missing(value):
-        return math.nan
-    if isinstance(value, datetime):
-        naive = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
-        return (naive - _EPOCH).total_seconds()
-    if isinstance(value, date):
-        return (value - _EPOCH.date()).total_seconds()
-    if isinstance(value, Real | Decimal):
-        units = (float(value) / 1000**k for k in range(4))
-        return next((time for time in units if 0 <= time < _LATEST), math.nan)
-    return math.nan
-
-
-def stamp(seconds: float) -> str:
-    """A time in UTC, without a year if the log gave none."""
-    time = _EPOCH + timedelta(seconds=math.floor(seconds))
-    return time.isoformat(" ").removeprefix(f"{NO_YEAR}-")
 
 
 def span(seconds: int) -> str:

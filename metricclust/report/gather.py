@@ -1,22 +1,26 @@
 """Gathering a triage: from rows in memory, or in the pass over files that also writes them out."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import attrs
 import numpy as np
 
+from metricclust._core.columns import label
 from metricclust._core.errors import InputError
 from metricclust._core.items import iter_items
 from metricclust._core.parallel import Mapper, bar
 from metricclust._core.wording import command_line, on_command_line
 from metricclust.engine.clusters import Clusters
 from metricclust.io import output
-from metricclust.io.inputs import Input
+from metricclust.io.inputs import FILE, Input
 from metricclust.io.labelled import COLUMNS, ClusterColumns, Labelled
 from metricclust.io.selection import Batch
+from metricclust.metrics.protocol import Metric
+from metricclust.report.clock import Clock
 from metricclust.report.triage import Triage
 
 _CHUNK = 100_000
@@ -30,13 +34,15 @@ def from_memory(
     values: bool,
 ) -> Triage:
     """`rows` are items, labels and weights. A loaded model has none, so its leaders stand in."""
-    columns = _columns(show)
+    columns = _columns(show, clusters.metric, rows[0])
     stamps = None if times is None else list(iter_items(times))
     for name, column in [*columns.items(), ("times", stamps)]:
         if column is not None and len(column) != len(rows[0]):
             raise InputError(f"{name} has {len(column):,} values for {len(rows[0]):,} items")
 
     triage = Triage(clusters, list(columns), values)
+    timed = rows[0] if "time" in clusters.metric.views else ()
+    triage.clock = Clock((), *[lambda: stamps or map(clusters.metric.stamp, timed)] * 2)
     if not len(rows[0]) and clusters.n_leaders and not columns and stamps is None:
         rows = clusters.leader_items, clusters.leader_labels, clusters.leader_counts
         triage.stand_ins = True
@@ -47,9 +53,15 @@ def from_memory(
     return triage
 
 
-def _columns(show: Any) -> dict[str, list[Any]]:
+def _columns(show: Any, metric: Metric, items: Sequence[Any]) -> dict[str, list[Any]]:
     if show is None:
         return {}
+    names = [show] if isinstance(show, str) else show
+    if isinstance(names, list | tuple) and "fields" in metric.views:
+        found = {str(name): [metric.field(item, str(name)) for item in items] for name in names}
+        for name in (name for name, cells in found.items() if items and not any(cells)):
+            raise InputError(f"no item has the field {name!r}")
+        return found
     if isinstance(show, Mapping) or hasattr(show, "columns"):
         names = show if isinstance(show, Mapping) else show.columns
         return {str(name): list(iter_items(show[name])) for name in names}
@@ -90,6 +102,9 @@ class SecondPass:
         else:
             triage = self._feed(None, self.path)
         triage.unlabelled = source.n_empty
+        for name, tally in triage.context.items() if source.has_fields else ():
+            if tally.values and not any(tally.values) and name not in source.layout.names:
+                raise InputError(f"{source.title}: no column or field is called {name!r}")
         if self.wanted and counted and not self._by_row:
             triage.add(counted.examples, self.rows.labels, counted.counts)
         return triage
@@ -123,20 +138,49 @@ class SecondPass:
 
     def _feed(self, part: Input | None, path: str | None) -> Triage:
         source, triage = part or self.rows.input, self._triage()
-        columns = ClusterColumns(self.rows.clusters)
+        columns, file = ClusterColumns(self.rows.clusters), None
         with ExitStack() as stack:
             writer = path and stack.enter_context(output.opened(source, COLUMNS, path, self.format))
             for batch, labels, distances in self.rows.batches("labelling", part):
                 if writer:
                     writer.write(batch, columns(labels, distances))
                 if self._by_row and batch.items:
-                    shown = {name: batch.beside(name) for name in source.reading.show}
-                    clock = source.reading.time_column or batch.chunk.clock
-                    times = batch.beside(clock) if clock else None
-                    triage.add(batch.items, labels, batch.weights, shown, times)
+                    if batch.chunk.file != file:
+                        triage.clock = self._clock(file := batch.chunk.file)
+                    shown = {name: self._beside(batch, name) for name in source.reading.show}
+                    triage.add(batch.items, labels, batch.weights, shown, self._times(batch))
                 if self.spellings and source.selector:
                     triage.spellings |= _spellings(batch, source.selector.columns)
+        triage.clock = Clock()  # It need not travel back either.
         return triage
+
+    def _beside(self, batch: Batch, name: str) -> list[Any]:
+        """For each item: its cell in a column, or else its file, or else a field of its own."""
+        if batch.chunk.has(name):
+            return batch.beside(name)
+        if label(name) == FILE:
+            return [batch.chunk.file] * len(batch.items)
+        metric = self.rows.clusters.metric
+        if "fields" not in metric.views:  # These records lack it, but others have it.
+            return [None] * len(batch.items)
+        return [metric.field(item, name) for item in batch.items]
+
+    def _times(self, batch: Batch) -> list[Any] | None:
+        metric = self.rows.clusters.metric
+        if name := self.rows.input.reading.time_column or batch.chunk.clock:
+            return self._beside(batch, name)
+        return list(map(metric.stamp, batch.items)) if "time" in metric.views else None
+
+    def _clock(self, file: str) -> Clock:
+        source = self.rows.input
+
+        def times(at: int) -> Iterator[Any]:
+            for batch in source.part(at).batches(None):
+                yield from self._times(batch) or ()
+
+        at = [each.name for each in source.sources].index(file)
+        formats = source.reading.date_format or source.known.date_format
+        return Clock(formats, partial(times, at), partial(times, 0))
 
 
 def _spellings(batch: Batch, columns: tuple[str, ...]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from metricclust._core.text import number, plural, share
 from metricclust._core.wording import argument
 from metricclust.engine.assign import NOISE, NOVEL
 from metricclust.report import heights
-from metricclust.report.activity import stamp
+from metricclust.report.clock import stamp
 from metricclust.report.triage import Triage, unit
 
 _NEARLY_ALL = 0.9
@@ -45,6 +45,7 @@ def notes(triage: Triage) -> list[str]:
     found = []
     if activity.n_bins:
         found.append(f"From {stamp(activity.first.min())} to {stamp(activity.last.max())}")
+    found += sorted(triage.remarks)
     if triage.stand_ins:
         found.append("A saved model keeps one example for each leader: those are the members here")
     if (seen := int(triage.result.leader_counts.sum())) != sizes.sum():

@@ -9,8 +9,13 @@ const PAGE = 100;
 const count = (n) => n.toLocaleString("en-US");
 const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const short = (x) => String(Number(x.toPrecision(4)));
-const stamp = (seconds) =>
-  new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ").replace(`${data.time.no_year}-`, "");
+// Times without a year lie in years that are all alike.
+function stamp(seconds) {
+  const { yearless, leap_year: year } = data.time;
+  const dated = Math.abs(seconds - yearless) >= 100 * year;
+  const time = dated ? seconds : yearless + ((seconds - yearless + 100 * year) % year);
+  return new Date(time * 1000).toISOString().slice(dated ? 0 : 5, 19).replace("T", " ");
+}
 
 // el("td.number", {title: "..."}, child, ...): empty children are skipped, arrays flattened.
 function el(name, ...children) {
@@ -150,7 +155,7 @@ const numbers = (name, key, rising) =>
   ({ name, key, rising, kind: "number", cell: (row) => count(key(row)) });
 
 const clusterWords = (cluster) => [
-  cluster.pattern, cluster.representative, cluster.severity ?? "",
+  cluster.pattern, cluster.representative, cluster.severity ?? "", cluster.failure ?? "",
   ...[...cluster.members, ...(oddById.get(cluster.id)?.variants ?? [])].map(([pieces]) => pieces.join("")),
   ...[...cluster.context, cluster.domains ?? [], ...cluster.slots.map((slot) => slot.values)]
     .flat().map(([text]) => text),
@@ -168,7 +173,7 @@ function clusterList(clusters, { sortedBy, below = examples, extra } = {}) {
     numbers(data.unit, (c) => c.size),
     numbers("Distinct", (c) => c.distinct),
     extra,
-    data.has_severity && { name: "Severity", key: (c) => c.rank, cell: (c) => badge(c.severity) },
+    data.has_severity && { name: "Severity", key: (c) => c.rank, cell: (c) => [badge(c.severity), c.failure && el("span.aside", ` ${c.failure}`)] },
     {
       name: "Pattern", kind: "wide", rising: true, key: (c) => c.pattern,
       cell: (c) => [el("div.clamp", pattern(c.brief ?? c.pattern)), below(c)],

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from metricclust._core.stamps import NO_YEAR
 from metricclust._core.text import clip, number, plural, safe
-from metricclust.metrics.protocol import SEVERITIES
 from metricclust.report import diff, heights, rare, tree
 from metricclust.report.activity import span
+from metricclust.report.clock import LEAP_YEAR, YEARLESS
 from metricclust.report.domains import Domains, roll_up
 from metricclust.report.triage import Cluster, Triage, gist, unit
 
@@ -115,8 +114,8 @@ def _cluster(triage: Triage, cluster: Cluster, allowance: int) -> dict[str, Any]
         ],
     }
     if triage.has_severity:
-        rank = SEVERITIES.index(cluster.severity) if cluster.severity else -1
-        shown |= {"severity": cluster.severity, "rank": rank}
+        rank = int(triage.gravity[cluster.id])
+        shown |= {"severity": cluster.severity, "rank": rank, "failure": cluster.failure}
     if triage.of_events:
         shown["brief"] = _text(triage.metric.brief(cluster.pattern))
     if cluster.first_seen is not None:
@@ -194,7 +193,8 @@ def _time(triage: Triage) -> dict[str, Any] | None:
         "step": activity.width,
         "span": span(activity.width),
         "counts": activity.overall(),
-        "no_year": NO_YEAR,
+        "yearless": YEARLESS,
+        "leap_year": LEAP_YEAR,
     }
 
 

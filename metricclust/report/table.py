@@ -8,7 +8,7 @@ import numpy as np
 
 from metricclust._core.text import as_text
 from metricclust.engine.clusters import Clusters
-from metricclust.report.activity import stamp
+from metricclust.report.clock import stamp
 from metricclust.report.triage import Triage
 
 _TOP_VALUES = 5
@@ -27,6 +27,8 @@ def clusters(triage: Triage, sort: str = "size") -> dict[str, list[Any]]:
     }
     if triage.has_severity:
         columns["severity"] = list(map(triage.severity, labels))
+    if "outcome" in triage.metric.views:
+        columns["failure"] = list(map(triage.failure, labels))
     if triage.activity.n_bins:
         columns["first_seen"] = _stamps(triage.activity.first[ids])
         columns["last_seen"] = _stamps(triage.activity.last[ids])

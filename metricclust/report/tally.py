@@ -18,8 +18,8 @@ class ClusterTally(Tally):
     the lighter half is dropped: `complete` turns false, and counts become lower bounds.
     """
 
-    def __init__(self, limit: int) -> None:
-        super().__init__()
+    def __init__(self, limit: int, least: bool = False) -> None:
+        super().__init__(least)
         self.limit = limit
         self.complete = True
         self._labels = array("q")

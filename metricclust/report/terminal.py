@@ -12,7 +12,7 @@ from metricclust._core.wording import either
 from metricclust.metrics.protocol import Metric
 from metricclust.report import TOP, heights, overview
 from metricclust.report import rare as rarities
-from metricclust.report.activity import stamp
+from metricclust.report.clock import stamp
 from metricclust.report.domains import Domain, Domains, roll_up
 from metricclust.report.layout import Line, Listing, excerpt, render
 from metricclust.report.triage import Cluster, Triage, gist, unit
@@ -150,9 +150,15 @@ def _not_shown(triage: Triage, ids: list[int]) -> str:
     text = f"Not shown: {plural(len(ids), 'cluster')} with {rows}"
     if triage.has_severity:
         levels = Counter(map(triage.severity, ids))
-        severe = ", ".join(f"{levels[name]:,} {name}" for name in _STYLES if levels[name])
+        quiet = sum(_fails_quietly(triage.severity(at), triage.failure(at)) for at in ids)
+        counts = [f"{levels[name]:,} {name}" for name in _STYLES if levels[name]]
+        severe = ", ".join(counts + [f"{plural(quiet, 'failure')} at a lower level"] * bool(quiet))
         return f"{text} ({severe})." if severe else f"{text}."
     return f"{text} ({plural(alone, 'singleton')})." if 0 < alone < len(ids) else f"{text}."
+
+
+def _fails_quietly(severity: str | None, failure: str | None) -> bool:
+    return failure is not None and severity not in _STYLES
 
 
 def _nearby(triage: Triage) -> Iterator[Line]:
@@ -216,6 +222,8 @@ def _cluster_lines(listing: Listing, cluster: Cluster, metric: Metric) -> list[T
     if of_events and len(lines) == 1 and "<*>" in lines[0].plain:
         example = metric.brief(cluster.representative.partition("\n")[0])
         lines += listing.aside(Text(excerpt(example, example, listing.room - 2, "event").plain))
+    if _fails_quietly(cluster.severity, cluster.failure):
+        lines += listing.aside(Text(f"failure: {safe(cluster.failure or '')}"))
     return lines + _context(listing, cluster)
 
 

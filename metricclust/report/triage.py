@@ -17,7 +17,8 @@ from metricclust.engine.clusters import Clusters
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.metrics.protocol import SEVERITIES, Metric, require_view
 from metricclust.report import SORTS, heights
-from metricclust.report.activity import Activity, seconds
+from metricclust.report.activity import Activity
+from metricclust.report.clock import Clock
 from metricclust.report.domain_index import DomainIndex
 from metricclust.report.slots import Slot, Slots
 from metricclust.report.tally import ClusterTally
@@ -41,6 +42,8 @@ class Cluster:
     #: The commonest members, with their rows.
     members: list[tuple[str, int]]
     severity: str | None
+    #: What went wrong, in a word or two.
+    failure: str | None
     #: Seconds since 1970.
     first_seen: float | None
     last_seen: float | None
@@ -81,13 +84,17 @@ class Triage:
         self.unlabelled = 0
         #: The rows added are a model's leaders, each standing for the rows that followed it.
         self.stand_ins = False
-        self.members = ClusterTally(result.n_leaders + SPARE)
+        self.members = ClusterTally(result.n_leaders + SPARE, least=self.metric.counts_forms)
         self.context = {name: ClusterTally(result.n_leaders + SPARE) for name in show}
         self.activity = Activity(n_labels)
+        #: The caller gives each file its own.
+        self.clock = Clock()
+        #: What was assumed in reading the times.
+        self.remarks: set[str] = set()
         self.slots = Slots(result) if values and "slots" in self.metric.views else None
         #: Cells that differ from their items, as by a space. The caller notes them.
         self.spellings: dict[str, str] = {}
-        self._worst = np.full(n_labels, -1)
+        self._worst, self._failures = np.full(n_labels, -1), dict[int, str]()
 
     def add(
         self,
@@ -100,7 +107,7 @@ class Triage:
         """Count a chunk of rows. Items may carry their own times, unless `times` is given."""
         labels = np.asarray(labels, np.int64)
         weights = np.ones_like(labels) if weights is None else np.asarray(weights, np.int64)
-        for derived in ("distinct", "domain_index"):
+        for derived in ("distinct", "domain_index", "gravity"):
             self.__dict__.pop(derived, None)
         np.add.at(self.sizes, labels, weights)
         identities = self._identities(items, labels)
@@ -109,11 +116,12 @@ class Triage:
             cells = list(map(as_text, (columns or {})[name]))
             tally.add(zip(labels.tolist(), cells, strict=True), cells, labels, weights)
         if times is None and "time" in self.metric.views and not self.stand_ins:
-            times = list(map(self.metric.time, items))
+            times = list(map(self.metric.stamp, items))
         if times is not None:
-            self.activity.add(seconds(times), labels, weights)
-        if self.has_severity:
-            np.maximum.at(self._worst, labels, self._severity_ranks(items, identities))
+            self.activity.add(self.clock.seconds(times), labels, weights)
+            self.remarks.update(filter(None, [self.clock.remark]))
+        if self.has_severity or "outcome" in self.metric.views:
+            self._judge(items, identities, labels)
         if self.slots and not self.stand_ins:
             self.slots.add(items, labels.tolist(), weights.tolist())
 
@@ -126,7 +134,12 @@ class Triage:
         for name, tally in self.context.items():
             tally.absorb(other.context[name])
         self.activity.absorb(other.activity)
+        self.remarks |= other.remarks
         np.maximum(self._worst, other._worst, out=self._worst)
+        self._failures |= {
+            label: min(said, self._failures.get(label, said))
+            for label, said in other._failures.items()
+        }
         if self.slots and other.slots:
             self.slots.absorb(other.slots)
 
@@ -142,11 +155,28 @@ class Triage:
             else list(zip(labels.tolist(), map(as_text, items), strict=True))
         )
 
-    def _severity_ranks(self, items: Sequence[Any], forms: Sequence[Hashable]) -> np.ndarray:
-        ranks = {None: -1} | {name: rank for rank, name in enumerate(SEVERITIES)}
-        examples = dict(zip(forms, items, strict=True))
-        rank_of = {form: ranks[self.metric.severity(item)] for form, item in examples.items()}
-        return np.fromiter(map(rank_of.__getitem__, forms), int, len(forms))
+    def _judge(
+        self, items: Sequence[Any], identities: Sequence[Hashable], labels: np.ndarray
+    ) -> None:
+        """Note the worst severity and a failure of each cluster. One item of a kind tells."""
+        metric, rows = (
+            self.metric,
+            list(dict(zip(identities, range(len(items)), strict=True)).values()),
+        )
+        for form, label in zip(
+            metric.fold([items[at] for at in rows]), labels[rows].tolist(), strict=True
+        ):
+            if self.has_severity and (severity := metric.severity(form)):
+                self._worst[label] = max(self._worst[label], SEVERITIES.index(severity))
+            if "outcome" in metric.views and (failure := metric.failure(form)):
+                self._failures[label] = min(failure, self._failures.get(label, failure))
+
+    @cached_property
+    def gravity(self) -> np.ndarray:
+        """By label, a rank by severity, in which a failure is above the routine of any level."""
+        ranks, failed = 2 * self._worst, list(self._failures)
+        ranks[failed] = np.maximum(ranks[failed], 2 * SEVERITIES.index("NOTICE")) + 1
+        return ranks
 
     @cached_property
     def distinct(self) -> np.ndarray:
@@ -167,6 +197,9 @@ class Triage:
         """The worst severity among a cluster's lines."""
         return SEVERITIES[self._worst[label]] if self._worst[label] >= 0 else None
 
+    def failure(self, label: int) -> str | None:
+        return self._failures.get(label)
+
     def ranked(self, sort: str) -> np.ndarray:
         """The clusters that have rows, in this order; ties go to the larger."""
         if sort not in SORTS:
@@ -181,7 +214,7 @@ class Triage:
             return ids
         keys = {
             "distinct": -self.distinct,
-            "severity": -self._worst,
+            "severity": -self.gravity,
             "first-seen": self.activity.first,
         }
         return ids[np.argsort(keys[sort][ids], kind="stable")]
@@ -206,6 +239,7 @@ class Triage:
             heading=commonest[0][0] if alone else pattern,
             members=commonest,
             severity=self.severity(label),
+            failure=self.failure(label),
             first_seen=float(self.activity.first[label]) if timed else None,
             last_seen=float(self.activity.last[label]) if timed else None,
             context={name: of.commonest(label, _TOP_VALUES) for name, of in self.context.items()},

@@ -15,7 +15,7 @@ from datasets import logs, public
 from metricclust._core.errors import InputError, ItemError
 from metricclust.metrics import Log
 from metricclust.metrics.log.events import events
-from metricclust.metrics.log.masking import MAX_LENGTH
+from metricclust.metrics.log.forms import MAX_LENGTH
 from metricclust.metrics.log.patterns import MASK, gaps
 
 STAMP = "2025-03-14 09:00:00,123 "
@@ -92,7 +92,7 @@ def test_a_long_log_folds_to_few_forms():
         (["Disk ERROR", "Network ERROR"], [0, 1]),
         (["sent 12 B", "sent 1.5 KB", "sent nothing"], [0, 0, 1]),
         (["no table 'a'", "no table 'b'"], [0, 0]),
-        (["login user=ann ok=true", "login user=bob ok=false", "logout user=ann"], [0, 0, 1]),
+        (["login user=ann new=true", "login user=bob new=false", "logout user=ann"], [0, 0, 1]),
         ([f"user {name} logged in" for name in ("ann", "bob", "cy")], [0, 0, 0]),
         ([f"no such user {name} here" for name in [*"ghijklmn", "billing"]], [0] * 9),
         ([f"the pump {verb} again" for verb in ("started", "stopped", "failed")], [0, 1, 2]),
@@ -106,7 +106,7 @@ def test_a_long_log_folds_to_few_forms():
         (
             [
                 '10.0.0.1 - - [14/Mar/2025:09:00:00 +0000] "GET /a HTTP/1.1" 200 1 "-" "curl/8"',
-                '10.0.0.2 - ann [14/Mar/2025:09:00:01 +0000] "GET /b HTTP/1.1" 404 2 "-" "A B (C)"',
+                '10.0.0.2 - ann [14/Mar/2025:09:00:01 +0000] "GET /a/b HTTP/1.1" 206 2 "-" "A (C)"',
                 '10.0.0.1 - - [14/Mar/2025:09:00:02 +0000] "POST /a HTTP/1.1" 200 1 "-" "curl/8"',
             ],
             [0, 0, 1],
@@ -172,7 +172,7 @@ def test_a_header_that_varies_is_learned(header):
 @pytest.mark.parametrize("style", logs.STYLES)
 def test_statements_are_found_in_every_style(style):
     ((lines, truth),) = logs.blocks(3000, 1, style, traces=True)
-    result = mc.cluster(lines, "log")
+    result = mc.cluster(lines, Log(outcomes=False))
     assert min(scores(truth, result.labels.tolist())) > 0.85
     assert_patterns_match(result, lines)
 
@@ -180,7 +180,7 @@ def test_statements_are_found_in_every_style(style):
 def test_formats_in_one_file_are_learned_apart():
     styles = ["log4j", "glog", "json"]
     lines = [line for style in styles for line in logs.generate(500, style=style)]
-    labels = groups(lines)
+    labels = groups(lines, Log(outcomes=False))
     served = {label for label, line in zip(labels, lines, strict=True) if "Served" in line}
     assert len(served) == 1
 
@@ -333,10 +333,10 @@ def test_accuracy_and_patterns_on_real_logs(raw):
     for system in public.LOG_SYSTEMS:
         lines, truth = load(system, raw)
         assert len(list(events(lines))) == len(lines)
-        result = mc.cluster(lines, "log")
-        assert_patterns_match(result, lines)
+        assert_patterns_match(mc.cluster(lines, "log"), lines)
+        result = mc.cluster(lines, Log(outcomes=False))
         accuracies.append(scores(truth, result.labels.tolist())[0])
-    assert np.mean(accuracies) >= 0.92
+    assert np.mean(accuracies) >= 0.955
 
 
 @real

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from datasets import logs
-from metricclust.metrics.log.events import MAX_LINES, MAX_UNSTAMPED, events
+from metricclust.metrics.log.events import MAX_ANNOUNCED, MAX_LINES, events
 
 STAMP = "2025-03-14 09:00:00,123 "
 JAVA = [
@@ -68,8 +68,8 @@ def test_a_message_of_several_lines_is_one_event():
 
 
 def test_one_stamp_does_not_swallow_a_file_of_bare_messages():
-    sizes = [len(event) for event in events([STAMP + "begin"] + ["a message"] * 100)]
-    assert sizes == [1 + MAX_UNSTAMPED] + [1] * (100 - MAX_UNSTAMPED)
+    sizes = [len(event) for event in events([STAMP + "begin:"] + ["a message"] * 100)]
+    assert sizes == [1 + MAX_ANNOUNCED] + [1] * (100 - MAX_ANNOUNCED)
 
 
 @pytest.mark.parametrize("style", logs.STYLES)
@@ -117,6 +117,5 @@ def test_the_shortcut_for_stamped_lines_changes_no_event(monkeypatch):
     kinds += ["java.io.IOException: no", "[12:00:00] up", "Traceback (most recent call last):"]
     lines = random.Random(0).choices(kinds, k=20_000)
     quick = list(events(lines))
-    never = property(lambda _: False, lambda *_: None)
-    monkeypatch.setattr("metricclust.metrics.log.events._Reader.steady", never, raising=False)
+    monkeypatch.setattr("metricclust.metrics.log.events._PLAIN_START", re.compile("never"))
     assert list(events(lines)) == quick

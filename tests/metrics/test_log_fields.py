@@ -6,8 +6,14 @@ from hypothesis import strategies as st
 
 from metricclust._core.stamps import NO_YEAR, timestamp
 from metricclust.metrics.log import Log
-from metricclust.metrics.log.fields import severity
 from metricclust.metrics.protocol import SEVERITIES
+
+
+def severity(line):
+    """The level that the line states."""
+    ((kind, _, _),) = Log().prepare(Log().fold([line]))
+    return kind.partition(" ")[0] or None
+
 
 LEVELS = [
     ("2025-03-14 09:00:00,123 INFO [main] a.B: moved from OK to ERROR", "INFO"),
@@ -46,12 +52,6 @@ def test_severity(line, level):
     assert severity(line) == level
 
 
-@pytest.mark.parametrize(("line", "level"), LEVELS)
-def test_the_metric_sees_the_same_severity_through_its_masks(line, level):
-    ((kind, _, _),) = Log().prepare(Log().fold([line]))
-    assert kind.partition(" ")[0] == (level or "")
-
-
 @pytest.mark.parametrize(
     ("line", "time"),
     [
@@ -80,7 +80,7 @@ def test_the_metric_sees_the_same_severity_through_its_masks(line, level):
     ],
 )
 def test_timestamp(line, time):
-    assert timestamp(line) == (time and datetime.fromisoformat(time))
+    assert timestamp(Log().stamp(line)) == (time and datetime.fromisoformat(time))
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

@@ -26,7 +26,7 @@ def log_lines():
 
 @pytest.fixture(scope="session")
 def log(log_lines):
-    return mc.cluster(log_lines, "log", height=0.2)
+    return mc.cluster(log_lines, mc.metrics.Log(outcomes=False), height=0.2)
 
 
 @pytest.fixture(scope="session")

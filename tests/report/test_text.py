@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from metricclust._core.text import clip, clip_words, safe, share
-from metricclust.metrics.log.display import brief
+from metricclust.metrics import Log
 from metricclust.report import diff
 
 
@@ -47,6 +47,7 @@ def test_clipping_spares_long_names_and_wildcards():
 
 
 def test_brief_drops_the_stamp_and_packages_but_not_host_names():
+    brief = Log().brief
     assert brief("<*> WARN [main] org.shop.<*>.Cart: full") == "[main] …Cart: full"
     assert brief("2024-05-01T12:00:00Z ERROR no db.example.com") == "no db.example.com"
     assert brief("ERROR is a word here") == "ERROR is a word here"

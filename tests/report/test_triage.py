@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metricclust as mc
-from metricclust.metrics.log import fields
 from metricclust.report import overview, table, triage
-from metricclust.report.activity import MAX_BINS, Activity, seconds, stamp
+from metricclust.report.activity import MAX_BINS, Activity
+from metricclust.report.clock import Clock, stamp
 from metricclust.report.triage import Triage
 
 ROWS = st.tuples(st.text("ab", min_size=1, max_size=4), st.integers(1, 5), st.sampled_from("xyz"))
@@ -61,9 +61,11 @@ def test_times_of_every_kind():
     kinds = [epoch, int(epoch) * 1000, str(epoch), "2024-05-01", "2024-05-01T00:00:00Z"]
     kinds += [day.astimezone(timezone(timedelta(hours=2))), date(2024, 5, 1)]
     kinds += [pd.Timestamp("2024-05-01"), np.datetime64("2024-05-01")]
-    assert seconds(kinds).tolist() == [epoch] * len(kinds)
-    assert np.isnan(seconds([None, "", "-", pd.NaT, np.nan, np.inf, np.datetime64("NaT")])).all()
-    assert stamp(seconds(["Jun  9 06:06:20 host sshd[1]: up"])[0]) == "06-09 06:06:20"
+    assert Clock().seconds(kinds).tolist() == [epoch] * len(kinds)
+    assert np.isnan(
+        Clock().seconds([None, "", "-", pd.NaT, np.nan, np.inf, np.datetime64("NaT")])
+    ).all()
+    assert stamp(Clock().seconds(["Jun  9 06:06:20 host sshd[1]: up"])[0]) == "06-09 06:06:20"
 
 
 def test_a_log_gives_its_severity_and_times_from_its_stamps(log, log_lines):
@@ -77,7 +79,7 @@ def test_a_log_gives_its_severity_and_times_from_its_stamps(log, log_lines):
         ]
         assert (first, last) == (min(stamps), max(stamps))
     assert log.table("first-seen")["first_seen"] == sorted(rows["first_seen"])
-    assert log.table("distinct")["distinct"] == [2, 1, 1, 1]
+    assert log.table("distinct")["distinct"] == [2, 2, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,11 @@ def test_a_log_gives_its_severity_and_times_from_its_stamps(log, log_lines):
     ],
 )
 def test_the_worst_severity_is_that_of_reading_every_line(lines, masks):
-    assert list(map(fields.severity, lines)) == ["INFO", "ERROR", "INFO"]
+    assert list(map(mc.metrics.Log().severity, mc.metrics.Log().fold(lines))) == [
+        "INFO",
+        "ERROR",
+        "INFO",
+    ]
     assert mc.cluster(lines, mc.metrics.Log(masks), n_clusters=1).table()["severity"] == ["ERROR"]
 
 

@@ -47,7 +47,7 @@ def format_of(source: Source, reading: Reading) -> str:
         return "parquet"
     is_json = start.startswith(("{", "["))
     tabular = reading.tabular or _has_expected(start, is_json, reading)
-    if named == "jsonl" and reading.events and not tabular and not start.startswith("["):
+    if named == "jsonl" and reading.events and not tabular and not re.match(r"\[\s*\{", start):
         return "lines"  # A metric that takes events reads JSON lines itself.
     if named:
         return named

@@ -98,7 +98,7 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
     if _is_document(first, source.live is not None):
         yield from _document(source, "".join(chain(first, *blocks)))
         return
-    number = 0
+    number, compared = 0, reading.columns or reading.expected
     for block in chain([first], blocks):
         numbers, values, decode = [], [], _decoder("".join(block)).decode
         for line in block:
@@ -109,7 +109,10 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
                     values.append(decode(line))
                     _check_depth(values[-1], line)
                 except (ValueError, RecursionError) as error:
-                    raise source.error(_fault(error), number) from None
+                    if not (reading.events and compared):
+                        raise source.error(_fault(error), number) from None
+                    # In a log, a broken line is an event like any other.
+                    values[len(numbers) - 1 :] = [{compared[0]: line}]
         if values:
             yield _records(source, numbers, values)
 

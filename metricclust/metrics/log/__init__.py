@@ -1,8 +1,10 @@
 """Log lines, grouped by the statement that wrote them.
 
-    event --masking--> form --headers, messages--> words --variables--> key
+    lines --envelopes, events--> event --masking--> form --records, fields, outcomes--> reading
+          --headers, messages--> words --variables--> key
 
-`events` and `fields` are light, for readers and reports; `Log` is loaded on first use.
+Only masking sees every event; the later layers see each distinct form once. `events` is light, so
+`Log` is loaded on first use.
 """
 
 from typing import TYPE_CHECKING, Any

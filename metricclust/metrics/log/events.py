@@ -1,156 +1,210 @@
-"""Grouping the lines of a log into events: a stack trace belongs to the line that announced it."""
+"""Grouping the lines of a log into events. A line continues another only on evidence."""
 
+import heapq
+import math
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from metricclust.metrics.log.fields import severity
+from metricclust.metrics.log import envelopes, outcomes
+from metricclust.metrics.log.levels import find_severity
+from metricclust.metrics.log.traces import CHAINED, CRASH, EXCEPTION, FRAME, TRACEBACK
 
 # An event is cut here, so that no input makes one grow without end.
 MAX_LINES = 10_000
-# After this many ordinary lines in a row, the log has stopped stamping its events.
-MAX_UNSTAMPED = 8
+# A header that ends in a colon announces at most this many lines that show no other evidence.
+MAX_ANNOUNCED = 8
+# An event is over once other sources have written this many lines since its last.
+MAX_IDLE = 1_000
+# Or once so many sources have open events.
+_MOST = 64
 
-_THROWN = r"(?:[\w$]+(?:\.|::|\\))*[\w$]*(?:Exception|Error|Throwable|Interrupt|Fault)[\w$]*+"
-#: A line that names an exception, in the group `name`.
-EXCEPTION = re.compile(
-    r'(?:Caused by: |Exception in thread "[^"\n]*" |Unhandled [Ee]xception[.:] |Uncaught )?'
-    rf"(?=[\w$.:\\]{{1,200}}(?![\w$.:\\]))(?P<name>{_THROWN})(?=:|\s*$| \()"
-)
-TRACEBACK = "Traceback (most recent call last)"
-_CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
-FRAME = re.compile(r'\s+(?:at \S|File "|from \S+:\d|\.\.\. \d+ )')
 _TRACE_PART = re.compile(
     r"Caused by:|Suppressed:|[Ss]tack ?(?:back)?trace:\s*$|goroutine \d+ \[|--- End of |#\d+ +[/{]"
-    r"|#\d+ +0x|at [\w$.<>/]+\(|\.\.\. \d+ more|[\]})]+[,;]?\s*$"
+    r"|#\d+ +0x|at [\w$.<>/]+\(|\.\.\. \d+ more|\[signal SIG|note: run with `RUST_BACKTRACE"
 )
+_CLOSER = re.compile(r"\s*[\]})>]+[,;]?\s*$")
 _GO_FRAME = re.compile(r"created by |\S+\(.*\)\s*$")
-_STAMP = re.compile(
-    r"\d{4}[-/.]\d\d[-/.]\d\d|\d:\d\d?:\d|\d\d/\w\w\w?/\d\d"
-    r"|^\[?(?:\d{6,8}[ T-]\d{6}|[12]\d{9}\.\d+|\d\d:\d\d\b)|^\[ *\d+\.\d+\]"
+# What only the first line of an event opens with: a stamp, or a record with a time or a level.
+_OPENING = re.compile(
+    r"\s*(?:\[?(?:\d{4}[-/.]\d\d[-/.]\d\d[ T]|\d\d?[-/.]\w{1,3}[-/.]\d{2,4}[ :]|[IWEF]\d{4} |"
+    r"(?:[A-Z][a-z]{2} +){1,2}\d\d? )?\d\d?:\d\d:\d\d|\[ *\d+\.\d+\]|(?:ts|time|level|lvl)=\S"
+    r'|\{"(?:time|ts|level|@timestamp|timestamp|severity)":)'
 )
-_OPENING_STAMP = re.compile(r"\s*\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d")
-_WORD = re.compile(r"(?:^| )(?:[a-z]{2,}|[A-Z][a-z]{3,})[:,]? |.\"")
-_STRUCTURED = re.compile(r'\{\s*"|[\w.@]+=\S')
+_STAMPED = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d:\d\d?:\d|\d\d:\d\d\b|^\[?\d{6,10}[ .T-]\d")
+# The usual line, which starts an event and has no envelope.
+_PLAIN_START = re.compile(r'\[?\d{4}-\d\d-\d\d \d|\{"(?!log"|stream")(?!.*"log":)')
+_ROUTINE = (None, "TRACE", "DEBUG", "INFO", "NOTICE")
 
 
 def events(
     lines: Iterable[str], record_start: re.Pattern[str] | None = None
 ) -> Iterator[list[str]]:
-    """The lines of each event. Every line is in one event, unchanged and in order.
+    """The lines of each event. Every line is in one event, unchanged.
 
+    Events come in the order of their first lines, each when the next one from its source starts.
     With `record_start`, an event starts at each line that it matches from the first character.
-    An event is given out when the next one starts, or one line later if that may be its exception.
     """
-    return _guessed(lines) if record_start is None else _delimited(lines, record_start)
+    held: dict[int, str] = {}
+    stream = (held.setdefault(at, line) for at, line in enumerate(lines))
+    return (list(map(held.pop, event)) for event in positions(stream, record_start))
 
 
-def _delimited(lines: Iterable[str], record_start: re.Pattern[str]) -> Iterator[list[str]]:
-    event: list[str] = []
-    for line in lines:
-        if event and (record_start.match(line) or len(event) >= MAX_LINES):
-            yield event
-            event = []
-        event.append(line)
-    if event:
-        yield event
-
-
-def _guessed(lines: Iterable[str]) -> Iterator[list[str]]:
-    reader = _Reader()
-    event: list[str] = []
-    # A bare message, kept until it is clear whether the exception after it has frames.
-    held: list[str] = []
-    for line in lines:
-        if reader.steady and _STAMP.match(line) and line[0].isdigit():
-            yield event  # The usual case, in which nothing below would change the reader.
-            event = [line]
+def positions(lines: Iterable[str], start: re.Pattern[str] | None = None) -> Iterator[list[int]]:
+    """The same events, as the positions of their lines."""
+    sources: dict[Any, _Source] = {}
+    finished: list[list[int]] = []
+    source = sources[()] = _Source(start)
+    is_plain = _PLAIN_START.match if start is None else lambda _: None
+    for at, raw in enumerate(lines):
+        if is_plain(raw) and len(sources) == 1 and not (finished or source.pieces):
+            if source.event:
+                yield source.event
+            source.begin([at], raw)
             continue
-        reader.steady = False
-        if held:
-            if FRAME.match(line):
-                event = held + event
+        if raw.startswith("\tat ") and source.takes_frame(at):
+            continue
+        line = envelopes.open_line(raw)
+        if line.source is not None:  # Otherwise it is of the source that wrote last.
+            source = sources.get(line.source) or sources.setdefault(line.source, _Source(start))
+        if done := source.add(at, line, raw):
+            heapq.heappush(finished, done)
+        while finished:
+            name, oldest = min(sources.items(), key=lambda pair: pair[1].first)
+            if finished[0][0] < oldest.first:
+                yield heapq.heappop(finished)
+            elif oldest is not source and (at - oldest.last > MAX_IDLE or len(sources) > _MOST):
+                for event in sources.pop(name).close():
+                    heapq.heappush(finished, event)
             else:
-                yield held
-            held = []
-        if 0 < len(event) < MAX_LINES and reader.continues(line):
-            event.append(line)
-            continue
-        if len(event) == 1 and not reader.thrown and _names_exception(line):
-            held = event
-        elif event:
-            yield event
-        event = [line]
-        reader.start(line)
-    yield from filter(None, (held, event))
+                break
+    yield from sorted(finished + [event for each in sources.values() for event in each.close()])
 
 
-def _names_exception(line: str) -> bool:
-    return not line[:1].isdigit() and EXCEPTION.match(line) is not None
+class _Source:
+    """The open event of one source, and what its lines say about the next."""
+
+    def __init__(self, start: re.Pattern[str] | None) -> None:
+        self.start = start
+        self.event: list[int] = []
+        #: The positions and the texts of a line that has come only in part.
+        self.pieces: list[tuple[int, str]] = []
+        self._head = ""
+        self._state: set[str] | None = None
+        self._n_announced = 0
+        self._ends_lines = False
+
+    @property
+    def first(self) -> float:
+        return self.event[0] if self.event else self.pieces[0][0] if self.pieces else math.inf
+
+    @property
+    def last(self) -> int:
+        return self.pieces[-1][0] if self.pieces else self.event[-1]
+
+    def begin(self, places: list[int], text: str) -> None:
+        self.event, self._head, self._state = places, text, None
+
+    def close(self) -> list[list[int]]:
+        return [event for event in (self.event, [at for at, _ in self.pieces]) if event]
+
+    def add(self, at: int, line: envelopes.Line, raw: str) -> list[int] | None:
+        """Take a line. Returns the event that it ends, if it starts another."""
+        self._ends_lines |= not line.partial
+        self.pieces.append((at, line.text))
+        if line.partial and len(self.pieces) < MAX_LINES and self._is_cut(line):
+            return None
+        places, text = [at for at, _ in self.pieces], "".join(text for _, text in self.pieces)
+        self.pieces = []
+        if self.start is not None:
+            joins = not (self.start.match(raw) or self.start.match(text))
+        else:
+            joins = bool(self.event) and self._continues(text, line.header)
+        if joins and 0 < len(self.event) < MAX_LINES:
+            self.event += places
+            return None
+        done = self.event
+        self.begin(places, text)
+        return done
+
+    def takes_frame(self, at: int) -> bool:
+        """The quick way for a further frame of a Java trace, as half of some logs are."""
+        framed = self._state is not None and "framed" in self._state
+        if takes := framed and not self.pieces and len(self.event) < MAX_LINES:
+            self.event.append(at)
+        return takes
+
+    def _is_cut(self, line: envelopes.Line) -> bool:
+        """Docker cuts at 16 kB, but some tools drop all its line ends."""
+        return "docker" not in (line.source or ()) or self._ends_lines or len(line.text) >= 4096
+
+    def _continues(self, line: str, header: str) -> bool:
+        if not line.strip():
+            return True
+        if self._state is None:
+            self._state, self._n_announced = _first_state(self._head), 0
+        state = self._state
+        if FRAME.match(line):
+            state.add("framed")
+            return True
+        if _OPENING.match(line) or CRASH.match(line):
+            return False
+        if line[0].isspace():
+            # Syslog and the kernel indent lines that stand alone, and one stray space is no indent.
+            if header.rstrip().endswith(":") and not state & {"thrown", "framed"}:
+                return False
+            deeper = line[0] == "\t" or _indent(line) > _indent(self._head) + 1
+            return bool(deeper or _CLOSER.match(line)) and not find_severity(line.lstrip())[1]
+        return self._continues_trace(line, state) or self._is_announced(line, header, state)
+
+    def _continues_trace(self, line: str, state: set[str]) -> bool:
+        if line.startswith(TRACEBACK):
+            joins = "chained" in state or ("thrown" not in state and self._speaks_of_trouble())
+            state.discard("chained")
+            state |= {"python", "thrown"}
+            return joins
+        if line.startswith(CHAINED):
+            state.add("chained")
+            return True
+        if "python" in state:  # The first line after the frames is the exception, of any name.
+            state.discard("python")
+            return not (_STAMPED.search(line, 0, 20) or find_severity(line)[1])
+        if _TRACE_PART.match(line):
+            state |= {"go"} if line.startswith("goroutine") else set()
+            return bool(state & {"thrown", "framed"}) or self._speaks_of_trouble()
+        if "go" in state and _GO_FRAME.match(line):
+            return True
+        if "thrown" not in state and EXCEPTION.match(line) and self._speaks_of_trouble():
+            state.add("thrown")
+            return True
+        return False
+
+    def _is_announced(self, line: str, header: str, state: set[str]) -> bool:
+        """By a header that ends in a colon or leaves a bracket open."""
+        if _CLOSER.match(line):
+            state.discard("announces")
+            return True
+        if "announces" not in state or header or self._n_announced >= MAX_ANNOUNCED:
+            return False
+        self._n_announced += 1
+        if _STAMPED.search(line, 0, 80) or line.startswith('{"') or find_severity(line)[0]:
+            return False
+        return not outcomes.says_failure(line) or self._speaks_of_trouble()
+
+    def _speaks_of_trouble(self) -> bool:
+        """Only such a line is the header of an exception. After any other, that is uncaught."""
+        return find_severity(self._head)[0] not in _ROUTINE or outcomes.says_failure(self._head)
+
+
+def _first_state(head: str) -> set[str]:
+    if head.startswith(TRACEBACK):
+        return {"python", "thrown"}
+    if EXCEPTION.match(head) or CRASH.match(head):
+        return {"thrown"}
+    end = head.rstrip()[-1:]
+    headed = _STAMPED.search(head, 0, 80) or find_severity(head)[0]
+    return {"announces"} if end in ("{", "[", "(") or (end == ":" and headed) else set()
 
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-class _Reader:
-    """What the lines so far say about the next one."""
-
-    def __init__(self) -> None:
-        # Above 0 while most recent events had stamps: only then does a missing one mean anything.
-        self.habit = 0
-        self.indent = self.unstamped = 0
-        self.stamped = self.thrown = self.in_python = self.in_go = self.chained = False
-        # The last line opened with a stamp, as is the habit.
-        self.steady = False
-
-    def start(self, line: str) -> None:
-        stamp = _STAMP.search(line, 0, 80)
-        opens = stamp is not None and stamp.start() == 0
-        if stamp and not opens:
-            opens = not (_STRUCTURED.match(line) or _WORD.search(line, 0, stamp.start()))
-        self.habit = min(self.habit + 1, 4) if opens else max(self.habit - 1, -4)
-        self.stamped = opens and self.habit > 0
-        self.indent, self.unstamped = _indent(line), 0
-        self.in_python = line.startswith(TRACEBACK)
-        self.thrown = self.in_python or _names_exception(line)
-        self.in_go = self.chained = False
-        self.steady = self.habit == 4 and line[:1].isdigit() and bool(stamp and not stamp.start())
-
-    def continues(self, line: str) -> bool:
-        if line[:1].isdigit() and _STAMP.match(line):
-            return False
-        if not line or line[0].isspace():
-            self.unstamped = 0 if line.strip() else self.unstamped
-            if line.isspace() or not line or FRAME.match(line):
-                return True
-            # One stray space is no indent.
-            indented = self.stamped or line[0] == "\t" or _indent(line) > self.indent + 1
-            return indented and not _OPENING_STAMP.match(line)
-        return self._continues_trace(line) or self._continues_message(line)
-
-    def _continues_trace(self, line: str) -> bool:
-        if line.startswith(TRACEBACK):
-            joins = self.chained or not self.thrown
-            self.in_python, self.thrown, self.chained = True, True, False
-            return joins
-        if line.startswith(_CHAINED):
-            self.chained = True
-            return True
-        if self.in_python:  # The first line after the frames is the exception, whatever its name.
-            self.in_python = False
-            return not _STAMP.search(line, 0, 20)
-        if _TRACE_PART.match(line):
-            self.in_go = self.in_go or line.startswith("goroutine")
-            return True
-        if self.in_go and _GO_FRAME.match(line):
-            return True
-        if self.stamped and not self.thrown and _names_exception(line):
-            self.thrown = True
-            return True
-        return False
-
-    def _continues_message(self, line: str) -> bool:
-        if not self.stamped or self.unstamped >= MAX_UNSTAMPED:
-            return False
-        self.unstamped += 1
-        return not (_STAMP.search(line, 0, 80) or _STRUCTURED.match(line) or severity(line))

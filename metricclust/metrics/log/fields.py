@@ -1,95 +1,128 @@
-"""The severity of a log event, read from its first line."""
+"""Fields by role: which field of a record is its message, its level, its time and its error."""
 
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
-_SPELLINGS = {
-    "TRACE": "trace trc trce verbose vrb finest finer",
-    "DEBUG": "debug dbg dbug debu fine",
-    "INFO": "info inf information informational",
-    "NOTICE": "notice",
-    "WARN": "warn warning wrn",
-    "ERROR": "error err erro eror severe fail",
-    "FATAL": "fatal ftl fata critical crit alert emerg emergency panic",
-}
-_NAMES = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
-_LETTERS = {"V": "TRACE", "D": "DEBUG", "I": "INFO", "W": "WARN", "E": "ERROR", "F": "FATAL"}
-_SYSLOG = ("FATAL", "FATAL", "FATAL", "ERROR", "WARN", "NOTICE", "INFO", "DEBUG")
-_TENS = ("TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL")  # Bunyan's and Pino's 10 to 60.
+from metricclust.metrics.log import levels, outcomes
+from metricclust.metrics.log.records import Field
 
-# How far into a line a header can reach.
-_HEAD = 200
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_RECORD = re.compile(r'\s*\{|[\w.@]+=|.{0,100}?\{"')
-_LEVEL_FIELD = re.compile(
-    r"""(?<![\w-])(?:(?:log_?)?level(?:_?name)?|lvl|severity(?:_?text)?|@l|(?<=")s)"""
-    r"""(?:["']\s*:\s*|=)["']?(\w+)""",
-    re.IGNORECASE,
+ROLES = ("message", "level", "time", "outcome")
+
+# Each list has the names, as `plain` spells them, that Google Cloud, OpenTelemetry, ECS, journald,
+# GELF, Serilog, zap, pino, bunyan, MongoDB and Python use. The best come first.
+_SURE = (
+    *("@mt", "messagetemplate", "msg", "message", "shortmessage", "textpayload", "@m"),
+    "renderedmessage",
 )
-_PRIORITY = re.compile(r"<(\d{1,3})>")
-# The one-letter levels of glog, logcat (two layouts) and Ruby's Logger.
-_LETTER = re.compile(
-    r"([IWEF])(?:\d+ \d|, \[\d)|(?:\d[\d:.-]* +){3,5}([VDIWEF]) |(?:\d[\d:.-]* +){0,2}([VDIWEF])/\w"
+MESSAGES = (*_SURE, "body", "log", "event", "text")
+#: These say what a record is about where it has no message.
+SUBJECTS = ("action", "operation", "op", "methodname", "eventname", "eventtype", "type")
+LEVELS = (
+    *("level", "levelname", "loglevel", "lvl", "severity", "severitytext", "errorseverity", "@l"),
+    *("levelno", "severitynumber", "priority", "s"),
 )
-_LEVEL_WORD = re.compile(
-    r"(?<![A-Za-z_/=$-])(?:{})(?![A-Za-z_/=$]|[.-][A-Za-z])".format(
-        "|".join(form for word in _NAMES for form in (word.upper(), word.title(), word))
+METHODS = ("method", "requestmethod", "httpmethod", "verb")
+PATHS = ("path", "uri", "url", "requesturi", "requesturl", "requestpath")
+_TIMES = "@?timestamp|_?time|ts|@?t|date(?:time)?|asctime|time_?unix_?nano|__realtime_timestamp"
+
+_WORDS = re.compile(r"(?<![^\s\"'(])[^\W\dA-Z_]{2,}(?![^\s,.:;!)])|[\u3040-\u9fff]{2}")
+# A field whose text seldom comes twice is what users typed, and not what a program says.
+_FREE_TEXT = 50
+
+
+def named(fields: Sequence[Field], name: str) -> Field | None:
+    """The field with this path, or else the outermost whose path ends so. Case does not matter."""
+    wanted = name.lower()
+    found = (f for f in fields if (path := f.path.lower()) == wanted or path.endswith(f".{wanted}"))
+    return min(found, key=lambda field: len(field.path), default=None)
+
+
+def message(
+    fields: Sequence[Field], given: str | None, learned: Sequence[str] = ()
+) -> Field | None:
+    """`learned` are the fields whose words vary, for records in which no name is known."""
+    if given and (field := named(fields, given)):
+        return field
+    known = [f for f in fields if f.name in MESSAGES and f.value and not outcomes.is_error(f)]
+    known.sort(
+        key=lambda field: (
+            field.name not in _SURE,
+            field.path.count("."),
+            MESSAGES.index(field.name),
+        )
     )
-)
-_FACILITY = re.compile(r"\b(?:kern|user|mail|daemon|auth|authpriv|syslog|cron|local\d)\.$")
-_PROSE = re.compile(r"(?:^| )(?:[A-Za-z]+ [a-z]+ [A-Za-z]+|[A-Z][a-z]+ [a-z]+) ")
+    # One word, such as "record", may only announce the real message further in.
+    if best := next((field for field in known if " " in field.value.strip()), None):
+        further_in = best.name in _SURE and best.path.count(".") > known[0].path.count(".")
+        return best if further_in else known[0]
+    by_path = {field.path: field for field in fields if field.value}
+    found = [field for field in known if field.name in _SURE]
+    found += [by_path[path] for path in learned if path in by_path] + known
+    subjects = [field for field in by_path.values() if field.name in SUBJECTS]
+    return next(iter(found), min(subjects, key=lambda f: SUBJECTS.index(f.name), default=None))
 
 
-def severity(text: str) -> str | None:
-    """The event's level as one of `SEVERITIES`, or None. A word in the message is no level."""
-    line = _first_line(text)
-    return find_severity(_COLOUR.sub("", line) if "\x1b" in line else line)[0]
+def learn_messages(records: Iterable[tuple[Sequence[Field], int]]) -> tuple[str, ...]:
+    """The fields that hold sentences, the one with the most different sentences first."""
+    sentences: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+    for fields, count in records:
+        for field in fields:
+            words = tuple(_WORDS.findall(field.value)) if len(field.value) > 4 else ()
+            if words and (" " in field.value or len(words) > 1) and not outcomes.is_error(field):
+                sentences[field.path][words] += count
+    said = {
+        path: seen
+        for path, seen in sentences.items()
+        if len(seen) < max(_FREE_TEXT, seen.total() / 2)
+    }
+    return tuple(sorted(said, key=lambda path: (-len(said[path]), -said[path].total(), path)))
 
 
-def find_severity(line: str) -> tuple[str | None, int]:
-    """The level of one line, and where it ends if it is a part of a header (otherwise 0)."""
-    record = _RECORD.match(line)
-    if record and record.end() < 30 and (name := _level_field(line)):
-        return name, 0
-    if letter := _LETTER.match(line):
-        group = letter.lastindex or 0
-        return _LETTERS[letter[group]], letter.end(group)
-    for word in _LEVEL_WORD.finditer(line, 0, _HEAD):
-        if _PROSE.search(line, 0, word.start()):
-            break
-        if _stands_as_level(line, word):
-            return _NAMES[word[0].lower()], word.end()
-    if priority := _PRIORITY.match(line):
-        return _SYSLOG[int(priority[1]) % 8], 0
-    return (_level_field(line) if record or "level=" in line else None), 0
+def levels_of(fields: Sequence[Field], given: str | None) -> list[tuple[Field, str]]:
+    """Each field that states a level, with that level."""
+    if given and (field := named(fields, given)):
+        name = _level(field, fields, stated=True)
+        return [(field, name)] if name else []
+    found = [(f, name) for f in fields if f.name in LEVELS and (name := _level(f, fields))]
+    if found:
+        return found
+    # No name is known, so the value must tell.
+    likely = (f for f in fields if f.value.lower() in levels.USUAL and not outcomes.is_outcome(f))
+    return [(f, levels.NAMES[f.value.lower()]) for f in likely if f.name not in MESSAGES][:1]
 
 
-def _stands_as_level(line: str, word: re.Match[str]) -> bool:
-    before, after = line[: word.start()], line[word.end() : word.end() + 2]
-    if word[0].isupper():
-        return not before.endswith(('"', "'"))
-    if before.endswith("."):  # "daemon.warn", but not "example.info".
-        return _FACILITY.search(before) is not None
-    if "=" in before:
-        return False
-    if after.lstrip(" ").startswith(("]", ">", "|", "\t")) or after == "  ":
-        return True
-    if after.startswith(":"):  # "sshd[7]: error: ...", but not "read error: ...".
-        return not before.rstrip(" ")[-1:].isalpha() or before.endswith("Z ")
-    # Straight after the stamp, where a capital would rather start a sentence.
-    follows_stamp = before[:1].isdigit() and not any(map(str.islower, before))
-    return follows_stamp and (word[0].islower() or not after[1:].islower())
+def _level(field: Field, fields: Sequence[Field], stated: bool = False) -> str | None:
+    name, value = field.name, field.value
+    if not (value.isascii() and value.isdigit()):
+        word = value.removeprefix("SEVERITY_NUMBER_")
+        return levels.NAMES.get(word.lower()) or levels.LETTERS.get(value)
+    scale = {"levelno": levels.PYTHON, "severitynumber": levels.OPENTELEMETRY}.get(name)
+    if scale is None and (number := int(value[:9])) >= 10:
+        hundreds = levels.GOOGLE if name == "severity" else levels.MONOLOG
+        scale = levels.PINO if number < 100 else hundreds
+        scale = scale if stated or (name not in ("priority", "s") and number % 10 == 0) else None
+    elif scale is None:
+        # Elsewhere, a level or a priority of 1 may mean anything.
+        gelf = any(other.name in ("shortmessage", "facility") for other in fields)
+        scale = levels.SYSLOG if stated or gelf or field.path.endswith("PRIORITY") else None
+    return None if scale is None else levels.on_scale(int(value[:9]), scale)
 
 
-def _level_field(line: str) -> str | None:
-    for field in _LEVEL_FIELD.finditer(line):
-        value = field[1]
-        if name := _NAMES.get(value.lower()) or _LETTERS.get(value):
-            return name
-        if value in ("10", "20", "30", "40", "50", "60") and '"level":' + value in line:
-            return _TENS[int(value[0]) - 1]
-    return None
+def first_of(fields: Sequence[Field], names: Sequence[str]) -> Field | None:
+    return next((field for field in fields if field.name in names), None)
 
 
-def _first_line(text: str) -> str:
-    end = text.find("\n")
-    return text if end < 0 else text[:end]
+def time_text(line: str, given: Mapping[str, str]) -> str:
+    """The part of a line that starts with its time. This runs on every line, so it parses none."""
+    keyed = "time" in given or line[:1] == "{" or "=" in line[:30]
+    found = _time_field(given.get("time")).search(line) if keyed else None
+    return line[found.end() : found.end() + 50] if found else line
+
+
+@lru_cache(16)
+def _time_field(name: str | None) -> re.Pattern[str]:
+    names = re.escape(name.rpartition(".")[2]) if name else f'{_TIMES}|created(?=": ?1)'
+    key = rf"""(?<![\w;-])(?:{names})(?:["']\s*:\s*|=)(?:\{{\s*"\$date":\s*)?["']?"""
+    return re.compile(rf"{key}(?=\d{{4}}|\d\d?[-/.]|[a-z]{{3}},? )", re.IGNORECASE)

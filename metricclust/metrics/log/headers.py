@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from metricclust.metrics.log.fields import find_severity
+from metricclust.metrics.log.levels import find_severity
 from metricclust.metrics.log.patterns import MASK
 
 # A landmark is in this share of the lines. Of those about as common, the first is taken.
@@ -63,6 +63,7 @@ class Line(NamedTuple):
 
     text: str
     severity: str | None
+    level_end: int
     #: What the line opens with. It tells the formats in one file apart.
     layout: str
     start: int
@@ -71,15 +72,15 @@ class Line(NamedTuple):
 def read(form: str) -> Line:
     text = form.partition("\n")[0]
     severity, start = find_severity(text.replace(MASK, "0"))
-    before = text[:start]
+    before, known = text[:start], (text, severity, start)
     # "Disk ERROR" is all message; a header has a stamp, or the level alone.
     heads = MASK in before or len(_LETTERS.findall(before)) == 1
     if heads and _first_word(text, start):
         start += text.startswith(("]", ">", "/"), start)
-        return Line(text, severity, f"{_opening(text)} level", start)
+        return Line(*known, f"{_opening(text)} level", start)
     if priority := _PRIORITY.match(text):
-        return Line(text, severity, "priority", priority.end())
-    return Line(text, severity, _opening(text) if _STAMPED.match(text) else "", 0)
+        return Line(*known, "priority", priority.end())
+    return Line(*known, _opening(text) if _STAMPED.match(text) else "", 0)
 
 
 def _opening(text: str) -> str:

@@ -1,15 +1,26 @@
 """Masking what is a value by its looks alone, in one compiled pass over many lines."""
 
-from string import ascii_letters, ascii_uppercase, digits, hexdigits
-
 import numpy as np
 
 from metricclust._core.jit import helper, kernel
 from metricclust._core.stamps import MONTHS
+from metricclust.metrics.log import telling
+from metricclust.metrics.log.characters import (
+    ALPHANUMERIC,
+    CAPITAL,
+    CLASSES,
+    DIGIT,
+    ENDS_PATH,
+    HEX,
+    JOINS,
+    OPENS,
+    OTHER_LETTER,
+    SPECIAL,
+    VOWEL,
+)
+from metricclust.metrics.log.cues import PATH, Cues
 from metricclust.metrics.log.patterns import MASK
 
-# A form is cut to this many characters, and a mask stands for the rest.
-MAX_LENGTH = 8192
 # A batch of lines this size stays in the processor's cache.
 BATCH = 2048
 _MASK = ord(MASK)
@@ -18,33 +29,8 @@ _MARGIN = 8
 # So many letters and then so many digits are no random id: a space was left out.
 _LONG_NAME, _LONG_NUMBER = 12, 6
 
-_DIGIT, _HEX, _OTHER_LETTER, _CAPITAL, _VOWEL, _SPECIAL, _JOINS, _ENDS_PATH, _OPENS = (
-    1 << bit for bit in range(9)
-)
-_ALPHANUMERIC = _HEX | _OTHER_LETTER
-
-
-def _classes() -> np.ndarray:
-    classes = np.zeros(256, np.uint16)
-    for flag, members in {
-        _DIGIT: digits,
-        _HEX: hexdigits,
-        _OTHER_LETTER: set(ascii_letters) - set(hexdigits),
-        _CAPITAL: ascii_uppercase,
-        _VOWEL: "aeiouAEIOU",
-        _SPECIAL: "\0/\\\x1b",
-        _JOINS: "-.:_/+,",
-        _ENDS_PATH: "\0\x1b \t\r\n\"',;|()[]{}<>",
-        _OPENS: "\0 \t=:([{,|\"'",
-    }.items():
-        classes[list(map(ord, members))] |= flag
-    return classes
-
-
-_CLASSES = _classes()
 _DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _CALENDAR = np.array([int.from_bytes(name.encode()) for name in MONTHS + _DAYS])
-_LEVEL_KEY = np.frombuffer(b'"level":', np.uint8)
 
 
 def join(lines: list[str]) -> str:
@@ -53,27 +39,25 @@ def join(lines: list[str]) -> str:
     return "\0".join([margin, *lines, margin])
 
 
-def masked(lines: list[str], joined: str) -> tuple[np.ndarray, list[str]]:
+def masked(lines: list[str], joined: str, cues: Cues) -> tuple[np.ndarray, list[str]]:
     """Each line's place among the distinct forms, and those forms.
 
-    A form has `MASK` for the line's numbers, ids, dates and paths.
+    A form has `MASK` for the line's numbers, ids, dates and paths, but for the `telling` ones.
     """
     text = np.frombuffer(joined.encode("utf-8", "surrogatepass"), np.uint8)
     out = np.empty(len(text) + 8 * len(lines) + 16, np.uint8)
-    which, end = _mask_lines(text, len(lines), out, out[: len(out) // 8 * 8].view(np.uint64))
+    words = out[: len(out) // 8 * 8].view(np.uint64)
+    which, end = _mask_lines(text, len(lines), out, words, cues)
     if len(which) != len(lines):  # Some line holds the separator.
         lines = [line.replace("\0", MASK) for line in lines]
-        return masked(lines, join(lines))
+        return masked(lines, join(lines), cues)
     packed = out[_MARGIN:end].tobytes().decode("utf-8", "surrogatepass")
-    return which, [
-        form[1:] if len(form) <= MAX_LENGTH + 1 else form[1 : MAX_LENGTH + 1] + MASK
-        for form in filter(None, packed.split("\0"))
-    ]
+    return which, [form[1:] for form in filter(None, packed.split("\0"))]
 
 
 @kernel
 def _mask_lines(
-    text: np.ndarray, rows: int, out: np.ndarray, words: np.ndarray
+    text: np.ndarray, rows: int, out: np.ndarray, words: np.ndarray, cues: Cues
 ) -> tuple[np.ndarray, int]:
     """Write the distinct forms to `out`, and give each line's number among them.
 
@@ -88,7 +72,7 @@ def _mask_lines(
     words[0] = 0
     for row in range(rows):
         out[start] = 32
-        at, end = _mask_line(text, at, out, start + 1)
+        at, end = _mask_line(text, at, out, start + 1, cues)
         for pad in range(8):
             out[end + pad] = 0
         first, last = start // 8, end // 8 + 1
@@ -114,32 +98,48 @@ def _same(words: np.ndarray, a: int, b: int, length: int) -> bool:
 
 
 @helper
-def _mask_line(text: np.ndarray, at: int, out: np.ndarray, to: int) -> tuple[int, int]:
+def _mask_line(text: np.ndarray, at: int, out: np.ndarray, to: int, cues: Cues) -> tuple[int, int]:
     """Mask the line at `at` into `out` at `to`. Gives the next line's start and this form's end."""
-    line = at
+    line, path_end, segment = at, 0, 0
     while True:
         byte = text[np.uint64(at)]  # An unsigned index spares the test for a negative one.
-        flags = _CLASSES[byte]
-        if flags & _ALPHANUMERIC:
+        flags = CLASSES[byte]
+        if flags & ALPHANUMERIC:
             start, written, seen = at, to, flags
-            while flags & _ALPHANUMERIC:
+            while flags & ALPHANUMERIC:
                 seen |= flags
                 out[np.uint64(to)] = byte
                 at, to = at + 1, to + 1
                 byte = text[np.uint64(at)]
-                flags = _CLASSES[byte]
-            if seen & _DIGIT:
-                kept = _kept(text, line, start, at)
+                flags = CLASSES[byte]
+            if seen & DIGIT:
+                kept = _kept(text, line, start, at, out[written - 2] == _MASK, cues)
                 if kept < at - start:
                     to = _put_mask(out, written + kept)
             elif _may_be_value(seen, at - start) and _is_value(text, start, at, seen):
                 to = _put_mask(out, written)
-        if flags & _SPECIAL:
+        if flags & SPECIAL:
             if byte == 0:
                 return at + 1, to
-            end = _colour_end(text, at) if byte == 27 else _path_end(text, at)
-            if end > at:
-                at, to = end, _put_mask(out, to)
+            end = 0  # If set, a mask stands for all that comes after this byte, up to there.
+            if byte == 34:  # A quote.
+                end = telling.idle_string_end(text, line, at, cues)
+            elif at < path_end:  # Of a request's path, only the start is kept.
+                end = 0 if byte == 47 and telling.is_prefix(text, segment, at) else path_end
+                segment = at + 1
+            elif byte != 63:  # "?"
+                path_end, segment = _path_end(text, at), at + 1
+                said = telling.said_before(text, line, at, cues) if byte == 47 else 0
+                if path_end > at and not said & PATH:
+                    at, to = path_end, _put_mask(out, to)
+                    continue
+                last = at + _escape_length(text, at) - 1
+                while at < last:
+                    out[to] = byte
+                    at, to, byte = at + 1, to + 1, text[at + 1]
+            if end > at + 1:
+                out[to], out[to + 1] = byte, _MASK
+                at, to = end, to + 2
                 continue
         out[np.uint64(to)] = byte
         at, to = at + 1, to + 1
@@ -151,46 +151,48 @@ def _put_mask(out: np.ndarray, to: int) -> int:
     last, before = out[to - 1], out[to - 2]
     if last == _MASK:
         return to
-    if before == _MASK and _CLASSES[last] & _JOINS:
+    if before == _MASK and CLASSES[last] & JOINS:
         return to - 1
-    if last == 45 and _CLASSES[before] & _OPENS:  # "-"
+    if last == 45 and CLASSES[before] & OPENS:  # "-"
         to -= 1
     out[to] = _MASK
     return to + 1
 
 
 @helper
-def _kept(text: np.ndarray, line: int, start: int, end: int) -> int:
-    """How much to keep of a word with digits: a severity, a broken byte or a long name."""
+def _kept(text: np.ndarray, line: int, start: int, end: int, after_mask: bool, cues: Cues) -> int:
+    """How much to keep of a word with digits: a level, a broken byte, a long name, or a number
+    that tells an outcome."""
     length, before = end - start, text[start - 1]
     if length >= _LONG_NAME + _LONG_NUMBER:  # reloadSettings1514044800
         name = start
-        while name < end and not _CLASSES[text[name]] & _DIGIT:
+        while name < end and not CLASSES[text[name]] & DIGIT:
             name += 1
         number = name
-        while _CLASSES[text[number]] & _DIGIT:
+        while CLASSES[text[number]] & DIGIT:
             number += 1
         if number == end and name - start >= _LONG_NAME and end - name >= _LONG_NUMBER:
             return name - start
-    if start == line:  # glog: E0102
-        return 1 if length in (5, 9) and text[start] in (69, 70, 73, 87) and text[end] == 32 else 0
+    if start == line or (after_mask and before == 32 and text[start - 2] == 90):  # glog: E0102
+        letter = text[start] in (69, 70, 73, 87)
+        if letter and length in (5, 9) and text[end] == 32:
+            return 1
+    if before == 35 and length >= 3 and text[start] == 48:  # syslog: #012
+        return 1
     if before == 60:  # syslog: <34>
         return length if start == line + 1 and length <= 3 and text[end] == 62 else 0
     if before == 92:  # \xf7
         return 3 if length >= 3 and text[start] == 120 and text[start + 1] >= 56 else 0
-    if before == 58 and length == 2:  # Pino: "level":50
-        same = 0
-        while same < 8 and text[start - 8 + same] == _LEVEL_KEY[same]:
-            same += 1
-        return 2 if same == 8 else 0
-    return 0
+    if not CLASSES[text[start]] & DIGIT or (after_mask and CLASSES[before] & JOINS):
+        return 0
+    return length if telling.is_telling_number(text, line, start, end, cues) else 0
 
 
 @helper
 def _may_be_value(seen: int, length: int) -> bool:
     """A quick test that spares most words the next one, which costs a reference count."""
-    if seen & _OTHER_LETTER:
-        return seen & _CAPITAL != 0 and (length == 3 or length >= 12)
+    if seen & OTHER_LETTER:
+        return seen & CAPITAL != 0 and (length == 3 or length >= 12)
     return length > 1
 
 
@@ -198,23 +200,23 @@ def _may_be_value(seen: int, length: int) -> bool:
 def _is_value(text: np.ndarray, start: int, end: int, seen: int) -> bool:
     """Whether a word without digits is hexadecimal, a month, a weekday or random letters."""
     length = end - start
-    if length == 3 and seen & _CAPITAL:
+    if length == 3 and seen & CAPITAL:
         code = np.int64(text[start]) << 16 | np.int64(text[start + 1]) << 8 | text[start + 2]
         found = False
         for name in _CALENDAR:
             found |= name == code
         return found
-    if not seen & _OTHER_LETTER:
+    if not seen & OTHER_LETTER:
         if length in (2, 4):  # A group of a MAC address or a UUID.
             return _is_group(text, start - 1, -1, length) or _is_group(text, end, 1, length)
         return length >= 7
-    if length < 12 or not seen & _CAPITAL:
+    if length < 12 or not seen & CAPITAL:
         return False
     capitals = vowels = 0
     for at in range(start, end):
-        flags = _CLASSES[text[np.uint64(at)]]
-        capitals += flags & _CAPITAL != 0
-        vowels += flags & _VOWEL != 0
+        flags = CLASSES[text[np.uint64(at)]]
+        capitals += flags & CAPITAL != 0
+        vowels += flags & VOWEL != 0
     return 3 * capitals > length and 4 * capitals < 3 * length and 4 * vowels < length
 
 
@@ -224,7 +226,7 @@ def _is_group(text: np.ndarray, at: int, step: int, length: int) -> bool:
     if text[at] != 58 and not (text[at] == 45 and length == 4):  # ":" or "-"
         return False
     same = 0
-    while same < length and _CLASSES[text[at + step * (same + 1)]] & _HEX:
+    while same < length and CLASSES[text[at + step * (same + 1)]] & HEX:
         same += 1
     return same == length
 
@@ -234,13 +236,13 @@ def _path_end(text: np.ndarray, at: int) -> int:
     """The end of the absolute path, or the URL less its scheme, that starts here; or `at`."""
     slash, before = text[at], text[at - 1]
     if slash == 92:  # Only C:\ starts a path with backslashes.
-        drive = _CLASSES[text[at - 2]] & _ALPHANUMERIC
-        if before != 58 or not drive or _CLASSES[text[at - 3]] & _ALPHANUMERIC:
+        drive = CLASSES[text[at - 2]] & ALPHANUMERIC
+        if before != 58 or not drive or CLASSES[text[at - 3]] & ALPHANUMERIC:
             return at
-    elif not _CLASSES[before] & _OPENS:
+    elif not CLASSES[before] & OPENS:
         return at
     end = at + 1
-    while not _CLASSES[text[end]] & _ENDS_PATH and (text[end] != 92 or slash == 92):
+    while not CLASSES[text[end]] & ENDS_PATH and (text[end] != 92 or slash == 92):
         end += 1
     while end > at + 1 and text[end - 1] in (46, 58):  # The sentence's "." or ":"
         end -= 1
@@ -248,11 +250,14 @@ def _path_end(text: np.ndarray, at: int) -> int:
 
 
 @helper
-def _colour_end(text: np.ndarray, at: int) -> int:
-    """The end of the terminal's colour code that starts here; or `at`."""
-    if text[at + 1] != 91:  # "["
-        return at
-    end = at + 2
-    while _CLASSES[text[end]] & _DIGIT or text[end] == 59:  # ";"
-        end += 1
-    return end + 1 if text[end] == 109 else at  # "m"
+def _escape_length(text: np.ndarray, at: int) -> int:
+    """Of an escape of JSON that starts here, which must not be taken for a part of a word."""
+    after = text[at + 1]
+    if text[at] != 92:
+        return 1
+    if after == 117:  # \u00e9
+        digits = 0
+        while digits < 4 and CLASSES[text[at + 2 + digits]] & HEX:
+            digits += 1
+        return 6 if digits == 4 else 1
+    return 2 if after in (34, 92, 110, 114, 116) else 1  # \" \\ \n \r \t

@@ -4,34 +4,39 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 import attrs
 import numpy as np
 
-from metricclust._core.errors import InputError
+from metricclust._core.errors import InputError, show
 from metricclust._core.keys import canonical_order
-from metricclust._core.stamps import timestamp
 from metricclust.metrics.edit.metric import NormalizedEdit
 from metricclust.metrics.log import (
+    cues,
     display,
+    envelopes,
     events,
     fields,
-    headers,
-    masking,
+    forms,
     messages,
+    outcomes,
     patterns,
+    reading,
+    records,
+    traces,
     variables,
 )
 from metricclust.metrics.log.patterns import MASK
 from metricclust.metrics.log.space import LogSpace
+from metricclust.metrics.log.statements import Statement, Style
 from metricclust.metrics.options import LOG
-from metricclust.metrics.protocol import WILDCARD, Metric, Space, require_text
+from metricclust.metrics.protocol import WILDCARD, Metric, Space
 
-#: The kind (severity and exception classes), the words with spaces between, and a template of the
-#: whole event. Distances look at the first two.
+#: The kind (level, exception classes and outcome), the words with spaces between, and a template
+#: of the whole event. Distances look at the first two.
 Key = tuple[str, str, str]
 
 # `fit` learns from this many forms, the most frequent first.
@@ -62,75 +67,93 @@ def _characters(delimiters: Iterable[str]) -> str:
     return "".join(delimiters)
 
 
-class _Event(NamedTuple):
-    kind: str
-    message: str
-    words: variables.Words
+def _roles(given: Mapping[str, str] | None) -> dict[str, str]:
+    if not isinstance(given or {}, Mapping):
+        raise InputError(f"fields is a dict, such as {{'message': 'text'}}, not {show(given)}")
+    for role, name in (given or {}).items():
+        if role not in fields.ROLES:
+            raise InputError(
+                f"a field's role is one of {', '.join(fields.ROLES)}, not {show(role)}"
+            )
+        if not (isinstance(name, str) and name.rpartition(".")[2]):
+            raise InputError(f"the field for the {role} needs a name, not {show(name)}")
+    return dict(given or {})
 
 
 @attrs.frozen
 class Log(Metric):
-    """Log events by the statement that wrote them, from 0 to 1.
+    """Log events by the statement that wrote them and by how it went, from 0 to 1.
 
     It is the normalized edit distance between the words of two messages, less their headers and
-    values. Events that differ in severity or in the classes of their exceptions are 1 apart.
+    values. Events that differ in level, in the classes of their exceptions or in outcome are 1
+    apart. `outcomes=False` leaves the outcome out, and gives bare templates.
 
     `masks` are regular expressions for more values, and `delimiters` more characters that part
-    words. The other fields are what `fit` learns.
+    words. `fields` names the field of a record that is its "message", "level", "time" or
+    "outcome". The other attributes are what `fit` learns.
     """
 
     name = "log"
+    edition = 2
     takes = "event"
     options = LOG
-    views = ("severity", "time", "slots")
+    views = ("severity", "outcome", "time", "slots", "fields")
     triangle = True
     counts_forms = True
     default_height = 0.07
 
     masks: tuple[str, ...] = attrs.field(default=(), converter=_expressions)
     delimiters: str = attrs.field(default="", converter=_characters)
+    outcomes: bool = attrs.field(default=True, kw_only=True)
+    fields: dict[str, str] = attrs.field(default=None, converter=_roles, kw_only=True)
 
     layouts: dict[str, tuple[str, ...]] = attrs.field(factory=dict, repr=False, kw_only=True)
+    message_fields: tuple[str, ...] = attrs.field(default=(), repr=False, kw_only=True)
+    path_starts: tuple[str, ...] | None = attrs.field(default=None, repr=False, kw_only=True)
     slots: variables.Slots = attrs.field(factory=dict, repr=False, kw_only=True)
     preamble: str = attrs.field(default="", repr=False, kw_only=True)
     #: One for each kind and words that were seen, so that their many forms share one key.
     templates: dict[str, str] = attrs.field(factory=dict, repr=False, kw_only=True)
 
     def fold(self, items: Sequence[Any]) -> list[str]:
-        forms: list[str] = []
-        shared: dict[str, str] = {}
-        for start in range(0, len(items), masking.BATCH):
-            which, distinct = masking.masked(
-                *self._lines(list(items[start : start + masking.BATCH]))
-            )
-            # Equal forms are one object, so that a row costs a pointer and is hashed only once.
-            one_each = np.array(list(map(shared.setdefault, distinct, distinct)), object)
-            forms += one_each[which].tolist()
-        return forms
+        return forms.fold(items, self.masks, cues.table(tuple(self.fields.values())))
 
     def fit(self, distinct: Sequence[str], counts: np.ndarray) -> Log:
-        if self.templates:
-            return self
-        forms = [distinct[at] for at in canonical_order(distinct, np.asarray(counts))[:_SAMPLE]]
-        lines = list(map(headers.read, forms))
-        metric = attrs.evolve(self, layouts=headers.learn(lines))
-        parsed = list(map(metric._event, forms, lines))
-        slots = variables.learn({event.words for event in parsed})
-        members = defaultdict(list)
-        for form, event in zip(forms, parsed, strict=True):
-            members[event.kind, variables.apply(event.words, slots)].append(form)
+        return self if self.templates else self._learned(distinct, np.asarray(counts), {})
+
+    @classmethod
+    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Log:
+        """One example of each statement cannot show which words vary, so that is carried over."""
+        blank = cls(state["masks"], state["delimiters"])
+        return blank._learned(blank.fold(examples), counts, state) if examples else blank
+
+    def _learned(self, distinct: Sequence[str], counts: np.ndarray, known: dict[str, Any]) -> Log:
+        order = canonical_order(distinct, counts)[:_SAMPLE]
+        sample = [distinct[at] for at in order]
+        readings = [self._read(form) for form in sample]
+        style = self._style.learned(readings, counts[order].tolist(), known.get("layouts", {}))
+        statements = list(map(style.statement, sample, readings))
+        slots = variables.learn({each.words for each in statements}) | known.get("slots", {})
+        members: dict[tuple[str, variables.Words], list[str]] = defaultdict(list)
+        for each in statements:
+            words = variables.apply(each.words, slots)
+            earlier = known.get("templates", {}).get(_name(each.bare_kind, words))
+            members[self._kind(each), words] += [earlier or each.template, each.template]
         return attrs.evolve(
-            metric,
+            self,
+            layouts=style.layouts,
+            message_fields=style.message_fields,
+            path_starts=style.path_starts,
             slots=slots,
-            preamble=variables.preamble({words for _, words in members}),
+            preamble=known.get("preamble", variables.preamble({words for _, words in members})),
             templates={_name(*both): patterns.shared(group) for both, group in members.items()},
         )
 
     def prepare(self, forms: Sequence[str]) -> list[Key]:
-        keys = dict.fromkeys(forms, ("", "", ""))
+        keys, style = dict.fromkeys(forms, ("", "", "")), self._style
         equal: dict[Key, Key] = {}
         for form in keys:
-            key = self._key(form)
+            key = self._key(style.statement(form, self._read(form)))
             keys[form] = equal.setdefault(key, key)
         return [keys[form] for form in forms]
 
@@ -147,19 +170,30 @@ class Log(Metric):
         return patterns.readable(patterns.shared(sorted(key[2] for key in keys)))
 
     def events(self, lines: Iterable[str], start: re.Pattern[str] | None) -> Iterator[list[int]]:
-        first = 0
-        for event in events.events(lines, start):
-            yield list(range(first, first + len(event)))
-            first += len(event)
+        return events.positions(lines, start)
 
-    def severity(self, item: str) -> str | None:
-        return fields.severity(item)
+    def severity(self, form: str) -> str | None:
+        return self._read(form).severity(self.outcomes)
 
-    def time(self, item: str) -> datetime | None:
-        return timestamp(item)
+    def failure(self, form: str) -> str | None:
+        failures = outcomes.failures(self._read(form).outcome) if self.outcomes else []
+        return ", ".join(failures) or None
+
+    def stamp(self, item: str) -> str:
+        line = item.partition("\n")[0]
+        return fields.time_text(envelopes.uncoloured(line), self.fields)
+
+    def field(self, item: str, name: str) -> str | None:
+        line = traces.gist(envelopes.unwrap(item), lambda _: False).partition("\n")[0]
+        if (request := records.access(line)) and name.lower() in request:
+            return request[name.lower()]
+        for text in dict.fromkeys((line, item.partition("\n")[0])):
+            if found := fields.named(records.read(text).fields, name):
+                return found.value
+        return envelopes.labels(item).get(name.lower())
 
     def brief(self, text: str) -> str:
-        return display.brief(text)
+        return display.brief(text, self._style)
 
     def message(self, text: str) -> str:
         return display.message(text)
@@ -168,60 +202,50 @@ class Log(Metric):
     def captures(pattern: str, text: str) -> list[str] | None:
         """The value of each `<*>` of the pattern in this event, or None if it does not match.
 
-        A value that runs over several lines, as frames do, ends in "…" at the first line break.
+        The event is taken out of its envelope first. A value that runs over several lines, as
+        frames do, ends in "…" at the first line break.
         """
-        values = patterns.gaps(pattern.split(WILDCARD), messages.unterminated(text))
+        literals, text = pattern.split(WILDCARD), traces.unterminated(text)
+        values = patterns.gaps(literals, text)
+        if values is None:
+            text = traces.unterminated(envelopes.unwrap(text))
+            values = patterns.gaps(literals, text)
         if values and "\n" in text:
             return [v.partition("\n")[0].rstrip("\r") + "…" if "\n" in v else v for v in values]
         return values
 
-    def _lines(self, batch: list[Any]) -> tuple[list[str], str]:
-        """What counts of each event, with the user's masks in place; and all of that joined."""
-        try:
-            joined = masking.join(batch)
-        except TypeError:
-            require_text(batch, self.name)
-            raise
-        if not self.masks and "\n" not in joined:
-            return batch, joined
-        lines = [messages.gist(text) if "\n" in text else text for text in batch]
-        for mask in map(re.compile, self.masks):
-            lines = [_masked(mask, line) for line in lines]
-        return lines, masking.join(lines)
+    @property
+    def _style(self) -> Style:
+        learned = self.layouts, self.message_fields, self.path_starts
+        return Style(self.fields, self.delimiters, self.outcomes, *learned)
 
-    def _event(self, form: str, line: headers.Line) -> _Event:
-        message, held = messages.subject(line.text[headers.message_start(line, self.layouts) :])
-        thrown, said = messages.exceptions(form.split("\n")[1:], self.delimiters)
-        kind = " ".join([line.severity or "", *held, *thrown])
-        return _Event(kind, message, (*messages.words(message, self.delimiters), *said))
+    def _read(self, form: str) -> reading.Reading:
+        return _reading(form, tuple(self.fields.items()))
 
-    def _key(self, form: str) -> Key:
-        event = self._event(form, headers.read(form))
-        words = variables.apply(event.words, self.slots)
-        if known := self.templates.get(_name(event.kind, words)):
-            template = patterns.widened(known, form)
+    def _kind(self, statement: Statement) -> str:
+        return " ".join([statement.bare_kind, *sorted(statement.outcome)])
+
+    def _key(self, statement: Statement) -> Key:
+        kind, words = self._kind(statement), variables.apply(statement.words, self.slots)
+        if known := self.templates.get(_name(kind, words)):
+            template = patterns.widened(known, statement.template)
         else:
-            template = self._outline(form, event, words)
-        return event.kind, " ".join(words).removeprefix(self.preamble), template
+            template = self._outline(statement, words)
+        return kind, " ".join(words).removeprefix(self.preamble), template
 
-    def _outline(self, form: str, event: _Event, words: variables.Words) -> str:
+    def _outline(self, statement: Statement, words: variables.Words) -> str:
         """A template for a statement that `fit` never saw, which its other lines will share."""
-        first, newline, rest = form.partition("\n")
-        before, found, after = first.rpartition(event.message or first or MASK)
+        first, newline, rest = statement.template.partition("\n")
+        before, found, after = first.rpartition(statement.message or first or MASK)
         if found:
             first = MASK * bool(before) + found + MASK * bool(after)
-        kept = {*words, *event.kind.split()}
+        kept = {*words, *statement.bare_kind.split()}
         return messages.outline(first + newline + rest, kept, self.delimiters)
 
 
-def _masked(mask: re.Pattern[str], line: str) -> str:
-    """No mask hides the level."""
-    level = fields.find_severity(line.partition("\n")[0])[1]
-    return line[:level] + mask.sub(_mask, line[level:])
-
-
-def _mask(value: re.Match[str]) -> str:
-    return MASK if value[0] else ""
+@lru_cache(1 << 12)  # Fitting, preparing and the views each read a form.
+def _reading(form: str, roles: tuple[tuple[str, str], ...]) -> reading.Reading:
+    return reading.read(form, dict(roles))
 
 
 def _name(kind: str, words: Sequence[str]) -> str:

@@ -1,0 +1,184 @@
+"""Outcomes: what in an event says how it went.
+
+An outcome is a set of tags, and plain success has none. A tag is the class of a status, an exit
+code that is not zero, a result that is false, an error that is there, or a word of failure.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from http import HTTPStatus
+from string import ascii_lowercase, ascii_uppercase
+
+from metricclust.metrics.log import vocabulary as known
+from metricclust.metrics.log.records import Field
+
+
+def _any(words: Iterable[str]) -> str:
+    """An expression for the longest of these words. Nested by their first letters, it is quick."""
+    rests: dict[str, list[str]] = {}
+    for word in sorted(words, reverse=True):
+        rests.setdefault(word[:1], []).append(word[1:])
+    branches = [
+        first and first.replace(" ", "[ _-]?") + _any(rest) for first, rest in rests.items()
+    ]
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
+
+
+def _bare(word: str) -> str:
+    return re.sub("[ _.-]", "", word)
+
+
+_ERRORS = [f"{name} {part}".strip() for name in known.ERRORS for part in ("", *known.OF_ERRORS)]
+_KEYS = {
+    "status": known.STATUSES,
+    "success": known.SUCCESSES,
+    "exit": known.EXITS,
+    "error": _ERRORS,
+}
+_KEY_KINDS = {_bare(name): kind for kind, names in _KEYS.items() for name in names}
+_TAGS = {_bare(word): tag for word, tag in known.FAILURES.items()}
+
+# These two are run on the text in lower case. The text itself then shows where words part.
+_WORD = re.compile(_any(known.FAILURES))
+_KEYED = re.compile(
+    f"(?P<key>{_any(name for names in _KEYS.values() for name in names)})"
+    r"""(?=(?:(?P<sure>\\?["']\s?:\s?| ?= ?)|: ?|(?: (?:is|was|of|with))? \(?(?=-?[\d\x01]))"""
+    r"""(?P<quote>\\?["'])?(?P<value>-?[\w\x01]+|<nil>|\[\]|\{\}|[^\s"'\\,;}]?)(?P<signal>/[a-z])?)"""
+)
+_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
+_FOREIGN = re.compile("|".join(known.FOREIGN_FAILURES))
+_NAME_GOES_ON = re.compile(r"[a-z(/]|[A-Z_$-]\w|\.\w")
+_CONSTANT_GOES_ON = re.compile(r"(?:_[A-Z]++)++(?![\w:\x01])")
+_IS_KEY = re.compile(r"""(?:\\?["']\s?:\s?|=)\\?["']?(true|yes)?""", re.IGNORECASE)
+_VALUE_ENDS = re.compile(r"""\s*(?:$|[,;.)\]}|\\"'])|\s+[\w.-]+\s?[:=]""")
+_DENIED = re.compile(r"(?:(?<![\w.])0(?: \w+)?|\b(?:no|without|zero|not|on|if|any)) $")
+_LOWER_CAMEL = re.compile(r"(?<![\w.])[a-z]+(?:[A-Z][a-z]+)*$")
+_SETTING = re.compile(r": ?[\d\x01]| (?:of|is|set|to|value|period|[\d\x01])")
+_REQUEST = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|HTTP)\b")
+_STATUS = re.compile(r"([1-5])(?<![\w.\x01/-].)\d\d(?!\w|\.\w| ?(?:[mµun]?s|bytes|[kKM]?B)\b)")
+_PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
+_ERROR_FIELD = re.compile(r"(?:^|\.)(?:err|errors?|exception|@x|stack(?:_?trace)?|exc_\w+)(?:\.|$)")
+#: These part events, but are no failure.
+_HARMLESS = frozenset({"3xx", "nonzero"})
+
+
+@lru_cache(1 << 12)  # Many forms share a field.
+def of_text(text: str) -> frozenset[str]:
+    lowered = text.lower() if text.isascii() else text.translate(_LOWER)
+    tags, settled = set[str](), set[int]()
+    for found in _KEYED.finditer(lowered):
+        if _starts_word(text, found.start()):
+            says = list(_keyed(found, text))
+            tags.update(filter(None, says))
+            settled.update([found.end("key")] if says else [])
+    for word in _WORD.finditer(lowered):
+        if word.end() not in settled and _is_said(word, text):
+            tags.add(_TAGS[_bare(word[0])])
+    if not text.isascii() or "ehl" in text:
+        tags.update("failed" for _ in _FOREIGN.findall(text))
+    if not any(tag.endswith("xx") for tag in tags):
+        tags.update(_request_status(text))
+    return frozenset(tags - {"1xx", "2xx"})
+
+
+def of_field(field: Field, stated: bool = False) -> frozenset[str]:
+    """With `stated`, the user has named it as the outcome, so any value is one of its own."""
+    if stated:
+        number = field.value.lstrip("-").replace("\x01", "1").isdigit()
+        tags = of_text(
+            f"{'rc' if number and field.value not in _PHRASES else 'status'}={field.value}"
+        )
+        return tags if number else tags | {f"={field.value}"}
+    key = "err" if is_error(field) else field.path.rpartition(".")[2]
+    return of_text(f'{key}="{field.value}"')
+
+
+def is_error(field: Field) -> bool:
+    """Whether it holds an error or a part of one."""
+    return _ERROR_FIELD.search(field.path.lower()) is not None
+
+
+def is_outcome(field: Field) -> bool:
+    return field.name.endswith((*known.STATUSES, *known.ERRORS))
+
+
+def failures(tags: frozenset[str]) -> list[str]:
+    return sorted(tag for tag in tags - _HARMLESS if not tag.startswith("="))
+
+
+def says_failure(line: str) -> bool:
+    return bool(failures(of_text(line)))
+
+
+def _starts_word(text: str, at: int) -> bool:
+    """Also as `Error` does in `IOError`."""
+    before = text[at - 1 : at] if at else ""
+    if not (before.isascii() and before.isalpha()):
+        return True
+    return text[at].isupper() and (before.islower() or text[at + 1 : at + 2].islower())
+
+
+def _keyed(found: re.Match[str], text: str) -> Iterator[str]:
+    """The tags of a name and its value. An empty one says that the name is no word of failure."""
+    key, value, end = _bare(found["key"]), found["value"], found.end("value")
+    kind, sure = _KEY_KINDS[key], found["sure"]
+    if found["quote"]:
+        whole = text.startswith(('"', "'", "\\"), end)
+    else:
+        whole = bool(sure or _VALUE_ENDS.match(text, end))
+    number = value.lstrip("-").replace("\x01", "1").isdigit() or value == "0x0"
+    zero = number and not value.strip("0x")
+    if kind == "error":
+        if whole and (zero or (value in known.NOTHING and (value or sure))):
+            yield ""
+        elif sure:
+            yield "error"
+    elif kind == "success":
+        yield from ["false"] if whole and value in ("false", "no") else []
+    elif not number:
+        start = found.start("value")
+        words = _WORD.finditer(found.string, start, end) if sure else ()
+        said = [
+            w[0]
+            for w in words
+            if _starts_word(text, w.start()) and not text[w.end() :][:1].islower()
+        ]
+        yield from (_TAGS[_bare(word)] for word in said)
+        yield from ["false"] if whole and value in known.BAD and not said else []
+    elif zero:
+        return
+    elif kind == "exit" or found["signal"] or (value not in _PHRASES and "exit" in found.string):
+        yield "exit code"
+    elif len(value) == 3 and value[0] in "12345" and (whole or key in ("status", "code", "http")):
+        yield f"{value[0]}xx"
+    elif key in ("status", "code", "result"):
+        yield "nonzero"
+
+
+def _is_said(word: re.Match[str], text: str) -> bool:
+    """It is a word, is not denied as in "0 errors", and is no part of a name or of a setting."""
+    start, end = word.span()
+    if text[start:end].isupper() and (state := _CONSTANT_GOES_ON.match(text, end)):
+        end = state.end()  # FAILED_PRECONDITION
+    if not _starts_word(text, start) or _NAME_GOES_ON.match(text, end):
+        return False
+    if key := _IS_KEY.match(text, end):
+        return key[1] is not None
+    before = text[max(start - 40, 0) : start]
+    if _DENIED.search(before.lower()) or (text[start].isupper() and _LOWER_CAMEL.search(before)):
+        return False
+    if re.search(r"\w\.$|/$|--$", before[-2:]) and not text.startswith(
+        ("Error", "Exception"), start
+    ):
+        return False
+    return not (_bare(word[0]) in ("timeout", "backoff") and _SETTING.match(text, end))
+
+
+def _request_status(text: str) -> list[str]:
+    """The class of a bare status, in a line about a request or before its phrase."""
+    for status in _STATUS.finditer(text):
+        phrase = _PHRASES.get(status[0])
+        if (phrase and text.startswith(phrase, status.end() + 1)) or _REQUEST.search(text):
+            return [f"{status[1]}xx"]
+    return []

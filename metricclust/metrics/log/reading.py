@@ -1,0 +1,115 @@
+"""All that a form says by itself, before anything is learned: its level, outcome and record."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from metricclust.metrics.log import fields, headers, messages, outcomes, records, traces
+from metricclust.metrics.log.levels import find_severity
+from metricclust.metrics.log.patterns import MASK
+from metricclust.metrics.log.records import Field, Record
+from metricclust.metrics.protocol import SEVERITIES
+
+_MAX_NESTING = 2
+# A pattern shows these even where they tell of success.
+_RESULTS = ("status", "statuscode", "result", "outcome")
+_UNSTAMPED = re.compile(r"(?:\x01 )?(.*)")
+# These describe the client, whatever words they hold.
+_NOT_ITS_OWN = re.compile(r"agent|referr?er|url|uri|path|query|caller|logger|func(?:tion)?")
+
+
+class Reading(NamedTuple):
+    #: The first line, and its fields.
+    line: str
+    #: That line as its header and words are read, with no value left.
+    header: headers.Line
+    record: Record
+    access: dict[str, str] | None
+    #: The level that it states.
+    level: str | None
+    outcome: frozenset[str]
+    #: The classes of its exceptions, and what the last of them or its error says.
+    thrown: tuple[str, ...]
+    said: str
+    #: The fields that gave the level or the outcome.
+    telling: list[Field]
+
+    def severity(self, with_outcome: bool) -> str | None:
+        """The level or, for a failure that states none, the one that it deserves."""
+        if self.level:
+            return self.level
+        text = _UNSTAMPED.match(self.line)[1]  # type: ignore[index]
+        if traces.CRASH.match(text):
+            return "FATAL"
+        failures = outcomes.failures(self.outcome) if with_outcome else []
+        if self.thrown or text.startswith(traces.TRACEBACK) or traces.EXCEPTION.match(text):
+            return "ERROR"
+        return None if not failures else "WARN" if failures == ["4xx"] else "ERROR"
+
+
+def read(form: str, roles: Mapping[str, str], depth: int = 0) -> Reading:
+    """`roles` has the fields that the user named."""
+    line, *rest = form.split("\n")
+    header = headers.read(messages.remasked(line))
+    level, level_end = header.severity, 0
+    if level:  # Where it ends in this line, which may hold values that the header's text does not.
+        same = line.startswith(header.text[: header.level_end])
+        level_end = header.level_end if same else find_severity(line.replace(MASK, "0"))[1]
+    thrown, said = traces.exceptions(rest)
+    if request := records.access(line):
+        status = outcomes.of_text(f"status={request['status']}")
+        return Reading(line, header, Record([], None), request, level, status, (), "", [])
+
+    record = records.read(line)
+    whole = record.json_start is not None or records.is_record(line[level_end:])
+    stated = fields.levels_of(record.fields, roles.get("level")) if record.fields else []
+    stated = [(f, name) for f, name in stated if whole or (f.name == "level" and f.value.isalpha())]
+    levels, telling = [level, *(name for _, name in stated)], [field for field, _ in stated]
+    message = fields.message(record.fields, roles.get("message")) if whole else None
+    outcome = fields.named(record.fields, roles["outcome"]) if "outcome" in roles else None
+
+    # Of a record, each field is read by its name. What stands before or between them is text.
+    tags, text = set[str](), line[level_end : record.json_start]
+    for field in record.fields:
+        if whole and record.json_start is None:
+            text = text.replace(line[field.start : field.end], " ", 1)
+        if field is message and depth < _MAX_NESTING and field is not outcome:
+            inner = read(traces.gist(field.value, outcomes.says_failure), roles, depth + 1)
+            # A message may be a line of its own, with a stamp. Otherwise its level is a word.
+            if not any(levels) or MASK in inner.header.text[: inner.header.start]:
+                levels.append(inner.level)
+            elif inner.level in ("ERROR", "FATAL"):
+                tags.add("error")
+            tags, thrown, said = tags | inner.outcome, [*thrown, *inner.thrown], inner.said or said
+        elif field is outcome or (whole and field not in telling and not _is_foreign(field)):
+            own = outcomes.of_field(field, stated=field is outcome)
+            tags |= own
+            telling += [field] if own or field.name in _RESULTS else []
+    for each in (text, *rest):
+        tags |= outcomes.of_text(each)
+    errors = [
+        field
+        for field in record.fields
+        if outcomes.is_error(field) and "error" in outcomes.of_field(field)
+    ]
+    if errors and not thrown:
+        thrown, said = _of_errors(errors)
+    if "level" in roles and stated:
+        levels = [stated[0][1]]
+    worst = max(filter(None, levels), key=SEVERITIES.index, default=None)
+    return Reading(line, header, record, None, worst, frozenset(tags), tuple(thrown), said, telling)
+
+
+def _is_foreign(field: Field) -> bool:
+    return _NOT_ITS_OWN.fullmatch(field.name.removeprefix("http").removeprefix("user")) is not None
+
+
+def _of_errors(errors: list[Field]) -> tuple[list[str], str]:
+    """The class of a record's exception, if it names one, and what its error says."""
+    texts = [field.value.strip() for field in errors]
+    if traced := [text for text in texts if text.startswith(traces.TRACEBACK)]:
+        return traces.exceptions(traces.gist(traced[0], bool).split("\n")[1:])
+    firsts = [text.partition("\n")[0] for text in texts]
+    named = [line for line in firsts if traces.EXCEPTION.match(line.replace(MASK, "0"))]
+    thrown, said = traces.exceptions(named[:1])
+    return thrown, said or next((line for line in firsts if " " in line), firsts[0] * (not named))

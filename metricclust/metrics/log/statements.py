@@ -1,0 +1,139 @@
+"""From the reading of a form to the statement that wrote it: its message, and the words of that."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import attrs
+
+from metricclust.metrics.log import fields, headers, messages, records
+from metricclust.metrics.log.patterns import MASK
+from metricclust.metrics.log.reading import Reading
+from metricclust.metrics.log.records import Field
+from metricclust.metrics.log.variables import Words
+
+#: Requests are told apart by the commonest starts of their paths. All others are one.
+MAX_PATH_STARTS = 24
+# The layouts of messages inside records are learned apart from those of lines.
+_INSIDE = "in "
+
+
+class Statement(NamedTuple):
+    #: The level and the classes of exceptions.
+    bare_kind: str
+    outcome: frozenset[str]
+    message: str
+    words: Words
+    #: The form or, of JSON, just the fields that count.
+    template: str
+
+
+@attrs.frozen
+class Style:
+    """How a log is written: what the user said of it, and what `learned` found."""
+
+    roles: Mapping[str, str]
+    delimiters: str
+    with_outcomes: bool
+    layouts: dict[str, tuple[str, ...]]
+    #: For records in which no name is known.
+    message_fields: tuple[str, ...]
+    path_starts: tuple[str, ...] | None
+
+    def learned(
+        self, readings: Sequence[Reading], counts: Sequence[int], known: dict[str, tuple[str, ...]]
+    ) -> "Style":
+        """`known` layouts are kept."""
+        lines = [each.header for each in readings if not each.access]
+        style = attrs.evolve(self, layouts=headers.learn(lines) | known)
+        both = [
+            (each, n) for each, n in zip(readings, counts, strict=True) if style._is_record(each)
+        ]
+        unnamed = [
+            (each.record.fields, n) for each, n in both if each.record.json_start is not None
+        ]
+        style = attrs.evolve(style, message_fields=fields.learn_messages(unnamed))
+        found = filter(None, (style.message_field(each.record.fields) for each, _ in both))
+        inner = headers.learn(_inside(field.value) for field in found)
+        starts = Counter[str]()
+        for each, count in zip(readings, counts, strict=True):
+            if request := style._request(each):
+                starts[request[1]] += count
+        commonest = sorted(starts, key=lambda start: (-starts[start], start))[:MAX_PATH_STARTS]
+        return attrs.evolve(style, layouts=inner | style.layouts, path_starts=tuple(commonest))
+
+    def statement(self, form: str, reading: Reading) -> Statement:
+        message, template = self._after_header(reading.header), form
+        if request := self._request(reading):
+            method, start = request
+            common = self.path_starts is None or start in self.path_starts
+            # One word, so that no start of a path is learned to be a value.
+            words: Words = (f"{method}:{start if common else 'other'}",)
+            if reading.access:
+                template = _of_request(reading.access, start if common else "*")
+        else:
+            if self._is_record(reading):
+                message, template = self._of_record(form, reading, message)
+            words = messages.words(messages.sentence(message), self.delimiters)
+        if reading.said and (self.with_outcomes or reading.thrown):
+            said = messages.words(messages.remasked(reading.said), self.delimiters)
+            words += said[: messages.MAX_EXCEPTION_WORDS]
+        kind = " ".join([reading.level or "", *reading.thrown])
+        outcome = reading.outcome if self.with_outcomes else frozenset()
+        return Statement(kind, outcome, message, words, template)
+
+    def message_field(self, found: Sequence[Field]) -> Field | None:
+        return fields.message(found, self.roles.get("message"), self.message_fields)
+
+    def _after_header(self, line: headers.Line) -> str:
+        return line.text[headers.message_start(line, self.layouts) :]
+
+    def _is_record(self, reading: Reading) -> bool:
+        if not reading.record.fields:
+            return False
+        given = self.roles.get("message")
+        if given and fields.named(reading.record.fields, given):
+            return True
+        return records.is_record(self._after_header(reading.header))
+
+    def _request(self, reading: Reading) -> tuple[str, str] | None:
+        """The method and the start of the path, of an access line or of a record like one."""
+        if (request := reading.access) is not None:
+            return request.get("method", "-"), messages.path_start(request.get("path", ""))
+        found = reading.record.fields
+        method, path = fields.first_of(found, fields.METHODS), fields.first_of(found, fields.PATHS)
+        if not (method and path and self._is_record(reading)):
+            return None
+        said = fields.message(found, self.roles.get("message"))
+        if said and said.name not in fields.SUBJECTS:
+            return None
+        return method.value, messages.path_start(path.value)
+
+    def _of_record(self, form: str, reading: Reading, text: str) -> tuple[str, str]:
+        """The message and the template. A record without a message is known by its keys."""
+        found, is_json = reading.record.fields, reading.record.json_start is not None
+        if (field := self.message_field(found)) is None:
+            keys = sorted({key for each in found for key in each.path.split(".")})
+            return " ".join(keys) if is_json else text, form
+        message = self._after_header(_inside(field.value))
+        if records.is_record(message) and (
+            inner := self.message_field(records.read(message).fields)
+        ):
+            message = inner.value.partition("\n")[0]
+        if not is_json:
+            return message, form
+        spans = sorted({(each.start, each.end) for each in (field, *reading.telling)})
+        shown = (form[start:end].partition("\\n")[0] for start, end in spans)
+        return message, MASK.join(["", *shown, ""])
+
+
+def _inside(message: str) -> headers.Line:
+    """The message of a record may be a line with a header of its own."""
+    line = headers.read(messages.remasked(message.strip("\n")))
+    return line._replace(layout=line.layout and _INSIDE + line.layout)
+
+
+def _of_request(request: dict[str, str], start: str) -> str:
+    """The template of an access line has the method, the path's start and the status's class."""
+    asked = f"{request['method']} {start.replace('*', MASK)}" if "method" in request else ""
+    return f'{MASK} "{asked.removesuffix(MASK)}{MASK}" {request["status"][0]}{MASK}'

@@ -1,0 +1,60 @@
+"""The words in which logs tell how something went."""
+
+
+def _words(listed: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in listed.split(","))
+
+
+#: Word of failure -> its tag. A space may also be written as a hyphen, an underscore or nothing.
+FAILURES = {
+    word: tag
+    for tag, listed in {
+        "failed": """fail, fails, failed, failing, failure, failures, unsuccessful, unsuccessfully,
+            did not succeed, not successful, not ok""",
+        "error": "err, error, errors, errored, exception, exceptions, traceback",
+        "fatal": "fatal",
+        "crashed": """crash, crashes, crashed, crashing, panic, panicked, died, segfault, sigsegv,
+            segmentation fault, core dumped""",
+        "killed": "killed, sigkill, by signal, was evicted, pod evicted",
+        "aborted": "abort, aborted, aborting, sigabrt, rolled back",
+        "denied": """denied, forbidden, unauthorized, unauthorised, unauthenticated, not permitted,
+            not allowed, not authorized, eacces, eperm""",
+        "refused": "refused, rejected, declined, bounced, econnrefused",
+        "timeout": "timeout, timed out, times out, etimedout, deadlock, deadlocked, hung, stuck",
+        "unable": "unable, cannot, can not, can't, could not, couldn't, gave up, giving up",
+        "invalid": """invalid, illegal, malformed, mismatch, corrupt, corrupted, violation,
+            violates, incorrect""",
+        "not found": "not found, no such, does not exist, enoent, enotfound",
+        "unavailable": """unavailable, unreachable, unhealthy, unresponsive, not responding, broke,
+            broken, lost, reset by peer, back off, econnreset, epipe""",
+        "exhausted": """exhausted, exceeded, overflow, insufficient, out of memory, oom, no space,
+            disk full, is full, enospc, enomem""",
+    }.items()
+    for word in _words(listed)
+}
+FOREIGN_FAILURES = _words(
+    "失败, 失敗, 错误, 錯誤, 异常, 超时, エラー, 실패, 오류, ошибка, Ошибка, Fehler, fehlgeschlagen"
+)
+
+# What follows each of these names says how it went. A name may be the end of a longer one.
+ERRORS = _words("""err, error, errors, exception, exceptions, fail, failed, failure, failures,
+    stack trace, traceback, exc info, exc text""")
+#: What may follow one of those, as in `error_count`.
+OF_ERRORS = _words("count, code, message, msg")
+EXITS = _words("""exit, exited, exit code, exit status, exit value, return code, return value, rc,
+    ret, retval, errno""")
+STATUSES = _words(
+    "status, code, result, outcome, response, returned, http, state, phase, reason, verdict"
+)
+SUCCESSES = _words("""success, successful, succeeded, ok, passed, healthy, allowed, authorized,
+    authenticated""")
+
+#: As the value of an error, these say that there was none.
+NOTHING = frozenset(
+    _words("0, -, null, nil, <nil>, none, undefined, false, no, [], {}, ok, success, ")
+)
+#: As the value of a status, these are failures too.
+BAD = frozenset(
+    _words("""false, no, nok, ko, bad, down, dead, degraded, deny, blocked, internal,
+    critical, expired, evicted, cancelled, canceled""")
+)
