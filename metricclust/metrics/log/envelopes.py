@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
@@ -90,7 +91,7 @@ def uncoloured(text: str) -> str:
     return _COLOUR.sub("", text) if maybe and "[" in text else text
 
 
-def unwrap_all(events: list[str]) -> list[str]:
+def unwrap_all(events: Sequence[str]) -> list[str]:
     """The same as `unwrap` for each, but much quicker for a batch of Docker's usual lines."""
     found = _DOCKER_LINE.findall(joined := "\0" + "\0".join(events) + "\0")
     if len(found) == len(events) and joined.count("\0") == len(events) + 1:

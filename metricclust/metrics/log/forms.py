@@ -23,7 +23,7 @@ _ROLE = re.compile(r'"([^"]{1,40})"\s?:')
 def fold(items: Sequence[Any], masks: Sequence[str], cues: Cues) -> list[str]:
     folder, forms = _Folder(masks, cues), list[str]()
     for start in range(0, len(items), masking.BATCH):
-        forms += folder.batch(list(items[start : start + masking.BATCH])).tolist()
+        forms += folder.batch(items[start : start + masking.BATCH]).tolist()
     return forms
 
 
@@ -38,7 +38,7 @@ class _Folder:
         self.plain: dict[str, str | None] = {}
         self.expects_envelopes = False
 
-    def batch(self, events: list[Any]) -> np.ndarray:
+    def batch(self, events: Sequence[Any]) -> np.ndarray:
         try:
             joined = masking.join(events)
         except TypeError:
@@ -60,7 +60,7 @@ class _Folder:
             found[slow] = self._slowly([events[at] for at in slow.tolist()])
         return found
 
-    def _slowly(self, events: list[str]) -> np.ndarray:
+    def _slowly(self, events: Sequence[str]) -> np.ndarray:
         lines = envelopes.unwrap_all(events)
         self.expects_envelopes = 2 * sum(map(ne, lines, events)) > masking.BATCH
         if self.masks or "\n" in "".join(lines):

@@ -1,5 +1,7 @@
 """Masking what is a value by its looks alone, in one compiled pass over many lines."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from metricclust._core.jit import helper, kernel
@@ -33,13 +35,13 @@ _DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _CALENDAR = np.array([int.from_bytes(name.encode()) for name in MONTHS + _DAYS])
 
 
-def join(lines: list[str]) -> str:
+def join(lines: Sequence[str]) -> str:
     """At most `BATCH` lines as one text, for `masked`."""
     margin = "\0" * (_MARGIN - 1)
     return "\0".join([margin, *lines, margin])
 
 
-def masked(lines: list[str], joined: str, cues: Cues) -> tuple[np.ndarray, list[str]]:
+def masked(lines: Sequence[str], joined: str, cues: Cues) -> tuple[np.ndarray, list[str]]:
     """Each line's place among the distinct forms, and those forms.
 
     A form has `MASK` for the line's numbers, ids, dates and paths, but for the `telling` ones.

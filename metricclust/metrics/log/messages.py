@@ -17,7 +17,7 @@ _CONSTANTS = frozenset({"true", "false", "null", "nil", "undefined"})
 # Within a sentence, "none" is a word like any other.
 _NONE = re.compile(r"\b(?:None|NONE|none(?! [a-z]))\b(?![-.(=]\w)")
 _UNITS = re.compile(
-    r"(?<=\x01) (?:[KMGTP]i?B|kB|B|bytes?|[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)"
+    r" (?<=\x01 )(?:[KMGTP]i?B|kB|B|bytes?|[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)"
     r"\b(?![=/])"
 )
 # One word, or a short name in single quotes. Longer quotations tend to be messages.
@@ -39,11 +39,12 @@ _KEPT = re.compile(
     r"(?:\x01[-.:_/+,])?(?:(?<![^\s=:(\[{,|\"'])-)?(?<![\w\\])(?<!^<)(?:0x0+|\d+)(?!\w)(?:[-.:_/+,]\x01)?"
     r"|(?<![^\s=:(\[{,|\"'])/[^\s\"',;|()\[\]{}<>]*+"
 )
+_MAY_BE_KEPT = re.compile(r"[\d/]")
 _PATH_START = re.compile(r"(?:/(?:api|\x01)(?=/))*/[^/?]*")
 
 
 def remasked(text: str) -> str:
-    return _KEPT.sub(MASK, text)
+    return _KEPT.sub(MASK, text) if _MAY_BE_KEPT.search(text) else text
 
 
 def sentence(message: str) -> str:
@@ -75,7 +76,9 @@ def _splitter(delimiters: str) -> re.Pattern[str]:
 @lru_cache(1 << 12)  # Many forms share a message.
 def words(message: str, delimiters: str) -> tuple[str, ...]:
     """The words of a message. A run of values is one mask."""
-    message = _LEADER.sub(" ", _UNITS.sub("", _QUOTED.sub(MASK, message)))
+    if '"' in message or "'" in message or "`" in message:
+        message = _QUOTED.sub(MASK, message)
+    message = _LEADER.sub(" ", _UNITS.sub("", message))
     if "one" in message or "ONE" in message:
         message = _NONE.sub(MASK, message)
     message = _QUALIFIER.sub(f":{MASK}", _LIST.sub(f"[{MASK}]", message))

@@ -40,7 +40,7 @@ def gaps(literals: list[str], text: str) -> list[str] | None:
 
 def widened(template: str, other: str) -> str:
     """A template that matches all that either one does."""
-    if gaps(template.split(MASK), other) is not None:
+    if template == other or gaps(template.split(MASK), other) is not None:
         return template
     ids: dict[str, int] = {}
     pieces = _PIECE.findall(template)
