@@ -161,19 +161,29 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> tuple[Model, Schema
 
 
 def _migrated(model: Model, kind: type[Metric], state: dict[str, Any]) -> Model:
-    """The model under a metric's new rules. Its leaders keep their counts and their labels.
+    """The model under a metric's new rules. Its clusters keep their sizes and their ids.
 
     The tree is built again, so the next cut or update follows the new rules.
     """
     old, examples = model.leaders, model.leaders.examples()
+    counts, labels = old.counts.tolist(), model.labels.tolist()
     metric = kind.migrated(state, examples, old.counts)
-    keys = metric.prepare(metric.fold(examples)) if examples else []
-    leaders = attrs.evolve(old, metric=metric, keys=keys, pivots=None)
-    tree = link(
-        Distances(leaders.space), old.counts, link_height(model.cut), old.weighted, MAX_MEMORY
+    forms = list(metric.fold(examples)) if examples else []
+    keys = list(metric.prepare(forms)) if examples else []
+    for at, form in enumerate(forms):
+        if counts[at] > 1 and (key := metric.sibling(form)) is not None:
+            counts[at] -= 1
+            counts.append(1)
+            labels.append(labels[at])
+            keys.append(key)
+            examples.append(metric.pattern([key], np.ones(1, np.int64)))
+    weights, named = np.array(counts, np.int64), Examples.given(examples)
+    leaders = attrs.evolve(
+        old, metric=metric, keys=keys, counts=weights, examples=named, pivots=None
     )
-    tree = attrs.evolve(tree, leaf_names=old.examples)
-    return attrs.evolve(model, leaders=leaders, dendrogram=tree)
+    tree = link(Distances(leaders.space), weights, link_height(model.cut), old.weighted, MAX_MEMORY)
+    tree = attrs.evolve(tree, leaf_names=named)
+    return attrs.evolve(model, leaders=leaders, dendrogram=tree, labels=np.array(labels, np.int64))
 
 
 def _decode(metric: Metric, data: Any) -> Any:

@@ -194,3 +194,11 @@ def test_a_model_of_format_2_keeps_how_its_input_was_read(write):
     assert model.predict(rows).tolist() == [0]
     with pytest.raises(mc.InputError, match="are in kg"):
         model.predict(mc.read(write("a.csv", "since,mass,plan\n02/02/2020,885 g,team\n")))
+
+
+def test_a_migrated_log_knows_the_successes_that_its_example_stood_for():
+    model = mc.load(FIXTURES / "format-1-log.model")
+    example = model.representatives[0]
+    lines = [example.replace("status 404", f"status {status}") for status in (404, 200, 500)]
+    assert model.predict(lines).tolist() == [0, 0, -2]
+    assert len(set(model.update(lines).labels)) == 3

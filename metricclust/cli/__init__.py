@@ -22,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         for stop in STOPS:
             if signal.getsignal(stop) is not signal.SIG_IGN:  # As under nohup.
                 signal.signal(stop, _stop)
+    if sys.stdout is None:
+        return _fail("standard output is closed; send it to /dev/null instead")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

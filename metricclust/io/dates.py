@@ -79,7 +79,10 @@ class Dates:
     def _is_date(self, cell: str) -> bool:
         if ISO.fullmatch(cell) or _LOCAL.fullmatch(cell):
             return True
-        return not cell.isdigit() and self._by_format(cell) is not None
+        if (moment := self._by_format(cell)) is None:
+            return False
+        # `strptime` would read 1234 as a date under "%y%m%d".
+        return not cell.isdigit() or cell in map(moment.strftime, self.formats)
 
     def _by_format(self, cell: str) -> datetime | None:
         for form in self.formats:
@@ -88,9 +91,9 @@ class Dates:
         return None
 
     def _iso(self, cell: str, day_first: bool | None) -> str:
-        if ISO.fullmatch(cell):
-            return cell
         if (moment := self._by_format(cell)) is None:
+            if ISO.fullmatch(cell):
+                return cell
             if (found := _LOCAL.fullmatch(cell)) is None:
                 return "" if cell.lower() in MISSING else cell
             moment = self._parse(found, day_first)

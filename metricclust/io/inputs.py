@@ -47,6 +47,8 @@ class Input:
         #: The items have fields of their own, which may be shown like columns.
         self.has_fields = "fields" in metric.views
         self.reading = _reading(files, metric, self.known, watchlist)
+        if known and self.reading.record_start and not known.record_start:
+            raise InputError(f"the model was made without {argument('record_start')}; leave it out")
         self.sources, self.shareable = files.sources(follow), files.shareable
         self.live = self.sources[0].live is not None
         #: A row's place includes its file.
@@ -173,7 +175,7 @@ class Input:
         """In JSON, a field is unknown only if no record of the file has it."""
         made, named = self.selector, self.reading.named
         assert made is not None
-        compared = [] if made.sparse else [*made.columns, *filter(None, [made.weight_column])]
+        compared = [] if made.sparse else list(made.columns)
         # JSON may lack the fields that only other files showed.
         in_json = [*named, *compared] if made.columns == self.known.columns else list(named)
         for table, group in groupby(chunks, lambda chunk: chunk.table):

@@ -135,7 +135,7 @@ class Numbers:
         self, chunk: Chunk, column: str, cells: Sequence[Any], advice: str
     ) -> list[Number | None]:
         """The cells as numbers, and None where they are empty. `advice` is for other cells."""
-        mark = self._mark(chunk, column)
+        mark = self.usual_mark(chunk, column)
         # With no evidence, 1.234 is read as programs write it. But 1,234 could be either.
         known = self.decimal or self._known_mark or self._marks[chunk.table]
         usual = not (known or chunk.separator == ";")
@@ -152,7 +152,7 @@ class Numbers:
                     raise chunk.cell_error(cells.index(cell), column, cell, problem) from None
         return list(map(table.__getitem__, cells))
 
-    def _mark(self, chunk: Chunk, column: str) -> str | None:
+    def usual_mark(self, chunk: Chunk, column: str) -> str | None:
         """The column's own evidence counts first, then that of its table, then the model's."""
         if self.decimal:
             return self.decimal
@@ -164,7 +164,7 @@ class Numbers:
 
     def _value(self, cell: Any, mark: str | None, column: str, advice: str) -> Number | None:
         if _is_number(cell):
-            return _whole(float(cell))
+            return cell if type(cell) is int else _whole(float(cell))
         if text(cell).lower() in MISSING:
             return None
         values, unit = readings(text(cell))
@@ -193,14 +193,14 @@ def _is_number(cell: Any) -> bool:
     return is_number(cell) and -1e308 < cell < 1e308
 
 
-def weight(cell: Any, decimal: str | None) -> int:
-    """A count. Raises ValueError with the reason, if the cell is none."""
+def weight(cell: Any, decimal: str | None, usual: str | None = None) -> int:
+    """A count, or a ValueError with the reason. The `usual` mark settles only a doubt."""
     spelled = text(cell)
     if spelled.isascii() and spelled.isdigit() and len(spelled) < 16 and int(spelled):
         return int(spelled)
     values, unit = readings(spelled)
-    if decimal or _is_number(cell):
-        mark = "." if _is_number(cell) else decimal
+    if decimal or _is_number(cell) or (usual and len(values) > 1):
+        mark = "." if _is_number(cell) else decimal or usual
         values = {each: value for each, value in values.items() if each == mark}
     counts = {value for value in values.values() if isinstance(value, int) and value > 0}
     if len(set(values.values())) > 1 and (len(counts) > 1 or "." in spelled):

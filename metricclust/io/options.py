@@ -20,6 +20,10 @@ def _names(given: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, given if several else [] if given is None else [given])))
 
 
+def _name(given: Any) -> str | None:
+    return None if given is None else str(given)
+
+
 def _one_of(*choices: str) -> Callable[..., None]:
     def check(_options: Any, field: Any, value: Any) -> None:
         if value is not None and value not in choices:
@@ -63,9 +67,9 @@ class Options:
 
     columns: tuple[str, ...] = attrs.field(default=(), converter=_names)
     ignore: tuple[str, ...] = attrs.field(default=(), converter=_names)
-    weight_column: str | None = None
+    weight_column: str | None = attrs.field(default=None, converter=_name)
     show: tuple[str, ...] = attrs.field(default=(), converter=_names)
-    time_column: str | None = None
+    time_column: str | None = attrs.field(default=None, converter=_name)
     format: str | None = attrs.field(default=None, validator=_one_of(*INPUT_FORMATS))
     encoding: str = attrs.field(default="utf-8", converter=_encoding)
     record_start: re.Pattern[str] | None = attrs.field(default=None, converter=_regex)

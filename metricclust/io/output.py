@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.columns import label
+from metricclust._core.errors import optional
 from metricclust._core.files import uninterrupted
 from metricclust.io import destinations, writers
 from metricclust.io.chunk import Chunk
@@ -115,9 +116,12 @@ class RowWriter:
 
 
 def _kept(column: Any, keep: list[bool]) -> Sequence[Any]:
-    return (
-        column.take(np.flatnonzero(keep)) if hasattr(column, "take") else [*compress(column, keep)]
-    )
+    if not hasattr(column, "slice"):
+        return [*compress(column, keep)]
+    # Arrow's own `take` lacks some of its types.
+    edges = np.flatnonzero(np.diff([False, *keep, False])).reshape(-1, 2).tolist()
+    runs = [column[:0], *(column[start:stop] for start, stop in edges)]
+    return optional("pyarrow", "writing Parquet", "parquet").concat_arrays(runs)
 
 
 def _spread(values: Sequence[Any], batch: Batch) -> Sequence[Any]:

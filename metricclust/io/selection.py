@@ -54,6 +54,8 @@ class Selector:
     columns: tuple[str, ...]
     types: dict[str, Type]
     weight_column: str | None
+    #: Otherwise it is a model's column, and the rows of a file that lacks it count once.
+    needs_weights: bool = attrs.field(default=True, kw_only=True)
     sparse: bool
     numbers: numbers.Numbers
     dates: Dates
@@ -140,12 +142,12 @@ class Selector:
 
     def _weights(self, chunk: Chunk, rows: np.ndarray) -> np.ndarray:
         name = self.weight_column
-        if name is None:
+        if name is None or not (self.needs_weights or chunk.has(name)):
             return np.ones(len(rows), np.int64)
-        cells, counts = chunk.cleaned(name), []
+        cells, counts, usual = chunk.cleaned(name), [], self.numbers.usual_mark(chunk, name)
         for row in rows.tolist():
             try:
-                counts.append(numbers.weight(cells[row], self.numbers.decimal))
+                counts.append(numbers.weight(cells[row], self.numbers.decimal, usual))
             except ValueError as problem:
                 raise chunk.cell_error(row, name, cells[row], problem) from None
         return np.array(counts, np.int64)

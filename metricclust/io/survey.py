@@ -35,9 +35,7 @@ def needs_its_columns(known: Schema, takes: Kind) -> bool:
 def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: Pass) -> Selector:
     """`known` is what a model says. Only JSON without named fields, weights, and columns that may
     hold numbers take a pass."""
-    weight = reading.weight_column
-    if weight is None and known.weight_column and first.has(known.weight_column):
-        weight = known.weight_column
+    weight = reading.weight_column or known.weight_column
     columns, sparse = _models_columns(reading, takes, known, first), known.sparse
     if not columns:
         columns, sparse = _picked(attrs.evolve(reading, weight_column=weight), takes, first, rows)
@@ -51,6 +49,7 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
     reader = numbers.Numbers(reading.decimal, known.decimal, units)
     dates = Dates(reading.date_format or known.date_format, known.day_first)
     made = Selector(takes, columns, types, weight, sparse, reader, dates)
+    made = attrs.evolve(made, needs_weights=reading.weight_column is not None)
     free = {name for name in columns if name not in types and takes == "record"}
     surveyed = free | {name for name, kind in types.items() if kind in ("number", "date")}
     last_chunks = {}
@@ -64,7 +63,7 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
             last_chunks[chunk.table] = chunk if _ends_in_total(chunk) else None
     for name in filter(free.__contains__, columns):
         dated = name in dates.columns
-        types[name] = "number" if reader.holds_numbers(name) else "date" if dated else "text"
+        types[name] = "date" if dated else "number" if reader.holds_numbers(name) else "text"
     for last in filter(None, last_chunks.values()):
         _refuse_totals(last, made, rows)
     return made

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
@@ -26,8 +27,9 @@ def load(spec: str, triangle: bool = False) -> Loaded:
     if not callable(found):
         raise InputError(f"the metric {spec} is not a function, but a {type(found).__name__}")
     function = getattr(found, "function", found)
-    if getattr(function, "__name__", None) == "<lambda>":  # A saved model knows it by this name.
-        function.__name__ = spec.rpartition(":")[2]
+    if not isinstance(function, Metric) and getattr(function, "__name__", "<lambda>") == "<lambda>":
+        with suppress(AttributeError):  # A saved model knows it by this name.
+            function.__name__ = spec.rpartition(":")[2]
     if not isinstance(found, Metric) and not (
         isinstance(found, type) and issubclass(found, Metric)
     ):

@@ -113,6 +113,10 @@ class Metric:
         """The fitted metric for a model of an earlier `edition`, from its fields and leaders."""
         raise NotImplementedError
 
+    def sibling(self, form: Any) -> Any:
+        """Of a migrated example: the key of members that only the earlier rules put with it."""
+        return None
+
     def encode(self, value: Any) -> Any:
         """Plain data for a key or an item, for `save`."""
         return value

@@ -1,6 +1,7 @@
 """A model reads new rows as it read the first."""
 
 import shutil
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -126,3 +127,39 @@ def test_a_model_of_format_1_learns_how_its_next_files_are_read(run, write):
     assert "several columns" in run("predict m a.csv").error
     assert "0 new" in run("update m a.csv -c name").out
     assert run("predict m a.csv").column("cluster") == ["0"]
+
+
+@pytest.mark.parametrize("first", ["all is well", '[INFO] got {"message": 1}'])
+def test_a_line_that_ends_in_its_column_is_no_header(run, write, first):
+    run("cluster -m log -c message --save m", write("a.csv", "id,message\n1,all is well\n"))
+    write("b.log", f"{first}\nall is well\nbad frame, message\nall is well\nall is well\n")
+    assert len(run("predict m b.log").rows) == 5
+
+
+def test_each_file_is_weighted_if_it_has_the_column(run, write):
+    write("a.csv", "k;n\nox;1.200\n")
+    write("b.csv", "k\nox\n")
+    run("cluster a.csv -c k --weight-column n --decimal , --save m")
+    run("update m b.csv a.csv b.csv")
+    assert mc.load("m").sizes.tolist() == [2402]
+
+
+def test_a_model_without_a_record_start_takes_none(run, write):
+    run("cluster -m log --save m", write("a.log", "BEGIN job\ncopied the files\n"))
+    assert "made without --record-start" in run("predict m a.log --record-start BEGIN").error
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d", "%Y-%d-%m"])
+def test_a_date_format_comes_before_any_guess(write, form):
+    days = [date(2023, 12, 31), date(2024, 1, 2)]
+    path = write("a.csv", "k,d\n" + "".join(f"a,{day:{form}}\n" for day in days))
+    result = mc.cluster(mc.read(path, date_format=form), "gower", height=0)
+    assert sorted(row["d"] for row in result.representatives) == list(map(str, days))
+
+
+def test_it_notices_another_partial_function(run, write, module):
+    code = "from functools import partial\ndef d(k, a, b): return k * (a != b)\n"
+    module("parts", code + "one, two = partial(d, 1), partial(d, 2)")
+    run("cluster -m parts:one --height 1 --save m", write("a.txt", "a\nb\n"))
+    assert run("predict m a.txt -m parts:one").column("cluster") == ["0", "0"]
+    assert "pass that one again" in run("predict m a.txt -m parts:two").error

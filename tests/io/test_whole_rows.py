@@ -57,6 +57,8 @@ def test_zstandard_from_pzstd_and_with_a_long_window(write, items):
     [
         ["id,part", '1,"Brass elbow', "2,Valve", '3,Pipe 12"', "4,Tap"],
         ["part,n", '"Brass elbow,1', 'Pipe 12",2', "Tap,3"],
+        ["id,part,note", '1,"Brass elbow', "2, Valve", " 3,Washer,x", '4,Pipe 12"', "5,Tap,x"],
+        ["maker,part", '",Valve', '",Washer', "Acme,Tap"],
         ["a,b,c", 'x,"open,y', "x,v,y", "x,w,y", 'x,u,shut"', "x,t,y"],
     ],
 )
@@ -65,6 +67,11 @@ def test_stray_quotes_join_no_rows(run, write, rows, separator):
     assert "line 2: a quote" in run("cluster a.csv -m hamming").error
     assert len(run("cluster a.csv -m hamming --quotes text -o -").rows) == len(rows) - 1
     assert len(run("cluster a.csv -m hamming --quotes cells -o -").rows) == 2
+
+
+def test_nor_where_the_first_line_has_a_cell_too_many(run, write):
+    write("a.csv", 'a,b\nx,"elbow, large\n' + "x,valve\n" * 9 + 'x,12"\n')
+    assert "line 2: a quote" in run("cluster a.csv -m hamming").error
 
 
 def test_nor_in_a_lone_column(run, write):
@@ -303,3 +310,12 @@ def test_a_live_pipe_may_arrive_in_any_pieces(run, monkeypatch, encoding, block)
     monkeypatch.setattr(source, "BLOCK", block)
     done = run(f"predict m - --encoding {encoding}", stdin="é\r\n東京\n\né".encode(encoding))
     assert done.column("item") == ["é", "東京", "", "é"]
+
+
+def test_novel_rows_keep_a_type_that_arrow_cannot_take_from(run, write):
+    names = pa.array(["kiln", "zebra", "kiln", "yak"], pa.string_view())
+    pq.write_table(pa.table({"name": names}), "a.parquet")
+    run("cluster --save m", write("a.txt", "kiln\n"))
+    run("predict m a.parquet --novel -o o.parquet")
+    assert pq.read_table("o.parquet")["name"].to_pylist() == ["zebra", "yak"]
+    assert "compressed already" in run("predict m a.parquet -o o.xlsx.gz").error

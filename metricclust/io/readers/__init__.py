@@ -34,6 +34,9 @@ EXTENSIONS = {
     ".ods": "xlsx",
 }
 
+_ARRAY = re.compile(r"\[\s*\{")
+_RECORDS = re.compile(r"(?:\[\s*)?\{")
+
 
 def format_of(source: Source, reading: Reading) -> str:
     """The format that was asked for, or that the first bytes or the name tell."""
@@ -41,13 +44,13 @@ def format_of(source: Source, reading: Reading) -> str:
         return reading.format
     named, head = EXTENSIONS.get(source.suffix()), source.head()
     start = head.decode(reading.encoding, "ignore").removeprefix("\ufeff").lstrip()
-    if start.startswith(("#separator ", "#fields\t")):
+    if start.startswith(("#separator ", "#set_separator\t", "#fields\t")):
         return "zeek"
     if head.startswith(PARQUET):
         return "parquet"
     is_json = start.startswith(("{", "["))
-    tabular = reading.tabular or _has_expected(start, is_json, reading)
-    if named == "jsonl" and reading.events and not tabular and not re.match(r"\[\s*\{", start):
+    tabular = reading.tabular or _has_expected(start, reading)
+    if named == "jsonl" and reading.events and not tabular and not _ARRAY.match(start):
         return "lines"  # A metric that takes events reads JSON lines itself.
     if named:
         return named
@@ -56,11 +59,11 @@ def format_of(source: Source, reading: Reading) -> str:
     return "lines" if not tabular else "jsonl" if is_json else "csv"
 
 
-def _has_expected(start: str, is_json: bool, reading: Reading) -> bool:
+def _has_expected(start: str, reading: Reading) -> bool:
     """Whether a file that might be plain lines holds a model's columns."""
     if not reading.expected:
         return False
-    if is_json:
+    if _RECORDS.match(start):
         keys = (label(name).rpartition(".")[2] for name in reading.expected)
         return all(re.search(rf'[".]{re.escape(key)}"\s*:', start.casefold()) for key in keys)
     return delimited.has_header(start.splitlines(), reading)

@@ -21,6 +21,7 @@ SEPARATORS = "\t;,|"
 NONE = "\ud800"
 
 _MOST_ROWS = 50_000
+_MANY = 5
 _SPACED = re.compile(' +"')
 _DIGIT = re.compile(r"\d")
 
@@ -53,9 +54,13 @@ def has_header(lines: list[str], reading: Reading) -> bool:
     """Whether these lines open a table with the wanted columns. A lone name may be an item."""
     with suppress(csv.Error):
         separator = find_separator(lines, reading)
-        rows = csv.reader(lines[: grid.SAMPLE], delimiter=separator, skipinitialspace=True)
-        at = grid.named_row(list(rows), reading)
-        return at == 0 or (at is not None and separator != NONE)
+        rows = list(csv.reader(lines[: grid.SAMPLE], delimiter=separator, skipinitialspace=True))
+        at = grid.named_row(rows, reading)
+        if not at or separator == NONE:
+            return at == 0
+        # Further down, the names may be the words of a line. Only titles stand above a header.
+        width, below = len(rows[at]), [len(row) for row in rows[at + 1 : -1] if row]
+        return all(len(row) < width for row in rows[:at]) and set(below) <= {width}
     return False
 
 
@@ -129,17 +134,30 @@ def _joins_rows(row: list[str], taken: list[str], separator: str, top: str, alon
     `top` is the file's first line. With `alone`, there are no other quotes nearby.
     """
     later = [line.rstrip("\r\n") for line in taken[1:] if line.strip()]
-    if not later or any(line[0] in " \t" for line in later):  # As in a stack trace.
+    if not later:
         return False
     if separator == NONE:
-        return alone or bool(re.search(r'\d"$', later[-1]))
-    own, *others = (line.split(separator) for line in [taken[0], *later])
-    whole = [cells for cells in others if len(cells) == len(own)]
-    if 2 * len(whole) <= len(others) or len(own) < max(len(row), 2):
+        indented = any(line[0] in " \t" for line in later)  # As in a stack trace.
+        return not indented and (alone or bool(re.search(r'\d"$', later[-1])))
+    own, *others = (line.rstrip("\r\n").split(separator) for line in [taken[0], *later])
+    if '"' in own and "".join(taken).count('"') == 2:
+        at = own.index('"')
+        if len(others[-1]) == len(own) >= len(row) and others[-1][at] == '"':
+            return True  # Two ditto marks.
+    numbered = [cells for cells in (own, *others) if cells[1:] and cells[0].strip().isdigit()]
+    if own in numbered[:1] and len(numbered) > max(2, 0.9 * len(later)):
+        return True  # Each opens with an id, whatever cells it lacks.
+    width = max(len(row), 2)
+    # Under a line that has a first cell, one that opens with a tab is a frame of a stack trace.
+    filled = [cells for cells in others if cells[0] or separator != "\t" or not own[0]]
+    whole = [cells for cells in filled if len(cells) == len(own) >= width]
+    if len(fitting := [cells for cells in filled if len(cells) == width]) >= _MANY:
+        whole = max(whole, fitting, key=len)
+    if 2 * len(whole) <= len(others):
         return False
     if f"{separator} " not in top and all(f"{separator} " in line for line in later):
         return False  # The commas of prose, as in an address.
-    if (len(own) - 1) * len(whole) >= 5:
+    if (len(whole[0]) - 1) * len(whole) >= _MANY:
         return True
     # There is little to go by, so the cells beside the quoted one must be of a kind too.
     beside = [at for at, cell in enumerate(own) if not cell.startswith('"')]

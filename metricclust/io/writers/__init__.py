@@ -35,6 +35,8 @@ def format_of(path: str, asked: str | None) -> str:
     chosen = asked or EXTENSIONS.get(name.suffix, "csv")
     if chosen not in WRITERS or name.suffix in _ONLY_READ:
         raise InputError(f"cannot write {path}: use .csv, .tsv, .jsonl, .parquet or .xlsx")
+    if chosen == "xlsx" and name != PurePath(path.lower()):
+        raise InputError(f"cannot write {path}: a workbook is compressed already; use .xlsx")
     if chosen in _BINARY:
         optional(_BINARY[chosen], f"writing {chosen}", chosen)
     return chosen

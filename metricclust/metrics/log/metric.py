@@ -125,7 +125,23 @@ class Log(Metric):
     def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Log:
         """One example of each statement cannot show which words vary, so that is carried over."""
         blank = cls(state["masks"], state["delimiters"])
-        return blank._learned(blank.fold(examples), counts, state) if examples else blank
+        if not (found := blank.fold(examples)):
+            return blank
+        log = blank._learned(found, counts, state)
+        siblings = filter(None, map(log.sibling, found))
+        more = {_name(kind, (log.preamble + words).split(" ")): t for kind, words, t in siblings}
+        return attrs.evolve(log, templates=more | log.templates)
+
+    def sibling(self, form: str) -> Key | None:
+        """The success of a routine statement, where only a value made its example a failure."""
+        found = self._read(form)
+        if not found.outcome or found.level in ("WARN", "ERROR", "FATAL"):
+            return None
+        bare = attrs.evolve(self._style, with_outcomes=False).statement(form, found)
+        kind, words, _ = self._key(bare)
+        if found.thrown or outcomes.says_failure(words):
+            return None
+        return kind, words, self._key(self._style.statement(form, found))[2]
 
     def _learned(self, distinct: Sequence[str], counts: np.ndarray, known: dict[str, Any]) -> Log:
         order = canonical_order(distinct, counts)[:_SAMPLE]
