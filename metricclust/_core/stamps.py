@@ -16,7 +16,8 @@ _HEAD = 200
 _PROSE = re.compile(r"(?:^| )(?:[A-Za-z]+ [a-z]+ [A-Za-z]+|[A-Z][a-z]+ [a-z]+) ")
 _MONTH_NUMBERS = {name: number for number, name in enumerate(MONTHS, 1)}
 _MONTH = f"(?P<month>{'|'.join(MONTHS)})[a-z]*"
-_HALF_AND_ZONE = r"(?: ?(?P<half>[AP])M)?(?: ?(?P<zone>[+-](?:0\d|1[0-4]):?[0-5]\d)(?!\d))?"
+_ZONE = r"[+-](?:0\d|1[0-4])(?::?[0-5]\d(?!\d)|(?![^\s\]]))"
+_HALF_AND_ZONE = rf"(?: ?(?P<half>[AP])M)?(?: ?(?P<zone>{_ZONE}))?"
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.](?=\d\d?[:.]\d)|:(?=\d\d(?!\d)))(?P<minute>\d\d?)"
     rf"(?:[:.](?P<second>\d\d?)(?:[.,:](?P<fraction>\d{{1,9}}))?)?{_HALF_AND_ZONE}"
@@ -24,7 +25,7 @@ _CLOCK = (
 _LAYOUTS = [
     re.compile(r"(?<![\w.])" + layout, re.ASCII)
     for layout in (
-        rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:[T_-]|,? +){_CLOCK}",
+        rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:[T_\t-]| - |,? +){_CLOCK}",
         rf"{_MONTH} +(?P<day>\d\d?),?(?: (?P<year>\d{{4}}),?)? {_CLOCK}"
         r"(?:(?: [A-Z]{3,4})? (?P<late_year>(?:19|20)\d\d)\b)?",
         rf"(?P<day>\d\d?)[-/ ]{_MONTH}[-/ ](?P<year>\d{{4}})[: ]{_CLOCK}",
@@ -118,7 +119,7 @@ def _read(parts: Parts, order: str) -> datetime | None:
         fraction = _microseconds(parts.get("fraction"))
         time = datetime(year, month, day, hour, minute, second, fraction)
         if zone := parts.get("zone"):
-            time -= timedelta(hours=int(zone[:3]), minutes=int(zone[0] + zone[-2:]))
+            time -= timedelta(hours=int(zone[:3]), minutes=int(zone[0] + (zone[3:][-2:] or "0")))
     except (ValueError, OverflowError, KeyError):
         return None
     return time

@@ -99,3 +99,22 @@ def test_an_array_of_records_is_a_log_too(run, write):
     records = [{"severity": "INFO", "textPayload": said} for said in ("up", "up", "down")]
     write("a.json", json.dumps(records, indent=2))
     assert run("cluster a.json -m log -o -").column("cluster") == ["0", "0", "1"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[GIN] 2025/03/04 - 10:00:00 | 200 | GET /cart",
+        "2025-03-04\t10:00:00\tGET",
+        "2025-03-04 12:00:00 +02 [7] LOG:  ready",
+        '{"user":{"date":"1990-01-01 00:00:00"},"time":"2025-03-04T10:00:00Z"}',
+        'web-1  | {"created_at":"2020-01-01T00:00:00Z","time":1741082400123}',
+    ],
+)
+def test_the_time_is_found(line):
+    assert mc.cluster([line], "log").table()["first_seen"] == ["2025-03-04 10:00:00"]
+
+
+def test_a_printed_array_is_a_log_under_any_name(run):
+    printed = json.dumps([{"msg": "up"}, {"msg": "down"}], indent=2).encode()
+    assert run("cluster - -m log", stdin=printed).out.startswith("2 events")

@@ -58,6 +58,53 @@ def test_these_lines_are_one_event_each(lines):
     assert list(events(lines)) == [[line] for line in lines]
 
 
+GROUP = [
+    "  + Exception Group Traceback (most recent call last):",
+    "  | ExceptionGroup: a",
+    "  +-+--",
+]
+SYSLOG = "Mar 14 09:00:00 box app[7]: "
+
+
+@pytest.mark.parametrize("crash", [PYTHON[:4], JAVA, GROUP])
+@pytest.mark.parametrize(
+    "above",
+    [
+        '10.0.0.1 - - [04/Mar/2025:10:00:00 +0000] "GET /error HTTP/1.1" 404 5 "-" "c"',
+        STAMP + "INFO GET /cart 404",
+        '{"level":"warn","msg":"it failed"}',
+    ],
+)
+def test_these_own_no_exception(above, crash):
+    assert list(events([above, *crash])) == [[above], crash]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [SYSLOG + line.replace("\t", "#011") for line in ("ERROR no", *JAVA)],
+        *(
+            [prefix + line for line in ("ERROR no", *JAVA)]
+            for prefix in (
+                "postgres | ",
+                "<14>1 2025-03-14T09:00:00Z box app 7 - - ",
+                "2025-03-14T09:00:00+00:00 app[web.1]: ",
+                "2025-03-14T09:00:00+00:00 Web01 shop: ",
+            )
+        ),
+        [STAMP + "\tERROR\tno", "main.fetch", "\t/a.go:20", "a.b/c.(*T).run", "\t/a.go:9"],
+        ["thread 'main' panicked at a.rs:2:5:", "no tea", "note: run with `RUST_BACKTRACE=1`"],
+        ["Exception in thread Thread-1:", *PYTHON[:4], "[SQL: SELECT 1]"],
+        [STAMP + "ERROR no", JAVA[0], "", "The last packet was sent 5 ms ago.", *JAVA[1:]],
+        [f"[{STAMP}] app.ERROR: no", "[stacktrace]", "#0 /a.php(1): b()", "#1 {main}", '"} '],
+        ["FATAL ERROR: heap out of memory", " 1: 0xb7a940 node::Abort()", "10: 0xb7a941 go"],
+        ["fail: Shop.Orders[0]", "      Error: could not save"],
+    ],
+)
+def test_these_lines_are_one_event(lines):
+    assert list(events([*lines, STAMP + "INFO next"])) == [lines, [STAMP + "INFO next"]]
+
+
 def test_tracebacks_in_a_row_are_separate_events():
     assert list(events(PYTHON[:4] * 3)) == [PYTHON[:4]] * 3
 

@@ -63,6 +63,19 @@ OUTCOMES = [
     ("copied the next block and " * 400 + "{}", "finished", "crashed"),
     ("report of the day\n    tables: all\n    copies: {}", "fine", "one is corrupt"),
     ("task 7 of the job has now moved on from RUNNING to {}", "DONE_CLEANUP", "FAIL_CLEANUP"),
+    ("GET /cart user 201 -> {}", "200", "500"),
+    ("app[200]: GET /cart {} 12ms", "200", "500"),
+    ("GET\t/cart\t{}\t5", "200", "502"),
+    ("OPTIONS /cart {} 1.2 ms - 0", "204", "500"),
+    ("10.0.0.1 TCP_MISS/{} 512 GET http://a.example/", "200", "503"),
+    ("payments responded with {} after 34 ms", "200", "503"),
+    ("<-- {} https://a.example/b (3ms)", "200", "503"),
+    ("Process 9 finished with code {}", "0", "137"),
+    ("Command returned {}", "0", "1"),
+    ("received event charge.{}", "succeeded", "failed"),
+    ("web1 : ok=3 changed=0 unreachable={}", "0", "1"),
+    ("login checked success={}", "1", "0"),
+    ("query answered rcode={}", "NOERROR", "SERVFAIL"),
     ("任务已经执行{}", "完成", "失败"),
 ]
 FIELDS = [
@@ -73,6 +86,11 @@ FIELDS = [
     ({"res": {"statusCode": 200}}, {"res": {"statusCode": 500}}),
     ({"httpRequest": {"status": "200"}}, {"httpRequest": {"status": "404"}}),
     ({"event": {"outcome": "success"}}, {"event": {"outcome": "failure"}}),
+    ({"status": 200.0}, {"status": 500.0}),
+    ({"failedItems": 0}, {"failedItems": 7}),
+    ({"ready": True}, {"ready": False}),
+    ({"grpc.code": "OK"}, {"grpc.code": "DataLoss"}),
+    ({"type": "charge.succeeded"}, {"type": "charge.failed"}),
     ({"exit_code": 0}, {"exit_code": 1}),
     ({"step": "copied"}, {"step": "crashed"}),
     ({"pad": "x y " * 4000, "result": "ok"}, {"pad": "x y " * 4000, "result": "timeout"}),
@@ -105,6 +123,13 @@ def test_a_failure_is_apart_novel_and_sorted_first(good, bad):
         "query returned 404 rows in 500 ms",
         "set ERROR_LOG=on and TIMEOUT_MS: 5 in SocketWithTimeout$Pool",
         "evicted 22 entries from the cache",
+        "app[500]: GET /cart 200",
+        "Request starting HTTP/1.1 POST http://localhost/a - application/json 412",
+        "POST /upload stored 500 rows",
+        "DELETE FROM carts WHERE id = 404",
+        "CMD (test -x /a || exit 1)",
+        "saved country_code=NO area_code=415 errors=0.00",
+        '{"msg":"hi","stack":"production","error":"N/A","ignore_errors":true}',
         "took 503 ms for GET /cart",
         '{"level":"info","msg":"hi","userAgent":"crash bot","denied":false,"error":""}',
     ],
@@ -151,6 +176,8 @@ def test_bare_templates():
         ({"level": "info", "record": {"error_severity": "FATAL", "message": "a"}}, "FATAL"),
         ({"importance": "warning", "msg": "a"}, "WARN"),
         ({"textPayload": "2025-03-14 09:00:00 WARN a", "severity": "INFO"}, "WARN"),
+        ({"level": " info ", "priority": "critical", "msg": "a"}, "INFO"),
+        ({"textPayload": "Segmentation fault"}, "FATAL"),
         ({"priority": 1, "level": 3, "msg": "a"}, None),
     ],
 )
@@ -173,6 +200,8 @@ SAID = ["connection accepted", "cache warmed up", "接続を閉じました", "r
         lambda said, n: {"@m": "for " + "x" * n, "@mt": said},
         lambda said, n: {"msg": "record", "record": {"message": f"it says {said}"}},
         lambda said, n: {"log": json.dumps({"msg": said, "n": n}), "kubernetes": {"pod": "a"}},
+        lambda said, n: {"event": said.split()[0], "title": "the book of " + "it" * n},
+        lambda said, n: {"eventName": said.split()[0], "userAgent": "a tool like " + "it" * n},
         lambda said, n: {"who": "Ann " + "Lee" * n, "note": "all is well", "what": f"now {said}"},
     ],
 )
@@ -198,6 +227,41 @@ def test_the_user_may_name_the_fields():
     assert (table["severity"][0], table["first_seen"][0]) == ("ERROR", "2020-01-02 03:04:05")
     with pytest.raises(mc.InputError, match="one of message, level"):
         Log(fields={"text": "a"})
+
+
+@pytest.mark.parametrize("values", [(4624, 4625), ("E12", "E13"), ("ORA-1", "ORA-2"), (200, 201)])
+def test_each_value_of_a_named_outcome_is_apart(values):
+    metric = Log(fields={"outcome": "EventID"})
+    for form in ('{{"msg": "seen", "EventID": {}, "n": {}}}', "msg=seen EventID={} n={}"):
+        lines = [form.format(json.dumps(values[n % 2]), n) for n in range(4)]
+        assert groups(lines, metric) == [0, 1, 0, 1]
+        assert failure(lines[0], metric) is None
+
+
+def test_a_named_field_that_is_nowhere_is_remarked_on(caplog):
+    mc.cluster(['{"msg": "a"}'], Log(fields={"message": "nope"}))
+    assert "no event has the field 'nope'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[   12.000000] BUG: kernel NULL pointer dereference, address: 0000000000000000",
+        "Mar 14 09:00:00 box app[7]: Segmentation fault",
+        "free(): double free detected in tcache 2",
+    ],
+)
+def test_a_crash_is_fatal_behind_any_header(line):
+    assert severity(line) == "FATAL"
+
+
+def test_a_request_line_in_json_counts_and_its_agent_does_not():
+    lines = [
+        json.dumps({"request": f"GET /{path} HTTP/1.1", "status": 200, "http_user_agent": agent})
+        for agent in ("a tool like this", "some other browser")
+        for path in ("cart/1", "login")
+    ]
+    assert groups(lines) == [0, 1, 0, 1]
 
 
 def test_values_of_one_word_make_no_forms():

@@ -35,6 +35,7 @@ EXTENSIONS = {
 }
 
 _ARRAY = re.compile(r"\[\s*\{")
+_PRINTED_ARRAY = re.compile(r'\[\r?\n\s*\{\s*"')
 _RECORDS = re.compile(r"(?:\[\s*)?\{")
 
 
@@ -54,6 +55,8 @@ def format_of(source: Source, reading: Reading) -> str:
         return "lines"  # A metric that takes events reads JSON lines itself.
     if named:
         return named
+    if reading.events and _PRINTED_ARRAY.match(start):
+        return "jsonl"
     if reading.separator or reading.header_row:
         return "csv"
     return "lines" if not tabular else "jsonl" if is_json else "csv"

@@ -14,8 +14,8 @@ from metricclust.metrics.log import fields, levels, vocabulary
 
 #: What a cue says. Keep any short number after it, or a status or zero after it, or a zero on
 #: either side of it; the string that it names, a string that holds it, or the start of the path
-#: after it. Or look at the word before it.
-NUMBER, STATUS, COUNTED, NAME, WORD, PATH, FILLER = (1 << bit for bit in range(7))
+#: after it, or the whole value after it. Or look at the word before it.
+NUMBER, STATUS, COUNTED, NAME, WORD, PATH, WHOLE, FILLER = (1 << bit for bit in range(8))
 
 
 class Cues(NamedTuple):
@@ -25,12 +25,15 @@ class Cues(NamedTuple):
     codes: np.ndarray
     masks: np.ndarray
     meanings: np.ndarray
+    keeps_whole: bool
 
 
 @lru_cache(16)
-def table(named: tuple[str, ...]) -> Cues:
-    """The cues, with the fields that the user has `named`."""
-    own = [f'"{name}' if len(name) == 1 else name for name in (n.rpartition(".")[2] for n in named)]
+def table(named: tuple[tuple[str, str], ...]) -> Cues:
+    """The cues, with the roles and fields that the user has `named`."""
+    keys = {role: path.rpartition(".")[2] for role, path in named}
+    keys = {role: f'"{key}' if len(key) == 1 else key for role, key in keys.items()}
+    own = list(keys.values())
     of_levels = ["level", "levelno", "lvl", "severity", "priority", "tynumber", "y_number"]
     exits, errors, failures = (
         [word.rpartition(" ")[2] for word in some]
@@ -40,12 +43,13 @@ def table(named: tuple[str, ...]) -> Cues:
     words = {
         NUMBER: [*own, *of_levels, "intvalue", *(name for name in exits if name != "value")],
         STATUS: [*vocabulary.STATUSES, "value"],
-        COUNTED: [*failures, "count"],
+        COUNTED: [*failures, *vocabulary.COUNTS, "success"],
         NAME: [*own, *of_levels, *exits, *errors, *vocabulary.STATUSES, *vocabulary.SUCCESSES]
         + [f'"{name}' if len(name) == 1 else name for name in roles]
         + ["template", "l_name", "t_name", "y_text", "key", "stack", "@x"],
         WORD: [*levels.USUAL, *failures],
         PATH: ["get", "post", "put", "patch", "delete", "head", "options", *fields.PATHS],
+        WHOLE: [keys["outcome"]] if "outcome" in keys else [],
         FILLER: [" is", " was", " of", " with"],
     }
     meanings: dict[bytes, int] = {}
@@ -59,6 +63,7 @@ def table(named: tuple[str, ...]) -> Cues:
         np.array([int.from_bytes(cue) for _, cue in cues], np.uint64),
         np.array([256 ** len(cue) - 1 for _, cue in cues], np.uint64),
         np.array([meanings[cue] for _, cue in cues], np.int64),
+        "outcome" in keys,
     )
 
 

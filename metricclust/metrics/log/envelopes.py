@@ -8,17 +8,19 @@ from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
 from metricclust.metrics.log.levels import NAMES
+from metricclust.metrics.log.vocabulary import FAILURES
 
 # Raw, or escaped as JSON, Python, the shell, syslog or `cat -v` write it.
 _COLOUR = re.compile(r"(?:\x1b|\\{1,2}(?:u001[bB]|x1[bB]|033|e)|#033|\^\[)\[[\d;]{0,24}[mK]")
 _RFC3339 = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)"
 _STAMP = re.compile(rf"{_RFC3339}(?: (stdout|stderr) ([FP])(?::\S*)?)?(?: |$)")
 _POD = re.compile(r"\[(?:pod/)([^\s/\]]+)/([^\s\]]+)\](?: |$)")
-_SERVICE = re.compile(r"([A-Za-z][\w.-]*?)(?:[-_]\d+ +|  +)\|(?: |$)")
+_SERVICE = re.compile(r"([A-Za-z][\w.-]*?)(?:[-_]\d+ +|  +| )\|(?: |$)")
 _SYSLOG = re.compile(
     rf"(?:<\d+>)?(?:[A-Z][a-z]{{2}} [ \d]\d \d\d:\d\d:\d\d(?:\.\d+)?|{_RFC3339}) "
-    r"(\S+ [^\s:\[]+(?:\[\d+\])?):(?: |$)"
+    r"(\w+\[[a-z]+\.\d+\]|\S+ [^\s:\[]+(?:\[\d+\])?):(?: |$)"
 )
+_RFC5424 = re.compile(rf"<\d+>1 {_RFC3339} (\S+ \S+) \S+ \S+ (?:-|(?:\[[^\]]*+\])++)(?: |$)")
 _SYSLOG_START = re.compile(r"<\d+>|[A-Z][a-z]{2} [ \d]\d \d|\d{4}-\d\d-\d\dT")
 _ESCAPES = {"#012": "\n", "#011": "\t", "#015": ""}
 _LOG = re.compile(r'[{,] ?"log": ?"')
@@ -53,24 +55,32 @@ def open_line(line: str) -> Line:
     source: tuple[str, ...] = ()
     if pod := _POD.match(text):
         text, source = text[pod.end() :], pod.groups()
-    elif "|" in text[:80] and (service := _SERVICE.match(text)) and service[1].lower() not in NAMES:
+    elif "|" in text[:80] and (service := _SERVICE.match(text)) and _is_service(service):
         text, source = text[service.end() :], (service[0].rstrip("| "),)
     if text.startswith("{") and (docker := _docker(text)):
         return docker._replace(source=(*source, *(docker.source or ())))
     stamp = _STAMP.match(text)
     if stamp and stamp[1]:
         return Line(text[stamp.end() :], (*source, stamp[1]), partial=stamp[2] == "P")
-    if not (stamp and source) and (syslog := _SYSLOG.match(text)) and _is_program(syslog[1]):
-        return Line(text[syslog.end() :], (*source, syslog[1]), syslog[0])
+    syslog = None if stamp and source else _SYSLOG.match(text) or _RFC5424.match(text)
+    if syslog and _is_program(syslog[1]):
+        message = text[syslog.end() :]
+        message = f"\t{message[4:]}" if message.startswith("#011") else message
+        return Line(message, (*source, syslog[1]), syslog[0])
     return Line(text[stamp.end() :], source, stamp[0]) if stamp else Line(text, source or None)
+
+
+def _is_service(prefix: re.Match[str]) -> bool:
+    """As against a first column that holds a level or an outcome."""
+    name, padded = prefix[1], prefix[0] != f"{prefix[1]} | "
+    return name.lower() not in NAMES and name.lower() not in FAILURES and (padded or name.islower())
 
 
 def _is_program(host_and_tag: str) -> bool:
     """As against the first words of a message after a stamp, such as `Caused by`."""
-    return host_and_tag.endswith("]") or (
-        host_and_tag.partition(" ")[0].lower() not in (*NAMES, "caused", "at")
-        and not host_and_tag[0].isupper()
-    )
+    host = host_and_tag.partition(" ")[0]
+    is_word = host.lower() in (*NAMES, "caused", "at") or (host[0].isupper() and host.isalpha())
+    return host_and_tag.endswith("]") or not is_word
 
 
 def _docker(line: str) -> Line | None:

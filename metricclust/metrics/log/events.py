@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from metricclust.metrics.log import envelopes, outcomes
+from metricclust.metrics.log import envelopes, outcomes, records
 from metricclust.metrics.log.levels import find_severity
-from metricclust.metrics.log.traces import CHAINED, CRASH, EXCEPTION, FRAME, TRACEBACK
+from metricclust.metrics.log.traces import CHAINED, CRASH, EXCEPTION, FRAME, GROUP, PANIC, TRACEBACK
 
 # An event is cut here, so that no input makes one grow without end.
 MAX_LINES = 10_000
@@ -22,9 +22,14 @@ _MOST = 64
 _TRACE_PART = re.compile(
     r"Caused by:|Suppressed:|[Ss]tack ?(?:back)?trace:\s*$|goroutine \d+ \[|--- End of |#\d+ +[/{]"
     r"|#\d+ +0x|at [\w$.<>/]+\(|\.\.\. \d+ more|\[signal SIG|note: run with `RUST_BACKTRACE"
+    r"|\[stacktrace\]|#\d+ +\[internal|\[SQL: |\[parameters: |\(Background on this error"
 )
-_CLOSER = re.compile(r"\s*[\]})>]+[,;]?\s*$")
-_GO_FRAME = re.compile(r"created by |\S+\(.*\)\s*$")
+_CLOSER = re.compile(r'\s*"?[\]})>]+[,;]?\s*$')
+_GO_FRAME = re.compile(r"created by |[^\s(]++\(.*\)\s*$")
+# zap prints a function without its arguments.
+_GO_FUNCTION = re.compile(r"[\w/-]++(?:\.(?:[\w/%-]++|\(\*?\w++\)))++\s*$")
+_GRAVE = re.compile(r':\s?"(?:error|fatal|critical)"', re.IGNORECASE)
+_IN_GROUP = re.compile(r" +[|+]")
 # What only the first line of an event opens with: a stamp, or a record with a time or a level.
 _OPENING = re.compile(
     r"\s*(?:\[?(?:\d{4}[-/.]\d\d[-/.]\d\d[ T]|\d\d?[-/.]\w{1,3}[-/.]\d{2,4}[ :]|[IWEF]\d{4} |"
@@ -149,12 +154,22 @@ class _Source:
             return True
         if _OPENING.match(line) or CRASH.match(line):
             return False
+        if line.startswith(GROUP):
+            joins = not state & {"thrown", "framed"} and self._speaks_of_trouble()
+            state |= {"group", "thrown"}
+            return joins
+        if "panic" in state or ("group" in state and _IN_GROUP.match(line)):
+            state.discard("panic")
+            return True
         if line[0].isspace():
             # Syslog and the kernel indent lines that stand alone, and one stray space is no indent.
             if header.rstrip().endswith(":") and not state & {"thrown", "framed"}:
                 return False
             deeper = line[0] == "\t" or _indent(line) > _indent(self._head) + 1
-            return bool(deeper or _CLOSER.match(line)) and not find_severity(line.lstrip())[1]
+            text = line.lstrip()
+            return (
+                bool(deeper or _CLOSER.match(line)) and not text[: find_severity(text)[1]].isupper()
+            )
         return self._continues_trace(line, state) or self._is_announced(line, header, state)
 
     def _continues_trace(self, line: str, state: set[str]) -> bool:
@@ -174,9 +189,14 @@ class _Source:
             return bool(state & {"thrown", "framed"}) or self._speaks_of_trouble()
         if "go" in state and _GO_FRAME.match(line):
             return True
-        if "thrown" not in state and EXCEPTION.match(line) and self._speaks_of_trouble():
-            state.add("thrown")
+        if "\t" in self._head and _GO_FUNCTION.match(line) and not EXCEPTION.match(line):
+            return self._speaks_of_trouble()
+        if "thrown" not in state and (named := EXCEPTION.match(line)) and self._speaks_of_trouble():
+            state |= {"thrown", "java"} if "." in named["name"] else {"thrown"}
             return True
+        if "java" in state and "framed" not in state and _STAMPED.search(self._head, 0, 80):
+            self._n_announced += 1  # Its message goes on, as the frames are still to come.
+            return self._n_announced <= MAX_ANNOUNCED and not find_severity(line)[0]
         return False
 
     def _is_announced(self, line: str, header: str, state: set[str]) -> bool:
@@ -193,12 +213,24 @@ class _Source:
 
     def _speaks_of_trouble(self) -> bool:
         """Only such a line is the header of an exception. After any other, that is uncaught."""
-        return find_severity(self._head)[0] not in _ROUTINE or outcomes.says_failure(self._head)
+        head, level = self._head, find_severity(self._head)[0]
+        if head.startswith('{"') and head.rstrip().endswith("}"):
+            return _GRAVE.search(head) is not None
+        if level not in _ROUTINE:
+            return True
+        failures = outcomes.failures(outcomes.of_text(head))
+        return failures not in ([], ["4xx"]) and not records.access(head)
 
 
 def _first_state(head: str) -> set[str]:
     if head.startswith(TRACEBACK):
         return {"python", "thrown"}
+    if head.startswith(GROUP):
+        return {"group", "thrown"}
+    if PANIC.match(head):
+        return {"panic", "thrown"}
+    if head.startswith("Exception in thread") and head.rstrip().endswith(":"):  # Python's.
+        return {"chained", "thrown"}
     if EXCEPTION.match(head) or CRASH.match(head):
         return {"thrown"}
     end = head.rstrip()[-1:]

@@ -18,14 +18,19 @@ _SURE = (
 )
 MESSAGES = (*_SURE, "body", "log", "event", "text")
 #: These say what a record is about where it has no message.
-SUBJECTS = ("action", "operation", "op", "methodname", "eventname", "eventtype", "type")
+_ACTIONS = ("action", "operation", "methodname", "eventname", "eventtype")
+SUBJECTS = (*_ACTIONS, "op", "type")
 LEVELS = (
     *("level", "levelname", "loglevel", "lvl", "severity", "severitytext", "errorseverity", "@l"),
     *("levelno", "severitynumber", "priority", "s"),
 )
 METHODS = ("method", "requestmethod", "httpmethod", "verb")
 PATHS = ("path", "uri", "url", "requesturi", "requesturl", "requestpath")
-_TIMES = "@?timestamp|_?time|ts|@?t|date(?:time)?|asctime|time_?unix_?nano|__realtime_timestamp"
+_TIMES = "@?timestamp|_?time|ts|@?t|datetime|asctime|time_?unix_?nano|__realtime_timestamp"
+_LESSER_TIMES = 'date|created(?=": ?1)'
+# These describe the client, whatever words they hold.
+_FOREIGN = re.compile(r"agent|referr?er|url|uri|path|query|caller|logger|func(?:tion)?")
+_AFTER_PREFIX = re.compile(r'(?:\[pod/\S+\]|[a-z]\S* +\|) \{"')
 
 _WORDS = re.compile(r"(?<![^\s\"'(])[^\W\dA-Z_]{2,}(?![^\s,.:;!)])|[\u3040-\u9fff]{2}")
 # A field whose text seldom comes twice is what users typed, and not what a program says.
@@ -58,10 +63,18 @@ def message(
         further_in = best.name in _SURE and best.path.count(".") > known[0].path.count(".")
         return best if further_in else known[0]
     by_path = {field.path: field for field in fields if field.value}
-    found = [field for field in known if field.name in _SURE]
-    found += [by_path[path] for path in learned if path in by_path] + known
-    subjects = [field for field in by_path.values() if field.name in SUBJECTS]
-    return next(iter(found), min(subjects, key=lambda f: SUBJECTS.index(f.name), default=None))
+    subjects = sorted(
+        (field for field in by_path.values() if field.name in SUBJECTS),
+        key=lambda field: SUBJECTS.index(field.name),
+    )
+    found = known + [field for field in subjects if field.name in _ACTIONS]
+    return next(
+        iter(found + [by_path[path] for path in learned if path in by_path] + subjects), None
+    )
+
+
+def is_foreign(field: Field) -> bool:
+    return _FOREIGN.fullmatch(field.name.removeprefix("http").removeprefix("user")) is not None
 
 
 def learn_messages(records: Iterable[tuple[Sequence[Field], int]]) -> tuple[str, ...]:
@@ -70,14 +83,15 @@ def learn_messages(records: Iterable[tuple[Sequence[Field], int]]) -> tuple[str,
     for fields, count in records:
         for field in fields:
             words = tuple(_WORDS.findall(field.value)) if len(field.value) > 4 else ()
-            if words and (" " in field.value or len(words) > 1) and not outcomes.is_error(field):
+            said = words and (" " in field.value or len(words) > 1)
+            if said and not (outcomes.is_error(field) or is_foreign(field)):
                 sentences[field.path][words] += count
-    said = {
+    kept = {
         path: seen
         for path, seen in sentences.items()
         if len(seen) < max(_FREE_TEXT, seen.total() / 2)
     }
-    return tuple(sorted(said, key=lambda path: (-len(said[path]), -said[path].total(), path)))
+    return tuple(sorted(kept, key=lambda path: (-len(kept[path]), -kept[path].total(), path)))
 
 
 def levels_of(fields: Sequence[Field], given: str | None) -> list[tuple[Field, str]]:
@@ -86,15 +100,15 @@ def levels_of(fields: Sequence[Field], given: str | None) -> list[tuple[Field, s
         name = _level(field, fields, stated=True)
         return [(field, name)] if name else []
     found = [(f, name) for f in fields if f.name in LEVELS and (name := _level(f, fields))]
-    if found:
-        return found
+    if found:  # Beside a level, a priority is that of something else.
+        return [pair for pair in found if pair[0].name != "priority"] or found
     # No name is known, so the value must tell.
     likely = (f for f in fields if f.value.lower() in levels.USUAL and not outcomes.is_outcome(f))
     return [(f, levels.NAMES[f.value.lower()]) for f in likely if f.name not in MESSAGES][:1]
 
 
 def _level(field: Field, fields: Sequence[Field], stated: bool = False) -> str | None:
-    name, value = field.name, field.value
+    name, value = field.name, field.value.strip()
     if not (value.isascii() and value.isdigit()):
         word = value.removeprefix("SEVERITY_NUMBER_")
         return levels.NAMES.get(word.lower()) or levels.LETTERS.get(value)
@@ -116,13 +130,16 @@ def first_of(fields: Sequence[Field], names: Sequence[str]) -> Field | None:
 
 def time_text(line: str, given: Mapping[str, str]) -> str:
     """The part of a line that starts with its time. This runs on every line, so it parses none."""
-    keyed = "time" in given or line[:1] == "{" or "=" in line[:30]
-    found = _time_field(given.get("time")).search(line) if keyed else None
+    if "time" in given:
+        found = _time_field(re.escape(given["time"].rpartition(".")[2])).search(line)
+    elif line[:1] == "{" or "=" in line[:30] or (line[:1] > "9" and _AFTER_PREFIX.match(line)):
+        found = _time_field(_TIMES).search(line) or _time_field(_LESSER_TIMES).search(line)
+    else:
+        return line
     return line[found.end() : found.end() + 50] if found else line
 
 
 @lru_cache(16)
-def _time_field(name: str | None) -> re.Pattern[str]:
-    names = re.escape(name.rpartition(".")[2]) if name else f'{_TIMES}|created(?=": ?1)'
+def _time_field(names: str) -> re.Pattern[str]:
     key = rf"""(?<![\w;-])(?:{names})(?:["']\s*:\s*|=)(?:\{{\s*"\$date":\s*)?["']?"""
     return re.compile(rf"{key}(?=\d{{4}}|\d\d?[-/.]|[a-z]{{3}},? )", re.IGNORECASE)

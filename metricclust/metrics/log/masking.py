@@ -20,7 +20,7 @@ from metricclust.metrics.log.characters import (
     SPECIAL,
     VOWEL,
 )
-from metricclust.metrics.log.cues import PATH, Cues
+from metricclust.metrics.log.cues import PATH, WHOLE, Cues, meaning
 from metricclust.metrics.log.patterns import MASK
 
 # A batch of lines this size stays in the processor's cache.
@@ -120,6 +120,11 @@ def _mask_line(text: np.ndarray, at: int, out: np.ndarray, to: int, cues: Cues) 
                     to = _put_mask(out, written + kept)
             elif _may_be_value(seen, at - start) and _is_value(text, start, at, seen):
                 to = _put_mask(out, written)
+            if cues.keeps_whole and meaning(text, at, cues) & WHOLE:
+                for _ in range(telling.value_end(text, at) - at):
+                    out[to] = byte
+                    at, to, byte = at + 1, to + 1, text[at + 1]
+                flags = CLASSES[byte]
         if flags & SPECIAL:
             if byte == 0:
                 return at + 1, to

@@ -13,6 +13,7 @@ import numpy as np
 
 from metricclust._core.errors import InputError, show
 from metricclust._core.keys import canonical_order
+from metricclust._core.wording import note
 from metricclust.metrics.edit.metric import NormalizedEdit
 from metricclust.metrics.log import (
     cues,
@@ -116,7 +117,7 @@ class Log(Metric):
     templates: dict[str, str] = attrs.field(factory=dict, repr=False, kw_only=True)
 
     def fold(self, items: Sequence[Any]) -> list[str]:
-        return forms.fold(items, self.masks, cues.table(tuple(self.fields.values())))
+        return forms.fold(items, self.masks, cues.table(tuple(self.fields.items())))
 
     def fit(self, distinct: Sequence[str], counts: np.ndarray) -> Log:
         return self if self.templates else self._learned(distinct, np.asarray(counts), {})
@@ -147,6 +148,9 @@ class Log(Metric):
         order = canonical_order(distinct, counts)[:_SAMPLE]
         sample = [distinct[at] for at in order]
         readings = [self._read(form) for form in sample]
+        for role, name in self.fields.items():
+            if role != "time" and not any(each.has(name) for each in readings):
+                note(f"no event has the field {name!r}, which was named as the {role}")
         style = self._style.learned(readings, counts[order].tolist(), known.get("layouts", {}))
         statements = list(map(style.statement, sample, readings))
         slots = variables.learn({each.words for each in statements}) | known.get("slots", {})

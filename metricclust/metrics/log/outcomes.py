@@ -44,23 +44,35 @@ _WORD = re.compile(_any(known.FAILURES))
 _KEYED = re.compile(
     f"(?P<key>{_any(name for names in _KEYS.values() for name in names)})"
     r"""(?=(?:(?P<sure>\\?["']\s?:\s?| ?= ?)|: ?|(?: (?:is|was|of|with))? \(?(?=-?[\d\x01]))"""
-    r"""(?P<quote>\\?["'])?(?P<value>-?[\w\x01]+|<nil>|\[\]|\{\}|[^\s"'\\,;}]?)(?P<signal>/[a-z])?)"""
+    r"""(?P<quote>\\?["'])?(?P<value>n/a|-?[\w\x01]+|<nil>|\[\]|\{\}|[^\s"'\\,;}]?)(?P<signal>/[a-z])?)"""
 )
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _FOREIGN = re.compile("|".join(known.FOREIGN_FAILURES))
 _NAME_GOES_ON = re.compile(r"[a-z(/]|[A-Z_$-]\w|\.\w")
-_CONSTANT_GOES_ON = re.compile(r"(?:_[A-Z]++)++(?![\w:\x01])")
-_IS_KEY = re.compile(r"""(?:\\?["']\s?:\s?|=)\\?["']?(true|yes)?""", re.IGNORECASE)
+_CONSTANT_GOES_ON = re.compile(r"(?:_[A-Z]++){1,6}+(?![\w:\x01])")
+_IS_KEY = re.compile(r"""(?:\\?["']\s?:\s?|=)\\?["']?(?:(true|yes)|([1-9\x01]))?""", re.IGNORECASE)
 _VALUE_ENDS = re.compile(r"""\s*(?:$|[,;.)\]}|\\"'])|\s+[\w.-]+\s?[:=]""")
 _DENIED = re.compile(r"(?:(?<![\w.])0(?: \w+)?|\b(?:no|without|zero|not|on|if|any)) $")
 _LOWER_CAMEL = re.compile(r"(?<![\w.])[a-z]+(?:[A-Z][a-z]+)*$")
 _SETTING = re.compile(r": ?[\d\x01]| (?:of|is|set|to|value|period|[\d\x01])")
-_REQUEST = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|HTTP)\b")
-_STATUS = re.compile(r"([1-5])(?<![\w.\x01/-].)\d\d(?!\w|\.\w| ?(?:[mµun]?s|bytes|[kKM]?B)\b)")
-_PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
-_ERROR_FIELD = re.compile(r"(?:^|\.)(?:err|errors?|exception|@x|stack(?:_?trace)?|exc_\w+)(?:\.|$)")
+_QUALIFIED = re.compile(rf"(?<![a-z]){_any(known.QUALIFIERS)}[_-]?$")
+_OF_REPLY = re.compile(r"(?:response|status|http)[_.-]?$")
+_PROCESS = re.compile(r"exit|\b(?:process|command|child|script)\b")
+_METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS"
+_REQUEST = re.compile(rf"\b(?:{_METHOD})\b(?! (?:FROM|from) )|\bHTTP\b|<-- ")
+_STATUS = re.compile(
+    r"([1-5])(?:(?<![\w.\x01/-].)|(?<=[A-Z]{3}/.))\d\d"
+    r"(?!\w|\.[\w\x01]| ?(?:[mµun]?s|bytes|[kKM]?B)\b)"
+)
+# A number belongs to the word, the key, the program or the media type before it.
+_OWNED = re.compile(
+    r"(?:(?<![^\s(])(?!(?:returned|got|gave|with|response)\b)[a-z_]{2,}(?: = |[ =])"
+    r"|\w\[|\b(?:application|text|image|multipart)/\S+ )$"
+)
+_PHRASES = {str(status.value): status.phrase for status in HTTPStatus} | {"422": "Unprocessable"}
+_ERROR_FIELD = re.compile(r"(?:^|\.)(?:err|errors?|exception|@x|stack_?trace|exc_\w+)(?:\.|$)")
 #: These part events, but are no failure.
-_HARMLESS = frozenset({"3xx", "nonzero"})
+_HARMLESS = frozenset({"3xx", "nonzero", "zero"})
 
 
 @lru_cache(1 << 12)  # Many forms share a field.
@@ -68,7 +80,9 @@ def of_text(text: str) -> frozenset[str]:
     lowered = text.lower() if text.isascii() else text.translate(_LOWER)
     tags, settled = set[str](), set[int]()
     for found in _KEYED.finditer(lowered):
-        if _starts_word(text, found.start()):
+        if _QUALIFIED.search(lowered, max(found.start() - 12, 0), found.start()):
+            settled.add(found.end("key"))
+        elif _starts_word(text, found.start()):
             says = list(_keyed(found, text))
             tags.update(filter(None, says))
             settled.update([found.end("key")] if says else [])
@@ -84,19 +98,15 @@ def of_text(text: str) -> frozenset[str]:
 
 def of_field(field: Field, stated: bool = False) -> frozenset[str]:
     """With `stated`, the user has named it as the outcome, so any value is one of its own."""
-    if stated:
-        number = field.value.lstrip("-").replace("\x01", "1").isdigit()
-        tags = of_text(
-            f"{'rc' if number and field.value not in _PHRASES else 'status'}={field.value}"
-        )
-        return tags if number else tags | {f"={field.value}"}
     key = "err" if is_error(field) else field.path.rpartition(".")[2]
-    return of_text(f'{key}="{field.value}"')
+    tags = of_text(f'{key}="{field.value}"')
+    return tags | of_text(f'status="{field.value}"') | {f"={field.value}"} if stated else tags
 
 
 def is_error(field: Field) -> bool:
     """Whether it holds an error or a part of one."""
-    return _ERROR_FIELD.search(field.path.lower()) is not None
+    traced = field.name == "stack" and " " in field.value
+    return traced or _ERROR_FIELD.search(field.path.lower()) is not None
 
 
 def is_outcome(field: Field) -> bool:
@@ -135,7 +145,8 @@ def _keyed(found: re.Match[str], text: str) -> Iterator[str]:
         elif sure:
             yield "error"
     elif kind == "success":
-        yield from ["false"] if whole and value in ("false", "no") else []
+        untrue = value in ("false", "no") or (zero and key == "success" and sure)
+        yield from ["false"] if whole and untrue else []
     elif not number:
         start = found.start("value")
         words = _WORD.finditer(found.string, start, end) if sure else ()
@@ -146,14 +157,22 @@ def _keyed(found: re.Match[str], text: str) -> Iterator[str]:
         ]
         yield from (_TAGS[_bare(word)] for word in said)
         yield from ["false"] if whole and value in known.BAD and not said else []
-    elif zero:
-        return
-    elif kind == "exit" or found["signal"] or (value not in _PHRASES and "exit" in found.string):
+    elif zero:  # In place of a status, it says that there was no answer.
+        start = found.start()
+        yield from ["zero"] if _OF_REPLY.search(found.string, max(start - 9, 0), start) else []
+    elif kind == "exit" or found["signal"]:
+        if not text.endswith(("|| ", "&& "), 0, found.start()):  # A part of a quoted command.
+            yield "exit code"
+    elif value not in _PHRASES and (whole or key in known.ANSWERS) and _is_of_process(found):
         yield "exit code"
-    elif len(value) == 3 and value[0] in "12345" and (whole or key in ("status", "code", "http")):
+    elif len(value) == 3 and value[0] in "12345" and (whole or key in known.ANSWERS):
         yield f"{value[0]}xx"
     elif key in ("status", "code", "result"):
         yield "nonzero"
+
+
+def _is_of_process(found: re.Match[str]) -> bool:
+    return _PROCESS.search(found.string, max(found.start() - 80, 0), found.end() + 80) is not None
 
 
 def _is_said(word: re.Match[str], text: str) -> bool:
@@ -164,21 +183,27 @@ def _is_said(word: re.Match[str], text: str) -> bool:
     if not _starts_word(text, start) or _NAME_GOES_ON.match(text, end):
         return False
     if key := _IS_KEY.match(text, end):
-        return key[1] is not None
+        counted = word[0].endswith(("ed", "able", "timeouts", "invalid"))
+        return bool(key[1] or (key[2] and counted))
     before = text[max(start - 40, 0) : start]
     if _DENIED.search(before.lower()) or (text[start].isupper() and _LOWER_CAMEL.search(before)):
         return False
-    if re.search(r"\w\.$|/$|--$", before[-2:]) and not text.startswith(
-        ("Error", "Exception"), start
-    ):
+    if re.search(r"\w\.$", before[-2:]):  # org.shop.errors, but also charge.failed
+        return text.startswith(("Error", "Exception"), start) or word[0].endswith("ed")
+    if before.endswith(("/", "--")) and not text.startswith(("Error", "Exception"), start):
         return False
-    return not (_bare(word[0]) in ("timeout", "backoff") and _SETTING.match(text, end))
+    return not (_bare(word[0]) in ("timeout", "timeouts", "backoff") and _SETTING.match(text, end))
 
 
 def _request_status(text: str) -> list[str]:
     """The class of a bare status, in a line about a request or before its phrase."""
+    requested = None
     for status in _STATUS.finditer(text):
-        phrase = _PHRASES.get(status[0])
-        if (phrase and text.startswith(phrase, status.end() + 1)) or _REQUEST.search(text):
+        phrase, start = _PHRASES.get(status[0]), status.start()
+        if phrase and text.startswith(phrase, status.end() + 1):
+            return [f"{status[1]}xx"]
+        if requested is None:
+            requested = _REQUEST.search(text) is not None
+        if requested and not _OWNED.search(text, max(start - 60, 0), start):
             return [f"{status[1]}xx"]
     return []

@@ -13,9 +13,8 @@ from metricclust.metrics.protocol import SEVERITIES
 _MAX_NESTING = 2
 # A pattern shows these even where they tell of success.
 _RESULTS = ("status", "statuscode", "result", "outcome")
+_HEADER = re.compile(r".{0,80}?(?:\]:?|kernel:) (?:\[ *\x01\] )?")
 _UNSTAMPED = re.compile(r"(?:\x01 )?(.*)")
-# These describe the client, whatever words they hold.
-_NOT_ITS_OWN = re.compile(r"agent|referr?er|url|uri|path|query|caller|logger|func(?:tion)?")
 
 
 class Reading(NamedTuple):
@@ -34,12 +33,15 @@ class Reading(NamedTuple):
     #: The fields that gave the level or the outcome.
     telling: list[Field]
 
+    def has(self, name: str) -> bool:
+        return name.lower() in (self.access or ()) or bool(fields.named(self.record.fields, name))
+
     def severity(self, with_outcome: bool) -> str | None:
         """The level or, for a failure that states none, the one that it deserves."""
         if self.level:
             return self.level
         text = _UNSTAMPED.match(self.line)[1]  # type: ignore[index]
-        if traces.CRASH.match(text):
+        if _is_crash(self.line):
             return "FATAL"
         failures = outcomes.failures(self.outcome) if with_outcome else []
         if self.thrown or text.startswith(traces.TRACEBACK) or traces.EXCEPTION.match(text):
@@ -57,8 +59,11 @@ def read(form: str, roles: Mapping[str, str], depth: int = 0) -> Reading:
         level_end = header.level_end if same else find_severity(line.replace(MASK, "0"))[1]
     thrown, said = traces.exceptions(rest)
     if request := records.access(line):
-        status = outcomes.of_text(f"status={request['status']}")
-        return Reading(line, header, Record([], None), request, level, status, (), "", [])
+        status = frozenset().union(*map(outcomes.of_text, (f"status={request['status']}", *rest)))
+        if value := request.get(roles.get("outcome", "").lower()):
+            status |= {f"={value}"}
+        nothing = Record([], None)
+        return Reading(line, header, nothing, request, level, status, tuple(thrown), said, [])
 
     record = records.read(line)
     whole = record.json_start is not None or records.is_record(line[level_end:])
@@ -77,16 +82,18 @@ def read(form: str, roles: Mapping[str, str], depth: int = 0) -> Reading:
             inner = read(traces.gist(field.value, outcomes.says_failure), roles, depth + 1)
             # A message may be a line of its own, with a stamp. Otherwise its level is a word.
             if not any(levels) or MASK in inner.header.text[: inner.header.start]:
-                levels.append(inner.level)
+                levels.append(inner.level or ("FATAL" if _is_crash(inner.line) else None))
             elif inner.level in ("ERROR", "FATAL"):
                 tags.add("error")
             tags, thrown, said = tags | inner.outcome, [*thrown, *inner.thrown], inner.said or said
-        elif field is outcome or (whole and field not in telling and not _is_foreign(field)):
+        elif field is outcome or (whole and field not in telling and not fields.is_foreign(field)):
             own = outcomes.of_field(field, stated=field is outcome)
             tags |= own
             telling += [field] if own or field.name in _RESULTS else []
     for each in (text, *rest):
         tags |= outcomes.of_text(each)
+    if not tags and _is_crash(line):
+        tags.add("crashed")
     errors = [
         field
         for field in record.fields
@@ -100,8 +107,11 @@ def read(form: str, roles: Mapping[str, str], depth: int = 0) -> Reading:
     return Reading(line, header, record, None, worst, frozenset(tags), tuple(thrown), said, telling)
 
 
-def _is_foreign(field: Field) -> bool:
-    return _NOT_ITS_OWN.fullmatch(field.name.removeprefix("http").removeprefix("user")) is not None
+def _is_crash(line: str) -> bool:
+    """Also behind the header that syslog or the kernel gave it."""
+    header = _HEADER.match(line)
+    starts = 0, 2 * line.startswith(f"{MASK} "), header.end() if header else 0
+    return any(traces.CRASH.match(line, at) for at in set(starts))
 
 
 def _of_errors(errors: list[Field]) -> tuple[list[str], str]:

@@ -1,5 +1,6 @@
 """From the reading of a form to the statement that wrote it: its message, and the words of that."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from metricclust.metrics.log.variables import Words
 MAX_PATH_STARTS = 24
 # The layouts of messages inside records are learned apart from those of lines.
 _INSIDE = "in "
+
+_REQUEST_LINE = re.compile(r"[A-Z]{3,7} /")
 
 
 class Statement(NamedTuple):
@@ -102,12 +105,17 @@ class Style:
             return request.get("method", "-"), messages.path_start(request.get("path", ""))
         found = reading.record.fields
         method, path = fields.first_of(found, fields.METHODS), fields.first_of(found, fields.PATHS)
-        if not (method and path and self._is_record(reading)):
+        if method and path:
+            asked = [method.value, path.value]
+        else:
+            line = fields.first_of(found, ("request",))
+            asked = line.value.split(" ") if line and _REQUEST_LINE.match(line.value) else []
+        if not (asked and self._is_record(reading)):
             return None
         said = fields.message(found, self.roles.get("message"))
         if said and said.name not in fields.SUBJECTS:
             return None
-        return method.value, messages.path_start(path.value)
+        return asked[0], messages.path_start(asked[1])
 
     def _of_record(self, form: str, reading: Reading, text: str) -> tuple[str, str]:
         """The message and the template. A record without a message is known by its keys."""

@@ -9,12 +9,13 @@ from metricclust.metrics.log import cues as cue
 from metricclust.metrics.log.characters import ALPHANUMERIC, CAPITAL, CLASSES, DIGIT, JOINS
 from metricclust.metrics.log.cues import Cues, meaning
 
-# With those of nginx and Cloudflare.
-_IS_STATUS = np.isin(np.arange(1000), [*HTTPStatus, 444, 499, *range(520, 527)])
+# With those of nginx, Cloudflare and Amazon's load balancers.
+_IS_STATUS = np.isin(np.arange(1000), [*HTTPStatus, 444, 460, 463, 499, *range(520, 531), 561])
+_SHORT_METHODS = [method + mark for method in ("GET", "PUT") for mark in ' "\t|']
 _REQUESTS = np.array(
     [
-        int.from_bytes(word)
-        for word in (b"HTTP", b"GET ", b'GET"', b"POST", b"PUT ", b"PATC", b"DELE", b"HEAD")
+        int.from_bytes(word.encode())
+        for word in (*_SHORT_METHODS, "HTTP", "POST", "PATC", "DELE", "HEAD", "OPTI", "<-- ")
     ]
 )
 _QUOTE, _SPACE, _ZERO = 34, 32, 48
@@ -39,7 +40,7 @@ def is_telling_number(text: np.ndarray, line: int, start: int, end: int, cues: C
         value = min(10 * value + (text[at] - _ZERO if text[at] != 120 else 0), 1000)
     if value and end - start > 3:
         return False
-    if CLASSES[text[end]] & JOINS and CLASSES[text[end + 1]] & DIGIT:
+    if CLASSES[text[end]] & JOINS and CLASSES[text[end + 1]] & DIGIT and not _is_whole(text, end):
         return False
     said = said_before(text, line, start, cues)
     if said & cue.FILLER:
@@ -52,6 +53,32 @@ def is_telling_number(text: np.ndarray, line: int, start: int, end: int, cues: C
     if value == 0:
         return said & (cue.STATUS | cue.COUNTED) != 0 or _counts_failures(text, end, cues)
     return 100 <= value < 600 and _is_status(text, line, start, end, value)
+
+
+@helper
+def _is_whole(text: np.ndarray, point: int) -> bool:
+    """Whether only zeros follow the point, as in 500.0."""
+    at = point + 1
+    while text[at] == _ZERO:
+        at += 1
+    goes_on = CLASSES[text[at]] & JOINS and CLASSES[text[at + 1]] & DIGIT
+    return text[point] == 46 and not CLASSES[text[at]] & ALPHANUMERIC and not goes_on
+
+
+@helper
+def value_end(text: np.ndarray, key_end: int) -> int:
+    """The end of the value of the key that ends here, without its closing quote; or `key_end`."""
+    at = key_end + (text[key_end] == _QUOTE)
+    if text[at] != 58 and text[at] != 61:  # ":" or "="
+        return key_end
+    at += 1 + (text[at + 1] == _SPACE)
+    quoted = text[at] == _QUOTE
+    at += quoted
+    while text[at] >= _SPACE and text[at] != _QUOTE and text[at] != 92:
+        if not quoted and text[at] in (_SPACE, 44, 59, 125):  # , ; }
+            break
+        at += 1
+    return at
 
 
 @helper

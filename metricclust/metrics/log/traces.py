@@ -12,16 +12,21 @@ EXCEPTION = re.compile(
     rf"(?=[\w$.:\\]{{1,200}}(?![\w$.:\\]))(?P<name>{_THROWN})(?=:|\s*$| \(| \[[A-Z_]+\]:)"
 )
 TRACEBACK = "Traceback (most recent call last)"
+GROUP = "  + Exception Group Traceback"
 CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
-FRAME = re.compile(r'\s+(?:at \S|File "|from \S+:[\d\x01]|\.\.\. [\d\x01]+ )')
+FRAME = re.compile(r'\s+(?:at \S|File "|from \S+:[\d\x01]|\.\.\. [\d\x01]+ )| ?\d+: 0x\w+ ')
 #: The last words of a process, which no logger wrote. They belong to no line above them.
 CRASH = re.compile(
     r"(?:\S+: (?:line \S+: +)?\S+ )?(?:Segmentation fault|Bus error|Illegal instruction"
-    r"|Floating point exception|Aborted|Abort trap|Killed)(?=$|[:\r]| \(|  )"
+    r"|Floating point exception|Aborted|Abort trap|Killed|Terminated|Trace/breakpoint trap)"
+    r"(?=$|[:\r]| \(|  )"
     r"|Exception in thread |Unhandled (?:[Ee]xception|promise)|Uncaught |panic: |fatal error: "
     r"|Fatal Python error|terminate called |thread '[^']*' (?:panicked|has overflowed)"
     r"|\*\*\* .{1,60} \*\*\*: terminated|double free or |# A fatal error has been detected"
+    r"|\w+\(\): (?:double free|invalid |corrupted )|BUG: |Oops: |Kernel panic"
 )
+#: Rust's message is on the next line.
+PANIC = re.compile(r"thread '[^']*' panicked at \S+:$")
 
 _LINE_BREAK = re.compile(r"\r?\n\s*")
 _FLUSH_LINE = re.compile(r"\n(\S[^\r\n]*)")
@@ -50,7 +55,8 @@ def gist(event: str, telling: Callable[[str], object]) -> str:
     if TRACEBACK in event:  # Python's exceptions may have any name.
         thrown = _AFTER_FRAMES.findall(event, event.index(TRACEBACK))
     header, second, start = header.rstrip("\r"), rest.partition("\n")[0], len(header)
-    if header.endswith((":", "]")) and second[:1] == " " and not FRAME.match(second):
+    indented = second[:1] == " " and not FRAME.match(second)
+    if (header.endswith((":", "]")) and indented) or PANIC.match(header):
         header += MASK + second.strip()  # The header only announces the message.
         start += 1 + len(second)
     kept = [*thrown[:1], *thrown[1:][-1:]]

@@ -10,17 +10,18 @@ FAILURES = {
     word: tag
     for tag, listed in {
         "failed": """fail, fails, failed, failing, failure, failures, unsuccessful, unsuccessfully,
-            did not succeed, not successful, not ok""",
+            did not succeed, not successful, not ok, servfail""",
         "error": "err, error, errors, errored, exception, exceptions, traceback",
         "fatal": "fatal",
         "crashed": """crash, crashes, crashed, crashing, panic, panicked, died, segfault, sigsegv,
-            segmentation fault, core dumped""",
+            sigbus, sigill, sigfpe, segmentation fault, core dumped""",
         "killed": "killed, sigkill, by signal, was evicted, pod evicted",
         "aborted": "abort, aborted, aborting, sigabrt, rolled back",
         "denied": """denied, forbidden, unauthorized, unauthorised, unauthenticated, not permitted,
-            not allowed, not authorized, eacces, eperm""",
+            not allowed, not authorized, not in sudoers, ufw block, eacces, eperm""",
         "refused": "refused, rejected, declined, bounced, econnrefused",
-        "timeout": "timeout, timed out, times out, etimedout, deadlock, deadlocked, hung, stuck",
+        "timeout": """timeout, timeouts, timed out, times out, etimedout, deadlock, deadlocked,
+            hung, stuck""",
         "unable": "unable, cannot, can not, can't, could not, couldn't, gave up, giving up",
         "invalid": """invalid, illegal, malformed, mismatch, corrupt, corrupted, violation,
             violates, incorrect""",
@@ -40,21 +41,28 @@ FOREIGN_FAILURES = _words(
 ERRORS = _words("""err, error, errors, exception, exceptions, fail, failed, failure, failures,
     stack trace, traceback, exc info, exc text""")
 #: What may follow one of those, as in `error_count`.
-OF_ERRORS = _words("count, code, message, msg")
+COUNTS = _words("count, items, jobs, tasks, requests, records, rows")
+OF_ERRORS = (*COUNTS, "code", "message", "msg")
 EXITS = _words("""exit, exited, exit code, exit status, exit value, return code, return value, rc,
     ret, retval, errno""")
-STATUSES = _words(
-    "status, code, result, outcome, response, returned, http, state, phase, reason, verdict"
+#: After these, a status needs no more evidence that it is one.
+ANSWERS = _words("status, code, http, responded, replied")
+STATUSES = (*ANSWERS, *_words("result, outcome, response, returned, state, phase, reason, verdict"))
+STATUSES += ("rcode",)
+SUCCESSES = _words(
+    "success, successful, succeeded, ok, passed, healthy, ready, valid, allowed, authorized"
 )
-SUCCESSES = _words("""success, successful, succeeded, ok, passed, healthy, allowed, authorized,
-    authenticated""")
+#: Before one of the names above, these make it a setting or a label, as in `area_code`.
+QUALIFIERS = _words("""ignore, skip, max, on, area, zip, post, postal, country, language, currency,
+    product, item, promo""")
 
 #: As the value of an error, these say that there was none.
 NOTHING = frozenset(
-    _words("0, -, null, nil, <nil>, none, undefined, false, no, [], {}, ok, success, ")
+    _words("0, -, null, nil, <nil>, none, undefined, n/a, false, no, [], {}, ok, success, ")
 )
 #: As the value of a status, these are failures too.
 BAD = frozenset(
     _words("""false, no, nok, ko, bad, down, dead, degraded, deny, blocked, internal,
-    critical, expired, evicted, cancelled, canceled""")
+    critical, expired, evicted, cancelled, canceled, unknown, offline, fault, faulted, deferred,
+    notready, not_ready, unimplemented, dataloss, data_loss, alreadyexists, already_exists""")
 )
