@@ -32,6 +32,7 @@ def cluster(
     *,
     height: float | None = None,
     n_clusters: int | None = None,
+    refine: bool = False,
     radius: float | Literal["auto"] = 0,
     weights: Any = None,
     min_size: int = 1,
@@ -49,6 +50,8 @@ def cluster(
     metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
     height: clusters merge while their mean distance is at most this.
     n_clusters: instead of a height, how many clusters of at least `min_size` to make.
+    refine: with `n_clusters`, move each item to the group that fits it best. The groups are then
+        no longer a cut of the tree.
     radius: an item within this of a leader follows it. 0 is exact; "auto" takes the least radius
         that leaves at most `max_leaders`.
     weights: how many times each item counts.
@@ -61,7 +64,7 @@ def cluster(
     client: a Dask client to run on.
     max_memory: bytes for links and matrices. A job that needs more is refused.
     """
-    cut, metric = Cut(height, n_clusters, min_size), resolve(metric)
+    cut, metric = Cut(height, n_clusters, min_size, refine), resolve(metric)
     runtime = Runtime(workers, progress, client, max_memory)
     max_leaders = settings.count_argument("max_leaders", max_leaders)
     if not (isinstance(radius, str) and radius == "auto"):
@@ -96,6 +99,7 @@ def cluster(
         metric, distances.space.keys, counts, examples, scan.radius, weighted, order == "canonical"
     )
     model = Model.fresh(kept.linked_by(distances), tree, cut, distances.count)
+    model = model.refined(distances, max_memory)
     runtime = attrs.evolve(runtime, client=None)  # The result outlives the connection.
     return Clustering(model, runtime, rows, followed[distinct.of_row], None, rows.schema())
 

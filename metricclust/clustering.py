@@ -2,15 +2,16 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import attrs
 import numpy as np
 
 from metricclust import storage
-from metricclust._core.errors import InputError
+from metricclust._core.errors import InputError, show
 from metricclust._core.items import Row, aligned
 from metricclust._core.wording import argument
 from metricclust.engine import growth
@@ -55,9 +56,10 @@ class Clustering(Clusters, Views):
 
     def __repr__(self) -> str:
         rows, kind = int(self.leader_counts.sum()), "exact" if self.error_bound == 0 else None
+        how = f"height {self.height:g}, {kind or f'radius {self.radius:g}'}"
         return (
             f"<Clustering of {rows:,} items in {self.n_clusters:,} clusters: {self.metric.name}, "
-            f"height {self.height:g}, {kind or f'radius {self.radius:g}'}>"
+            f"{'refined, no longer a cut of the tree' if self.refined else how}>"
         )
 
     @property
@@ -138,13 +140,18 @@ class Clustering(Clusters, Views):
         height: float | None = None,
         n_clusters: int | None = None,
         min_size: int | None = None,
+        refine: bool = False,
     ) -> "Clustering":
         """The same tree cut elsewhere and numbered afresh, with no new linking."""
         model = self._model
         if height is None and n_clusters is None:
             height, n_clusters = model.cut.height, model.cut.n_clusters
-        cut = Cut(height, n_clusters, self.min_size if min_size is None else min_size)
+        min_size = (1 if refine else self.min_size) if min_size is None else min_size
+        cut = Cut(height, n_clusters, min_size, refine)
         model = Model.fresh(model.leaders, model.dendrogram, cut, model.n_distances)
+        if refine:
+            distances = self._runtime.distances(model.leaders.space)
+            model = model.refined(distances, self._runtime.max_memory)
         return attrs.evolve(self, model=model, changes=None)
 
     def predict(
@@ -213,11 +220,18 @@ class Clustering(Clusters, Views):
         self._check_target(path)
         storage.save(self._model, self._schema, path)
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write every row of the files with its cluster, as `--output` does."""
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        mapping: Mapping[str, str] | None = None,
+    ) -> None:
+        """Write every row of the files with its cluster, as `--output` does. A `mapping` adds the
+        column `canonical`."""
         destinations.check({argument("output"): os.fspath(path)}, self.labelled().input.paths)
         gather.SecondPass(
-            self.labelled(distances=True), os.fspath(path), format, wanted=False
+            self.labelled(distances=True), os.fspath(path), format, wanted=False, mapping=mapping
         ).run()
 
     def to_frame(self) -> Any:
@@ -243,7 +257,16 @@ class Clustering(Clusters, Views):
             )
         if show is not None or times is not None:
             raise InputError("name the other columns of files in mc.read, as show and time_column")
-        return gather.SecondPass(self.labelled(), None, None, **details).run()
+        return gather.SecondPass(self.labelled(), None, None, mapping=None, **details).run()
+
+    def _item(self, row: int) -> Any:
+        counted = self._rows.counted
+        at = range(len(self.items)) if counted is None else counted.by_row()
+        if not isinstance(row, Integral) or not -len(at) <= row < len(at):
+            raise InputError(f"there is no row {show(row)} among the {len(at):,} last given")
+        if at[row] < 0:
+            raise InputError(f"row {row} has nothing to compare")
+        return self.items[at[row]]
 
     def _check_target(self, path: str | os.PathLike[str]) -> None:
         if self._rows.input is not None:

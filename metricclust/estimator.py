@@ -39,6 +39,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         *,
         height: float | None = None,
         n_clusters: int | None = None,
+        refine: bool = False,
         radius: Any = 0,
         min_size: int = 1,
         weighted: bool = True,
@@ -50,6 +51,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         self.metric = metric
         self.height = height
         self.n_clusters = n_clusters
+        self.refine = refine
         self.radius = radius
         self.min_size = min_size
         self.weighted = weighted
@@ -97,7 +99,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         if len(getattr(X, "shape", ())) == 2:
             validate_data(self, X, reset=reset, skip_check_array=True)
         items = as_items(X)
-        unwrap = _is_text_column(X) and resolve(metric).takes != "record"
+        unwrap = _is_text_column(X) and resolve(metric).takes not in ("record", "fields")
         return [row[0] for row in items] if unwrap else items
 
     def _keep(self, result: Clustering, items: list[Any]) -> "LeaderAverageLink":

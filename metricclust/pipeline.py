@@ -40,6 +40,8 @@ class Outputs:
     output_format: str | None = None
     #: The order of the clusters.
     sort: str = "size"
+    #: The mapping takes its own suggestions.
+    accept_all: bool = False
 
     @property
     def paths(self) -> dict[str, str]:
@@ -57,6 +59,8 @@ class Outputs:
             writers.format_of(path, self.output_format)
         if self.sort == "severity":
             require_view(metric, "severity", argument("sort", "severity"))
+        if self.accept_all and not self.mapping:
+            raise InputError(f"{argument('accept_all')} needs {argument('mapping')}")
         if self.mapping:
             mapping.check(metric)
             MappingFile(self.mapping)  # A fault in it shows now.
@@ -79,22 +83,24 @@ def publish(
             result.save(outputs.save)
     if outputs.tree:
         destinations.write_text(outputs.tree, result.dendrogram.to_newick())
+    spellings = None
+    if outputs.mapping:
+        seen = gather.SecondPass(rows, spellings=True).run(Runtime(client=client).remote)
+        file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
+        file.write(spellings := mapping.decide(seen, file.earlier(), outputs.accept_all))
     triage = gather.SecondPass(
         rows,
         outputs.output,
         outputs.output_format,
-        wanted=bool(views or outputs.clusters or outputs.report or outputs.mapping),
+        wanted=bool(views or outputs.clusters or outputs.report),
         values=bool(values or outputs.report),
-        spellings=bool(outputs.mapping),
+        mapping=spellings,
     ).run(Runtime(client=client).remote)
     if outputs.clusters:
         columns = table.clusters(triage, outputs.sort)
         writers.write_table(outputs.clusters, outputs.output_format, columns)
     if outputs.report:
         destinations.write_text(outputs.report, page.render(triage, rows.input.title, outputs.sort))
-    if outputs.mapping:
-        file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
-        file.extend(mapping.extend(triage, file.settled()))
     return triage
 
 

@@ -66,6 +66,7 @@ def save(model: Model, schema: Schema | None, path: str | os.PathLike[str]) -> N
         "next_id": model.next_id,
         "n_distances": model.n_distances,
         "pivots": None,
+        "spreads": None if model.spreads is None else model.spreads.tolist(),
     }
     merges = structured_to_unstructured(tree.merges)
     arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": merges}
@@ -154,6 +155,8 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> tuple[Model, Schema
     tree = Dendrogram(merges, counts, Scale(**header["scale"]), header["tree_height"], examples)
     cut, height = Cut(**header["cut"]), float(header["height"])
     model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
+    if (spreads := header.get("spreads")) is not None:
+        model = attrs.evolve(model, spreads=np.array(spreads, float).reshape(model.next_id))
     _check(model)
     if kind := saving.outdated(header["metric"]):
         model = _migrated(model, kind, header["metric"]["state"])

@@ -40,7 +40,7 @@ def cluster(args: Namespace) -> int:
     views = [terminal.rare] * args.rare + [terminal.domains] * args.domains
     screen = console.Screen(outputs.paths.values(), asked=bool(views))
     names = ("height", "n_clusters", "radius", "min_size", "order", "max_leaders", "max_memory")
-    settings = {name: getattr(args, name) for name in names}
+    settings = {name: getattr(args, name) for name in (*names, "refine")}
     with _resources(args) as where:
         result = mc.cluster(files, metric, weighted=not args.unweighted, **settings, **where)
         triage = pipeline.publish(

@@ -20,7 +20,8 @@ _EXAMPLES = {
   metricclust cluster dns.log.gz --column query --metric dns --show id.orig_h --rare
   metricclust cluster app.log --metric log --sort severity --report app.html --save app.model
   metricclust cluster firms.xlsx --column name --metric name --mapping names.csv
-  metricclust cluster plans.csv --ignore id --metric gower --n-clusters 4 --min-size 20""",
+  metricclust cluster customers.xlsx --metric entity --output out.xlsx
+  metricclust cluster plans.csv --metric gower --n-clusters 4 --refine""",
     "predict": """\
   metricclust predict app.model today.log --output labels.csv
   tail -f app.log | metricclust predict app.model - --novel""",
@@ -145,6 +146,8 @@ def _cluster(parser: ArgumentParser) -> None:
         "or one from a sample)", type=values.distance)
     add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
         type=values.count)
+    add("--refine", None, "with -k: move each item to the group that fits it best, so that "
+        "outliers do not use up the clusters")
     add("--min-size", "N", "smaller clusters are noise, labelled -1", type=values.count, default=1)
     add("--radius", "R|auto", "let items within R of a leader follow it: faster, and no longer "
         "exact (default: 0)", type=values.radius, default=0)
@@ -158,7 +161,9 @@ def _cluster(parser: ArgumentParser) -> None:
     add("--rare", None, "print the smallest clusters, and the rare variants in large ones")
     add("--domains", None, "print the clusters of dns names by registered domain")
     add("--tree", "FILE", "write the tree as Newick")
-    add("--mapping", "FILE.csv", "write variant,canonical pairs; a rerun keeps your edits")
+    add("--mapping", "FILE.csv", "write each spelling with its canonical one where that is sure, "
+        "and else a suggestion; a rerun keeps your edits")
+    add("--accept-all", None, "the mapping takes all its suggestions")
     add("--save", "MODEL", "write a model for predict and update")
     _resources(parser, memory=True)
 

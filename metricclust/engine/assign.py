@@ -1,5 +1,6 @@
 """Labels for new items, through the same searches that fitting uses."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -30,7 +31,10 @@ def predict(
         least[unseen[near]] = distances.pairs(at[near], followed[unseen[near]].astype(np.int32))
         far = unseen[~near]
         labels[far], least[far] = _nearest_clusters(distances, model, at[~near])
-    return labels[new.of_row], least[new.of_row]
+    own = leaders.own(items)
+    return np.where(own < 0, labels[new.of_row], np.append(model.labels, NOVEL)[own]), least[
+        new.of_row
+    ]
 
 
 def follow(
@@ -56,17 +60,23 @@ def _nearest_clusters(
     distances: Distances, model: Model, items: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each of the ascending `items`, the cluster of least (mean distance, id) and that mean;
-    NOVEL and infinity where none is within the height."""
+    NOVEL and infinity where none is within the height.
+
+    Among refined groups, a mean counts less its group's spread, and no item is novel.
+    """
     labels, least = np.full(len(items), NOVEL), np.full(len(items), np.inf)
     scale = model.dendrogram.scale
-    above, below = scale.limit(model.height)
+    above, below = scale.limit(math.inf if model.cut.refine else model.height)
+    lowest = np.full(len(items), np.inf)
     for rows, ids, means in _means(distances, model, items):
+        costs = means if model.spreads is None else means - model.spreads[ids]
         (close,) = np.nonzero(means <= above / below)
-        close = close[np.lexsort((ids[close], means[close], rows[close]))]
+        close = close[np.lexsort((ids[close], costs[close], rows[close]))]
         close = close[np.diff(rows[close], prepend=-1) > 0]
         # Batches ascend by (row, id), so on a tie the earlier one has the lower id.
-        better = close[means[close] < least[rows[close]]]
+        better = close[costs[close] < lowest[rows[close]]]
         labels[rows[better]], least[rows[better]] = ids[better], means[better]
+        lowest[rows[better]] = costs[better]
     return labels, least / scale.per_unit
 
 
@@ -86,7 +96,7 @@ def _means(
         return sums / np.add.reduceat(weights[leaders], cuts)
 
     radius = scale.search_radius(model.height)
-    search = pairs.indexed(distances, radius, items, members)
+    search = None if model.cut.refine else pairs.indexed(distances, radius, items, members)
     if search is None:
         (ids,) = np.nonzero(np.diff(starts))
         step = max(_BATCH // len(members), 1)

@@ -1,6 +1,6 @@
 """What a model says of its clusters: their sizes, representatives and patterns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Protocol
@@ -75,10 +75,15 @@ class Clusters:
         return self._model.cut.min_size
 
     @property
+    def refined(self) -> bool:
+        """Items were moved between the clusters, which are thus no longer a cut of the tree."""
+        return self._model.cut.refine
+
+    @property
     def error_bound(self) -> float | None:
         """How far a mean between clusters can be from the true one; None if nothing is known."""
         leaders = self._model.leaders
-        if not leaders.weighted and (leaders.counts > 1).any():
+        if self.refined or (not leaders.weighted and (leaders.counts > 1).any()):
             return None
         if leaders.radius == 0:
             return 0.0
@@ -127,6 +132,14 @@ class Clusters:
         lacking = wanted[[pattern is None for pattern in patterns]]
         stand_ins = iter(self.representatives_of(lacking) if len(lacking) else ())
         return [str(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
+
+    def traits_of(self, id: int) -> list[str]:
+        """What sets a cluster apart from the other rows, under a metric with the view "traits"."""
+        return self._traits(self._model.members_of(np.array([id]))[0])
+
+    @cached_property
+    def _traits(self) -> Callable[[np.ndarray], list[str]]:
+        return self.metric.traits(self.leader_keys, self.leader_counts)
 
     def _known(self, ids: Iterable[int]) -> np.ndarray:
         wanted = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)

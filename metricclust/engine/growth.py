@@ -66,9 +66,14 @@ def update(
     tree = link(linking, leaders.counts, link_height(model.cut), old.weighted, max_memory)
     leaders = leaders.linked_by(linking)
     fresh = Model.fresh(leaders, tree, model.cut, distances.count + linking.count)
+    fresh = fresh.refined(linking, max_memory)
 
     before = np.concatenate([model.labels, np.full(len(added), -1)])[order]
     weighed = np.concatenate([old.counts, np.zeros(len(added), np.int64)])[order]
     labels, next_id, changes = carry_over(before, fresh.labels, weighed, model.next_id)
-    grown = attrs.evolve(fresh, labels=labels, next_id=next_id)
+    spreads = None
+    if fresh.spreads is not None:
+        spreads = np.zeros(next_id)
+        spreads[labels] = fresh.spreads[fresh.labels]
+    grown = attrs.evolve(fresh, labels=labels, next_id=next_id, spreads=spreads)
     return grown, inverse(order)[followed[new.of_row]], changes

@@ -12,6 +12,7 @@ from metricclust._core.keys import all_keys
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, Pivots
 from metricclust.engine.distinct import Examples, total_by
+from metricclust.engine.refine import refine
 from metricclust.engine.settings import Cut
 from metricclust.metrics.protocol import Metric, Space
 
@@ -49,6 +50,20 @@ class Leaders:
         wanted = keys if keyed else map(id, keys)
         return np.fromiter((places.get(key, -1) for key in wanted), np.int64, len(keys))
 
+    @cached_property
+    def _by_form(self) -> dict[Any, int]:
+        """Where leaders of a migrated model share a key, their examples tell them apart."""
+        if len(self._places) in (0, len(self.keys)):
+            return {}
+        forms = self.metric.fold(self.examples())
+        return dict(zip(forms, range(len(forms)), strict=True)) if all_keys(forms) else {}
+
+    def own(self, items: list[Any]) -> np.ndarray:
+        """The leader that each item is the example of, if its key does not tell; else -1."""
+        if not self._by_form:
+            return np.full(len(items), -1)
+        return np.array([self._by_form.get(form, -1) for form in self.metric.fold(items)], int)
+
     def __getstate__(self) -> dict[str, Any]:
         return attrs.asdict(self, recurse=False) | {"built": None}  # Without the caches.
 
@@ -65,6 +80,8 @@ class Model:
     #: No cluster has ever had this id, or a higher one.
     next_id: int
     n_distances: int
+    #: Of refined groups, by id: half the mean distance within each, in quanta.
+    spreads: np.ndarray | None = None
 
     @classmethod
     def fresh(cls, leaders: Leaders, tree: Dendrogram, cut: Cut, n_distances: int) -> "Model":
@@ -76,6 +93,16 @@ class Model:
         labels = tree.labels(n_merges, cut.min_size)
         tree = attrs.evolve(tree, leaf_names=leaders.examples)
         return cls(leaders, tree, cut, height, labels, int(labels.max(initial=-1)) + 1, n_distances)
+
+    def refined(self, distances: Distances, max_memory: float) -> "Model":
+        """A fresh model with the groups of `refine`, if its cut asks for them."""
+        leaders, k, before = self.leaders, self.cut.n_clusters, distances.count
+        if not (self.cut.refine and k and len(leaders.keys)):
+            return self
+        weights = leaders.counts if leaders.weighted else np.ones_like(leaders.counts)
+        labels, spreads = refine(distances, self.dendrogram, weights, k, max_memory)
+        spent = self.n_distances + distances.count - before
+        return attrs.evolve(self, labels=labels, spreads=spreads, n_distances=spent)
 
     @cached_property
     def size_of(self) -> np.ndarray:

@@ -72,8 +72,15 @@ class Cut:
     height: float | None = attrs.field(converter=_height)
     n_clusters: int | None = attrs.field(converter=_n_clusters)
     min_size: int = attrs.field(converter=_min_size)
+    #: Go on from the tree to `n_clusters` groups that are no cut of it.
+    refine: bool = attrs.field(default=False, converter=bool)
 
     def __attrs_post_init__(self) -> None:
         if self.height is not None and self.n_clusters is not None:
             both = f"{argument('height')} or {argument('n_clusters')}"
             raise InputError(f"give {both}, not both: each fixes the other")
+        if self.refine and self.n_clusters is None:
+            raise InputError(f"{argument('refine')} needs {argument('n_clusters')}")
+        if self.refine and self.min_size > 1:
+            leave_out = f"leave {argument('min_size')} out"
+            raise InputError(f"{argument('refine')} puts every item in a group; {leave_out}")

@@ -22,11 +22,8 @@ from metricclust.io.layout import Layout
 from metricclust.io.options import Reading
 from metricclust.io.readers.jsonl import Records
 from metricclust.io.schema import Schema, type_of
-from metricclust.io.selection import Batch, Selector
+from metricclust.io.selection import FILE, Batch, Selector
 from metricclust.metrics.protocol import Metric
-
-#: What `show` calls the file of a row, unless a column has that name.
-FILE = "file"
 
 
 class Input:
@@ -175,7 +172,8 @@ class Input:
         """In JSON, a field is unknown only if no record of the file has it."""
         made, named = self.selector, self.reading.named
         assert made is not None
-        compared = [] if made.sparse else list(made.columns)
+        spare = (*self.reading.left_out, *made.own_file)
+        compared = [] if made.sparse else [name for name in made.columns if name not in spare]
         # JSON may lack the fields that only other files showed.
         in_json = [*named, *compared] if made.columns == self.known.columns else list(named)
         for table, group in groupby(chunks, lambda chunk: chunk.table):
@@ -210,13 +208,17 @@ def _reading(files: Files, metric: Metric, known: Schema, watchlist: bool) -> Re
             raise InputError(f"{problem}; leave {argument('record_start')} out")
     if known.headless and options["header_row"] is None:
         options["header_row"] = 0
-    typed = metric.takes in ("record", "vector") or survey.needs_its_columns(known, metric.takes)
+    typed = metric.takes in ("record", "fields", "vector")
+    typed = typed or survey.needs_its_columns(known, metric.takes)
+    spare = (*metric.left_out, *(name for name in metric.needs if label(name) == FILE))
     beside = [*options["show"], *filter(None, [options["time_column"]])]
     inside = tuple(name for name in beside if "fields" in metric.views or label(name) == FILE)
     reading = Reading(
         **options,
         inside=inside,
-        expected=() if known.sparse else known.columns,
+        expected=() if known.sparse else tuple(n for n in known.columns if n not in spare),
+        needed=metric.needs,
+        left_out=metric.left_out,
         watchlist=watchlist,
         events=metric.events if metric.takes == "event" else None,
     )

@@ -1,12 +1,12 @@
-"""The file of a mapping. A person may have edited it, so a rerun only adds rows at its end."""
+"""The file of a mapping. A person may have edited it, and a rerun keeps what they did."""
 
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
-from metricclust._core.columns import find, no_column
+from metricclust._core.columns import find, label, no_column
 from metricclust._core.errors import InputError, show
+from metricclust._core.spellings import Spellings
 from metricclust._core.text import clean, plural
 from metricclust._core.wording import note
 from metricclust.io import destinations
@@ -18,7 +18,10 @@ from metricclust.io.source import Source
 from metricclust.io.writers.delimited import guard, quote, unguard
 
 COLUMNS = ("variant", "canonical")
+#: `automatic` repeats the canonical that a run chose, so that an edit shows as a difference.
+_ADDED = ("suggestion", "count", "distance", "reason", "automatic")
 
+_MARK = "\ufeff"
 _SHOWN_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
@@ -33,64 +36,103 @@ class MappingFile:
         if Path(path).suffix.lower() not in (".csv", ".tsv", ".txt", ""):
             raise InputError(f"{path}: a mapping is a .csv or .tsv file")
         self.path = path
-        #: Variant -> canonical, as written.
-        self.rows: dict[str, str] = {}
+        #: The cells of each variant's row, by column.
+        self._rows: dict[str, dict[str, str]] = {}
         self._columns = list(COLUMNS)
         self._separator = "\t" if path.lower().endswith(".tsv") else ","
-        self._text = ""
+        self._start, self._end = "", "\n"
         if os.path.exists(path):
             self._read()
 
     def _read(self) -> None:
         try:
-            self._text = Path(self.path).read_bytes().decode()
+            text = Path(self.path).read_bytes().decode()
         except UnicodeDecodeError:
             raise InputError(f'{self.path} is not UTF-8: save it as "CSV UTF-8"') from None
-        if not clean(self._text):
-            self._text = ""
+        if not clean(text):
             return
+        self._start = _MARK if text.startswith(_MARK) else ""
+        self._end = found[0] if (found := re.search("\r\n|\n|\r", text)) else "\n"
         reading = Reading(columns=COLUMNS, quotes="cells")
-        self._separator = delimited.find_separator(self._text.splitlines()[:1000], reading)
+        self._separator = delimited.find_separator(text.splitlines()[:1000], reading)
         for chunk in delimited.read(Source(self.path), reading):
             self._columns = chunk.names()
             self._add(chunk)
 
     def _add(self, chunk: Chunk) -> None:
-        variants, canonicals = map(chunk.cells, COLUMNS)
-        if variants is None or canonicals is None:
-            raise no_column(self.path, COLUMNS[variants is not None], self._columns)
-        for row, cells in enumerate(zip(variants, canonicals, strict=True)):
-            variant, canonical = unguard(cells[0]), unguard(clean(cells[1]))
-            if self.rows.setdefault(variant, canonical) != canonical:
-                both = f"{show(canonical)} here, and to {show(self.rows[variant])} above"
-                raise chunk.error(row, f"{show(variant)} maps to {both}")
+        if absent := [name for name in COLUMNS if not chunk.has(name)]:
+            raise no_column(self.path, absent[0], self._columns)
+        ours = self._ours()
+        for at, record in enumerate(chunk.records()):
+            row = {ours.get(name, name): cell for name, cell in record.items()}
+            variant, canonical = unguard(row["variant"]), _name(row["canonical"])
+            if (above := _name(self._rows.setdefault(variant, row)["canonical"])) != canonical:
+                both = f"{show(canonical)} here, and to {show(above)} above"
+                raise chunk.error(at, f"{show(variant)} maps to {both}")
 
-    def settled(self) -> dict[str, str]:
-        """The rows by cleaned variant, which is how items are known."""
-        cleaned = {clean(variant): canonical for variant, canonical in self.rows.items()}
-        exact = {variant: self.rows[variant] for variant in cleaned if variant in self.rows}
-        known = cleaned | exact
-        stray = {_SHOWN_BYTE.sub(_stray_byte, variant): to for variant, to in known.items()}
-        return {variant: to for variant, to in (stray | known).items() if variant}
+    def _ours(self) -> dict[str, str]:
+        """The columns that a run writes, by their names in the file.
 
-    def extend(self, rows: Mapping[str, str]) -> None:
-        """Add the variants that the file lacks."""
-        end = next((end for end in ("\r\n", "\n", "\r") if end in self._text), "\n")
-        places = [find(name, self._columns) for name in COLUMNS]
-        lines = [] if self._text else [self._separator.join(COLUMNS)]
-        new = [row for row in rows.items() if visible(row[0]) not in self.rows]
-        for row in new:
-            cells = dict(zip(places, row, strict=True))
-            quoted = (self._cell(cells.get(name, "")) for name in self._columns)
-            lines.append(self._separator.join(quoted))
-        if lines:
-            ended = not self._text or self._text.endswith(("\n", "\r"))
-            added = end.join(lines) + end
-            destinations.write_text(self.path, self._text + ("" if ended else end) + added)
-        if self.rows:
-            kept = plural(len(self.rows), "row")
-            note(f"{self.path}: kept {kept}, and added {len(new):,} at the end")
+        Without `automatic`, a column such as `reason` is the person's own.
+        """
+        known = COLUMNS + _ADDED if find("automatic", self._columns) else COLUMNS
+        found = {find(name, self._columns): name for name in known}
+        own = {name: f"my_{name}" for name in self._columns if label(name) in _ADDED}
+        return own | {name: ours for name, ours in found.items() if name}
 
-    def _cell(self, cell: str) -> str:
-        quoted = quote(guard(visible(cell)))
+    def earlier(self) -> Spellings:
+        """Its rows, with their edits. Deleting a suggestion is an edit too."""
+        found = Spellings()
+        for variant, row in self._rows.items():
+            name = _SHOWN_BYTE.sub(_stray_byte, variant)
+            found[name] = _SHOWN_BYTE.sub(_stray_byte, _name(row["canonical"]))
+            declined = clean(row.get("reason", "")) and not clean(row.get("suggestion", "?"))
+            if found[name] and _name(row.get("automatic", "")) == _name(row["canonical"]):
+                found.automatic |= {} if declined else {name: found[name]}
+        # Items are known by their cleaned spelling.
+        for variant, canonical in found.edited().items():
+            found.setdefault(clean(variant), canonical)
+        found.pop("", None)
+        return found
+
+    def write(self, mapping: Spellings) -> None:
+        """The suggestions come first, and then the other rows by their canonical."""
+        ours = self._ours()
+        names = [ours.get(name, name) for name in self._columns]
+        added = [name for name in _ADDED if name not in names]
+        header = [
+            new if new.startswith("my_") else old
+            for old, new in zip(self._columns, names, strict=True)
+        ]
+        lines = [[*header, *added]]
+        for variant in dict.fromkeys([*mapping.suggestions, *mapping]):
+            cells = dict.fromkeys(_ADDED, "") | {
+                "variant": variant,
+                "canonical": mapping[variant],
+                "count": str(mapping.counts.get(variant, "")),
+                "automatic": mapping.automatic.get(variant, ""),
+            }
+            if found := mapping.suggestions.get(variant):
+                cells |= {"suggestion": found.canonical, "reason": found.reason}
+                cells["distance"] = f"{found.distance:.3g}"
+            own = self._rows.get(variant) or self._rows.get(visible(variant), {})
+            row = own | {name: guard(visible(cell)) for name, cell in cells.items()}
+            lines.append([row.get(name, "") for name in (*names, *added)])
+        text = "".join(self._separator.join(map(self._quoted, line)) + self._end for line in lines)
+        destinations.write_text(self.path, self._start + text)
+
+        kept = len(mapping) - len(mapping.automatic)
+        rewritten = sum(clean(name) != to for name, to in mapping.automatic.items())
+        note(
+            f"{self.path}: {plural(rewritten, 'sure rewrite')}, "
+            f"{plural(len(mapping.suggestions), 'suggestion')} to review, "
+            f"{plural(kept, 'row')} edited or accepted"
+        )
+
+    def _quoted(self, cell: str) -> str:
+        quoted = quote(cell)
         return f'"{quoted}"' if self._separator in quoted and quoted[0] != '"' else quoted
+
+
+def _name(cell: str) -> str:
+    return unguard(clean(cell))

@@ -91,6 +91,9 @@ class Reading(Options):
     expected: tuple[str, ...] = ()
     #: Names that need be no column's, as the items may have such a field.
     inside: tuple[str, ...] = ()
+    #: The columns that the metric needs, and those that it can do without.
+    needed: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
     #: A file whose name tells nothing is a table, not one item a line.
     tabular: bool = False
     #: The file is a watchlist, whose layout no option settles.

@@ -22,6 +22,8 @@ MAX_ITEM = 1_000_000
 
 #: For these kinds of item, several columns are joined into one text.
 JOINED = ("text", "sequence", "set", "event")
+#: What `show` and a metric's rules call the file of a row, unless a column has that name.
+FILE = "file"
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -59,6 +61,8 @@ class Selector:
     sparse: bool
     numbers: numbers.Numbers
     dates: Dates
+    #: Those of `columns` that the name of the file fills.
+    own_file: tuple[str, ...] = ()
 
     def __call__(self, chunk: Chunk, known: list[Any] | None = None) -> Batch:
         """`known` has the item of each row, if an earlier pass has made them."""
@@ -92,7 +96,10 @@ class Selector:
             return list(map(text, chunk.records()))
         if self.sparse:
             return self._sparse_items(chunk)
-        columns = list(map(chunk.cleaned, self.columns))
+        columns = [
+            [chunk.table] * len(chunk.lines) if name in self.own_file else chunk.cleaned(name)
+            for name in self.columns
+        ]
         lone = len(columns) == 1
         listing = lone and chunk.typed and any(isinstance(cell, tuple) for cell in columns[0])
         if listing and self.takes not in ("text", "event"):

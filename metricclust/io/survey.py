@@ -18,7 +18,7 @@ from metricclust.io.options import Reading
 from metricclust.io.readers.grid import watch_column
 from metricclust.io.readers.jsonl import Records
 from metricclust.io.schema import Schema, Type
-from metricclust.io.selection import JOINED, Selector
+from metricclust.io.selection import FILE, JOINED, Selector
 from metricclust.metrics.protocol import Kind
 
 #: Starts a pass over the input.
@@ -29,7 +29,7 @@ _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal):?", 
 
 def needs_its_columns(known: Schema, takes: Kind) -> bool:
     """The model's items are rows, for which no other columns can stand in."""
-    return takes not in JOINED and len(known.columns) > (0 if takes == "record" else 1)
+    return takes not in JOINED and len(known.columns) > (takes not in ("record", "fields"))
 
 
 def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: Pass) -> Selector:
@@ -39,6 +39,8 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
     columns, sparse = _models_columns(reading, takes, known, first), known.sparse
     if not columns:
         columns, sparse = _picked(attrs.evolve(reading, weight_column=weight), takes, first, rows)
+    columns += tuple(name for name in reading.needed if not find(name, columns))
+    own_file = tuple(n for n in reading.needed if label(n) == FILE and not first.has(n))
     # A lone column may have another name than the model's had.
     theirs = known.columns or (LINE,)
     names = dict(zip(theirs, columns, strict=True)) if len(theirs) == len(columns) else {}
@@ -48,7 +50,7 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
 
     reader = numbers.Numbers(reading.decimal, known.decimal, units)
     dates = Dates(reading.date_format or known.date_format, known.day_first)
-    made = Selector(takes, columns, types, weight, sparse, reader, dates)
+    made = Selector(takes, columns, types, weight, sparse, reader, dates, own_file=own_file)
     made = attrs.evolve(made, needs_weights=reading.weight_column is not None)
     free = {name for name in columns if name not in types and takes == "record"}
     surveyed = free | {name for name, kind in types.items() if kind in ("number", "date")}
@@ -81,7 +83,7 @@ def _models_columns(reading: Reading, takes: Kind, known: Schema, first: Chunk) 
         if unnamed and not any(map(first.has, known.columns)):
             return ()
     ignored = any(find(name, known.columns) for name in reading.ignore)
-    if ignored or (given and given != theirs):
+    if ignored or (given and given | set(map(label, reading.needed)) != theirs):
         option = argument("ignore" if ignored else "columns")
         compared = listed(known.columns).replace("columns", "columns to compare", 1)
         raise InputError(f"{first.table}: {compared}; leave {option} out")

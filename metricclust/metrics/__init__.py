@@ -10,10 +10,12 @@ from metricclust._core.errors import InputError
 if TYPE_CHECKING:
     from metricclust.metrics.dns import DNS, DNSShape
     from metricclust.metrics.edit.metric import Damerau, Edit, Indel, NormalizedEdit
+    from metricclust.metrics.entity.metric import Entity
     from metricclust.metrics.log import Log
     from metricclust.metrics.name.metric import Name
     from metricclust.metrics.protocol import Metric
-    from metricclust.metrics.records.metric import Gower, Hamming
+    from metricclust.metrics.records.gower import Gower
+    from metricclust.metrics.records.metric import Hamming
     from metricclust.metrics.sets.jaccard import Jaccard
     from metricclust.metrics.vectors import Euclidean, Manhattan
 
@@ -22,6 +24,7 @@ __all__ = [
     "DNSShape",
     "Damerau",
     "Edit",
+    "Entity",
     "Euclidean",
     "Gower",
     "Hamming",
@@ -43,8 +46,9 @@ BUILT_IN = {
     "jaccard": ("sets.jaccard", "Jaccard"),
     "euclidean": ("vectors", "Euclidean"),
     "manhattan": ("vectors", "Manhattan"),
-    "gower": ("records.metric", "Gower"),
+    "gower": ("records.gower", "Gower"),
     "name": ("name.metric", "Name"),
+    "entity": ("entity.metric", "Entity"),
     "dns": ("dns", "DNS"),
     "dns-shape": ("dns", "DNSShape"),
     "log": ("log", "Log"),

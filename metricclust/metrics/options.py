@@ -21,6 +21,11 @@ class Option(NamedTuple):
     sets: Any = None
 
 
+def names(given: Any) -> tuple[str, ...]:
+    """For a field that takes one name or several."""
+    return (str(given),) if isinstance(given, str | int) else tuple(map(str, given))
+
+
 def _column_weight(typed: str) -> tuple[str, float]:
     name, _, weight = typed.rpartition("=")
     if not name:
@@ -46,6 +51,22 @@ LOG = (
 RECORDS = (
     Option("--column-weight", "weights", "a column counts W times", "NAME=W", _column_weight, dict),
 )
+NAME = (
+    Option(
+        "--legal-form", "legal_forms", "a legal form, as SHORT or SHORT=LONG", "FORM", str, list
+    ),
+    Option("--consensus", "consensus", "patterns are consensus spellings", sets=True),
+)
+ENTITY = (
+    Option("--same", "same", "rows that differ in this column never merge", "NAME", str, list),
+    Option(
+        "--distinct",
+        "distinct",
+        "a cluster holds each value of this column once; file is a row's file",
+        "NAME",
+        collect=list,
+    ),
+)
 
 #: The options of the built-in metrics, by the metrics that have them.
-BUILT_IN_OPTIONS = {"log": LOG, "gower or hamming": RECORDS}
+BUILT_IN_OPTIONS = {"log": LOG, "gower or hamming": RECORDS, "name": NAME, "entity": ENTITY}

@@ -11,7 +11,7 @@ from __future__ import annotations
 import copy
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 import attrs
@@ -29,17 +29,31 @@ Kind = Literal[
     "event",  # Text of one or more lines, as `Metric.events` groups them.
     "labels",  # A row of labels; of a lone column, a sequence.
     "record",  # A row in which numbers and dates have been recognised.
+    "fields",  # A row of texts, as they were typed.
     "vector",  # A row of numbers.
 ]
 
 #: What a metric may show beyond its patterns, and the built-in metrics that do.
 VIEWS = dict.fromkeys(("severity", "outcome", "time", "slots", "fields"), "log") | {
-    "domains": "dns or dns-shape"
+    "domains": "dns or dns-shape",
+    "traits": "gower or hamming",
+    "entities": "entity",
 }
 #: From the mildest to the worst.
 SEVERITIES = ("TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "ERROR", "FATAL")
 #: In a pattern, it stands for any run of characters, which may be empty.
 WILDCARD = "<*>"
+
+
+class Evidence(NamedTuple):
+    """Why two rows are one thing or two. Evidence is in bits, and positive for one thing."""
+
+    #: By column: the two cells, how alike they are, and the evidence.
+    columns: dict[str, tuple[Any, Any, str, float]]
+    prior: float
+    distance: float
+    #: What decided, if the sum of the evidence did not.
+    remark: str | None
 
 
 class Metric:
@@ -130,6 +144,33 @@ class Metric:
         """`module:name` of its code, by which a saved model notices another metric."""
         return f"{type(self).__module__}:{type(self).__name__}"
 
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """Columns that its rows must have, whichever others are picked from a file."""
+        return ()
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """Columns that it has learned to leave out, so that new rows may lack them."""
+        return ()
+
+    def notes(self) -> list[str]:
+        """What a reader of the summary should know about what it learned."""
+        return []
+
+    def same_spellings(self, clusters: Sequence[Mapping[str, int]]) -> Iterator[list[str]]:
+        """For a mapping: part each cluster's texts, which come with their counts, into lists that
+        are surely one thing, each with the spelling to keep first."""
+        for counts in clusters:
+            alike: dict[str, list[str]] = {}
+            for text in commonest_first(counts):
+                alike.setdefault(" ".join(text.casefold().split()).rstrip(".,"), []).append(text)
+            yield from alike.values()
+
+    def doubt(self, variant: str, suggestion: str) -> str:
+        """For a mapping: why it is not sure that these two are one thing."""
+        return "spelled differently"
+
     def configured(self, **fields: Any) -> Metric:
         """A copy in which these fields, those of its `options`, are set."""
         if attrs.has(type(self)):
@@ -176,6 +217,21 @@ class Metric:
         """The view "domains": the domain that the item belongs to."""
         raise NotImplementedError
 
+    def traits(self, keys: Sequence[Any], counts: np.ndarray) -> Callable[[np.ndarray], list[str]]:
+        """The view "traits": a function from the positions of one cluster's keys to what sets
+        them apart from the other keys, the most telling first."""
+        raise NotImplementedError
+
+    def evidence(self, a: Any, b: Any) -> Evidence:
+        """The view "entities": what each column says about two items."""
+        raise NotImplementedError
+
+    def golden(
+        self, items: Sequence[Any], counts: Sequence[int]
+    ) -> tuple[dict[str, Any], list[str]]:
+        """The view "entities": the best row for one cluster, and the columns in conflict."""
+        raise NotImplementedError
+
     def brief(self, text: str) -> str:
         """An item or a pattern, shortened for a list."""
         return text
@@ -183,6 +239,11 @@ class Metric:
     def message(self, text: str) -> str:
         """An item or a pattern, without the header that it opens with."""
         return text
+
+
+def commonest_first(counts: Mapping[str, int]) -> list[str]:
+    """Spellings by falling count. On a tie, one in mixed case comes first."""
+    return sorted(counts, key=lambda text: (-counts[text], text.isupper() or text.islower(), text))
 
 
 def require_view(metric: Metric, view: str, purpose: str) -> None:

@@ -16,9 +16,9 @@ from metricclust._core.parallel import Mapper, bar
 from metricclust._core.wording import command_line, on_command_line
 from metricclust.engine.clusters import Clusters
 from metricclust.io import output
-from metricclust.io.inputs import FILE, Input
+from metricclust.io.inputs import Input
 from metricclust.io.labelled import COLUMNS, ClusterColumns, Labelled
-from metricclust.io.selection import Batch
+from metricclust.io.selection import FILE, Batch
 from metricclust.metrics.protocol import Metric
 from metricclust.report.clock import Clock
 from metricclust.report.triage import Triage
@@ -90,6 +90,8 @@ class SecondPass:
     values: bool = False
     #: Note the cells that differ from their items, for a mapping.
     spellings: bool = False
+    #: Gives the output its column `canonical`.
+    mapping: Mapping[str, str] | None = None
     _as_options: bool = attrs.Factory(on_command_line)
 
     def run(self, workers: Mapper | None = None) -> Triage:
@@ -140,10 +142,11 @@ class SecondPass:
         source, triage = part or self.rows.input, self._triage()
         columns, file = ClusterColumns(self.rows.clusters), None
         with ExitStack() as stack:
-            writer = path and stack.enter_context(output.opened(source, COLUMNS, path, self.format))
+            added = COLUMNS if self.mapping is None else {"canonical": str} | COLUMNS
+            writer = path and stack.enter_context(output.opened(source, added, path, self.format))
             for batch, labels, distances in self.rows.batches("labelling", part):
                 if writer:
-                    writer.write(batch, columns(labels, distances))
+                    writer.write(batch, [*self._canonical(batch), *columns(labels, distances)])
                 if self._by_row and batch.items:
                     if batch.chunk.file != file:
                         triage.clock = self._clock(file := batch.chunk.file)
@@ -182,10 +185,22 @@ class SecondPass:
         formats = source.reading.date_format or source.known.date_format
         return Clock(formats, partial(times, at), partial(times, 0))
 
+    def _canonical(self, batch: Batch) -> list[list[str]]:
+        """No column, or one. An edit of a cell as it was typed comes before that of its item."""
+        mapping, selector = self.mapping, self.rows.input.selector
+        if mapping is None or selector is None:
+            return []
+        pairs = zip(_typed(batch, selector.columns), batch.items, strict=True)
+        return [[mapping.get(cell, mapping.get(item, item)) for cell, item in pairs]]
+
+
+def _typed(batch: Batch, columns: tuple[str, ...]) -> list[Any]:
+    """Each item as its one cell spells it, with its spaces."""
+    cells = batch.chunk.cells(columns[0]) if len(columns) == 1 else None
+    typed = map(cells.__getitem__, batch.rows.tolist()) if cells else batch.items
+    return [c if isinstance(c, str) else item for c, item in zip(typed, batch.items, strict=True)]
+
 
 def _spellings(batch: Batch, columns: tuple[str, ...]) -> dict[str, str]:
-    cells = batch.chunk.cells(columns[0]) if len(columns) == 1 else None
-    typed = (
-        zip(map(cells.__getitem__, batch.rows.tolist()), batch.items, strict=True) if cells else ()
-    )
-    return {cell: item for cell, item in typed if isinstance(cell, str) and cell != item}
+    pairs = zip(_typed(batch, columns), batch.items, strict=True)
+    return {cell: item for cell, item in pairs if cell != item}

@@ -1,69 +1,131 @@
-"""One canonical spelling for each variant, in a table that a person may edit."""
+"""One canonical spelling for each variant: rewritten where that is sure, and else suggested."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
 
+import numpy as np
+
 from metricclust._core.errors import InputError, ItemError
-from metricclust.engine.assign import NOISE, NOVEL
+from metricclust._core.spellings import Spellings, Suggestion
+from metricclust.engine.assign import NOVEL
 from metricclust.engine.clusters import Clusters
 from metricclust.metrics.protocol import Metric
 from metricclust.report.triage import Triage
 
 
 def check(metric: Metric, is_text: bool = True) -> None:
-    if metric.takes in ("event", "record", "vector") or not is_text:
+    if metric.takes in ("event", "record", "fields", "vector") or not is_text:
         raise InputError(
             f"a mapping needs text, such as names; these items of {metric.name} are no spellings"
         )
 
 
-def extend(triage: Triage, previous: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Variant -> canonical, with the variants of each canonical together.
-
-    Nothing tells an edited row from another, so every row of `previous` stays as it is. A new
-    variant follows the nearest earlier one in its cluster, or else the cluster's representative.
-    """
+def decide(
+    triage: Triage, previous: Mapping[str, str] | None = None, accept_all: bool = False
+) -> Spellings:
+    """What was edited in `previous` stays, and the rest is decided again."""
     result, members = triage.result, triage.members
     check(result.metric, triage.is_text)
     if not members.complete:
         raise InputError(f"a mapping holds at most {members.limit:,} variants")
-
-    rows = dict(previous or {})
+    earlier = previous if isinstance(previous, Spellings) else Spellings(previous or {})
+    edited = earlier.edited()
     # A canonical that someone typed stands for itself, should it turn up in the data.
-    settled = {canonical: canonical for canonical in rows.values() if canonical.strip()} | rows
+    settled = {name: name for name in edited.values() if name.strip()} | edited
+    counts = dict(zip(members.values, members.counts.tolist(), strict=True))
     labels = dict(zip(members.values, members.labels.tolist(), strict=True))
-    new = [variant for variant in labels if variant not in settled]
-    guides = _guides(result, settled, labels) if new else {}
-    unguided = sorted({labels[variant] for variant in new} - guides.keys() - {NOISE, NOVEL})
-    representatives = dict(zip(unguided, result.representatives_of(unguided), strict=True))
-
+    # An edit of a variant that today's data lacks still guides the cluster where it would fall.
+    absent = sorted(name for name, to in settled.items() if to.strip() and name not in labels)
+    labels |= zip(absent, _predict(result, absent), strict=True)
+    clusters: dict[int | str, dict[str, int]] = defaultdict(dict)
     for variant, label in labels.items():
-        if variant in settled:
-            rows[variant] = settled[variant]
-        elif label in guides:
-            rows[variant] = _follow(result, variant, guides[label], settled)
-        else:
-            canonical = representatives.get(label) or variant
-            rows[variant] = settled.get(canonical) or canonical
-    rows = dict(sorted(rows.items(), key=lambda row: (row[1].casefold(), row[1], row[0])))
-    return rows | {cell: rows[item] for cell, item in triage.spellings.items() if cell not in rows}
+        clusters[label if label >= 0 else variant][variant] = counts.get(variant, 0)
+    groups = defaultdict(list)
+    for group in result.metric.same_spellings(list(clusters.values())):
+        groups[labels[group[0]] if labels[group[0]] >= 0 else group[0]].append(group)
+
+    job = _Job(result.metric, counts, settled, earlier, accept_all)
+    for of_cluster in groups.values():
+        job.decide(of_cluster)
+    rows = {variant: job.rows[variant] for variant in counts}
+    # Cells that differ from their items, as by a space, can be looked up too.
+    rows |= {cell: rows[item] for cell, item in triage.spellings.items()}
+    rows = {name: settled.get(to) or to for name, to in earlier.items()} | rows | edited
+    found = Spellings(sorted(rows.items(), key=lambda row: (row[1].casefold(), row[1], row[0])))
+    kept = edited.keys() | (job.doubted.keys() if accept_all else ())
+    found.automatic = {name: to for name, to in found.items() if name not in kept}
+    found.counts = counts
+    found.suggestions = {} if accept_all else _suggestions(result.metric, job.doubted, counts)
+    return found
 
 
-def _guides(
-    result: Clusters, settled: dict[str, str], labels: dict[str, int]
-) -> dict[int, list[str]]:
-    """Each cluster's earlier variants. Those absent from today's data go where they would fall."""
-    earlier = sorted(variant for variant, canonical in settled.items() if canonical.strip())
-    absent = [variant for variant in earlier if variant not in labels]
-    predicted = dict(zip(absent, _predict(result, absent), strict=True))
-    guides = defaultdict(list)
-    for variant in earlier:
-        label = labels[variant] if variant in labels else predicted[variant]
-        if label >= 0:
-            guides[label].append(variant)
-    return dict(guides)
+class _Job:
+    """Decides one cluster at a time, from its groups of spellings that are surely one."""
+
+    def __init__(
+        self,
+        metric: Metric,
+        counts: dict[str, int],
+        settled: dict[str, str],
+        earlier: Spellings,
+        accept_all: bool,
+    ) -> None:
+        self.metric, self.counts, self.settled = metric, counts, settled
+        self.earlier, self.accept_all = earlier, accept_all
+        self.rows: dict[str, str] = {}
+        #: For the head of each group in doubt: its suggestion, and the spelling that led to that.
+        self.doubted: dict[str, tuple[str, str]] = {}
+
+    def decide(self, groups: list[list[str]]) -> None:
+        groups.sort(key=lambda group: (-sum(self.counts.get(name, 0) for name in group), group[0]))
+        guides = {name: to for group in groups for name in group if (to := self._edit(name))}
+        for group in groups:
+            head = group[0]
+            canonical = self._followed(group) or head
+            # The largest group is in doubt only while it is new beside earlier edits.
+            open_to_doubt = group is not groups[0] or head not in self.earlier
+            others = {name: to for name, to in guides.items() if name not in group}
+            if open_to_doubt and others and canonical == head and head not in self.settled:
+                guide = self._nearest(head, others)
+                if others[guide] != head:
+                    self.doubted[head] = others[guide], guide
+                    canonical = others[guide] if self.accept_all else head
+            self.rows |= {name: self.settled.get(name, canonical) for name in group}
+            if group is groups[0] and canonical.strip():
+                guides.setdefault(head, canonical)
+
+    def _edit(self, name: str) -> str:
+        return self.settled.get(name, "").strip()
+
+    def _followed(self, group: list[str]) -> str | None:
+        """An edit of its head holds for a group. So does that of another member, if the head is
+        new and no member was edited otherwise."""
+        head = group[0]
+        members = [head] if head in self.earlier or head in self.settled else group
+        edits = {self.settled[name] for name in members if self._edit(name)}
+        return edits.pop() if len(edits) == 1 else None
+
+    def _nearest(self, variant: str, guides: dict[str, str]) -> str:
+        if len(guides) == 1:
+            return next(iter(guides))
+        return min(guides, key=lambda guide: (self.metric(variant, guide), guide))
+
+
+def _suggestions(
+    metric: Metric, doubted: dict[str, tuple[str, str]], counts: dict[str, int]
+) -> dict[str, Suggestion]:
+    variants = sorted(doubted, key=lambda name: (-counts[name], name))
+    if not variants:
+        return {}
+    guides = [doubted[name][1] for name in variants]
+    space = metric.space(metric.prepare(metric.fold(variants + guides)))
+    ends = np.arange(2 * len(variants), dtype=np.int32).reshape(2, -1)
+    return {
+        name: Suggestion(doubted[name][0], counts[name], distance, metric.doubt(name, guide))
+        for name, guide, distance in zip(variants, guides, space.pairs(*ends).tolist(), strict=True)
+    }
 
 
 def _predict(result: Clusters, variants: list[str]) -> list[int]:
@@ -75,9 +137,3 @@ def _predict(result: Clusters, variants: list[str]) -> list[int]:
             return [NOVEL]
         half = len(variants) // 2
         return _predict(result, variants[:half]) + _predict(result, variants[half:])
-
-
-def _follow(result: Clusters, variant: str, guides: list[str], settled: dict[str, str]) -> str:
-    if len({settled[guide] for guide in guides}) == 1:
-        return settled[guides[0]]
-    return settled[min(guides, key=lambda guide: result.metric(variant, guide))]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from metricclust._core.text import number, plural, share
-from metricclust._core.wording import argument
+from metricclust._core.wording import argument, either
 from metricclust.engine.assign import NOISE, NOVEL
 from metricclust.report import heights
 from metricclust.report.clock import stamp
@@ -29,6 +29,9 @@ def totals(triage: Triage) -> str:
 def settings(triage: Triage) -> str:
     """`Metric dns, height 0.2, radius 0: exact`."""
     result = triage.result
+    if result.refined:
+        groups = f"{plural(result.n_clusters, 'refined group')}, radius {number(result.radius)}"
+        return f"Metric {result.metric.name}, {groups}: no longer a cut of the tree"
     if result.error_bound == 0:
         exactness = "exact"
     else:
@@ -42,7 +45,7 @@ def settings(triage: Triage) -> str:
 def notes(triage: Triage) -> list[str]:
     """The time covered, the rows in no cluster, and whatever was not counted."""
     activity, sizes, row = triage.activity, triage.sizes, unit(triage.metric)
-    found = []
+    found = triage.metric.notes()
     if activity.n_bins:
         found.append(f"From {stamp(activity.first.min())} to {stamp(activity.last.max())}")
     found += sorted(triage.remarks)
@@ -69,7 +72,7 @@ def hints(triage: Triage) -> list[str]:
     """What to try next."""
     result = triage.result
     sizes, total = result.sizes, int(result.sizes.sum())
-    if len(sizes) < 2 or result.min_size > 1 or sizes[0] < _NEARLY_ALL * total:
+    if len(sizes) < 2 or result.min_size > 1 or result.refined or sizes[0] < _NEARLY_ALL * total:
         return []
     # One item that is often repeated fills a cluster too, but nothing would split it.
     if 2 * np.count_nonzero(result.leader_labels == result.ids[0]) <= result.n_leaders:
@@ -77,8 +80,9 @@ def hints(triage: Triage) -> list[str]:
     size = suggested_min_size(sizes)
     options = f"{argument('n_clusters')} with {argument('min_size', size)}"
     return [
-        f"One cluster has {share(int(sizes[0]), total)} of the {unit(triage.metric)}s. If the "
-        f"others are outliers, try {options}, which counts them as noise and not as clusters."
+        f"One cluster has {share(int(sizes[0]), total)} of the {unit(triage.metric)}s. To divide "
+        f"the bulk, try {argument('n_clusters')} with {either('refine=True', '--refine')}.",
+        f"If the others are outliers, try {options}, which counts them as noise.",
     ]
 
 
@@ -93,7 +97,9 @@ def nearby(triage: Triage) -> tuple[list[tuple[float, int]], str]:
     result = triage.result
     counts = heights.nearby(result, triage.tree)
     caveats = []
-    if result.min_size > 1:
+    if result.refined:
+        caveats.append("These are cuts of the tree, before refining.")
+    elif result.min_size > 1:
         caveats.append("Small clusters are counted too.")
     elif dict(counts)[heights.used(result)] != result.n_clusters:
         caveats.append(f"The cut for {result.n_clusters:,} falls among merges of equal height.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from metricclust._core.text import as_text
 from metricclust.engine.clusters import Clusters
+from metricclust.report import entities
 from metricclust.report.clock import stamp
 from metricclust.report.triage import Triage
 
@@ -34,11 +35,15 @@ def clusters(triage: Triage, sort: str = "size") -> dict[str, list[Any]]:
         columns["last_seen"] = _stamps(triage.activity.last[ids])
     if "domains" in triage.metric.views:
         columns["domains"] = triage.domain_index.domains_per_cluster[ids].tolist()
+    if "traits" in triage.metric.views:
+        columns["traits"] = [", ".join(triage.traits(label)) for label in labels]
     for name, tally in triage.context.items():
         columns[f"top_{name}"] = [
             "; ".join(f"{value} ({count})" for value, count in tally.commonest(label, _TOP_VALUES))
             for label in labels
         ]
+    if "entities" in triage.metric.views:
+        columns |= entities.golden(triage, labels, columns)
     return columns
 
 

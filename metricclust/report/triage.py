@@ -53,6 +53,8 @@ class Cluster:
     n_values: dict[str, int]
     #: The pattern's `<*>`s that take few values.
     slots: list[Slot]
+    #: What sets it apart from the other rows, the most telling first.
+    traits: list[str]
 
 
 def unit(metric: Metric) -> str:
@@ -193,6 +195,9 @@ class Triage:
     def domain_index(self) -> DomainIndex:
         return DomainIndex(self.metric, self.members, len(self.sizes))
 
+    def traits(self, label: int) -> list[str]:
+        return self.result.traits_of(label) if "traits" in self.metric.views else []
+
     def severity(self, label: int) -> str | None:
         """The worst severity among a cluster's lines."""
         return SEVERITIES[self._worst[label]] if self._worst[label] >= 0 else None
@@ -245,4 +250,5 @@ class Triage:
             context={name: of.commonest(label, _TOP_VALUES) for name, of in self.context.items()},
             n_values={name: len(of.held_by(label)) for name, of in self.context.items()},
             slots=self.slots.of(label) if self.slots else [],
+            traits=self.traits(label),
         )

@@ -7,8 +7,10 @@ from typing import Any
 import attrs
 
 from metricclust._core.files import atomic
+from metricclust._core.spellings import Spellings
 from metricclust._core.text import Printed
-from metricclust.report import TOP, domains, mapping, rare, table
+from metricclust.metrics.protocol import Metric, require_view
+from metricclust.report import TOP, domains, entities, mapping, rare, table
 from metricclust.report.triage import Triage
 
 #: Other columns of the same rows: a frame, a named column, or name -> values.
@@ -27,6 +29,13 @@ class Views:
     def _triage(
         self, show: Columns = None, times: Iterable[Any] | None = None, **details: bool
     ) -> Triage:
+        raise NotImplementedError
+
+    @property
+    def metric(self) -> Metric:
+        raise NotImplementedError
+
+    def _item(self, row: int) -> Any:
         raise NotImplementedError
 
     def _check_target(self, path: str | PathLike[str]) -> None:
@@ -68,9 +77,25 @@ class Views:
         """One row for each cluster, as columns that pandas and Polars take."""
         return table.clusters(self._triage(show, times), sort)
 
-    def mapping(self, previous: Mapping[str, str] | None = None) -> dict[str, str]:
-        """Variant -> canonical. The rows of `previous` stay, and new variants follow them."""
-        return mapping.extend(self._triage(spellings=True), previous)
+    def golden(self) -> dict[str, list[Any]]:
+        """One best row for each entity, as columns, with the columns in which its rows differ."""
+        require_view(self.metric, "entities", "golden()")
+        triage = self._triage()
+        ids = triage.ranked("size")
+        columns = {"cluster": ids.tolist(), "size": triage.sizes[ids].tolist()}
+        return columns | entities.golden(triage, ids.tolist(), columns)
+
+    def explain(self, i: int, j: int) -> entities.Explanation:
+        """Each column's evidence that the rows at these positions are one entity."""
+        require_view(self.metric, "entities", "explain()")
+        return entities.Explanation(self.metric.evidence(self._item(i), self._item(j)))
+
+    def mapping(
+        self, previous: Mapping[str, str] | None = None, *, accept_all: bool = False
+    ) -> Spellings:
+        """Variant -> canonical, where that is sure. The rest is in its `.suggestions`, which
+        `accept_all` takes. Edits of a `previous` mapping stay; in a plain dict, all rows do."""
+        return mapping.decide(self._triage(spellings=True), previous, accept_all)
 
     def report(
         self,

@@ -2,145 +2,92 @@
 
 from __future__ import annotations
 
-import re
-import sys
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from functools import cache, lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import attrs
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
+from metricclust._core.errors import InputError, show
+from metricclust._core.wording import either
+from metricclust.metrics.name import consensus as consensuses
+from metricclust.metrics.name import rewriting
+from metricclust.metrics.name.folding import Folder
+from metricclust.metrics.name.space import NEARLY, NameSpace
+from metricclust.metrics.options import NAME, names
 from metricclust.metrics.protocol import Metric, Space, require_text
-from metricclust.metrics.sets.jaccard import SetSpace
-
-# Each legal form, by the one spelling that stands for it.
-_LEGAL_FORMS = {
-    "incorporated": "inc",
-    "corporation": "corp",
-    "company": "co",
-    "limited": "ltd",
-    "aktiengesellschaft": "ag",
-    "aktiebolag": "ab",
-    **{form: form for form in ("inc", "corp", "co", "ltd", "llc", "llp", "plc", "pty", "gmbh")},
-    **{form: form for form in ("ag", "kg", "bv", "nv", "sa", "sas", "sarl", "srl", "ab", "oy")},
-}
-# Latin letters that Unicode does not decompose into a base and an accent.
-_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_ESCAPED_AMPERSAND = re.compile(r"&amp\b", re.IGNORECASE)
-_BETWEEN_INITIALS = re.compile(r"(?<=\b[a-z]) (?=[a-z]\b)")
-
-_MOST_VOTERS = 50
-_LONGEST_VOTER = 200
+from metricclust.metrics.sets import grams
 
 
 @attrs.frozen
 class Name(Metric):
-    """The Jaccard distance between the 3-grams of two names' words, in any order.
+    """One less the cosine between two names' 3-grams, of which the rare ones weigh more.
 
-    Case, accents and punctuation are folded, and initials are joined (`N. V.` is `nv`). A legal
-    form counts as one 3-gram, so that it neither joins two firms nor parts one.
+    Names are at 0 only if they are equal once folded, and at 1 if their numbers or signs differ.
+    `legal_forms` adds forms, each as "SHORT" or "SHORT=written out". With `consensus`, a cluster's
+    pattern is the spelling with the fewest edits to its members.
     """
 
     name = "name"
     takes = "text"
-    triangle = True
-    default_height = 0.5
+    options = NAME
+    default_height = 0.55
+    edition = 2
+
+    legal_forms: tuple[str, ...] = attrs.field(default=(), converter=names)
+    consensus: bool = False
+    #: Learned. Until then, all 3-grams weigh the same.
+    frequencies: grams.Frequencies = attrs.field(
+        default=(0, {}), kw_only=True, repr=False, hash=False
+    )
+
+    def __attrs_post_init__(self) -> None:
+        for form in self.legal_forms:
+            if not all(any(map(str.isalnum, spelling)) for spelling in form.split("=")):
+                option = either("legal_forms", "--legal-form")
+                raise InputError(f"{option} takes SHORT or SHORT=written out, not {show(form)}")
+
+    @cached_property
+    def _folder(self) -> Folder:
+        return Folder(self.legal_forms)
 
     def fold(self, items: Sequence[str]) -> list[str]:
-        # Keys keep their spelling, which the consensus is written in.
+        # Keys keep their spelling, in which representatives are written.
         require_text(items, self.name)
         return [" ".join(unicodedata.normalize("NFC", item).split()) for item in items]
 
+    def fit(self, distinct: Sequence[str], counts: np.ndarray) -> Name:
+        if self.consensus:
+            consensuses.median_function()  # A missing extra shows before the work.
+        if self.frequencies[0]:
+            return self
+        texts = list({self._folder(name).words for name in distinct})
+        return attrs.evolve(self, frequencies=grams.count(texts))
+
+    @classmethod
+    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Name:
+        return cls().fit(cls().fold(examples), counts)
+
     def distance(self, a: str, b: str) -> float:
-        first, second = _grams(a), _grams(b)
-        return len(first ^ second) / len(first | second)
+        first, second = self._folder(a), self._folder(b)
+        if first == second:
+            return 0.0
+        if first.figures and second.figures and first.figures != second.figures:
+            return 1.0
+        return 1 - min(grams.cosine(first.words, second.words, self.frequencies), NEARLY)
 
     def space(self, keys: Sequence[str]) -> Space:
-        return NameSpace(self, keys)
+        return NameSpace(self, keys, list(map(self._folder, keys)), self.frequencies)
 
     def pattern(self, keys: Sequence[str], counts: np.ndarray) -> str | None:
-        """The consensus spelling, which may be that of no member. It needs the extra
-        `consensus`; without that, the cluster's representative stands for it."""
         if len(keys) == 1:
             return keys[0]
-        median = _median_function()
-        if median is None:
-            return None
-        spellings: dict[str, str] = {}
-        votes: Counter[str] = Counter()
-        for count, key in sorted(zip((-counts).tolist(), keys, strict=True)):
-            if len(key) <= _LONGEST_VOTER:
-                plain = folded(key)
-                spellings.setdefault(plain, key)
-                votes[plain] -= count
-        if not votes:
-            return None
-        voters = dict(votes.most_common(_MOST_VOTERS))
+        return consensuses.spelling(keys, counts) if self.consensus else None
 
-        def cost(text: str) -> int:
-            return sum(n * Levenshtein.distance(text, voter) for voter, n in voters.items())
+    def same_spellings(self, clusters: Sequence[Mapping[str, int]]) -> Iterator[list[str]]:
+        return rewriting.same_spellings(clusters, self._folder)
 
-        # The median is a greedy estimate, so a member may beat it.
-        best = min(voters, key=cost)
-        consensus = min(best, median(list(voters), list(voters.values())).strip(), key=cost)
-        return spellings.get(consensus) or _cased_like(spellings[best], consensus)
-
-
-def folded(name: str) -> str:
-    """The words in lower case, without accents or punctuation."""
-    if "&" in name:
-        name = _ESCAPED_AMPERSAND.sub("&", name)
-    if not name.isascii():
-        name = _ACCENTS.sub("", unicodedata.normalize("NFKD", name.replace("´", "'")))
-    words = "".join(map(_folded_character, name)).split()
-    return _BETWEEN_INITIALS.sub("", " ".join(words))
-
-
-@lru_cache(maxsize=1 << 16)
-def _folded_character(char: str) -> str:
-    category = unicodedata.category(char)
-    if char in "'`’ʼ" or category == "Cf":
-        return ""
-    if char == "&":
-        return " and "
-    # Marks stay: they are the vowels of many scripts.
-    return _LETTERS.get(char.casefold(), char.casefold()) if category[0] in "LMN" else " "
-
-
-def _grams(name: str) -> frozenset[str]:
-    return frozenset().union(*map(_word_grams, folded(name).split())) or frozenset([name])
-
-
-@lru_cache(maxsize=1 << 16)
-def _word_grams(word: str) -> tuple[str, ...]:
-    if word in _LEGAL_FORMS:
-        return (f"<{_LEGAL_FORMS[word]}>",)
-    # Twice the padding in front, where names are least often misspelled or cut short.
-    padded = f"  {word} "
-    return tuple(sys.intern(padded[at : at + 3]) for at in range(len(word) + 1))
-
-
-@cache
-def _median_function() -> Any:
-    try:
-        from Levenshtein import median
-    except ImportError:
-        return None
-    return median
-
-
-def _cased_like(example: str, text: str) -> str:
-    return text.upper() if example.isupper() else text if example.islower() else text.title()
-
-
-class NameSpace(SetSpace):
-    """The keys' sets of 3-grams."""
-
-    def __init__(self, metric: Name, keys: Sequence[str]) -> None:
-        super().__init__(metric, list(map(_grams, keys)))
-        self.keys = keys
+    def doubt(self, variant: str, suggestion: str) -> str:
+        return rewriting.doubt(self._folder(variant), self._folder(suggestion))

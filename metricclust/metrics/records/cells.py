@@ -14,8 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from metricclust._core.errors import ItemError, show
-from metricclust._core.items import Row, is_missing
+from metricclust._core.errors import ItemError, ModelError, show
+from metricclust._core.items import Row, is_missing, row_type
+from metricclust._core.plain import to_json
 
 #: Larger numbers count as labels, like the infinities. Below it no range can overflow.
 LARGEST = 1e150
@@ -45,6 +46,17 @@ def fold(items: Sequence[Any], wanted: str) -> list[Form]:
                 raise ItemError(item, str(error)) from None
         forms.append((known[names], values))
     return forms
+
+
+def storable(record: Any) -> Any:
+    """A record that a model file cannot hold as it is, it holds as a metric reads it."""
+    with suppress(ModelError):
+        to_json(record)
+        return record
+    ((names, values),) = fold([record], "a record")
+    if isinstance(record, Mapping):
+        return dict(zip(names, values, strict=True))
+    return row_type(names)(values) if names else tuple(values)
 
 
 def _split(item: Any, wanted: str) -> tuple[tuple[Any, ...], tuple[Any, ...]]:

@@ -1,4 +1,4 @@
-"""Hamming and Gower: distances that compare records column by column.
+"""Hamming's distance, and what it shares with Gower's: records are compared column by column.
 
 A missing value is a value of its own, equal only to another missing one. Skipping such columns, as
 Gower's own coefficient does, would break the triangle inequality.
@@ -9,23 +9,21 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from numbers import Real
-from operator import itemgetter, ne
+from operator import ne
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
 from metricclust._core.columns import is_sparse, resolve
-from metricclust._core.errors import InputError, ModelError, show
-from metricclust._core.items import row_type
-from metricclust._core.plain import to_json
-from metricclust.metrics.options import RECORDS
+from metricclust._core.errors import InputError, show
+from metricclust.metrics.options import RECORDS, names
 from metricclust.metrics.protocol import Metric, Space
 from metricclust.metrics.records import cells, patterns
 from metricclust.metrics.records.spaces import PaddedSpace, SparseSpace, TableSpace
+from metricclust.metrics.records.traits import Traits
 
 Weights = dict[str, float] | tuple[float, ...] | None
 
@@ -44,20 +42,17 @@ def _weights(given: Any) -> Weights:
     return dict(zip(map(str, given), weights, strict=True)) if named else weights
 
 
-def _names(given: Any) -> tuple[str, ...]:
-    return (str(given),) if isinstance(given, str | int) else tuple(map(str, given))
-
-
 @attrs.frozen
-class _Records(Metric):
+class Records(Metric):
     """What both metrics know about columns."""
 
     options = RECORDS
+    views = ("traits",)
 
     weights: Weights = attrs.field(default=None, converter=_weights, hash=False)
     #: Learned. Columns without names are called "0", "1" and so on.
     columns: tuple[str, ...] | None = attrs.field(
-        default=None, converter=attrs.converters.optional(_names), kw_only=True
+        default=None, converter=attrs.converters.optional(names), kw_only=True
     )
     #: Learned: the records have so many rare fields that a key holds only those that it has.
     sparse: bool = attrs.field(default=False, kw_only=True)
@@ -78,14 +73,7 @@ class _Records(Metric):
         return [cells.align(form, at, self.columns, ignored) for at, form in enumerate(forms)]
 
     def encode(self, value: Any) -> Any:
-        """A record that a model file cannot hold as it is, it holds as the metric reads it."""
-        with suppress(ModelError):
-            to_json(value)
-            return value
-        ((names, values),) = cells.fold([value], "a record")
-        if isinstance(value, Mapping):
-            return dict(zip(names, values, strict=True))
-        return row_type(names)(values) if names else tuple(values)
+        return cells.storable(value)
 
     @cached_property
     def _weight_of(self) -> dict[str, float]:
@@ -118,15 +106,27 @@ class _Records(Metric):
     def _tallies(self, keys: Sequence[Any], counts: np.ndarray) -> dict[int, Counter[Any]]:
         return patterns.tallies(keys if self.sparse else map(enumerate, keys), counts)
 
-    def _values(self, keys: Sequence[Any]) -> Callable[[int], Iterable[Any]]:
-        """Gives the distinct values of a column."""
-        if not self.sparse:
-            return lambda at: set(map(itemgetter(at), keys))
-        tallies = self._tallies(keys, np.ones(len(keys), np.int64))
-        return lambda at: tallies.get(at, ())
-
     def _table(self, keys: Sequence[Any], *rules: Any) -> Space:
         return (SparseSpace if self.sparse else TableSpace)(self, keys, *rules)
+
+    def traits(self, keys: Sequence[Any], counts: np.ndarray) -> Callable[[np.ndarray], list[str]]:
+        if not self.columns:
+            width = len(keys[0])
+            if any(isinstance(key, str | bytes) or len(key) != width for key in keys):
+                return lambda members: []  # Sequences have no columns.
+        names = self.columns or cells.numbered(width)
+        counted = {at: name for at, name in enumerate(names) if self._weight_of.get(name, 1)}
+        everyone = Traits(self._tallies(keys, counts), int(counts.sum()), counted, self._numeric)
+
+        def of(members: np.ndarray) -> list[str]:
+            own = self._tallies([keys[at] for at in members], counts[members])
+            return everyone.of(own, int(counts[members].sum()))
+
+        return of
+
+    @property
+    def _numeric(self) -> list[int]:
+        return []
 
     def _describe(self, keys: Sequence[Any], counts: np.ndarray, spans: Sequence[float]) -> str:
         total, parts = int(counts.sum()), []
@@ -144,7 +144,7 @@ class _Records(Metric):
 
 
 @attrs.frozen
-class Hamming(_Records):
+class Hamming(Records):
     """The number of positions at which two strings, sequences or records differ.
 
     The positions that only the longer of two sequences has all differ. `weights` makes a column
@@ -202,80 +202,3 @@ class Hamming(_Records):
 
 def _as_form(form: Any) -> cells.Form:
     return form if isinstance(form, tuple) else ((), form)
-
-
-@attrs.frozen
-class Gower(_Records):
-    """The weighted mean, over the columns, of how much two records differ: from 0 to 1.
-
-    Two numbers or dates differ by their gap over the column's range in the fitted data, and by at
-    most 1. Other values differ by 0 or 1. A missing value is 1/2 from every value: the least that
-    keeps the triangle inequality.
-
-    `weights` are by name (1 where not given; 0 ignores a column) or a list. `categorical` names
-    columns whose numbers are only codes. Before it is fitted, it takes the ranges from the two
-    records at hand.
-    """
-
-    name = "gower"
-    takes = "record"
-    triangle = True
-    default_height = 0.15
-
-    categorical: tuple[str, ...] = attrs.field(default=(), converter=_names)
-    #: Learned: each column's range, or 0 where values are only equal or not.
-    spans: tuple[float, ...] = attrs.field(default=(), kw_only=True)
-
-    def fold(self, items: Sequence[Any]) -> Sequence[Any]:
-        return cells.fold(items, "a record (a row, a dict or an array), which gower needs")
-
-    def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> Gower:
-        if self.columns is not None or not distinct:
-            return self
-        fitted = self._with_columns(distinct, counts)
-        columns, keys = fitted.columns or (), fitted.prepare(distinct)
-        coded = {resolve(name, columns, "categorical") for name in self.categorical}
-        values = fitted._values(keys)
-        spans = [0.0 if name in coded else _span(values(at)) for at, name in enumerate(columns)]
-        return attrs.evolve(fitted, spans=tuple(spans))
-
-    def distance(self, a: Any, b: Any) -> float:
-        if self.columns is None:
-            return self(a, b)
-        total = 0.0
-        for at, x, y in self._differing(a, b):
-            weight, slope = self._terms[at]
-            p, q = (cells.number(x), cells.number(y)) if slope else (None, None)
-            if x is None or y is None:
-                total += weight / 2
-            elif p is not None and q is not None:
-                total += min(abs(p - q) * slope, weight)
-            else:
-                total += weight
-        return total / self._total
-
-    def space(self, keys: Sequence[Any]) -> Space:
-        if self.columns is None:
-            return super().space(keys)
-        return self._table(keys, self._terms, self._total, 0.5)
-
-    def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
-        return self._describe(keys, counts, self.spans)
-
-    @cached_property
-    def _terms(self) -> list[tuple[float, float]]:
-        """Each column's weight, and the cost of a gap of 1 (0 for a column of labels)."""
-        heaviest = max(self._weight_of.values())
-        weights = [weight / heaviest for weight in self._weight_of.values()]
-        return [(w, w / span if span else 0.0) for w, span in zip(weights, self.spans, strict=True)]
-
-    @cached_property
-    def _total(self) -> float:
-        # Added in the order of a distance, which therefore never rounds to more than 1.
-        return float(np.cumsum([weight for weight, _ in self._terms])[-1])
-
-
-def _span(values: Iterable[Any]) -> float:
-    numbers = [at for at in map(cells.number, values) if at is not None]
-    span = max(numbers) - min(numbers) if numbers else 0.0
-    return span if span > 1 / cells.LARGEST else 0.0

@@ -31,7 +31,7 @@ def typical(tally: Counter[Any], total: int, numeric: bool = False) -> str:
         value = _median(tally, total)
     if value is _NO_MAJORITY:
         return "=*"
-    return ("=" if tally[value] == total else "~") + _spell(value)
+    return ("=" if tally[value] == total else "~") + spell(value)
 
 
 def consensus(keys: Sequence[str], counts: np.ndarray) -> str:
@@ -55,9 +55,9 @@ def _median(tally: Counter[Any], total: int) -> Any:
     return ranked[np.searchsorted(running, running[-1] / 2) - 1][2]
 
 
-def _spell(value: Any) -> str:
+def spell(value: Any) -> str:
     if isinstance(value, frozenset):
-        return f"{{{', '.join(sorted(map(_spell, value)))}}}"
+        return f"{{{', '.join(sorted(map(spell, value)))}}}"
     if isinstance(value, float):
         return f"{value:.12g}"
     return "?" if value is None else str(value)

@@ -1,0 +1,1 @@
+"""The `entity` metric: which rows of a table are the same thing."""

@@ -1,0 +1,45 @@
+"""A cell as evidence: its words, or nothing if it only says that there is no value."""
+
+import re
+from typing import Any
+
+from metricclust._core.text import as_text
+from metricclust.metrics.name.folding import plain, words
+
+_NOTHING = (
+    r"n ?a|nan|none|null|nil|unk|unknown|missing|undefined|empty|blank|tbd|tba|x{3,}"
+    r"|not (?:available|applicable|known|given|provided|specified|stated)"
+    r"|no (?:name|address|phone|e ?mail|data)"
+)
+_PLACEHOLDER = re.compile(
+    rf"{_NOTHING}|1?0{{3,}}|1?9{{5,}}|1?(\d)\1{{6,}}|0?123456789?0?"
+    r"|(?:19000101|01011900|18991230|19700101|01011970|00010101|99991231)(?:000000)?"
+)
+_NO_MAILBOX = re.compile(
+    rf"(?:{_NOTHING}|no|no ?e?mail|no ?reply|do ?not ?reply|nobody|test|dummy)"
+)
+_NUMBER = re.compile(r"-?\d+\.\d+|-\d+|[1-9]0{3,}")
+
+
+def spelled(cell: Any) -> str:
+    """A frame holds whole numbers as floats where some are missing."""
+    return as_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
+def folded(cell: Any) -> str:
+    text = plain(spelled(cell))
+    if _NUMBER.fullmatch(text):
+        return text
+    parts = words(text)
+    # A phone number or a date is one code, however it is punctuated.
+    joined = digits if (digits := "".join(parts)).isdigit() else " ".join(parts)
+    mailbox, at, _ = text.partition("@")
+    if _PLACEHOLDER.fullmatch(joined) or (at and _NO_MAILBOX.fullmatch(" ".join(words(mailbox)))):
+        return ""
+    return joined
+
+
+def for_rule(cell: Any) -> str:
+    """A rule tells all values apart that differ by more than case."""
+    text = spelled(cell).casefold()
+    return "" if text in ("", "-", "?", "n/a", "null", "unknown") else text

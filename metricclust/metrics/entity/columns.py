@@ -1,0 +1,44 @@
+"""What the columns of a table are for, as far as their headers and their cells show it."""
+
+import re
+from collections.abc import Sequence
+from itertools import permutations
+from typing import Any
+
+from metricclust.metrics.records.ids import are_serial, has_id_name
+
+_GIVEN_NAME = re.compile(r"first|given|fore.?name|^f.?name|vorname|pr[eé]nom|voornaam")
+_NAME = re.compile(r"name|nom|naam")
+_SAMPLED_ROWS = 500
+
+
+def numbers_rows(column: str, cells: Sequence[Any], sources: Sequence[Any]) -> bool:
+    """Whether no two rows of one source have the same cell, and the column looks like an id."""
+    held = [pair for pair in zip(cells, sources, strict=True) if pair[0] not in (None, "")]
+    if len(held) < 2 or len(set(held)) < len(held):
+        return False
+    return has_id_name(column) or are_serial([cell for cell, _ in held])
+
+
+def naming(columns: Sequence[str], lengths: Sequence[float]) -> list[int]:
+    """The columns that name a thing, the most personal first; by default, the first column.
+
+    A title names a work, but a short one, by its mean length, is a form of address.
+    """
+    headers = [column.lower() for column in columns]
+    found = [at for at, header in enumerate(headers) if _GIVEN_NAME.search(header)]
+    found += [at for at, header in enumerate(headers) if "title" in header and lengths[at] > 25]
+    found += [at for at, header in enumerate(headers) if _NAME.search(header)]
+    return found or [0]
+
+
+def contained(rows: Sequence[Sequence[str]], width: int) -> list[tuple[int, int]]:
+    """Pairs of columns in which the first repeats the second, as a full name does a surname."""
+    sample = rows[:: len(rows) // _SAMPLED_ROWS + 1]
+    words = [[set(row[at].split()) for row in sample] for at in range(width)]
+    found: list[tuple[int, int]] = []
+    for first, second in permutations(range(width), 2):
+        inside = [b <= a for a, b in zip(words[first], words[second], strict=True) if a and b]
+        if inside and sum(inside) >= 0.8 * len(inside) and (second, first) not in found:
+            found.append((first, second))
+    return found

@@ -1,0 +1,189 @@
+"""Learning the weights without labels.
+
+Rows that are much alike as a whole are taken for matches. Each level of each column then weighs
+log(its share among the matches / its share among the other pairs). That gives better matches, from
+which the weights are learned once more.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from metricclust.metrics.entity import blocking
+from metricclust.metrics.entity.levels import ALIKE, CLOSE, EQUAL, MISSING, Table, compare
+from metricclust.metrics.entity.weights import Weights, against_relatives, bits, evidence, total
+from metricclust.metrics.entity.weights import ceilings as ceilings_of
+
+_SAMPLED_ROWS, _RANDOM_PAIRS = 10_000, 200_000
+#: The first matches have this cosine over the columns that both have, and `_NEAR` over all.
+_SEED, _NEAR = 0.75, 0.5
+#: The levels of matches where the data has too few to tell, and how many matches that counts for.
+_USUAL, _USUAL_WEIGHT = np.array([0.01, 0.01, 0.02, 0.04, 0.07, 0.1, 0.75]), 20
+#: A small table is judged as if it also had so many unrelated rows.
+_UNSEEN_ROWS = 100
+_LEAST_CHANCE, _LEAST_EQUAL = 0.1, 0.3
+_FEWEST_PAIRS = 10
+
+
+class _Sample(NamedTuple):
+    """Some rows, each paired with every row that shares a block with it."""
+
+    left: np.ndarray
+    right: np.ndarray
+    levels: np.ndarray
+    #: The pairs of the whole table that each of these stands for.
+    scale: float
+    #: By column and level, the pairs of the whole table that share no block.
+    distant: np.ndarray
+
+
+def learn(
+    table: Table,
+    blocks: blocking.Blocks,
+    allowed: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    names: Sequence[int],
+    contained: list[tuple[int, int]],
+) -> Weights:
+    """`allowed` tells the pairs that no rule keeps apart. `names` are the columns that name the
+    thing, the most personal first. `contained` pairs a column with one whose words it repeats."""
+    sample, (whole, where_both) = _sample(table, blocks)
+    free = allowed(sample.left, sample.right)
+    near = free & (whole >= _NEAR)
+    relatives = _relatives(sample.levels[:, near], _shares(sample, near, 1)[near], names)
+    matches = near & (where_both >= _SEED)
+    weights = _estimate(table, sample, matches)
+    if relatives:
+        weights["relatives"] = relatives
+        weights = _estimate(
+            table, sample, matches & (against_relatives(weights, sample.levels) > 0)
+        )
+    weights["implied"], weights["relatives"] = contained, relatives
+
+    most = lower_ceilings(table, ceilings(weights, table), sample.left, sample.right)
+    matches = free & (total(weights, sample.levels, most) > 0)
+    weights = _estimate(table, sample, matches)
+    levels = sample.levels[:, ~matches]
+    implied = _implied(table, levels, evidence(weights, levels, most[:, ~matches]))
+    weights["implied"] = sorted({*contained, *(p for p in implied if p[::-1] not in contained)})
+    weights["relatives"] = relatives
+    return weights
+
+
+def ceilings(weights: Weights, table: Table) -> np.ndarray:
+    """By value. The last place, which the code -1 reaches, is for an empty cell."""
+    found = np.zeros(len(table.counts) + 1, np.int32)
+    for at, column in enumerate(table.codes.T):
+        codes = column[column >= 0]
+        found[codes] = ceilings_of(weights, at, table.counts[codes])
+    return found
+
+
+def lower_ceilings(
+    table: Table, by_value: np.ndarray, left: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    return np.minimum(by_value[table.codes[left]], by_value[table.codes[right]]).T
+
+
+def _sample(table: Table, blocks: blocking.Blocks) -> tuple[_Sample, np.ndarray]:
+    n, random = len(table.codes), np.random.RandomState(0)  # Its stream never changes.
+    everyone = np.arange(n, dtype=np.int32)
+    rows = random.permutation(everyone)[:_SAMPLED_ROWS]
+    index = blocking.postings(blocks, everyone)
+    left, right = blocking.candidates(blocks, rows, np.full(len(rows), -1), everyone, *index)
+    left, right = left[left != right], right[left != right]
+    levels, cosines = compare(table, left, right)
+
+    few = n * n <= _RANDOM_PAIRS
+    drawn = np.arange(n * n) if few else random.randint(n * n, size=_RANDOM_PAIRS, dtype=np.int64)
+    a, b = (ends.astype(np.int32) for ends in np.divmod(drawn, n))
+    apart = (a != b) & ~blocking.shared(blocks, a, b)
+    each = n * n / 2 / len(drawn)
+    # A level that the sample never showed may still be there.
+    distant = _histograms(compare(table, a[apart], b[apart])[0]) * each + max(each / 2, 1)
+    distant[:, 0] += _UNSEEN_ROWS * (n + _UNSEEN_ROWS / 2)
+    return _Sample(left, right, levels, n / len(rows) / 2, distant), cosines
+
+
+def _histograms(levels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    return np.array([np.bincount(row, weights, MISSING + 1)[:MISSING] for row in levels], float)
+
+
+def _normal(counts: np.ndarray) -> np.ndarray:
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _shares(sample: _Sample, chosen: np.ndarray, power: int) -> np.ndarray:
+    """Weights under which a crowd of look-alikes, with its many pairs, outvotes nobody."""
+    partners = np.bincount(sample.left, chosen)[sample.left]
+    return chosen / np.maximum(partners, 1) ** power / 2
+
+
+def _estimate(table: Table, sample: _Sample, matches: np.ndarray) -> Weights:
+    n, levels = len(table.codes), sample.levels[:, matches]
+    shares = _shares(sample, matches, 2)[matches]
+    among_matches = _normal(_histograms(levels, shares) + _USUAL_WEIGHT * _USUAL)
+    others = _histograms(sample.levels[:, ~matches]) * sample.scale + sample.distant
+    by_level = bits(among_matches / _normal(others))[:, :EQUAL]
+    by_level[:, 0] = np.minimum(by_level[:, 0], 0)
+    by_level[:, : CLOSE + 1] = np.maximum.accumulate(by_level[:, : CLOSE + 1], axis=1)
+
+    filled = (table.codes >= 0).sum(axis=0) + _UNSEEN_ROWS
+    equal = _equal_pairs(table)
+    chance = 1 - (levels == EQUAL).sum(axis=1) * sample.scale / (equal + 1)
+    partners = np.unique(sample.left[matches], return_counts=True)[1]
+    return Weights(
+        prior=int(bits((len(shares) * sample.scale + 1) / ((n + _UNSEEN_ROWS) ** 2 / 2))),
+        levels=by_level.tolist(),
+        equal=bits(np.maximum(among_matches[:, EQUAL], _LEAST_EQUAL) * filled).tolist(),
+        chance=np.maximum(chance, _LEAST_CHANCE).round(3).tolist(),
+        size=1 + float(np.median(partners)) if len(partners) else 1.0,
+        common=max(n // 2, 4),
+        implied=[],
+        relatives=None,
+    )
+
+
+def _equal_pairs(table: Table) -> np.ndarray:
+    return np.array([(table.counts[codes[codes >= 0]] - 1).sum() / 2 for codes in table.codes.T])
+
+
+def _implied(table: Table, levels: np.ndarray, found: np.ndarray) -> list[tuple[int, int]]:
+    """From pairs of different things: where one column agrees, a coarser one mostly does too."""
+    by_chance = _equal_pairs(table) / np.maximum((table.codes >= 0).sum(axis=0) ** 2 / 2, 1)
+    agreeing = [np.flatnonzero((row >= CLOSE) & (row < MISSING)) for row in levels]
+    totals, implied = found.sum(axis=0), []
+    for first, second in permutations(range(len(levels)), 2):
+        pairs = agreeing[first]
+        # The other columns must speak against the pair, or it may be a match that was missed.
+        rest = totals[pairs] - found[first, pairs] - found[second, pairs]
+        seen = levels[second, pairs[rest < 0]]
+        seen = seen[seen < MISSING]
+        coarser = by_chance[first] < by_chance[second]
+        if coarser and len(seen) >= 2 * _FEWEST_PAIRS and (seen == EQUAL).mean() > 0.5:
+            implied.append((first, second))
+    return implied
+
+
+def _relatives(
+    levels: np.ndarray, shares: np.ndarray, names: Sequence[int]
+) -> tuple[int, dict[int, list[int]]] | None:
+    """Part the near pairs into matches and pairs with another name, by expectation-maximisation.
+
+    Errors strike one column or another. If a second column differs whenever the name does, as the
+    date of birth in a household, then those pairs are no errors but different things.
+    """
+    related = (levels[names[0]] <= ALIKE) * 0.9
+    for _ in range(12):
+        same = _normal(_histograms(levels, shares * (1 - related)) + _USUAL_WEIGHT * _USUAL)
+        other = _normal(_histograms(levels, shares * related) + 0.02)
+        prior = ((shares * (1 - related)).sum() + 1) / ((shares * related).sum() + 1)
+        ratios = np.pad(np.log(same / other), [(0, 0), (0, 1)])
+        odds = np.log(prior) + np.take_along_axis(ratios, levels, axis=1).sum(axis=0)
+        related = 1 / (1 + np.exp(np.minimum(odds, 50)))
+    agree, agree_too = same[:, CLOSE:].sum(axis=1), other[:, CLOSE:].sum(axis=1)
+    telling = np.flatnonzero((agree > 0.6) & (agree_too < 0.2)).tolist()
+    if names[0] not in telling or set(telling) <= set(names):
+        return None
+    return int(bits(prior)), {at: bits(same[at] / other[at]).tolist() for at in telling}

@@ -1,0 +1,132 @@
+"""How alike two cells are, as one of a few levels: for two texts, and for a packed table."""
+
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import OSA
+
+from metricclust._core.jit import helper, kernel
+from metricclust.metrics.edit.sequences import code_points
+from metricclust.metrics.sets import grams
+
+#: The first five are fifths of the cosine between the cells' 3-grams.
+NAMES = (
+    "different",
+    "hardly alike",
+    "partly alike",
+    "alike",
+    "much alike",
+    "one edit apart",
+    "equal",
+    "missing",
+)
+ALIKE, CLOSE, ONE_EDIT, EQUAL, MISSING = range(3, 8)
+#: In a shorter value, one edit leaves too little.
+_SHORTEST = 4
+
+
+def level(a: str, b: str, frequencies: grams.Frequencies) -> int:
+    if not (a and b):
+        return MISSING
+    if a == b:
+        return EQUAL
+    if max(len(a), len(b)) >= _SHORTEST and OSA.distance(a, b, score_cutoff=1) == 1:
+        return ONE_EDIT
+    return min(int(5 * grams.cosine(a, b, frequencies)), CLOSE)
+
+
+class Table(NamedTuple):
+    """Rows as the numbers of their values. Each column has its own; an empty cell is -1."""
+
+    codes: np.ndarray
+    #: The rest is by value: its 3-grams, its characters, and how many fitted rows had it.
+    sets: grams.GramSets
+    points: np.ndarray
+    offsets: np.ndarray
+    counts: np.ndarray
+
+
+def encode(rows: Sequence[Sequence[str]], places: range) -> tuple[np.ndarray, list[list[str]]]:
+    """The codes of these columns, and each column's values in the order of their codes."""
+    codes, values, first = np.empty((len(rows), len(places)), np.int32), [], 0
+    for at, place in enumerate(places):
+        column = list(map(itemgetter(place), rows))
+        values.append(list(filter(None, dict.fromkeys(column))))
+        code_of = {"": -1} | {value: code for code, value in enumerate(values[-1], first)}
+        codes[:, at] = np.fromiter(map(code_of.__getitem__, column), np.int32, len(rows))
+        first += len(values[-1])
+    return codes, values
+
+
+def pack(
+    codes: np.ndarray,
+    values: Sequence[Sequence[str]],
+    frequencies: Sequence[grams.Frequencies],
+    counts: Sequence[Mapping[str, int]],
+) -> Table:
+    texts = [text for column in values for text in column]
+    held = [of.get(text, 1) for column, of in zip(values, counts, strict=True) for text in column]
+    return Table(
+        codes,
+        grams.joined(list(map(grams.pack, values, frequencies))),
+        code_points("".join(texts)).astype(np.int32),
+        np.cumsum([0, *map(len, texts)]),
+        np.array(held, np.int64),
+    )
+
+
+@helper
+def _one_edit(table: Table, a: int, b: int) -> bool:
+    """For two values that differ."""
+    i, i_end, j, j_end = (
+        table.offsets[a],
+        table.offsets[a + 1],
+        table.offsets[b],
+        table.offsets[b + 1],
+    )
+    if max(i_end - i, j_end - j) < _SHORTEST or abs((i_end - i) - (j_end - j)) > 1:
+        return False
+    points = table.points
+    while i < i_end and j < j_end and points[i] == points[j]:
+        i, j = i + 1, j + 1
+    while i < i_end and j < j_end and points[i_end - 1] == points[j_end - 1]:
+        i_end, j_end = i_end - 1, j_end - 1
+    if i_end - i == 2 and j_end - j == 2:
+        return bool(points[i] == points[j + 1] and points[i + 1] == points[j])
+    return bool(i_end - i <= 1 and j_end - j <= 1)
+
+
+@helper
+def packed_level(table: Table, a: int, b: int) -> int:
+    if a < 0 or b < 0:
+        return MISSING
+    if a == b:
+        return EQUAL
+    if _one_edit(table, a, b):
+        return ONE_EDIT
+    shared = grams.shared_weight(table.sets, a, b)
+    return min(int(5 * grams.packed_cosine(table.sets, a, b, shared)), CLOSE)
+
+
+@kernel
+def compare(table: Table, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, the level of each pair. Also two cosines between the whole rows: over all
+    their cells, and over the columns that both have."""
+    width, totals = table.codes.shape[1], table.sets.totals
+    levels, cosines = np.empty((width, len(left)), np.int8), np.zeros((2, len(left)))
+    for k in range(len(left)):
+        shared = all_a = all_b = both_a = both_b = 0.0
+        for at in range(width):
+            a, b = table.codes[left[k], at], table.codes[right[k], at]
+            levels[at, k] = packed_level(table, a, b)
+            all_a += totals[a] if a >= 0 else 0
+            all_b += totals[b] if b >= 0 else 0
+            if a >= 0 and b >= 0:
+                shared += grams.shared_weight(table.sets, a, b)
+                both_a, both_b = both_a + totals[a], both_b + totals[b]
+        if shared:
+            cosines[0, k] = shared / np.sqrt(all_a * all_b)
+            cosines[1, k] = shared / np.sqrt(both_a * both_b)
+    return levels, cosines

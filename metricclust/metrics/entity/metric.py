@@ -1,0 +1,277 @@
+"""The `entity` metric.
+
+A key is a tuple of texts: the folded cells that are evidence, the cells of the rules, and last one
+that is mostly empty. It keeps rows apart that are equal once folded, yet need not be one thing.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust._core.columns import resolve
+from metricclust._core.errors import InputError
+from metricclust._core.wording import argument
+from metricclust.metrics.entity import blocking, columns, learning, levels, weights
+from metricclust.metrics.entity.cells import folded, for_rule, spelled
+from metricclust.metrics.entity.golden import best_value
+from metricclust.metrics.entity.space import EntitySpace, Rules
+from metricclust.metrics.options import ENTITY, names
+from metricclust.metrics.protocol import WILDCARD, Evidence, Metric, Space
+from metricclust.metrics.records import cells, patterns
+from metricclust.metrics.sets import grams
+
+Key = tuple[str, ...]
+
+_MOST_COLUMNS = 100
+
+
+def _learned(default: Any) -> Any:
+    return attrs.field(default=default, kw_only=True, repr=False, hash=False)
+
+
+@attrs.frozen
+class Entity(Metric):
+    """The chance that two rows are different things, by evidence that it learns from the table.
+
+    Rows that differ in a column of `same` never share a cluster, and nor do rows that agree in a
+    column of `distinct`.
+    """
+
+    name = "entity"
+    takes = "fields"
+    options = ENTITY
+    views = ("entities",)
+    default_height = 0.5
+
+    same: tuple[str, ...] = attrs.field(default=(), converter=names)
+    distinct: tuple[str, ...] = attrs.field(default=(), converter=names)
+    #: Learned: all columns, those of them that are evidence, and those that number the rows.
+    columns: tuple[str, ...] = _learned(())
+    compared: tuple[str, ...] = _learned(())
+    row_ids: tuple[str, ...] = _learned(())
+    #: Learned, by compared column: the rows that have each 3-gram, and each repeated value.
+    frequencies: tuple[grams.Frequencies, ...] = _learned(())
+    counts: tuple[dict[str, int], ...] = _learned(())
+    n_rows: int = _learned(0)
+    #: Learned: which blocks are too common.
+    limits: tuple[blocking.Limit, ...] = _learned(())
+    common_words: frozenset[str] = _learned(frozenset())
+    weights: weights.Weights = attrs.field(default=None, kw_only=True, repr=False, hash=False)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (*self.same, *self.distinct)
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        return self.row_ids
+
+    def __call__(self, a: Any, b: Any) -> float:
+        return Metric.__call__(self.fit(self.fold([a, b]), np.ones(2, np.int64)), a, b)
+
+    def fold(self, items: Sequence[Any]) -> Sequence[Any]:
+        return cells.fold(items, "a record (a row or a dict), which entity needs")
+
+    def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> Entity:
+        if self.columns or not distinct:
+            return self
+        fitted = self._with_columns(distinct, counts)
+        rows = sorted({(*row, "") for row in fitted._folded(fitted._aligned(distinct))})
+        width = len(fitted.compared)
+        codes, values = levels.encode(rows, range(width))
+        filled = [list(filter(None, map(itemgetter(at), rows))) for at in range(width)]
+        repeated = [{v: n for v, n in Counter(column).items() if n > 1} for column in filled]
+        frequencies = list(map(grams.count, filled))
+        table = levels.pack(codes, values, frequencies, repeated)
+        limits, common = blocking.learn(table, values)
+        lengths = [sum(map(len, column)) / max(len(column), 1) for column in filled]
+        learned = learning.learn(
+            table,
+            blocking.pack(table, values, limits, common),
+            fitted._rules(rows).allow,
+            columns.naming(fitted.compared, lengths),
+            columns.contained(rows, width),
+        )
+        return attrs.evolve(
+            fitted,
+            frequencies=tuple(frequencies),
+            counts=tuple(repeated),
+            n_rows=len(rows),
+            limits=limits,
+            common_words=common,
+            weights=learned,
+        )
+
+    def _with_columns(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Entity:
+        found = cells.learn_columns(forms, counts)
+        if len(found) > _MOST_COLUMNS:
+            advice = f"pick those that tell rows apart with {argument('columns')}"
+            raise InputError(f"entity takes at most {_MOST_COLUMNS} columns: {advice}")
+        same = tuple(resolve(name, found, argument("same")) for name in self.same)
+        distinct = tuple(resolve(name, found, argument("distinct")) for name in self.distinct)
+        if both := set(same) & set(distinct):
+            rules = f"{argument('same')} and {argument('distinct')}"
+            raise InputError(f"{rules} both name {min(both)!r}, so no rows could merge")
+        fitted = attrs.evolve(self, same=same, distinct=distinct, columns=found)
+        by_name = fitted._aligned(forms)
+        sources = list(zip(*(by_name[name] for name in distinct), strict=True)) or [()] * len(forms)
+        free = [name for name in found if name not in distinct]
+        row_ids = tuple(n for n in free if columns.numbers_rows(n, by_name[n], sources))
+        if not (compared := tuple(name for name in free if name not in row_ids)):
+            raise InputError("the rows have no column to compare, other than ids and rules")
+        return attrs.evolve(fitted, compared=compared, row_ids=row_ids)
+
+    def _aligned(self, forms: Sequence[cells.Form]) -> dict[str, list[Any]]:
+        """The cells of each column. New rows may lack the ids."""
+        spare = {names: set(self.row_ids) - set(names) for names in {form[0] for form in forms}}
+        spare[()] = set()
+        rows = [
+            cells.align(form, at, self.columns, spare[form[0]]) for at, form in enumerate(forms)
+        ]
+        return {name: list(map(itemgetter(at), rows)) for at, name in enumerate(self.columns)}
+
+    def _folded(self, by_name: dict[str, list[Any]]) -> list[Key]:
+        steps = [(name, folded) for name in self.compared] + [(n, for_rule) for n in self.needs]
+        parts = []
+        for name, fold in steps:
+            known = {cell: fold(cell) for cell in set(by_name[name])}
+            parts.append(list(map(known.__getitem__, by_name[name])))
+        return list(zip(*parts, strict=True))
+
+    def prepare(self, forms: Sequence[Any]) -> Sequence[Any]:
+        if not (self.columns and forms):
+            return self.fit(forms, np.ones(len(forms), np.int64)).prepare(forms) if forms else []
+        by_name = self._aligned(forms)
+        typed = zip(*by_name.values(), strict=True)
+        return [
+            (*row, "" if self._singles_out(row) else "\0".join(map(spelled, own)))
+            for row, own in zip(self._folded(by_name), typed, strict=True)
+        ]
+
+    def _singles_out(self, row: Key) -> bool:
+        """Whether all rows with these cells are one thing: chance would give no second one."""
+        expected = float(self.n_rows)
+        for cell, counts in zip(row, self.counts, strict=False):
+            expected *= counts.get(cell, 1) / self.n_rows if cell else 1
+        return expected < 1.5 and any(row[: len(self.counts)]) and not self.distinct
+
+    def distance(self, a: Key, b: Key) -> float:
+        if a == b:
+            return 0.0
+        if self._obstacle(a, b):
+            return weights.NEVER
+        if not self._share_a_block(a, b):
+            return 1.0
+        return float(weights.distances(weights.total(self.weights, *self._compare(a, b)))[0])
+
+    def _obstacle(self, a: Key, b: Key) -> str | None:
+        """The rule that keeps two rows apart."""
+        for at, name in enumerate(self.needs, len(self.compared)):
+            if a[at] and b[at] and (a[at] == b[at]) == (name in self.distinct):
+                return argument("distinct" if name in self.distinct else "same", name)
+        return None
+
+    def _held(self, key: Key) -> list[int]:
+        return [counts.get(cell, 1) for cell, counts in zip(key, self.counts, strict=False)]
+
+    def _share_a_block(self, a: Key, b: Key) -> bool:
+        n = len(self.compared)
+        return blocking.share_a_block(a[:n], b[:n], self._held(a), self.limits, self.common_words)
+
+    def _compare(self, a: Key, b: Key) -> tuple[np.ndarray, np.ndarray]:
+        """Each column's level and ceiling, as for a batch of one pair."""
+        found = np.array(
+            [[levels.level(*each)] for each in zip(a, b, self.frequencies, strict=False)]
+        )
+        held = np.maximum(self._held(a), self._held(b))
+        return found, np.array(
+            [weights.ceilings(self.weights, *n) for n in enumerate(held[:, None])]
+        )
+
+    def _rules(self, keys: Sequence[Key]) -> Rules:
+        first = len(self.compared)
+        codes, _ = levels.encode(keys, range(first, first + len(self.needs) + 1))
+        return Rules(codes, len(self.same))
+
+    def space(self, keys: Sequence[Key]) -> Space:
+        if not self.columns:
+            return super().space(keys)
+        codes, values = levels.encode(keys, range(len(self.compared)))
+        table = levels.pack(codes, values, self.frequencies, self.counts)
+        blocks = blocking.pack(table, values, self.limits, self.common_words)
+        return EntitySpace(self, keys, table, blocks, self._rules(keys), self.weights)
+
+    def pattern(self, keys: Sequence[Key], counts: np.ndarray) -> str:
+        """The folded value of each column, where most rows that have one agree."""
+        n = len(self.compared)
+        if len(keys) == 1:
+            return ", ".join(filter(None, keys[0][:n]))
+        parts = []
+        for tally in patterns.tallies((enumerate(key[:n]) for key in keys), counts).values():
+            del tally[""]
+            for value, count in tally.most_common(1):
+                parts.append(value if 2 * count > tally.total() else WILDCARD)
+        return ", ".join(parts)
+
+    def encode(self, value: Any) -> Any:
+        return cells.storable(value)
+
+    def notes(self) -> list[str]:
+        if not self.columns:
+            return []
+        found = ["Evidence in bits, for equal / different cells: " + ", ".join(self._spans)]
+        if self.weights["relatives"]:
+            telling = ", ".join(self.compared[at] for at in self.weights["relatives"][1])
+            found.append(f"Similar rows that differ in {telling} are taken for different things")
+        if self.row_ids:
+            found.append(f"Left out as a row id: {', '.join(self.row_ids)}")
+        if len(self.compared) == 1:
+            found.append(f"One column is little evidence: try {argument('metric', 'name')}")
+        return found
+
+    @cached_property
+    def _spans(self) -> list[str]:
+        """For each column, the evidence of its average repeated value, and of a difference."""
+        spans = []
+        for at, name in enumerate(self.compared):
+            held = np.array(sorted(self.counts[at].values()) or [1])
+            equal = np.average(weights.ceilings(self.weights, at, held), weights=held)
+            spans.append((-equal / weights.BIT, name, self.weights["levels"][at][0] / weights.BIT))
+        return [f"{name} {-equal:+.1f} / {other:+.1f}" for equal, name, other in sorted(spans)]
+
+    def evidence(self, a: Any, b: Any) -> Evidence:
+        forms = self.fold([a, b])
+        keys, by_name = self.prepare(forms), self._aligned(forms)
+        found, most = self._compare(*keys)
+        bits = weights.evidence(self.weights, found, most)[:, 0] / weights.BIT
+        prior, remark = self.weights["prior"] / weights.BIT, None
+        if keys[0] == keys[1]:
+            remark = "The rows are equal once folded."
+        elif rule := self._obstacle(*keys):
+            remark = f"The rule {rule} keeps the rows apart."
+        elif not self._share_a_block(*keys):
+            remark = "The rows share nothing that is rare, so they are not compared."
+        elif weights.against_relatives(self.weights, found)[0] < min(0, prior + bits.sum()):
+            remark = "The rows differ as related things do, such as the people of a household."
+        by_column = {
+            name: (by_name[name][0], by_name[name][1], levels.NAMES[level], weight)
+            for name, level, weight in zip(self.compared, found[:, 0], bits.tolist(), strict=True)
+        }
+        return Evidence(by_column, prior, self.distance(*keys), remark)
+
+    def golden(
+        self, items: Sequence[Any], counts: Sequence[int]
+    ) -> tuple[dict[str, Any], list[str]]:
+        row, conflicts = {}, []
+        for name, column in self._aligned(self.fold(items)).items():
+            row[name], differ = best_value(column, counts)
+            if differ and name in self.compared:
+                conflicts.append(name)
+        return row, conflicts

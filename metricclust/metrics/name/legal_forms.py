@@ -1,0 +1,55 @@
+"""The legal forms of firms. Each line has the ways to write one form, the short one first."""
+
+LEGAL_FORMS = (
+    # English
+    "Inc=Incorporated",
+    "Corp=Corporation=Corpn",
+    "Co=Company=Cie=Compagnie",
+    "Ltd=Limited",
+    "LLC=Limited Liability Company=Limited Liability Co",
+    "LLP=Limited Liability Partnership",
+    "LP=Limited Partnership",
+    "PLC=Public Limited Company=Public Limited Co",
+    "Pty=Proprietary",
+    "Pvt=Pte",
+    # German and Dutch
+    "GmbH=Gesellschaft mit beschränkter Haftung=Gesellschaft mit beschraenkter Haftung"
+    "=Gesellschaft mbH=Ges.m.b.H.=GesmbH=mbH",
+    "AG=Aktiengesellschaft",
+    "KG=Kommanditgesellschaft",
+    "KGaA=Kommanditgesellschaft auf Aktien",
+    "OHG=Offene Handelsgesellschaft",
+    "eV=eingetragener Verein",
+    "BV=Besloten Vennootschap=Besloten Vennootschap met beperkte aansprakelijkheid",
+    "NV=Naamloze Vennootschap",
+    # Romance
+    "SA=Société Anonyme=Sociedad Anónima=Sociedade Anónima=Spółka Akcyjna",
+    "SAS=Société par actions simplifiée",
+    "SARL=S.à r.l.=Société à responsabilité limitée",
+    "SpA=Società per Azioni",
+    "SRL=Società a responsabilità limitata=Sociedad de Responsabilidad Limitada",
+    "SL=Sociedad Limitada",
+    "Ltda=Limitada=Lda",
+    # Nordic and Slavic
+    "AB=Aktiebolag=Aktiebolaget",
+    "Oy=Osakeyhtiö",
+    "Oyj=Julkinen osakeyhtiö",
+    "AS=Aktieselskab=Aksjeselskap",
+    "ApS=Anpartsselskab",
+    "Sp. z o.o.=Spółka z ograniczoną odpowiedzialnością",
+    "s.r.o.=společnost s ručením omezeným",
+    "ООО=Общество с ограниченной ответственностью",
+    "АО=Акционерное общество",
+    "ОАО=Открытое акционерное общество",
+    "ЗАО=Закрытое акционерное общество",
+    "ПАО=Публичное акционерное общество",
+    # Japanese, Chinese and Korean
+    "KK=Kabushiki Kaisha=Kabushiki Gaisha=Kabushikikaisha=株式会社=株式會社=(株)",
+    "有限会社=Yugen Kaisha=(有)",
+    "合同会社=Godo Kaisha",
+    "有限公司=有限责任公司=有限責任公司",
+    "股份有限公司=股份公司",
+    "公司",
+    "주식회사=(주)",
+    "유한회사=(유)",
+)

@@ -1,0 +1,103 @@
+"""Which names of a cluster are surely one, and what is in doubt about the others.
+
+Two names are surely one if they are equal once folded, whatever their spaces, or once a rare slip
+of the finger is mended. A legal form may be left out where only one form could be meant.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from metricclust._core.text import clip
+from metricclust.metrics.name.folding import Folded
+from metricclust.metrics.protocol import commonest_first
+
+#: A word is this many times as common as its slip.
+_RATIO = 5
+#: One letter more or less makes another short word, and one other letter even a longer one.
+_SHORT, _LONG = 6, 9
+_VOWELS = frozenset("aeiouy")
+# Spaces do not matter, except where they set off a number or a single letter.
+_LOOSE_SPACE = re.compile(r"(?<=[^\d ]{2}) (?=[^\d ]{2})")
+
+
+def same_spellings(
+    clusters: Sequence[Mapping[str, int]], fold: Callable[[str], Folded]
+) -> Iterator[list[str]]:
+    folded = {text: fold(text) for counts in clusters for text in counts}
+    usage: Counter[str] = Counter()
+    for counts in clusters:
+        for text, count in counts.items():
+            usage.update(dict.fromkeys(folded[text].words.split(), count))
+    for counts in clusters:
+        alike = defaultdict(list)
+        for text in commonest_first(counts):
+            alike[_LOOSE_SPACE.sub("", folded[text].words)].append(text)
+        if len(alike) > 1:
+            _mend(alike, folded, usage)
+        for texts in alike.values():
+            yield from _by_legal_form(texts, folded)
+
+
+def _mend(alike: dict[str, list[str]], folded: Mapping[str, Folded], usage: Counter[str]) -> None:
+    """Move each list whose words have a slip to the end of the list with the right words."""
+    names = {key: folded[texts[0]] for key, texts in alike.items()}
+    vocabulary = {word for name in names.values() for word in name.words.split()}
+    common = [word for word in vocabulary if usage[word] >= _RATIO and len(word) >= _SHORT]
+    meant = {}
+    for word in vocabulary:
+        near = process.extract(word, common, scorer=OSA.distance, score_cutoff=1, limit=None)
+        likely = [right for right, _, _ in near if usage[right] >= _RATIO * max(usage[word], 1)]
+        if len(likely) == 1 and _is_slip(word, likely[0]):
+            meant[word] = likely[0]
+    for key, name in sorted(names.items()):
+        words = name.words.split()
+        # With one other word, as in `John Thomson`, only a long word is beyond doubt.
+        shortest = _SHORT if len(words) + bool(name.forms) > 2 else _LONG
+        mended = [meant[w] if len(meant.get(w, "")) >= shortest else w for w in words]
+        right = _LOOSE_SPACE.sub("", " ".join(mended))
+        if right != key and right in alike and name.figures == names[right].figures:
+            alike[right] += alike.pop(key)
+
+
+def _is_slip(word: str, right: str) -> bool:
+    """For words that are one edit apart. Another beginning, ending or vowel is how real names
+    differ: Gambia and Zambia, Daniel and Daniela, Colombia and Columbia."""
+    if not (word + right).isalpha() or word[0] != right[0] or word[-1] != right[-1]:
+        return False
+    if len(word) != len(right):
+        return True
+    changed = [{a, b} for a, b in zip(word, right, strict=True) if a != b]
+    return len(changed) == 2 or (len(right) >= _LONG and not changed[0] <= _VOWELS)
+
+
+def _by_legal_form(texts: list[str], folded: Mapping[str, Folded]) -> Iterator[list[str]]:
+    """`Acme` is `Acme Inc`, unless there is an `Acme GmbH` too. Those two are different firms."""
+    kinds = {frozenset(folded[text].forms) for text in texts}
+    fullest = [kind for kind in kinds if not any(kind < other for other in kinds)]
+    groups = defaultdict(list)
+    for text in texts:
+        kind = frozenset(folded[text].forms)
+        fitting = [full for full in fullest if kind <= full]
+        groups[fitting[0] if len(fitting) == 1 else kind].append(text)
+    yield from groups.values()
+
+
+def doubt(variant: Folded, suggestion: Folded) -> str:
+    if variant.figures != suggestion.figures:
+        return "numbers or signs differ"
+    ours, theirs = variant.words.split(), suggestion.words.split()
+    if ours == theirs:
+        return "legal forms differ" if variant.forms else "the legal form is not given"
+    extra, lacking = (
+        clip(" ".join(word for word in a if word not in b), 60)
+        for a, b in ((ours, theirs), (theirs, ours))
+    )
+    if extra and lacking:
+        return f"has '{extra}' for '{lacking}'"
+    if extra or lacking:
+        return f"adds '{extra}'" if extra else f"lacks '{lacking}'"
+    return "the words are in another order"

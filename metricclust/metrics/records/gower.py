@@ -1,0 +1,162 @@
+"""Gower's distance, for records of labels, numbers and dates, as a true metric."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust._core.columns import resolve
+from metricclust.metrics.options import names
+from metricclust.metrics.protocol import Space, commonest_first
+from metricclust.metrics.records import cells, ids, ranges
+from metricclust.metrics.records.metric import Records
+
+
+@attrs.frozen
+class Gower(Records):
+    """The weighted mean, over the columns, of how much two records differ: from 0 to 1.
+
+    Two numbers or dates differ by their gap over the column's range in the fitted data, extreme
+    values aside, and by at most 1. Other values differ by 0 or 1, whatever their case and outer
+    spaces. A missing value is 1/2 from every value: the least that keeps the triangle inequality.
+
+    `weights` are by name (1 where not given, but 0 for a column of ids) or a list. `categorical`
+    names columns whose numbers are only codes. Before it is fitted, it takes the ranges from the
+    two records at hand.
+    """
+
+    name = "gower"
+    takes = "record"
+    triangle = True
+    default_height = 0.15
+    edition = 2
+
+    categorical: tuple[str, ...] = attrs.field(default=(), converter=names)
+    #: Learned: each column's range, or 0 where values are only equal or not.
+    spans: tuple[float, ...] = attrs.field(default=(), kw_only=True)
+    #: Learned: the columns of ids, to which it gave the weight 0.
+    row_ids: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    #: Learned: by column, the commonest spelling of each label that is not in lower case.
+    spellings: dict[int, dict[str, str]] = attrs.field(
+        factory=dict, kw_only=True, repr=False, hash=False
+    )
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        return self.row_ids
+
+    def notes(self) -> list[str]:
+        return [f"Left out as a row id: {', '.join(self.row_ids)}"] if self.row_ids else []
+
+    def fold(self, items: Sequence[Any]) -> Sequence[Any]:
+        return cells.fold(items, "a record (a row, a dict or an array), which gower needs")
+
+    def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> Gower:
+        if self.columns is not None or not distinct:
+            return self
+        return self._with_columns(distinct, counts)._with_values(distinct, counts)
+
+    @classmethod
+    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Gower:
+        old = cls(**state)
+        return old._with_values(old.fold(examples), counts) if examples else old
+
+    def _with_values(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Gower:
+        columns, weights = self.columns or (), self.weights
+        found = self._tallies(Records.prepare(self, forms), counts)
+        tallies = {name: found.get(at, Counter()) for at, name in enumerate(columns)}
+        row_ids: list[str] = []
+        if not isinstance(weights, tuple):  # A column that was given a weight keeps it.
+            free = [name for name in columns if name not in (weights or {})]
+            row_ids = [name for name in free if ids.holds_ids(name, tallies[name], len(forms))]
+            if len(row_ids) == sum(map(bool, self._weight_of.values())):
+                row_ids = []
+            if row_ids:
+                weights = (weights or {}) | dict.fromkeys(row_ids, 0.0)
+        tallies |= {name: Counter() for name in row_ids}
+        coded = {resolve(name, columns, "categorical") for name in self.categorical}
+        return attrs.evolve(
+            self,
+            weights=weights,
+            row_ids=tuple(row_ids),
+            spans=tuple(0.0 if name in coded else ranges.span(tallies[name]) for name in columns),
+            spellings=dict(enumerate(map(_spellings, tallies.values()))),
+        )
+
+    def prepare(self, forms: Sequence[Any]) -> Sequence[Any]:
+        keys = super().prepare(forms)
+        if self.columns is None:
+            return keys
+        if self.sparse:
+            return [tuple((at, self._label(at, cell)) for at, cell in key) for key in keys]
+        changes = {}
+        for at in range(len(self.columns)):
+            labels = (cell for cell in set(map(itemgetter(at), keys)) if isinstance(cell, str))
+            if found := {c: label for c in labels if (label := self._label(at, c)) != c}:
+                changes[at] = found
+        if not changes:
+            return keys
+        return [
+            tuple(changes[at].get(c, c) if at in changes else c for at, c in enumerate(key))
+            for key in keys
+        ]
+
+    def _label(self, at: int, cell: Any) -> Any:
+        """One spelling for all that differ only in case and outer spaces."""
+        folded = _folded(cell)
+        return self.spellings.get(at, {}).get(folded, folded)
+
+    @property
+    def _numeric(self) -> list[int]:
+        return [at for at, span in enumerate(self.spans) if span]
+
+    def distance(self, a: Any, b: Any) -> float:
+        if self.columns is None:
+            return self(a, b)
+        total = 0.0
+        for at, x, y in self._differing(a, b):
+            weight, slope = self._terms[at]
+            p, q = (cells.number(x), cells.number(y)) if slope else (None, None)
+            if x is None or y is None:
+                total += weight / 2
+            elif p is not None and q is not None:
+                total += min(abs(p - q) * slope, weight)
+            else:
+                total += weight
+        return total / self._total
+
+    def space(self, keys: Sequence[Any]) -> Space:
+        if self.columns is None:
+            return super().space(keys)
+        return self._table(keys, self._terms, self._total, 0.5)
+
+    def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
+        return self._describe(keys, counts, self.spans)
+
+    @cached_property
+    def _terms(self) -> list[tuple[float, float]]:
+        """Each column's weight, and the cost of a gap of 1 (0 for a column of labels)."""
+        heaviest = max(self._weight_of.values())
+        weights = [weight / heaviest for weight in self._weight_of.values()]
+        return [(w, w / span if span else 0.0) for w, span in zip(weights, self.spans, strict=True)]
+
+    @cached_property
+    def _total(self) -> float:
+        # Added in the order of a distance, which therefore never rounds to more than 1.
+        return float(np.cumsum([weight for weight, _ in self._terms])[-1])
+
+
+def _folded(cell: Any) -> Any:
+    return cell.strip().casefold() if isinstance(cell, str) and cells.number(cell) is None else cell
+
+
+def _spellings(tally: Counter[Any]) -> dict[str, str]:
+    labels = {cell: n for cell, n in tally.items() if isinstance(cell, str)}
+    best = {_folded(label): label.strip() for label in reversed(commonest_first(labels))}
+    return {folded: label for folded, label in best.items() if folded != label}
