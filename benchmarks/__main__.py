@@ -14,6 +14,7 @@ PARTS = [
     "distributed",
     "watchlist",
     "quality_names",
+    "quality_entities",
     "quality_logs",
     "quality_records",
 ]

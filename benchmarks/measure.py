@@ -1,4 +1,4 @@
-"""Times and peaks of memory."""
+"""Times, peaks of memory, and agreement with the truth."""
 
 import multiprocessing
 import os
@@ -6,7 +6,8 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
@@ -52,6 +53,15 @@ def command(*arguments: object) -> tuple[float, float]:
     if process.returncode:
         raise SystemExit(f"{process.args} failed")
     return time.perf_counter() - start, usage.ru_maxrss * _RSS_UNIT / 2**30
+
+
+def pairwise(truth: Sequence[Any], labels: Sequence[Any]) -> tuple[float, float, float]:
+    """Precision, recall and F1 over the pairs of rows that share a cluster."""
+    true, found, both = (
+        sum(n * (n - 1) for n in Counter(groups).values())
+        for groups in (truth, labels, zip(truth, labels, strict=True))
+    )
+    return both / max(found, 1), both / true, 2 * both / (true + found)
 
 
 def seconds(value: float) -> str:

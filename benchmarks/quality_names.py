@@ -5,6 +5,7 @@ METRICCLUST_DATA=... python -m benchmarks.quality_names
 It writes its tables into docs/dns.md and docs/names.md.
 """
 
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 
 import metricclust as mc
 from benchmarks import pages
-from benchmarks.measure import peak_gigabytes, timed
+from benchmarks.measure import pairwise, peak_gigabytes, timed
 from datasets import public
 
 
@@ -52,6 +53,36 @@ def quality(data: str, metric: str) -> str:
     return pages.table(header, rows)
 
 
+def mappings() -> str:
+    """A rewrite is right if some row with the variant and some row with its canonical are one
+    entity."""
+    rows = []
+    for data in ("company_names", "affiliations", "chicago_sites"):
+        table = public.table(data)
+        names = [row["name"].strip() for row in table]
+        truth = [row["entity_id" if data == "company_names" else "entity"] for row in table]
+        entities = defaultdict(set)
+        for name, entity in zip(names, truth, strict=True):
+            entities[name].add(entity)
+        result = mc.cluster(names, "name")
+        row = [data, *(f"{score:.3f}" for score in pairwise(truth, result.labels))]
+        for mapping in (result.mapping(), result.mapping(accept_all=True)):
+            right = [bool(entities[a] & entities[b]) for a, b in mapping.items() if a != b]
+            row += [f"{len(right):,}", f"{np.mean(right):.1%}"]
+        rows.append(row)
+    header = [
+        "set",
+        "precision",
+        "recall",
+        "F1",
+        "rewritten",
+        "right",
+        "with `accept_all`",
+        "right",
+    ]
+    return pages.table(header, rows)
+
+
 def million() -> str:
     names = public.lines("tranco_1m")
     mc.cluster(names[:50_000], "dns")  # Compile first.
@@ -65,5 +96,6 @@ def million() -> str:
 if __name__ == "__main__":
     pages.write("dns.md", "million", million())  # First, so that the peak memory is its own.
     pages.write("dns.md", "generated", quality("dga_families", "dns-shape"))
+    pages.write("names.md", "mappings", mappings())
     firms = quality("company_names", "name")
     pages.write("names.md", "firms", f"{firms}\n\nMeasured on {pages.machine()}.")

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
@@ -70,14 +71,25 @@ def categorical() -> None:
     for name, k, sizes in [("votes", 2, [20]), ("mushroom", 2, [20, 400]), ("mushroom", 22, [])]:
         rows, classes = public.records(name)
         hamming = partial(ours, rows, "hamming", n_clusters=k)
-        hamming()  # Compile first.
+        hamming(refine=True)  # Compile first.
         methods = {"`hamming`": hamming}
         for size in sizes:
             methods[f"`hamming`, `min_size={size}`"] = partial(hamming, min_size=size)
+        methods["`hamming`, `refine=True`"] = partial(hamming, refine=True)
         methods["kmodes"] = partial(k_modes, rows, k)
         for method, run in methods.items():
             labels, seconds = timed(run)
             table.append([name, method, *scores(classes, labels), f"{seconds:.2f}"])
+    points, classes = public.vectors("pendigits")
+    euclidean = partial(ours, points, "euclidean", n_clusters=10)
+    euclidean(refine=True)
+    for method, run in {
+        "`euclidean`": euclidean,
+        "`euclidean`, `refine=True`": partial(euclidean, refine=True),
+        "k-means": partial(KMeans(10, n_init=10, random_state=0).fit_predict, points),
+    }.items():
+        labels, seconds = timed(run)
+        table.append(["pendigits", method, *scores(classes, labels), f"{seconds:.2f}"])
     pages.write("records.md", "categorical", pages.table(HEADER, table))
 
 

@@ -48,6 +48,11 @@ FILES = {
     "votes": ("uci/votes.csv", "UCI"),
     "kdd99": ("uci/kdd99.csv.gz", "UCI"),
     "company_names": ("strings/company_names.tsv", "dedupeio/dedupe-examples"),
+    "chicago_sites": ("entities/chicago_sites.csv", "dedupeio/dedupe-examples"),
+    "febrl3": ("entities/febrl3.csv", "Febrl, in splink_datasets"),
+    "restaurants": ("entities/restaurants.csv", "dedupeio/dedupe"),
+    "cora": ("entities/cora.csv", "pyJedAI"),
+    "affiliations": ("entities/affiliations.csv", "Database Group Leipzig"),
     "amplicons": ("strings/amplicons.txt.gz", "BioMarKs reads, in Debian's vsearch-examples"),
 }
 

@@ -87,7 +87,9 @@ def publish(
     if outputs.mapping:
         seen = gather.SecondPass(rows, spellings=True).run(Runtime(client=client).remote)
         file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
-        file.write(spellings := mapping.decide(seen, file.earlier(), outputs.accept_all))
+        mapping.check(result.metric, seen.is_text)
+        earlier = file.earlier([*seen.members.values, *seen.spellings])
+        file.write(spellings := mapping.decide(seen, earlier, outputs.accept_all))
     triage = gather.SecondPass(
         rows,
         outputs.output,

@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 import metricclust as mc
+from datasets import people
 from metricclust import storage
 from tests.examples import Counting, Opaque, edit, opaque_edit, variants
 
@@ -25,6 +26,8 @@ FIXTURES = Path(__file__).with_name("models")
 def sample(name):
     if name in ("gower", "hamming"):
         return pd.read_csv(ROOT / "datasets/sample.csv")
+    if name == "entity":
+        return pd.DataFrame(people.generate(300)[0], columns=people.COLUMNS)
     if name in ("euclidean", "manhattan"):
         return np.random.default_rng(0).normal(size=(300, 3)).round(1)
     file = "sample.log" if name == "log" else "sample.txt"

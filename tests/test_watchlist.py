@@ -31,6 +31,8 @@ def edits(a, b):
 @given(words, words)
 def test_the_nearest_entry_is_that_of_trying_them_all(metric, within, watchlist, items):
     found, d = mc.match(watchlist, items, metric, within=within), resolve(metric)
+    forms = list(dict.fromkeys(d.fold([*items, *watchlist])))
+    d = d.fit(forms, np.ones(len(forms), np.int64))
     for at, item in enumerate(items):
         close = [(d(item, entry), k) for k, entry in enumerate(watchlist)]
         distance, entry = min((p for p in close if p[0] <= within), default=(np.nan, -1))

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError
+from metricclust._core.text import as_text
 from metricclust.engine.assign import predict
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances
@@ -131,7 +132,8 @@ class Clusters:
         patterns = [pattern_of(keys[a:b], counts[a:b]) for a, b in pairwise(bounds.tolist())]
         lacking = wanted[[pattern is None for pattern in patterns]]
         stand_ins = iter(self.representatives_of(lacking) if len(lacking) else ())
-        return [str(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
+        spell = as_text if self.metric.takes == "fields" else str
+        return [spell(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
 
     def traits_of(self, id: int) -> list[str]:
         """What sets a cluster apart from the other rows, under a metric with the view "traits"."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from metricclust._core.columns import find, label, no_column
@@ -22,11 +23,6 @@ COLUMNS = ("variant", "canonical")
 _ADDED = ("suggestion", "count", "distance", "reason", "automatic")
 
 _MARK = "\ufeff"
-_SHOWN_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
-
-
-def _stray_byte(shown: re.Match[str]) -> str:
-    return bytes.fromhex(shown[1]).decode(errors="surrogateescape")
 
 
 class MappingFile:
@@ -80,14 +76,17 @@ class MappingFile:
         own = {name: f"my_{name}" for name in self._columns if label(name) in _ADDED}
         return own | {name: ours for name, ours in found.items() if name}
 
-    def earlier(self) -> Spellings:
-        """Its rows, with their edits. Deleting a suggestion is an edit too."""
-        found = Spellings()
+    def earlier(self, items: Iterable[str]) -> Spellings:
+        """Its rows, with their edits. Deleting a suggestion is an edit too.
+
+        `items` are today's, in which a stray byte is itself and not its escape.
+        """
+        found, shown = Spellings(), {visible(item): item for item in items}
         for variant, row in self._rows.items():
-            name = _SHOWN_BYTE.sub(_stray_byte, variant)
-            found[name] = _SHOWN_BYTE.sub(_stray_byte, _name(row["canonical"]))
+            name, canonical = shown.get(variant, variant), _name(row["canonical"])
+            found[name] = shown.get(canonical, canonical)
             declined = clean(row.get("reason", "")) and not clean(row.get("suggestion", "?"))
-            if found[name] and _name(row.get("automatic", "")) == _name(row["canonical"]):
+            if found[name] and _name(row.get("automatic", "")) == canonical:
                 found.automatic |= {} if declined else {name: found[name]}
         # Items are known by their cleaned spelling.
         for variant, canonical in found.edited().items():
@@ -122,7 +121,7 @@ class MappingFile:
         destinations.write_text(self.path, self._start + text)
 
         kept = len(mapping) - len(mapping.automatic)
-        rewritten = sum(clean(name) != to for name, to in mapping.automatic.items())
+        rewritten = sum(mapping.automatic.get(name, name) != name for name in mapping.counts)
         note(
             f"{self.path}: {plural(rewritten, 'sure rewrite')}, "
             f"{plural(len(mapping.suggestions), 'suggestion')} to review, "

@@ -100,11 +100,13 @@ class _Job:
         return self.settled.get(name, "").strip()
 
     def _followed(self, group: list[str]) -> str | None:
-        """An edit of its head holds for a group. So does that of another member, if the head is
-        new and no member was edited otherwise."""
+        """An edit holds for a group if it is of its head, now or in the last run. A new head
+        follows the edit of any member, unless those disagree."""
         head = group[0]
-        members = [head] if head in self.earlier or head in self.settled else group
-        edits = {self.settled[name] for name in members if self._edit(name)}
+        if head in self.settled:
+            return self._edit(head)
+        was = self.earlier.get(head)
+        edits = {to for name in group if (to := self._edit(name)) and was in (None, name, to)}
         return edits.pop() if len(edits) == 1 else None
 
     def _nearest(self, variant: str, guides: dict[str, str]) -> str:

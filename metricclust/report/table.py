@@ -23,9 +23,10 @@ def clusters(triage: Triage, sort: str = "size") -> dict[str, list[Any]]:
         "cluster": labels,
         "size": triage.sizes[ids].tolist(),
         "distinct": triage.distinct[ids].tolist(),
-        "representative": list(map(as_text, triage.result.representatives_of(labels))),
-        "pattern": list(triage.result.patterns_of(labels)),
     }
+    if "entities" not in triage.metric.views:  # Those have their best rows instead.
+        columns["representative"] = list(map(as_text, triage.result.representatives_of(labels)))
+        columns["pattern"] = list(triage.result.patterns_of(labels))
     if triage.has_severity:
         columns["severity"] = list(map(triage.severity, labels))
     if "outcome" in triage.metric.views:

@@ -10,9 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metricclust as mc
+from datasets import people
 from metricclust.engine import pairs
 from metricclust.engine.distances import Distances, positions
 from metricclust.metrics.edit import diagonals
+from metricclust.metrics.entity import blocking
 from tests import oracles
 from tests.examples import edit, variants
 
@@ -33,6 +35,13 @@ TEXTS["tokens"] = [
 def space_of(name, items):
     metric = mc.metrics.resolve(name)
     return metric.space(list(dict.fromkeys(metric.prepare(metric.fold(items)))))
+
+
+def fitted_space(metric, items, n_learned):
+    """The metric learns from the first items, so that the rest are new to it."""
+    forms = metric.fold(items)
+    metric = metric.fit(forms[:n_learned], np.ones(n_learned, np.int64))
+    return metric.space(list(dict.fromkeys(metric.prepare(forms))))
 
 
 def close_pairs(space, radius, rows, cols):
@@ -58,7 +67,8 @@ def check_forms(space, radii):
     assert matrix[left, right].tolist() == space.pairs(left, right).tolist() == plain
     assert pickle.loads(pickle.dumps(space)).pairs(left, right).tolist() == plain
     assert matrix.max() <= space.bound and np.array_equal(matrix, matrix.T)
-    assert (matrix[left, right, None] <= matrix[left] + matrix[right] + 1e-9).all()
+    if space.metric.triangle:
+        assert (matrix[left, right, None] <= matrix[left] + matrix[right] + 1e-9).all()
     for radius in radii:
         bounded = space.block(everyone, everyone, radius)
         assert np.array_equal(bounded <= radius, matrix <= radius)
@@ -71,6 +81,30 @@ def check_forms(space, radii):
 def test_strings(name, kind):
     space = space_of(name, TEXTS[kind])
     check_forms(space, [0, 1, 2, 3.5, 12] if space.metric.integer else [0, 0.1, 0.2, 0.5, 0.9])
+
+
+@pytest.mark.parametrize("alphabet", ["abcde  ", "aé 12.+-&", "東京山川 a\0\ud800😀"])
+def test_names(alphabet):
+    names = [*variants(300, stems=30, length=(0, 20), alphabet=alphabet), "a Inc", "a", "Inc"]
+    check_forms(fitted_space(mc.metrics.Name(), names, 200), [0, 0.01, 0.3, 0.55, 0.9])
+
+
+@pytest.mark.parametrize("rules", [{}, {"same": "4"}, {"same": "4", "distinct": "3"}])
+@pytest.mark.parametrize("budget", [0, 10**6])
+def test_entities(rules, budget, monkeypatch):
+    monkeypatch.setattr(blocking, "_PAIRS", budget)
+    monkeypatch.setattr(blocking, "_PAIRS_PER_ROW", 3)
+    texts = [variants(150, stems=8, length=(0, 9), alphabet="abc字 ", seed=n) for n in range(3)]
+    rows = list(zip(*texts, "xyz " * 40, "ab " * 50, strict=False))
+    rows += [(text[1:], *rest) for text, *rest in rows[:50]]
+    check_forms(fitted_space(mc.metrics.Entity(**rules), rows[::-1], 170), [0, 0.1, 0.5, 0.999])
+
+
+def test_entities_with_relatives():
+    rows = people.generate(150, households=0.5)[0]
+    space = fitted_space(mc.metrics.Entity(), rows, 120)
+    assert space.metric.weights["relatives"] and space.metric.weights["implied"]
+    check_forms(space, [0.5])
 
 
 @pytest.mark.parametrize("name", ["euclidean", "manhattan"])

@@ -1,22 +1,17 @@
-import pickle
-from itertools import product
+import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import metricclust as mc
 from metricclust._core.errors import ItemError
 from metricclust.metrics import Name
 
 name = Name()
-words = st.sampled_from(["Acme", "ACMÉ", "acne", "Inc.", "ltd", "N.", "V.", "&", "-", "東京", "co"])
-names = st.lists(words, max_size=4).map(" ".join) | st.text(max_size=5)
 
 
 def consensus(spellings, counts=None):
-    return name.pattern(name.fold(spellings), np.array(counts or [1] * len(spellings)))
+    return Name(consensus=True).pattern(spellings, np.array(counts or [1] * len(spellings)))
 
 
 @pytest.mark.parametrize(
@@ -30,6 +25,11 @@ def consensus(spellings, counts=None):
         ("Smith, John", "John Smith"),
         ("Procter & Gamble Company", "Procter and Gamble Co."),
         ("I.B.M.", "IBM"),
+        ("Brill GmbH", "Brill Gesellschaft mit beschränkter Haftung"),
+        ("Oreo, L.L.C.", "Oreo Limited Liability Company"),
+        ("山川株式会社", "㈱山川"),
+        ("삼성전자(주)", "주식회사 삼성 전자"),
+        ("Tablet 5mg", "tablet #5 mg"),
     ],
 )
 def test_what_is_folded(a, b):
@@ -43,6 +43,7 @@ def test_what_is_folded(a, b):
         ("Siemens AG", "Siemens"),
         ("Sony", "Sony Corporation"),
         ("Wal-Mart", "Walmart"),
+        ("阿里巴巴集团控股有限公司", "阿里巴巴集团"),
         ("Philadelphia", "Philadelpia"),
     ],
 )
@@ -64,27 +65,59 @@ def test_others_stay_apart(a, b):
     assert name(a, b) > name.default_height
 
 
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Invoice 1000", "Invoice 10000"),
+        ("Tablet 5.1 mg", "Tablet 1.5 mg"),
+        ("Row 3 seat 12", "Row 12 seat 3"),
+        ("Blood type A+", "Blood type A-"),
+        ("Stored at -5 C", "Stored at 5 C"),
+        ("Learning C++", "Learning C#"),
+        ("Plan $5", "Plan €5"),
+        ("Size 10²", "Size 102"),
+        ("Growth Fund I", "Growth Fund II"),
+        ("北京大学第一医院", "北京大学第三医院"),
+    ],
+)
+def test_numbers_and_signs_must_agree(a, b):
+    assert name(a, b) == 1
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Banana", "Bananana"),
+        ("Air China", "China Air"),
+        ("Walla", "Walla Walla"),
+        ("Acme Inc", "Acme GmbH"),
+        ("AG Barr", "Barr AG"),
+        ("バス", "ハス"),
+    ],
+)
+def test_only_what_is_equal_once_folded_is_at_0(a, b):
+    assert name(a, b) > 0
+
+
+def test_rare_parts_count_more():
+    places = ["Duke", "Cornell", "Rice", "Purdue", "Yale", "Brown", "Emory", "Tufts", "Boston"]
+    names = [f"Department of Computer Science, {place} University" for place in places]
+    metric = mc.cluster(names, "name").metric
+    assert metric(names[1], "Cornell") < name(names[1], "Cornell") / 2
+    assert metric(names[1], "Cornell") < metric(names[1], names[0])
+
+
+def test_legal_forms_of_ones_own(run, write):
+    own = Name(legal_forms=["Bhd=Berhad", "PT"])
+    assert own("Maju Bhd", "Maju Berhad") == own("PT Maju", "Maju PT") == 0
+    write("a.txt", "Maju Bhd\nMaju Berhad\n")
+    assert "in 1 cluster" in run("cluster a.txt -m name --height 0 --legal-form Bhd=Berhad").out
+    assert "takes SHORT" in run("cluster a.txt -m name --legal-form Bhd=").error
+
+
 def test_only_text():
     with pytest.raises(ItemError, match="not text"):
         name("Acme", 7)
-
-
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(names, min_size=3, max_size=15), st.sampled_from([0, 0.3, 0.5, 0.8]))
-def test_it_is_a_metric_and_its_space_agrees(items, radius):
-    keys = name.fold(items)
-    d = np.array([[name.distance(a, b) for b in keys] for a in keys])
-    assert (d == d.T).all()
-    assert not d.diagonal().any()
-    assert (d[:, None, :] <= d[:, :, None] + d[None, :, :] + 1e-12).all()
-    space = pickle.loads(pickle.dumps(name.space(keys)))
-    at = np.arange(len(keys), dtype=np.int32)
-    assert (space.block(at, at) == d).all()
-    assert (space.pairs(at, at[::-1]) == d[at, at[::-1]]).all()
-    if search := space.search(radius, at, None):
-        found = [pair for task in search.tasks for pair in zip(*search(task)[:2], strict=True)]
-        close = [[i, j] for i, j in product(at, at) if i < j and d[i, j] <= radius]
-        assert sorted(map(sorted, found)) == close
 
 
 def test_the_consensus_may_be_a_spelling_that_nobody_used():
@@ -96,10 +129,14 @@ def test_the_consensus_follows_the_weights_and_keeps_the_commonest_spelling():
     assert consensus(["ACME INC", "Acme, Inc.", "Acne Inc"], [2, 3, 9]) == "Acne Inc"
 
 
-def test_without_the_extra_the_pattern_is_the_representative(monkeypatch):
-    monkeypatch.setattr("metricclust.metrics.name.metric._median_function", lambda: None)
-    result = mc.cluster(["Philadelpia", "Philadelphia", "Philedelphia"], "name", n_clusters=1)
-    assert list(result.patterns) == list(result.representatives) == ["Philadelphia"]
+def test_the_extra_changes_no_pattern_unless_it_is_asked_for(monkeypatch):
+    names = ["Filadelphia", "Philadelpia", "Philedelphia"]
+    with_it = mc.cluster(names, "name", n_clusters=1)
+    assert with_it.patterns == with_it.representatives
+    monkeypatch.setitem(sys.modules, "Levenshtein", None)
+    assert mc.cluster(names, "name", n_clusters=1).patterns == with_it.patterns
+    with pytest.raises(mc.InputError, match='the extra "consensus"'):
+        mc.cluster(names, Name(consensus=True))
 
 
 def test_an_ampersand_may_be_escaped():

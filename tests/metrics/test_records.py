@@ -242,3 +242,49 @@ def test_a_saved_model_predicts_and_updates(tmp_path, make, metric, height):
     assert np.array_equal(loaded.predict(loaded.representatives), result.ids)
     assert loaded.predict([("green", 1e9, "?", None, 0)]).tolist() == [-2]
     assert loaded.update(table).sizes.sum() == 8
+
+
+def test_case_and_outer_spaces_part_no_labels():
+    rows = [("Free", "Web"), ("Free", "web "), (" FREE", "Web"), ("team", "sales")]
+    result = mc.cluster(rows, "gower", height=0)
+    assert (result.labels.tolist(), result.patterns[0]) == ([0, 0, 0, 1], "Free, Web")
+    assert result.predict([("fReE", "WEB"), ("Team", "Sales")]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "is_id"),
+    [
+        ("ref", [f"c{n}" for n in range(40)], True),
+        ("n", range(1001, 1041), True),
+        ("orderId", [n * n for n in range(40)], True),
+        ("price", [n * n for n in range(40)], False),
+        ("year", range(1980, 2020), False),
+        ("shop_id", [n % 4 for n in range(40)], False),
+    ],
+)
+def test_a_column_of_ids_is_left_out_and_named(column, values, is_id):
+    frame = pd.DataFrame({column: values, "plan": ["free", "team"] * 20})
+    result = mc.cluster(frame, "gower")
+    assert (f"Left out as a row id: {column}" in result.summary()) == is_id
+    assert (result.n_leaders == 2) == is_id
+    assert not mc.cluster(frame, Gower(weights={column: 1})).metric.row_ids
+
+
+@pytest.mark.parametrize("extremes", [[9e9], [-9e9], [-1e6, 9e9]])
+@pytest.mark.parametrize("usual", [[10, 11, 12, 500, 501] * 20, [0] * 300 + [3, 4, 50, 60]])
+def test_extreme_values_stretch_no_range(usual, extremes):
+    metric, _ = fit(Gower(), [(n,) for n in usual + extremes])
+    assert metric.spans == (max(usual) - min(usual),)
+
+
+def test_the_most_telling_columns_come_first():
+    rows = [("web", n % 2, "free", n % 5) for n in range(20)]
+    rows += [("web" if n < 5 else "shop", n % 2, "team", 50 + n) for n in range(10)]
+    frame = pd.DataFrame(rows, columns=["channel", "coin", "plan", "seats"])
+    result = mc.cluster(frame, Gower(weights={"coin": 0.01, "channel": 0.1}), n_clusters=2)
+    assert result.table()["traits"] == [
+        "plan=free (100% vs 0%), seats≤4 (100% vs 0%), channel=web (100% vs 50%)",
+        "plan=team (100% vs 0%), seats≥50 (100% vs 0%), channel=shop (50% vs 0%)",
+    ]
+    assert "set apart by plan=team" in result.summary()
+    assert mc.cluster(frame, "hamming", n_clusters=1).table()["traits"] == [""]

@@ -2,50 +2,119 @@ import pytest
 
 import metricclust as mc
 
-FIRST = ["acme corp", "acme corp", "acme corp.", "globex", "globex", "globexx"]
+ACME = ["Acme Trading Corp"] * 9 + ["ACME TRADING CORPORATION", "Acme Tradng Corp"]
+OTHERS = ["Globex", "Initech", "Hooli", "Wonka Ltd"]
 
 
-def mapped(items, previous=None, **options):
-    return mc.cluster(items, "edit", height=3, **options).mapping(previous)
+def mapped(items, previous=None, height=None, **options):
+    return mc.cluster([*items, *OTHERS], "name", height=height).mapping(previous, **options)
 
 
-def test_variants_map_to_their_representative_and_noise_to_itself():
-    assert list(mapped([*FIRST, "initech ltd"], min_size=2).items()) == [
-        ("acme corp", "acme corp"),
-        ("acme corp.", "acme corp"),
-        ("globex", "globex"),
-        ("globexx", "globex"),
-        ("initech ltd", "initech ltd"),
-    ]
+@pytest.mark.parametrize(
+    ("usual", "rare"),
+    [
+        ("Acme Trading Corp", "ACME TRADING CORPORATION"),
+        ("Acme Trading Corp", "Acme Trading"),
+        ("Acme Trading Corp", "AcmeTrading Corp."),
+        ("Acme Trading Corp", "Acme Tarding Corp"),
+        ("Acme Trading Corp", "Acme Tradding Corp"),
+        ("Zenith International", "Zenith Internarional"),
+        ("Nutricia N.V.", "N.V. Nutricia"),
+        ("Brill GmbH & Co. KG", "BRILL GMBH AND CO KG"),
+        ("株式会社山川", "山川（株）"),
+    ],
+)
+def test_what_is_sure_is_rewritten(usual, rare):
+    mapping = mapped([usual] * 9 + [rare])
+    assert (mapping[usual], mapping[rare], mapping.suggestions) == (usual, usual, {})
 
 
-def test_edits_stay_and_new_variants_follow_them():
-    edited = mapped(FIRST) | {"acme corp": "ACME", "acme corp.": "ACME", "long gone": "Gone"}
-    again = mapped([*FIRST, "acme crop", *["globez"] * 9, "initech ltd"], edited)
-    assert again == edited | {"acme crop": "ACME", "globez": "globex", "initech ltd": "initech ltd"}
-    assert mapped(FIRST, again) == again
+@pytest.mark.parametrize(
+    ("usual", "rare", "reason"),
+    [
+        ("John Smithson", "Joan Smithson", "has 'joan' for 'john'"),
+        ("Mary Thompson", "Mary Thomson", "has 'thomson' for 'thompson'"),
+        ("Daniel de Souza", "Daniela de Souza", "has 'daniela' for 'daniel'"),
+        ("Embassy of Australia", "Embassy of Austria", "has 'austria' for 'australia'"),
+        ("Embassy of Zambia", "Embassy of Gambia", "has 'gambia' for 'zambia'"),
+        ("Embassy of Ireland", "Embassy of Iceland", "has 'iceland' for 'ireland'"),
+        ("Dept of Microeconomics", "Dept of Macroeconomics", "has 'macroeconomics' for"),
+        ("Acme Trading Inc", "Acme Trading GmbH", "legal forms differ"),
+        ("Acme Holdings", "Acme Holdings 2", "numbers or signs differ"),
+        ("Blood type A", "Blood type A-", "numbers or signs differ"),
+        ("Air China", "China Air", "the words are in another order"),
+        ("Sunrise Spa", "Sunrise", "the legal form is not given"),
+        ("Acme Trading", "Acme Trading East", "adds 'east'"),
+    ],
+)
+def test_what_is_in_doubt_is_only_suggested(usual, rare, reason):
+    mapping = mapped([usual] * 20 + [rare], height=0.9)
+    assert (mapping[usual], mapping[rare]) == (usual, rare)
+    found = mapping.suggestions[rare]
+    assert (found.canonical, found.count) == (usual, 1) and found.reason.startswith(reason)
+    assert 0 < found.distance <= 0.9
 
 
-def test_in_a_cluster_that_was_split_a_variant_follows_the_nearest():
-    edited = {"bank one": "Bank One", "bank two": "Bank Two"}
-    again = mc.cluster([*edited, "bank onee", "bank twoo"], "edit", height=5).mapping(edited)
-    assert (again["bank onee"], again["bank twoo"]) == ("Bank One", "Bank Two")
+def test_a_slip_must_be_rare_and_a_missing_legal_form_unambiguous():
+    assert mapped(ACME + ["Acme Tradng Corp"] * 2)["Acme Tradng Corp"] != ACME[0]
+    assert mapped(["Brill Inc", "Brill Inc", "Brill GmbH", "Brill"])["Brill"] == "Brill"
+
+
+def test_the_commonest_suggestion_comes_first_and_accepted_ones_stay():
+    names = [*ACME, "Acme Trading East", *["Acme Trading West"] * 2, "ACME TRADING WEST"]
+    assert list(mapped(names).suggestions) == ["Acme Trading West", "Acme Trading East"]
+    accepted = mapped(names, accept_all=True)
+    assert {accepted[name] for name in names} == {ACME[0]} and not accepted.suggestions
+    assert mapped(names, accepted) == accepted
+
+
+def test_a_rerun_keeps_edits_and_decides_the_rest_again():
+    first = mapped(ACME)
+    first["Globex"] = "Globex Corporation"
+    again = mapped([*ACME, "GLOBEX"], first, height=0)
+    assert again["Acme Tradng Corp"] == "Acme Tradng Corp"
+    assert again["Globex"] == again["GLOBEX"] == "Globex Corporation"
+    assert mapped(ACME, dict(first), height=0)["Acme Tradng Corp"] == ACME[0]
+
+
+def test_an_edit_of_the_canonical_is_followed_but_not_that_of_a_variant():
+    renamed, split = mapped(ACME), mapped(ACME)
+    renamed[ACME[0]], split[ACME[-1]] = "Acme", "Other"
+    for names in (ACME, ACME + ["ACME TRADING CORPORATION"] * 20):
+        assert {mapped(names, renamed)[name] for name in ACME} == {"Acme"}
+    assert [mapped(ACME, split)[name] for name in ACME[-3:]] == [ACME[0], ACME[0], "Other"]
 
 
 def test_edits_guide_a_run_on_new_data_alone():
-    assert mapped(["acme crop"], {"acme corp": "ACME"})["acme crop"] == "ACME"
+    mapping = mapped(["ACME TRADING", "Acme Trading Co of Ohio"], {"Acme Trading": "Acme"})
+    assert (mapping["ACME TRADING"], mapping["Acme Trading"]) == ("Acme", "Acme")
+    assert mapping.suggestions["Acme Trading Co of Ohio"].canonical == "Acme"
+
+
+def test_in_a_cluster_that_was_split_the_nearest_is_suggested():
+    edited = {"bank one": "Bank One", "bank two": "Bank Two"}
+    result = mc.cluster([*edited, "bank onee", "bank twoo"], "edit", height=5)
+    again = result.mapping(edited, accept_all=True)
+    assert (again["bank onee"], again["bank twoo"]) == ("Bank One", "Bank Two")
+
+
+def test_other_metrics_are_sure_only_of_case_and_spacing():
+    items = ["acme corp", "acme corp", "Acme  Corp.", "acme crop", "initech ltd"]
+    mapping = mc.cluster(items, "edit", height=6, min_size=2).mapping()
+    assert [mapping[item] for item in items[2:]] == ["acme corp", "acme crop", "initech ltd"]
+    assert list(mapping.suggestions) == ["acme crop"]
 
 
 def test_a_typed_canonical_stands_for_itself_and_a_blank_one_guides_nothing():
     edited = {"ibm": "Big Blue Ltd", "junk row": ""}
-    again = mapped(["ibm", "Big Blue Ltd", *["Big Blue Ltd."] * 3, "junk rows"], edited)
+    again = mapped(["ibm", "Big Blue Ltd", *["Big Blue Ltd."] * 3, "junk row", "JUNK ROW"], edited)
     assert again["Big Blue Ltd"] == again["Big Blue Ltd."] == "Big Blue Ltd"
-    assert (again["junk row"], again["junk rows"]) == ("", "junk rows")
+    assert (again["junk row"], again["JUNK ROW"]) == ("", "JUNK ROW")
 
 
 def test_a_row_that_the_metric_cannot_take_is_kept():
     edited = {"x y" * 5000: "long", "bigwidgetshop.com": "Shop"}
-    again = mc.cluster(["bigwidgetsh0p.com"], "dns").mapping(edited)
+    again = mc.cluster(["bigwidgetsh0p.com"], "dns").mapping(edited, accept_all=True)
     assert again == edited | {"bigwidgetsh0p.com": "Shop"}
 
 

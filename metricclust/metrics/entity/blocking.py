@@ -81,9 +81,9 @@ def _words(
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     """All words; and for each word of each row, in whichever column, the row and the word."""
     texts = list(chain.from_iterable(values))
-    number: dict[str, int] = {}
-    spoken = (number.setdefault(word, len(number)) for text in texts for word in text.split(" "))
-    words = np.fromiter(spoken, np.int64)
+    spoken = " ".join(texts).split(" ")
+    number = {word: at for at, word in enumerate(dict.fromkeys(spoken))}
+    words = np.fromiter(map(number.__getitem__, spoken), np.int64, len(spoken))
     starts = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
     rows, places = np.nonzero(table.codes >= 0)
     codes = table.codes[rows, places]

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import Any
 
+import numpy as np
+
+from metricclust.metrics.entity.cells import spelled
 from metricclust.metrics.records.ids import are_serial, has_id_name
 
 _GIVEN_NAME = re.compile(r"first|given|fore.?name|^f.?name|vorname|pr[eé]nom|voornaam")
@@ -15,9 +18,21 @@ _SAMPLED_ROWS = 500
 def numbers_rows(column: str, cells: Sequence[Any], sources: Sequence[Any]) -> bool:
     """Whether no two rows of one source have the same cell, and the column looks like an id."""
     held = [pair for pair in zip(cells, sources, strict=True) if pair[0] not in (None, "")]
-    if len(held) < 2 or len(set(held)) < len(held):
+    if len(held) < 2:
         return False
-    return has_id_name(column) or are_serial([cell for cell, _ in held])
+    if len(set(held)) == len(held):
+        return has_id_name(column) or are_serial([cell for cell, _ in held])
+    return has_id_name(column) and _are_counters([spelled(cell) for cell, _ in held])
+
+
+def _are_counters(cells: Sequence[str]) -> bool:
+    """Several files, each of which counts its rows from the same start."""
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return False
+    numbers, counts = np.unique(list(map(int, cells)), return_counts=True)
+    return bool(
+        counts[0] <= len(numbers) and (np.diff(numbers) == 1).all() and (np.diff(counts) <= 0).all()
+    )
 
 
 def naming(columns: Sequence[str], lengths: Sequence[float]) -> list[int]:

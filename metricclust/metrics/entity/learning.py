@@ -21,8 +21,8 @@ _SAMPLED_ROWS, _RANDOM_PAIRS = 10_000, 200_000
 _SEED, _NEAR = 0.75, 0.5
 #: The levels of matches where the data has too few to tell, and how many matches that counts for.
 _USUAL, _USUAL_WEIGHT = np.array([0.01, 0.01, 0.02, 0.04, 0.07, 0.1, 0.75]), 20
-#: A small table is judged as if it also had so many unrelated rows.
-_UNSEEN_ROWS = 100
+#: A small table is judged as if it also had so many other rows, with a few matches among them.
+_UNSEEN_ROWS, _UNSEEN_MATCHES = 100, 10
 _LEAST_CHANCE, _LEAST_EQUAL = 0.1, 0.3
 _FEWEST_PAIRS = 10
 
@@ -134,7 +134,9 @@ def _estimate(table: Table, sample: _Sample, matches: np.ndarray) -> Weights:
     chance = 1 - (levels == EQUAL).sum(axis=1) * sample.scale / (equal + 1)
     partners = np.unique(sample.left[matches], return_counts=True)[1]
     return Weights(
-        prior=int(bits((len(shares) * sample.scale + 1) / ((n + _UNSEEN_ROWS) ** 2 / 2))),
+        prior=int(
+            bits((len(shares) * sample.scale + _UNSEEN_MATCHES) / ((n + _UNSEEN_ROWS) ** 2 / 2))
+        ),
         levels=by_level.tolist(),
         equal=bits(np.maximum(among_matches[:, EQUAL], _LEAST_EQUAL) * filled).tolist(),
         chance=np.maximum(chance, _LEAST_CHANCE).round(3).tolist(),

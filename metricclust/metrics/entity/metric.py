@@ -23,8 +23,8 @@ from metricclust.metrics.entity.cells import folded, for_rule, spelled
 from metricclust.metrics.entity.golden import best_value
 from metricclust.metrics.entity.space import EntitySpace, Rules
 from metricclust.metrics.options import ENTITY, names
-from metricclust.metrics.protocol import WILDCARD, Evidence, Metric, Space
-from metricclust.metrics.records import cells, patterns
+from metricclust.metrics.protocol import Evidence, Metric, Space
+from metricclust.metrics.records import cells
 from metricclust.metrics.sets import grams
 
 Key = tuple[str, ...]
@@ -60,6 +60,8 @@ class Entity(Metric):
     frequencies: tuple[grams.Frequencies, ...] = _learned(())
     counts: tuple[dict[str, int], ...] = _learned(())
     n_rows: int = _learned(0)
+    #: Learned: whether the rule `distinct` met rows that nothing tells apart.
+    had_copies: bool = _learned(False)
     #: Learned: which blocks are too common.
     limits: tuple[blocking.Limit, ...] = _learned(())
     common_words: frozenset[str] = _learned(frozenset())
@@ -104,6 +106,7 @@ class Entity(Metric):
             frequencies=tuple(frequencies),
             counts=tuple(repeated),
             n_rows=len(rows),
+            had_copies=bool(self.distinct and counts.max() > 1),
             limits=limits,
             common_words=common,
             weights=learned,
@@ -208,18 +211,6 @@ class Entity(Metric):
         blocks = blocking.pack(table, values, self.limits, self.common_words)
         return EntitySpace(self, keys, table, blocks, self._rules(keys), self.weights)
 
-    def pattern(self, keys: Sequence[Key], counts: np.ndarray) -> str:
-        """The folded value of each column, where most rows that have one agree."""
-        n = len(self.compared)
-        if len(keys) == 1:
-            return ", ".join(filter(None, keys[0][:n]))
-        parts = []
-        for tally in patterns.tallies((enumerate(key[:n]) for key in keys), counts).values():
-            del tally[""]
-            for value, count in tally.most_common(1):
-                parts.append(value if 2 * count > tally.total() else WILDCARD)
-        return ", ".join(parts)
-
     def encode(self, value: Any) -> Any:
         return cells.storable(value)
 
@@ -232,6 +223,9 @@ class Entity(Metric):
             found.append(f"Similar rows that differ in {telling} are taken for different things")
         if self.row_ids:
             found.append(f"Left out as a row id: {', '.join(self.row_ids)}")
+        if self.had_copies:
+            rule = argument("distinct")
+            found.append(f"Exact copies of a row share a cluster in spite of {rule}: add an id")
         if len(self.compared) == 1:
             found.append(f"One column is little evidence: try {argument('metric', 'name')}")
         return found

@@ -16,15 +16,20 @@ _LETTERS = str.maketrans(
     | {"&": " and "}
 )
 _ACCENTS = re.compile("(?<=[a-zα-ω])[\u0300-\u036f]+")
+_NOTHING, _RAISED = re.compile("[´™®©]"), re.compile("(?<=[0-9])[⁰¹²³⁴-⁹¼-¾⅐-⅞]")
 _ESCAPE = re.compile(r"&(?:amp\b;?|#?\w+;)", re.IGNORECASE)
 # Kana, Han and Hangul, which are written without spaces, or with them at will.
 _WIDE = "\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 _NUMBER = r"(?:(?<![^\s(])-)?(?:(?<!\S)\.)?\d+(?:[.,:/⁄-]\d+)*"
 # The dash of `A-` is a sign, and so is the hash of `C#`. Those of `A-Team` and `#5` are not.
-_SIGN = r"(?<=\b[a-z])[-#*](?![^\s,)])|(?<=\b[a-z]{2})-(?![^\s,)])"
+_SIGN = r"(?:(?<=(?<![^\s(])[a-z])[-#*]|(?<=(?<![^\s(])[a-z]{2})-)(?![^\s,)])"
 _TOKEN = re.compile(rf"{_NUMBER}|[{_WIDE}]|{_SIGN}|[^\s\d{_WIDE}!-/:-@\[-`{{-~]+|[+%<=>$]")
 _WORD = re.compile(rf"[{_WIDE}]|[^\s{_WIDE}!-/:-@\[-`{{-~]+")
-_FIGURE = re.compile(r".*\d.*|[-+#*%<=>$€£¥±≤≥]|(?=..)x{0,3}(?:ix|iv|v?i{0,3})")
+# Numbers, signs, Roman numerals (of one letter only at the end), and Chinese ordinals.
+_FIGURE = re.compile(
+    r"(?<!\S)(?:\S*\d\S*|[-+#*%<=>$€£¥±≤≥]|(?=[ivx](?:[ivx]|$))x{0,3}(?:ix|iv|v?i{0,3})"
+    r"|第(?: [一二三四五六七八九十百])+)(?!\S)"
+)
 _BETWEEN_INITIALS = re.compile(r"(?<=\b[a-z]) (?=[a-z]\b)")
 _SURNAME_FIRST = re.compile(r"([^\W\d]+), ?([^\W\d]+(?: [^\W\d]\.?)?)")
 _SHORT_FORM = 3
@@ -47,8 +52,12 @@ def plain(text: str) -> str:
     if "&" in text:
         text = _ESCAPE.sub(lambda escape: html.unescape(escape[0].lower()), text)
     if text.isascii() and text.isprintable():
-        return text.lower().translate(_LETTERS)
-    text = unicodedata.normalize("NFKD", re.sub("[´™®©]", "", text)).casefold().translate(_LETTERS)
+        return text.lower().replace("'", "").replace("`", "").replace("&", " and ")
+    text = (
+        unicodedata.normalize("NFKD", _RAISED.sub(r" \g<0>", _NOTHING.sub("", text)))
+        .casefold()
+        .translate(_LETTERS)
+    )
     return "".join(map(_plain_character, unicodedata.normalize("NFC", _ACCENTS.sub("", text))))
 
 
@@ -92,8 +101,8 @@ class Folder:
         tokens, forms = self._without_forms(_tokens(text))
         if not forms and (person := _SURNAME_FIRST.fullmatch(text)):
             tokens = _tokens(f"{person[2]} {person[1]}")
-        figures = tuple(filter(_FIGURE.fullmatch, tokens))
-        return Folded(" ".join(tokens or name.casefold().split()) or "\0", figures, forms)
+        joined = " ".join(tokens or name.casefold().split()) or "\0"
+        return Folded(joined, tuple(_FIGURE.findall(joined)), forms)
 
     def _without_forms(self, tokens: list[str]) -> tuple[list[str], tuple[str, ...]]:
         """A legal form stands at an end of the name, and is never all of it."""

@@ -21,7 +21,7 @@ LEGAL_FORMS = (
     "OHG=Offene Handelsgesellschaft",
     "eV=eingetragener Verein",
     "BV=Besloten Vennootschap=Besloten Vennootschap met beperkte aansprakelijkheid",
-    "NV=Naamloze Vennootschap",
+    "NV=Naamloze Vennootschap=Naamlooze Vennootschap",
     # Romance
     "SA=Société Anonyme=Sociedad Anónima=Sociedade Anónima=Spółka Akcyjna",
     "SAS=Société par actions simplifiée",

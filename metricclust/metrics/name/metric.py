@@ -38,7 +38,7 @@ class Name(Metric):
 
     legal_forms: tuple[str, ...] = attrs.field(default=(), converter=names)
     consensus: bool = False
-    #: Learned. Until then, all 3-grams weigh the same.
+    #: Learned. Until then, a call takes them from the two names at hand.
     frequencies: grams.Frequencies = attrs.field(
         default=(0, {}), kw_only=True, repr=False, hash=False
     )
@@ -52,6 +52,10 @@ class Name(Metric):
     @cached_property
     def _folder(self) -> Folder:
         return Folder(self.legal_forms)
+
+    def __call__(self, a: Any, b: Any) -> float:
+        keys = self.fold([a, b])
+        return self.fit(keys, np.ones(2, np.int64)).distance(*keys)
 
     def fold(self, items: Sequence[str]) -> list[str]:
         # Keys keep their spelling, in which representatives are written.

@@ -15,11 +15,13 @@ from metricclust._core.text import clip
 from metricclust.metrics.name.folding import Folded
 from metricclust.metrics.protocol import commonest_first
 
-#: A word is this many times as common as its slip.
+#: A word is this many times as common as its slip, and a legal form as its rivals.
 _RATIO = 5
 #: One letter more or less makes another short word, and one other letter even a longer one.
 _SHORT, _LONG = 6, 9
 _VOWELS = frozenset("aeiouy")
+# Without one of these legal forms, `Sunrise Spa` or `Flour 5 kg` would be something else.
+_ALSO_WORDS = frozenset({"ab", "as", "kg", "spa"})
 # Spaces do not matter, except where they set off a number or a single letter.
 _LOOSE_SPACE = re.compile(r"(?<=[^\d ]{2}) (?=[^\d ]{2})")
 
@@ -39,7 +41,7 @@ def same_spellings(
         if len(alike) > 1:
             _mend(alike, folded, usage)
         for texts in alike.values():
-            yield from _by_legal_form(texts, folded)
+            yield from _by_legal_form(texts, folded, counts)
 
 
 def _mend(alike: dict[str, list[str]], folded: Mapping[str, Folded], usage: Counter[str]) -> None:
@@ -74,16 +76,29 @@ def _is_slip(word: str, right: str) -> bool:
     return len(changed) == 2 or (len(right) >= _LONG and not changed[0] <= _VOWELS)
 
 
-def _by_legal_form(texts: list[str], folded: Mapping[str, Folded]) -> Iterator[list[str]]:
-    """`Acme` is `Acme Inc`, unless there is an `Acme GmbH` too. Those two are different firms."""
-    kinds = {frozenset(folded[text].forms) for text in texts}
-    fullest = [kind for kind in kinds if not any(kind < other for other in kinds)]
+def _by_legal_form(
+    texts: list[str], folded: Mapping[str, Folded], counts: Mapping[str, int]
+) -> Iterator[list[str]]:
+    """`Acme Inc` and `Acme GmbH` are two firms. `Acme` is one of them only if the other is rare."""
+    rows: Counter[frozenset[str]] = Counter()
+    for text in texts:
+        rows[frozenset(folded[text].forms)] += counts[text]
+    fullest = [
+        kind for kind in rows if not any(kind != other and _fits(kind, other) for other in rows)
+    ]
     groups = defaultdict(list)
     for text in texts:
         kind = frozenset(folded[text].forms)
-        fitting = [full for full in fullest if kind <= full]
-        groups[fitting[0] if len(fitting) == 1 else kind].append(text)
+        best, *rivals = sorted(
+            (full for full in fullest if _fits(kind, full)), key=lambda k: -rows[k]
+        )
+        sure = not rivals or rows[best] >= _RATIO * max(sum(map(rows.__getitem__, rivals)), 1)
+        groups[best if sure else kind].append(text)
     yield from groups.values()
+
+
+def _fits(kind: frozenset[str], fuller: frozenset[str]) -> bool:
+    return kind <= fuller and _ALSO_WORDS.isdisjoint(fuller - kind)
 
 
 def doubt(variant: Folded, suggestion: Folded) -> str:

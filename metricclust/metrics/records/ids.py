@@ -47,8 +47,8 @@ def holds_ids(name: str, tally: Counter[Any], n_records: int) -> bool:
     values = [value for value in tally if value is not None]
     if len(values) < max(0.95 * n_records, 2):
         return False
-    if has_id_name(name):
-        return True
+    if has_id_name(name):  # Rows may be weighted, but a few values that repeat are labels.
+        return len(values) >= min(tally.total() / 2, 50)
     if len(values) < max(0.95 * tally.total(), _TELLING):
         return False
     # Labels that never repeat would only add the same to every distance.

@@ -23,12 +23,8 @@ def span(tally: Counter[Any]) -> float:
         tail = max(int(_TAIL * ends[-1]), 1) if ends[-1] > 2 else 0
         low, high = values[ends.searchsorted([tail, ends[-1] - tail - 1], "right")]
         if low < high:
-            reach = (high - low) * (1 + 20 / ends[-1])  # Few rows show less of the bulk.
+            reach = (high - low) * (1 + 2000 / ends[-1] ** 2)  # Few rows show less of the bulk.
             values = values[(values >= low - reach) & (values <= high + reach)]
             break
-    else:
-        if len(values) == 3:  # Two usual values and an extreme one have no bulk between them.
-            gaps = np.diff(values)
-            values = values if gaps.max() < 100 * gaps.min() else values[gaps.argmin() :][:2]
     found = float(values[-1] - values[0])
     return found if found > 1 / cells.LARGEST else 0.0

@@ -29,9 +29,11 @@ def grams(text: str) -> set[str]:
 
 
 def weight(gram: str, frequencies: Frequencies) -> int:
-    """The square of its inverse document frequency, in sixteenths."""
+    """The square of its smoothed inverse document frequency, in sixteenths."""
     total, counts = frequencies
-    return round(16 * math.log1p(max(total, 1) / counts.get(gram, 1)) ** 2)
+    # In a handful of texts, it means little that only one has a gram.
+    doubt = 4 / max(total, 4)
+    return round(16 * math.log1p((total + doubt) / (counts.get(gram, 1) + doubt)) ** 2)
 
 
 def cosine(a: str, b: str, frequencies: Frequencies) -> float:

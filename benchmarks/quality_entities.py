@@ -1,0 +1,76 @@
+"""How well `entity` finds the rows that are one thing, and what a million of them cost.
+
+METRICCLUST_DATA=... METRICCLUST_PEERS=peers/bin/python python -m benchmarks.quality_entities
+
+METRICCLUST_PEERS is a Python that has splink and string_grouper. Without it, their table is left
+as it is. The tables are in docs/entities.md.
+"""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import metricclust as mc
+from benchmarks import pages
+from benchmarks.measure import command, isolated, pairwise
+from datasets import people, public
+
+SETS = ("chicago_sites", "febrl3", "restaurants", "cora")
+
+
+def peer(python: str, name: str, path: Path) -> list[Any]:
+    script = Path(__file__).with_name("entity_peers.py")
+    done = subprocess.run([python, script, name, path], capture_output=True, check=True)
+    return json.loads(done.stdout)
+
+
+def quality(python: str) -> str:
+    rows = []
+    for name in SETS:
+        path, truth = public.path(name), [row["entity"] for row in public.table(name)]
+        ours = mc.cluster(mc.read(path, ignore="entity"), "entity").labels
+        theirs = [pairwise(truth, peer(python, n, path))[2] for n in ("splink", "string_grouper")]
+        scores = *pairwise(truth, ours), *theirs
+        rows.append([name, f"{len(truth):,}", *(f"{score:.3f}" for score in scores)])
+    header = ["set", "rows", "precision", "recall", "F1", "Splink's F1", "string_grouper's F1"]
+    return pages.table(header, rows)
+
+
+def write_people(path: Path, n_rows: int) -> None:
+    rows, truth = people.generate(n_rows)
+    with open(path, "w", newline="") as file:
+        csv.writer(file).writerows([people.COLUMNS, *rows])
+    path.with_suffix(".json").write_text(json.dumps(truth))
+
+
+def score(path: Path, output: Path) -> float:
+    with open(output, newline="") as file:
+        labels = [row["cluster"] for row in csv.DictReader(file)]
+    return pairwise(json.loads(path.with_suffix(".json").read_text()), labels)[2]
+
+
+def scaling(sizes: Sequence[int] = (10_000, 100_000, 1_000_000)) -> str:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        path, output = Path(folder, "people.csv"), Path(folder, "out.csv")
+        for n_rows in (1000, *sizes):  # The first run compiles.
+            isolated(write_people, path, n_rows)
+            seconds, peak = command("cluster", path, "--metric", "entity", "--output", output)
+            f1, _ = isolated(score, path, output)
+            rows.append([f"{n_rows:,}", f"{seconds:.1f}", f"{peak:.2f}", f"{f1:.4f}"])
+    table = pages.table(["rows", "seconds", "peak GB", "F1"], rows[1:], texts=0)
+    return f"{table}\n\nMeasured on {pages.machine()}."
+
+
+if __name__ == "__main__":
+    pages.write("entities.md", "scaling", scaling())  # First, while this process is small.
+    if python := os.environ.get("METRICCLUST_PEERS"):
+        pages.write("entities.md", "quality", quality(python))
+    else:
+        print("METRICCLUST_PEERS is not set, so the table of quality stays.", file=sys.stderr)
