@@ -44,7 +44,7 @@ class Explanation(dict[str, float]):
         rows = [["column", "first", "second", "cells are", "bits"]]
         for name, (a, b, likeness, bits) in self._columns.items():
             shown = [safe(clip(as_text(cell), _WIDEST_CELL)) for cell in (name, a, b)]
-            rows.append([*shown, likeness, f"{bits:+.1f}"])
+            rows.append([*shown, safe(likeness), f"{bits:+.1f}"])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [
             "  ".join([*map(str.ljust, row[:-1], widths), row[-1].rjust(widths[-1])])

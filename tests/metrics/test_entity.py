@@ -11,6 +11,7 @@ from datasets import people
 from metricclust.metrics import Entity
 from metricclust.metrics.entity import blocking
 from metricclust.metrics.entity.cells import folded
+from tests.examples import variants
 
 COLUMNS = ["name", "email", "phone", "city"]
 FEW = [
@@ -55,6 +56,25 @@ def test_the_people_of_a_household_stay_apart():
     assert pairwise(truth, mc.cluster(frame, "entity").labels)[0] > 0.98
     alone = frame[~pd.Series(truth).duplicated()]
     assert mc.cluster(alone, "entity").n_clusters == len(alone)
+
+
+def test_a_given_name_tells_people_apart_where_nothing_else_could():
+    frame, truth = customers(400, households=0.5)
+    result = mc.cluster(frame.drop(columns=["born", "email"]), "entity")
+    assert min(pairwise(truth, result.labels)) > 0.8
+
+
+def test_people_who_have_moved_are_found(resolved):
+    frame, truth, _ = resolved
+    moved, home = frame.copy(), ["street", "town", "postcode", "phone"]
+    moved.loc[::7, home] = customers(500, seed=1)[0].loc[::7, home]
+    assert min(pairwise(truth, mc.cluster(moved, "entity").labels)) > 0.9
+
+
+def test_a_long_column_of_remarks_hides_no_match(resolved):
+    frame, truth, _ = resolved
+    remarks = variants(len(frame), stems=2000, length=(150, 200), alphabet="abcdefghijklmnop ")
+    assert min(pairwise(truth, mc.cluster(frame.assign(remark=remarks), "entity").labels)) > 0.97
 
 
 def test_the_order_of_the_rows_changes_nothing(resolved):
@@ -149,7 +169,7 @@ def test_the_evidence_adds_up_to_the_distance():
     assert list(found) == COLUMNS and found["email"] > 0 == found["city"]
     assert "one edit apart" in repr(found)
     apart = result.explain(0, 5)
-    assert apart["name"] < 0
+    assert apart["email"] < 0 and "different, counted with email" in repr(apart)
     assert apart.distance == pytest.approx(1 / (1 + 2 ** (apart.prior + sum(apart.values()))))
     with pytest.raises(mc.InputError, match="no row 6"):
         result.explain(0, 6)

@@ -15,7 +15,7 @@ from metricclust._core.jit import helper, kernel
 from metricclust.metrics.entity.levels import Table
 
 #: About so many pairs are compared: a number for any table, and more for each row.
-_PAIRS, _PAIRS_PER_ROW = 2_000_000, 20
+_PAIRS, _PAIRS_PER_ROW = 500_000, 20
 #: Only the most varied columns make blocks of cells.
 _MOST_COLUMNS = 10
 _ANY = 2**62

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from metricclust.metrics.entity.cells import spelled
 from metricclust.metrics.records.ids import are_serial, has_id_name
 
-_GIVEN_NAME = re.compile(r"first|given|fore.?name|^f.?name|vorname|pr[eé]nom|voornaam")
+_GIVEN_NAME = re.compile(r"first.?n|^first$|given|fore.?name|^f.?name|vorname|pr[eé]nom|voornaam")
 _NAME = re.compile(r"name|nom|naam")
+_PERSONAL = re.compile(r"birth|born|dob|geb|naiss|mail|ssn|passport")
 _SAMPLED_ROWS = 500
 
 
@@ -35,16 +36,22 @@ def _are_counters(cells: Sequence[str]) -> bool:
     )
 
 
-def naming(columns: Sequence[str], lengths: Sequence[float]) -> list[int]:
-    """The columns that name a thing, the most personal first; by default, the first column.
+class Naming(NamedTuple):
+    #: The columns that name a thing, the most personal first.
+    columns: list[int]
+    #: The first is a given name, and all other columns could be shared by a household.
+    decisive: bool
 
-    A title names a work, but a short one, by its mean length, is a form of address.
-    """
+
+def naming(columns: Sequence[str], lengths: Sequence[float]) -> Naming:
+    """By the headers, or else the first column. A title names a work, unless its mean length
+    shows that it is a form of address."""
     headers = [column.lower() for column in columns]
-    found = [at for at, header in enumerate(headers) if _GIVEN_NAME.search(header)]
-    found += [at for at, header in enumerate(headers) if "title" in header and lengths[at] > 25]
-    found += [at for at, header in enumerate(headers) if _NAME.search(header)]
-    return found or [0]
+    given = [at for at, header in enumerate(headers) if _GIVEN_NAME.search(header)]
+    titles = [at for at, header in enumerate(headers) if "title" in header and lengths[at] > 25]
+    names = [at for at, header in enumerate(headers) if _NAME.search(header)]
+    personal = any(_PERSONAL.search(column.lower()) or has_id_name(column) for column in columns)
+    return Naming([*given, *titles, *names] or [0], bool(given) and not personal)
 
 
 def contained(rows: Sequence[Sequence[str]], width: int) -> list[tuple[int, int]]:

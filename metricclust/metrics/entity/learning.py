@@ -5,14 +5,24 @@ log(its share among the matches / its share among the other pairs). That gives b
 which the weights are learned once more.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from metricclust.metrics.entity import blocking
-from metricclust.metrics.entity.levels import ALIKE, CLOSE, EQUAL, MISSING, Table, compare
+from metricclust.metrics.entity.columns import Naming
+from metricclust.metrics.entity.levels import (
+    ALIKE,
+    CLOSE,
+    EQUAL,
+    MISSING,
+    PARTLY,
+    Table,
+    compare,
+    cosines,
+)
 from metricclust.metrics.entity.weights import Weights, against_relatives, bits, evidence, total
 from metricclust.metrics.entity.weights import ceilings as ceilings_of
 
@@ -43,12 +53,14 @@ def learn(
     table: Table,
     blocks: blocking.Blocks,
     allowed: Callable[[np.ndarray, np.ndarray], np.ndarray],
-    names: Sequence[int],
+    names: Naming,
     contained: list[tuple[int, int]],
 ) -> Weights:
-    """`allowed` tells the pairs that no rule keeps apart. `names` are the columns that name the
-    thing, the most personal first. `contained` pairs a column with one whose words it repeats."""
-    sample, (whole, where_both) = _sample(table, blocks)
+    """`allowed` tells the pairs that no rule keeps apart. `contained` pairs a column with one whose
+    words it repeats."""
+    sample = _sample(table, blocks)
+    relevant = np.union1d(_relevant(table, sample), names.columns)
+    whole, where_both = cosines(table, sample.left, sample.right, relevant)
     free = allowed(sample.left, sample.right)
     near = free & (whole >= _NEAR)
     relatives = _relatives(sample.levels[:, near], _shares(sample, near, 1)[near], names)
@@ -64,8 +76,10 @@ def learn(
     most = lower_ceilings(table, ceilings(weights, table), sample.left, sample.right)
     matches = free & (total(weights, sample.levels, most) > 0)
     weights = _estimate(table, sample, matches)
-    levels = sample.levels[:, ~matches]
-    implied = _implied(table, levels, evidence(weights, levels, most[:, ~matches]))
+    # A pair with one name may be a match that was missed, such as someone who has moved.
+    others = ~matches & (sample.levels[names.columns[0]] <= ALIKE)
+    levels = sample.levels[:, others]
+    implied = _implied(table, levels, evidence(weights, levels, most[:, others]))
     weights["implied"] = sorted({*contained, *(p for p in implied if p[::-1] not in contained)})
     weights["relatives"] = relatives
     return weights
@@ -86,14 +100,14 @@ def lower_ceilings(
     return np.minimum(by_value[table.codes[left]], by_value[table.codes[right]]).T
 
 
-def _sample(table: Table, blocks: blocking.Blocks) -> tuple[_Sample, np.ndarray]:
+def _sample(table: Table, blocks: blocking.Blocks) -> _Sample:
     n, random = len(table.codes), np.random.RandomState(0)  # Its stream never changes.
     everyone = np.arange(n, dtype=np.int32)
     rows = random.permutation(everyone)[:_SAMPLED_ROWS]
     index = blocking.postings(blocks, everyone)
     left, right = blocking.candidates(blocks, rows, np.full(len(rows), -1), everyone, *index)
     left, right = left[left != right], right[left != right]
-    levels, cosines = compare(table, left, right)
+    levels = compare(table, left, right)
 
     few = n * n <= _RANDOM_PAIRS
     drawn = np.arange(n * n) if few else random.randint(n * n, size=_RANDOM_PAIRS, dtype=np.int64)
@@ -101,9 +115,25 @@ def _sample(table: Table, blocks: blocking.Blocks) -> tuple[_Sample, np.ndarray]
     apart = (a != b) & ~blocking.shared(blocks, a, b)
     each = n * n / 2 / len(drawn)
     # A level that the sample never showed may still be there.
-    distant = _histograms(compare(table, a[apart], b[apart])[0]) * each + max(each / 2, 1)
+    distant = _histograms(compare(table, a[apart], b[apart])) * each + max(each / 2, 1)
     distant[:, 0] += _UNSEEN_ROWS * (n + _UNSEEN_ROWS / 2)
-    return _Sample(left, right, levels, n / len(rows) / 2, distant), cosines
+    return _Sample(left, right, levels, n / len(rows) / 2, distant)
+
+
+def _relevant(table: Table, sample: _Sample) -> np.ndarray:
+    """The columns, without any that hardly ever agrees where the others agree beyond chance.
+
+    A long column of remarks would otherwise hide the first matches.
+    """
+    blank = _estimate(table, sample, np.zeros(len(sample.left), bool))
+    most = lower_ceilings(table, ceilings(blank, table), sample.left, sample.right)
+    found = np.maximum(evidence(blank, sample.levels, most), 0)
+    totals, kept = blank["prior"] + found.sum(axis=0), []
+    for at, levels in enumerate(sample.levels):
+        shares = _shares(sample, (totals > found[at]) & (levels < MISSING), 2)
+        if shares[levels >= PARTLY].sum() + 1 >= 0.2 * shares.sum():
+            kept.append(at)
+    return np.array(kept, np.int64)
 
 
 def _histograms(levels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -125,6 +155,7 @@ def _estimate(table: Table, sample: _Sample, matches: np.ndarray) -> Weights:
     shares = _shares(sample, matches, 2)[matches]
     among_matches = _normal(_histograms(levels, shares) + _USUAL_WEIGHT * _USUAL)
     others = _histograms(sample.levels[:, ~matches]) * sample.scale + sample.distant
+    among_matches[:, 0] = np.maximum(among_matches[:, 0], _USUAL[0])  # Any cell may be wrong.
     by_level = bits(among_matches / _normal(others))[:, :EQUAL]
     by_level[:, 0] = np.minimum(by_level[:, 0], 0)
     by_level[:, : CLOSE + 1] = np.maximum.accumulate(by_level[:, : CLOSE + 1], axis=1)
@@ -158,25 +189,24 @@ def _implied(table: Table, levels: np.ndarray, found: np.ndarray) -> list[tuple[
     totals, implied = found.sum(axis=0), []
     for first, second in permutations(range(len(levels)), 2):
         pairs = agreeing[first]
-        # The other columns must speak against the pair, or it may be a match that was missed.
-        rest = totals[pairs] - found[first, pairs] - found[second, pairs]
+        rest = totals[pairs] - found[first, pairs] - found[second, pairs]  # It must speak against.
         seen = levels[second, pairs[rest < 0]]
         seen = seen[seen < MISSING]
         coarser = by_chance[first] < by_chance[second]
-        if coarser and len(seen) >= 2 * _FEWEST_PAIRS and (seen == EQUAL).mean() > 0.5:
+        if coarser and len(seen) >= _FEWEST_PAIRS and (seen == EQUAL).mean() > 0.5:
             implied.append((first, second))
     return implied
 
 
 def _relatives(
-    levels: np.ndarray, shares: np.ndarray, names: Sequence[int]
+    levels: np.ndarray, shares: np.ndarray, names: Naming
 ) -> tuple[int, dict[int, list[int]]] | None:
     """Part the near pairs into matches and pairs with another name, by expectation-maximisation.
 
     Errors strike one column or another. If a second column differs whenever the name does, as the
     date of birth in a household, then those pairs are no errors but different things.
     """
-    related = (levels[names[0]] <= ALIKE) * 0.9
+    related = (levels[names.columns[0]] <= ALIKE) * 0.9
     for _ in range(12):
         same = _normal(_histograms(levels, shares * (1 - related)) + _USUAL_WEIGHT * _USUAL)
         other = _normal(_histograms(levels, shares * related) + 0.02)
@@ -186,6 +216,7 @@ def _relatives(
         related = 1 / (1 + np.exp(np.minimum(odds, 50)))
     agree, agree_too = same[:, CLOSE:].sum(axis=1), other[:, CLOSE:].sum(axis=1)
     telling = np.flatnonzero((agree > 0.6) & (agree_too < 0.2)).tolist()
-    if names[0] not in telling or set(telling) <= set(names):
+    shown = names.decisive or not set(telling) <= set(names.columns)
+    if names.columns[0] not in telling or not shown or np.count_nonzero(agree_too > 0.6) < 2:
         return None
     return int(bits(prior)), {at: bits(same[at] / other[at]).tolist() for at in telling}

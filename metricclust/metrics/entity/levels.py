@@ -22,7 +22,7 @@ NAMES = (
     "equal",
     "missing",
 )
-ALIKE, CLOSE, ONE_EDIT, EQUAL, MISSING = range(3, 8)
+PARTLY, ALIKE, CLOSE, ONE_EDIT, EQUAL, MISSING = range(2, 8)
 #: In a shorter value, one edit leaves too little.
 _SHORTEST = 4
 
@@ -99,7 +99,7 @@ def _one_edit(table: Table, a: int, b: int) -> bool:
 
 
 @helper
-def packed_level(table: Table, a: int, b: int) -> int:
+def _level(table: Table, a: int, b: int) -> int:
     if a < 0 or b < 0:
         return MISSING
     if a == b:
@@ -111,22 +111,29 @@ def packed_level(table: Table, a: int, b: int) -> int:
 
 
 @kernel
-def compare(table: Table, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each column, the level of each pair. Also two cosines between the whole rows: over all
-    their cells, and over the columns that both have."""
-    width, totals = table.codes.shape[1], table.sets.totals
-    levels, cosines = np.empty((width, len(left)), np.int8), np.zeros((2, len(left)))
+def compare(table: Table, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each column, the level of each pair of rows."""
+    levels = np.empty((table.codes.shape[1], len(left)), np.int8)
+    for at in range(len(levels)):
+        for k in range(len(left)):
+            levels[at, k] = _level(table, table.codes[left[k], at], table.codes[right[k], at])
+    return levels
+
+
+@kernel
+def cosines(table: Table, left: np.ndarray, right: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Two for each pair of rows: over all these columns, and over those of them that both have."""
+    totals, found = table.sets.totals, np.zeros((2, len(left)))
     for k in range(len(left)):
         shared = all_a = all_b = both_a = both_b = 0.0
-        for at in range(width):
+        for at in columns:
             a, b = table.codes[left[k], at], table.codes[right[k], at]
-            levels[at, k] = packed_level(table, a, b)
             all_a += totals[a] if a >= 0 else 0
             all_b += totals[b] if b >= 0 else 0
             if a >= 0 and b >= 0:
                 shared += grams.shared_weight(table.sets, a, b)
                 both_a, both_b = both_a + totals[a], both_b + totals[b]
         if shared:
-            cosines[0, k] = shared / np.sqrt(all_a * all_b)
-            cosines[1, k] = shared / np.sqrt(both_a * both_b)
-    return levels, cosines
+            found[0, k] = shared / np.sqrt(all_a * all_b)
+            found[1, k] = shared / np.sqrt(both_a * both_b)
+    return found

@@ -254,9 +254,15 @@ class Entity(Metric):
             remark = "The rows share nothing that is rare, so they are not compared."
         elif weights.against_relatives(self.weights, found)[0] < min(0, prior + bits.sum()):
             remark = "The rows differ as related things do, such as the people of a household."
+        likeness = [levels.NAMES[level] for level in found[:, 0]]
+        alone = weights.evidence({**self.weights, "implied": []}, found, most)[:, 0]
+        for first, second in self.weights["implied"]:
+            if alone[first] * alone[second] > 0:
+                with_it = f"counted with {self.compared[first]}"
+                likeness[second] = f"{levels.NAMES[found[second, 0]]}, {with_it}"
         by_column = {
-            name: (by_name[name][0], by_name[name][1], levels.NAMES[level], weight)
-            for name, level, weight in zip(self.compared, found[:, 0], bits.tolist(), strict=True)
+            name: (by_name[name][0], by_name[name][1], words, weight)
+            for name, words, weight in zip(self.compared, likeness, bits.tolist(), strict=True)
         }
         return Evidence(by_column, prior, self.distance(*keys), remark)
 

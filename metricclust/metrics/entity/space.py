@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from metricclust._core.jit import kernel
 from metricclust.metrics.entity import blocking, learning, weights
-from metricclust.metrics.entity.levels import Table, packed_level
+from metricclust.metrics.entity.levels import Table, compare
 from metricclust.metrics.protocol import Found, Metric, Search, Space
 
 _ROWS_PER_TASK = 2048
@@ -58,7 +57,7 @@ class EntitySpace(Space):
     def _weighed(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         most = learning.lower_ceilings(self.table, self.ceilings, left, right)
         return weights.distances(
-            weights.total(self.weights, _levels(self.table, left, right), most)
+            weights.total(self.weights, compare(self.table, left, right), most)
         )
 
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
@@ -91,12 +90,3 @@ class _BlockSearch:
         found = self.space.pairs(left, right)
         close = found <= self.radius
         return Found(left[close], right[close], found[close], len(found))
-
-
-@kernel
-def _levels(table: Table, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    levels = np.empty((table.codes.shape[1], len(left)), np.int8)
-    for at in range(len(levels)):
-        for k in range(len(left)):
-            levels[at, k] = packed_level(table, table.codes[left[k], at], table.codes[right[k], at])
-    return levels

@@ -53,8 +53,10 @@ def evidence(weights: Weights, levels: np.ndarray, most: np.ndarray) -> np.ndarr
         found[at] = np.minimum(table[levels[at]], most[at])
     alone = found.copy()
     for first, second in weights["implied"]:
-        rest = np.maximum(alone[second] - np.maximum(alone[first], 0), 0)
-        found[second] = np.minimum(found[second], rest)
+        # Where both point the same way, the second adds only what it says beyond the first.
+        repeated = np.clip(alone[first], np.minimum(alone[second], 0), np.maximum(alone[second], 0))
+        rest = alone[second] - repeated
+        found[second] = np.where(abs(rest) < abs(found[second]), rest, found[second])
     return found
 
 
