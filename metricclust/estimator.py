@@ -99,7 +99,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         if len(getattr(X, "shape", ())) == 2:
             validate_data(self, X, reset=reset, skip_check_array=True)
         items = as_items(X)
-        unwrap = _is_text_column(X) and resolve(metric).takes not in ("record", "fields")
+        unwrap = _is_text_column(X) and resolve(metric).takes not in ("record", "row")
         return [row[0] for row in items] if unwrap else items
 
     def _keep(self, result: Clustering, items: list[Any]) -> "LeaderAverageLink":

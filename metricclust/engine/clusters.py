@@ -132,7 +132,7 @@ class Clusters:
         patterns = [pattern_of(keys[a:b], counts[a:b]) for a, b in pairwise(bounds.tolist())]
         lacking = wanted[[pattern is None for pattern in patterns]]
         stand_ins = iter(self.representatives_of(lacking) if len(lacking) else ())
-        spell = as_text if self.metric.takes == "fields" else str
+        spell = as_text if self.metric.takes == "row" else str
         return [spell(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
 
     def traits_of(self, id: int) -> list[str]:

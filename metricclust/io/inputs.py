@@ -208,7 +208,7 @@ def _reading(files: Files, metric: Metric, known: Schema, watchlist: bool) -> Re
             raise InputError(f"{problem}; leave {argument('record_start')} out")
     if known.headless and options["header_row"] is None:
         options["header_row"] = 0
-    typed = metric.takes in ("record", "fields", "vector")
+    typed = metric.takes in ("record", "row", "vector")
     typed = typed or survey.needs_its_columns(known, metric.takes)
     spare = (*metric.left_out, *(name for name in metric.needs if label(name) == FILE))
     beside = [*options["show"], *filter(None, [options["time_column"]])]

@@ -90,8 +90,7 @@ class MappingFile:
                 found.automatic |= {} if declined else {name: found[name]}
         # Items are known by their cleaned spelling.
         for variant, canonical in found.edited().items():
-            found.setdefault(clean(variant), canonical)
-        found.pop("", None)
+            found.setdefault(clean(variant) or variant, canonical)
         return found
 
     def write(self, mapping: Spellings) -> None:

@@ -75,7 +75,7 @@ def type_of(cells: Sequence[Any], takes: Kind) -> Type | None:
     """The type of a column of items' cells; None if they are all missing."""
     known = [cell for cell in cells if not is_missing(cell)]
     other = next((cell for cell in known if not isinstance(cell, str)), "")
-    if isinstance(other, Real) and takes != "fields":
+    if isinstance(other, Real) and takes != "row":
         return "boolean" if isinstance(other, bool) else "number"
     if takes == "record" and 2 * sum(bool(ISO.fullmatch(str(c))) for c in known) > len(known):
         return "date"

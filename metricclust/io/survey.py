@@ -29,7 +29,7 @@ _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal):?", 
 
 def needs_its_columns(known: Schema, takes: Kind) -> bool:
     """The model's items are rows, for which no other columns can stand in."""
-    return takes not in JOINED and len(known.columns) > (takes not in ("record", "fields"))
+    return takes not in JOINED and len(known.columns) > (takes not in ("record", "row"))
 
 
 def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: Pass) -> Selector:

@@ -29,7 +29,7 @@ Kind = Literal[
     "event",  # Text of one or more lines, as `Metric.events` groups them.
     "labels",  # A row of labels; of a lone column, a sequence.
     "record",  # A row in which numbers and dates have been recognised.
-    "fields",  # A row of texts, as they were typed.
+    "row",  # A row of texts, as they were typed.
     "vector",  # A row of numbers.
 ]
 

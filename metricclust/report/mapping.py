@@ -16,7 +16,7 @@ from metricclust.report.triage import Triage
 
 
 def check(metric: Metric, is_text: bool = True) -> None:
-    if metric.takes in ("event", "record", "fields", "vector") or not is_text:
+    if metric.takes in ("event", "record", "row", "vector") or not is_text:
         raise InputError(
             f"a mapping needs text, such as names; these items of {metric.name} are no spellings"
         )

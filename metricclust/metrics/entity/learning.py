@@ -34,7 +34,7 @@ _USUAL, _USUAL_WEIGHT = np.array([0.01, 0.01, 0.02, 0.04, 0.07, 0.1, 0.75]), 20
 #: A small table is judged as if it also had so many other rows, with a few matches among them.
 _UNSEEN_ROWS, _UNSEEN_MATCHES = 100, 10
 _LEAST_CHANCE, _LEAST_EQUAL = 0.1, 0.3
-_FEWEST_PAIRS = 10
+_FEWEST_PAIRS = 20
 
 
 class _Sample(NamedTuple):

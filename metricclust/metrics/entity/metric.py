@@ -45,7 +45,7 @@ class Entity(Metric):
     """
 
     name = "entity"
-    takes = "fields"
+    takes = "row"
     options = ENTITY
     views = ("entities",)
     default_height = 0.5

@@ -4,14 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 
 from metricclust.metrics.entity import blocking, learning, weights
 from metricclust.metrics.entity.levels import Table, compare
-from metricclust.metrics.protocol import Found, Metric, Search, Space
-
-_ROWS_PER_TASK = 2048
+from metricclust.metrics.protocol import Metric
+from metricclust.metrics.sets.search import IndexedSpace
 
 
 class Rules(NamedTuple):
@@ -26,8 +24,9 @@ class Rules(NamedTuple):
         return ~(broken & (a >= 0) & (b >= 0)).any(axis=1)
 
 
-class EntitySpace(Space):
-    batched = True
+class EntitySpace(IndexedSpace):
+    rows_per_task = 2048
+    per_task = 500_000
 
     def __init__(
         self,
@@ -42,7 +41,6 @@ class EntitySpace(Space):
         self.table, self.blocks, self.rules, self.weights = table, blocks, rules, learned
         self.ceilings = learning.ceilings(learned, table)
         self.bound = weights.NEVER if rules.codes.shape[1] > 1 else 1
-        self.per_task = 500_000
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         left, right = left.astype(np.int32), right.astype(np.int32)
@@ -60,33 +58,10 @@ class EntitySpace(Space):
             weights.total(self.weights, compare(self.table, left, right), most)
         )
 
-    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
-        if radius >= 1:
-            return None
-        among, rows = cols is None, rows.astype(np.int32)
-        cols = rows if cols is None else cols.astype(np.int32)
-        return _BlockSearch(self, radius, rows, cols, among, *blocking.postings(self.blocks, cols))
+    def index(self, cols: np.ndarray, radius: float) -> Any:
+        return blocking.postings(self.blocks, cols)
 
-
-@attrs.frozen(eq=False)
-class _BlockSearch:
-    space: EntitySpace
-    radius: float
-    rows: np.ndarray
-    cols: np.ndarray
-    among: bool
-    starts: np.ndarray
-    members: np.ndarray
-
-    @property
-    def tasks(self) -> range:
-        return range(-(-len(self.rows) // _ROWS_PER_TASK))
-
-    def __call__(self, task: int) -> Found:
-        mine = np.arange(task, len(self.rows), len(self.tasks))  # Strided, for even tasks.
-        after = mine if self.among else np.full(len(mine), -1)
-        index = self.cols, self.starts, self.members
-        left, right = blocking.candidates(self.space.blocks, self.rows[mine], after, *index)
-        found = self.space.pairs(left, right)
-        close = found <= self.radius
-        return Found(left[close], right[close], found[close], len(found))
+    def candidates(
+        self, rows: np.ndarray, after: np.ndarray, cols: np.ndarray, index: Any, radius: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return blocking.candidates(self.blocks, rows, after, cols, *index)

@@ -6,19 +6,18 @@ their cosine is at most the root of the product of the shares of weight that eac
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 
 from metricclust._core.jit import helper, kernel
 from metricclust.metrics.name.folding import Folded
-from metricclust.metrics.protocol import Found, Metric, Search, Space
+from metricclust.metrics.protocol import Metric
 from metricclust.metrics.sets import grams
+from metricclust.metrics.sets.search import IndexedSpace
 
 #: Names that are not equal once folded have at most this likeness.
 NEARLY = 0.99
-_ROWS_PER_TASK = 512
 
 
 class _Names(NamedTuple):
@@ -42,10 +41,7 @@ def _numbered(values: Iterable[Hashable]) -> np.ndarray:
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int32)
 
 
-class NameSpace(Space):
-    batched = True
-    bound = 1
-
+class NameSpace(IndexedSpace):
     def __init__(
         self, metric: Metric, keys: Sequence[str], names: list[Folded], learned: grams.Frequencies
     ) -> None:
@@ -58,45 +54,23 @@ class NameSpace(Space):
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         cols = cols.astype(np.int32)
-        return _block(self.names, rows.astype(np.int32), cols, self._index(cols, 0.0))
+        return _block(self.names, rows.astype(np.int32), cols, self.index(cols, 1.0))
 
-    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
-        if radius >= 1:
-            return None
-        among, rows = cols is None, rows.astype(np.int32)
-        cols = rows if cols is None else cols.astype(np.int32)
-        least = (1 - radius) ** 2 * (1 - 1e-5)  # With room for single precision.
-        return _GramSearch(self.names, radius, least, rows, cols, among, self._index(cols, least))
-
-    def _index(self, cols: np.ndarray, least: float) -> _Index:
-        ranks, places, shares = _entries(self.names.sets, cols, least)
-        order = np.lexsort((-shares, ranks)) if least else np.argsort(ranks)
+    def index(self, cols: np.ndarray, radius: float) -> _Index:
+        ranks, places, shares = _entries(self.names.sets, cols, _least(radius))
+        order = np.lexsort((-shares, ranks)) if radius < 1 else np.argsort(ranks)
         starts = np.searchsorted(ranks[order], np.arange(len(self.names.sets.weights) + 1))
         return _Index(starts, places[order], shares[order])
 
+    def candidates(
+        self, rows: np.ndarray, after: np.ndarray, cols: np.ndarray, index: Any, radius: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return _candidates(self.names.sets, rows, after, cols, index, _least(radius))
 
-@attrs.frozen(eq=False)
-class _GramSearch:
-    names: _Names
-    radius: float
-    least: float
-    rows: np.ndarray
-    cols: np.ndarray
-    among: bool
-    index: _Index
 
-    @property
-    def tasks(self) -> range:
-        return range(-(-len(self.rows) // _ROWS_PER_TASK))
-
-    def __call__(self, task: int) -> Found:
-        mine = np.arange(task, len(self.rows), len(self.tasks))  # Strided, for even tasks.
-        after = mine if self.among else np.full(len(mine), -1)
-        sets = self.names.sets
-        left, right = _candidates(sets, self.rows[mine], after, self.cols, self.index, self.least)
-        found = _pairs(self.names, left, right)
-        close = found <= self.radius
-        return Found(left[close], right[close], found[close], len(found))
+def _least(radius: float) -> float:
+    """The least product of the shares of a close pair, with room for single precision."""
+    return (1.0 - radius) ** 2 * (1 - 1e-5)
 
 
 @kernel

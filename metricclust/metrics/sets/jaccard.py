@@ -18,7 +18,8 @@ from metricclust._core.jit import helper, kernel, popcount
 from metricclust._core.keys import one_nan
 from metricclust.metrics.edit.sequences import code_points
 from metricclust.metrics.patterns import shared_parts
-from metricclust.metrics.protocol import Found, Metric, Search, Space
+from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.sets.search import IndexedSpace
 
 _BEFORE, _AFTER = "\x02\x02", "\x03\x03"
 
@@ -94,10 +95,7 @@ def _ids(keys: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
     return flat, np.repeat(np.arange(len(sets)), list(map(len, sets)))
 
 
-class SetSpace(Space):
-    batched = True
-    bound = 1
-
+class SetSpace(IndexedSpace):
     def __init__(self, metric: Metric, keys: Sequence[Any]) -> None:
         super().__init__(metric, keys)
         ids, owner = _ids(keys)
@@ -116,38 +114,13 @@ class SetSpace(Space):
         cols = cols.astype(np.int32)
         return _block(self.sets, rows.astype(np.int32), cols, *_postings(self.sets, cols, 1.0))
 
-    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
-        if radius >= 1:
-            return None
-        among, rows = cols is None, rows.astype(np.int32)
-        cols = rows if cols is None else cols.astype(np.int32)
-        return _PrefixSearch(
-            self.sets, radius, rows, cols, among, *_postings(self.sets, cols, radius)
-        )
+    def index(self, cols: np.ndarray, radius: float) -> Any:
+        return _postings(self.sets, cols, radius)
 
-
-@attrs.frozen(eq=False)
-class _PrefixSearch:
-    sets: _Sets
-    radius: float
-    rows: np.ndarray
-    cols: np.ndarray
-    among: bool
-    starts: np.ndarray
-    postings: np.ndarray
-
-    @property
-    def tasks(self) -> range:
-        return range(-(-len(self.rows) // 512))
-
-    def __call__(self, task: int) -> Found:
-        mine = np.arange(task, len(self.rows), len(self.tasks))  # Strided, for even tasks.
-        index = self.cols, self.starts, self.postings
-        after = mine if self.among else np.full(len(mine), -1)
-        left, right = _candidates(self.sets, self.rows[mine], after, *index, self.radius)
-        values = _pairs(self.sets, left, right)
-        close = values <= self.radius
-        return Found(left[close], right[close], values[close], len(values))
+    def candidates(
+        self, rows: np.ndarray, after: np.ndarray, cols: np.ndarray, index: Any, radius: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return _candidates(self.sets, rows, after, cols, index[0], index[1], radius)
 
 
 @helper
