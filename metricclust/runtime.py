@@ -91,7 +91,7 @@ class Runtime:
             held = Partitions.gather(items, weights, metric, self.client, self.progress)
             yield Rows(held.examples, held.counts, partitions=held)
         else:
-            listed = as_items(items)
+            listed = metric.told_apart(as_items(items), {})
             yield Rows(listed, weights_argument(weights, len(listed)))
 
     def input(self, files: Files, weights: Any, metric: Metric, known: Schema | None) -> Input:

@@ -96,7 +96,8 @@ def aligned(items: list[Any], columns: tuple[str, ...]) -> list[Any]:
     own = items[0].columns if items and isinstance(items[0], Row) else ()
     if own == columns or sorted(own) != sorted(columns):
         return items
-    return [row_type(columns)(map(item.__getitem__, columns)) for item in items]
+    row = row_type(columns)
+    return [row(map(it.__getitem__, columns)) if len(it) == len(own) else it for it in items]
 
 
 def lone_cell(item: Any) -> Any:

@@ -1,6 +1,20 @@
-"""A mapping of spellings as plain data, which both the views and the mapping's file use."""
+"""Spellings as plain data, which the metrics, the views and the mapping's file share."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
+
+
+def commonest_first(counts: Mapping[str, int]) -> list[str]:
+    """Spellings by falling count. On a tie, one in mixed case comes first."""
+    return sorted(counts, key=lambda text: (-counts[text], text.isupper() or text.islower(), text))
+
+
+def equal_but_for_case(counts: Mapping[str, int]) -> Iterable[list[str]]:
+    """Lists of spellings that differ only in case, spacing and a final full stop or comma."""
+    alike: dict[str, list[str]] = {}
+    for text in commonest_first(counts):
+        alike.setdefault(" ".join(text.casefold().split()).rstrip(".,"), []).append(text)
+    return alike.values()
 
 
 class Suggestion(NamedTuple):

@@ -3,6 +3,7 @@
 import copy
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, groupby
@@ -43,6 +44,7 @@ class Input:
         self.takes, self.known, self.progress = metric.takes, known or Schema(), progress
         #: The items have fields of their own, which may be shown like columns.
         self.has_fields = "fields" in metric.views
+        self._told_apart = metric.told_apart
         self.reading = _reading(files, metric, self.known, watchlist)
         if known and self.reading.record_start and not known.record_start:
             raise InputError(f"the model was made without {argument('record_start')}; leave it out")
@@ -109,10 +111,12 @@ class Input:
 
         `recall` may give the item of each row, which saves making it again.
         """
-        n_empty = 0
+        n_empty, seen = 0, defaultdict[str, dict[Any, int]](dict)
         for chunk in self._selected(doing):
             assert self.selector is not None
             batch = self.selector(chunk, recall(chunk) if recall else None)
+            if not recall:
+                batch = attrs.evolve(batch, items=self._told_apart(batch.items, seen[chunk.file]))
             self._latest = batch if self.live else None
             n_empty += batch.n_empty
             yield batch

@@ -18,6 +18,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, ItemError, MetricError, show
+from metricclust._core.spellings import equal_but_for_case
 from metricclust.metrics.options import Option
 
 #: The kind of item that a metric takes, and so what the rows of a file become.
@@ -154,6 +155,11 @@ class Metric:
         """Columns that it has learned to leave out, so that new rows may lack them."""
         return ()
 
+    def told_apart(self, items: list[Any], seen: dict[Any, int]) -> list[Any]:
+        """The items, with a mark on each copy that must not count as its original. `seen` is the
+        metric's own, and lasts for one collection or one file."""
+        return items
+
     def notes(self) -> list[str]:
         """What a reader of the summary should know about what it learned."""
         return []
@@ -161,11 +167,7 @@ class Metric:
     def same_spellings(self, clusters: Sequence[Mapping[str, int]]) -> Iterator[list[str]]:
         """For a mapping: part each cluster's texts, which come with their counts, into lists that
         are surely one thing, each with the spelling to keep first."""
-        for counts in clusters:
-            alike: dict[str, list[str]] = {}
-            for text in commonest_first(counts):
-                alike.setdefault(" ".join(text.casefold().split()).rstrip(".,"), []).append(text)
-            yield from alike.values()
+        return (group for counts in clusters for group in equal_but_for_case(counts))
 
     def doubt(self, variant: str, suggestion: str) -> str:
         """For a mapping: why it is not sure that these two are one thing."""
@@ -239,11 +241,6 @@ class Metric:
     def message(self, text: str) -> str:
         """An item or a pattern, without the header that it opens with."""
         return text
-
-
-def commonest_first(counts: Mapping[str, int]) -> list[str]:
-    """Spellings by falling count. On a tie, one in mixed case comes first."""
-    return sorted(counts, key=lambda text: (-counts[text], text.isupper() or text.islower(), text))
 
 
 def require_view(metric: Metric, view: str, purpose: str) -> None:

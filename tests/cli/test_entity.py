@@ -27,10 +27,14 @@ def test_two_files_are_linked_one_to_one(run, write):
     assert run("predict m c.csv").column("cluster")[0] in (linked[0], linked[2])
 
 
-def test_copies_of_a_row_are_named_as_an_exception_to_distinct(run, write):
+def test_exact_copies_stay_apart_under_distinct(run, write):
     write("a.csv", OURS)
-    assert "Exact copies" in run("cluster a.csv -m entity --ignore id --distinct file").out
-    assert "Exact copies" not in run("cluster a.csv -m entity --distinct file").out
+    write("b.csv", THEIRS)
+    command = "cluster a.csv b.csv -m entity --ignore id --distinct file --clusters g.csv --save m"
+    done = run(command, "-o", "-")
+    assert len(set(zip(done.column("file"), done.column("cluster"), strict=True))) == 6
+    assert sorted(done.column("size")[0:3:2]) == ["1", "2"]
+    assert run("predict m a.csv b.csv").column("cluster") == done.column("cluster")
 
 
 def test_a_rules_column_is_read_whichever_are_compared(run, write):

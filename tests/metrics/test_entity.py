@@ -96,9 +96,9 @@ def test_placeholders(cell):
 
 
 def test_values_that_only_look_like_placeholders():
-    cells = [0, 111, 1000, 60628.0, "-5", "1.5", "Li Na", "ada@example.com"]
+    cells = [0, 111, 1000, 60628.0, "7.0", "-5", "1.5", "Li Na", "ada@example.com"]
     assert list(map(folded, cells)) == [
-        "0", "111", "1000", "60628", "-5", "1.5", "li na", "ada example com",
+        "0", "111", "1000", "60628", "7", "-5", "1.5", "li na", "ada example com",
     ]  # fmt: skip
 
 
@@ -137,6 +137,16 @@ def test_rules_hold_for_whole_clusters(resolved):
         held = Counter(pair for pair in zip(result.labels, sides, strict=True) if pd.notna(pair[1]))
         assert max((Counter(label for label, _ in held) if most else held).values()) == 1
         assert result.n_clusters < 0.8 * len(frame)
+
+
+@pytest.mark.parametrize("as_row", [tuple, lambda row: dict(zip("01234", row, strict=True))])
+def test_copies_are_linked_one_to_one(as_row, tmp_path):
+    rows = [as_row((*row, side)) for row in FEW[::2] for side in "aaabb"]
+    result = mc.cluster(rows, Entity(distinct="4"))
+    assert result.sizes.tolist() == [2] * 6 + [1] * 3 and len(result.golden()["size"]) == 9
+    result.save(tmp_path / "m")
+    assert mc.load(tmp_path / "m").predict(rows).tolist() == result.labels.tolist()
+    assert "Weighted rows" in mc.cluster(rows, Entity(distinct="4"), weights=[2] * 15).summary()
 
 
 def test_rules_are_checked():

@@ -22,8 +22,9 @@ _NUMBER = re.compile(r"-?\d+\.\d+|-\d+|[1-9]0{3,}")
 
 
 def spelled(cell: Any) -> str:
-    """A frame holds whole numbers as floats where some are missing."""
-    return as_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    """A frame with gaps holds whole numbers as floats, and writes them to files as such."""
+    text = as_text(cell).strip()
+    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
 
 
 def folded(cell: Any) -> str:

@@ -7,7 +7,7 @@ that is mostly empty. It keeps rows apart that are equal once folded, yet need n
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -17,6 +17,7 @@ import numpy as np
 
 from metricclust._core.columns import resolve
 from metricclust._core.errors import InputError
+from metricclust._core.items import Fields, row_type
 from metricclust._core.wording import argument
 from metricclust.metrics.entity import blocking, columns, learning, levels, weights
 from metricclust.metrics.entity.cells import folded, for_rule, spelled
@@ -30,6 +31,8 @@ from metricclust.metrics.sets import grams
 Key = tuple[str, ...]
 
 _MOST_COLUMNS = 100
+#: Under the rule `distinct`, the second and later copies of a row have their number in this column.
+_COPY = "(copy)"
 
 
 def _learned(default: Any) -> Any:
@@ -60,7 +63,7 @@ class Entity(Metric):
     frequencies: tuple[grams.Frequencies, ...] = _learned(())
     counts: tuple[dict[str, int], ...] = _learned(())
     n_rows: int = _learned(0)
-    #: Learned: whether the rule `distinct` met rows that nothing tells apart.
+    #: Learned: whether the rule `distinct` met rows that count as one item.
     had_copies: bool = _learned(False)
     #: Learned: which blocks are too common.
     limits: tuple[blocking.Limit, ...] = _learned(())
@@ -73,7 +76,21 @@ class Entity(Metric):
 
     @property
     def left_out(self) -> tuple[str, ...]:
-        return self.row_ids
+        return (*self.row_ids, _COPY)
+
+    def told_apart(self, items: list[Any], seen: dict[Any, int]) -> list[Any]:
+        if not self.distinct:
+            return items
+        marked = list(items)
+        for at, (header, values) in enumerate(self.fold(items)):
+            header = header or self.columns or cells.numbered(len(values))
+            row = Fields(zip(header, values, strict=False))
+            seen[row] = number = seen.get(row, 0) + 1
+            if number > 1:
+                row = Fields(row | {_COPY: number})
+                named = isinstance(items[at], Mapping)
+                marked[at] = row if named else row_type(tuple(row))(row.values())
+        return marked
 
     def __call__(self, a: Any, b: Any) -> float:
         return Metric.__call__(self.fit(self.fold([a, b]), np.ones(2, np.int64)), a, b)
@@ -113,7 +130,7 @@ class Entity(Metric):
         )
 
     def _with_columns(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Entity:
-        found = cells.learn_columns(forms, counts)
+        found = tuple(name for name in cells.learn_columns(forms, counts) if name != _COPY)
         if len(found) > _MOST_COLUMNS:
             advice = f"pick those that tell rows apart with {argument('columns')}"
             raise InputError(f"entity takes at most {_MOST_COLUMNS} columns: {advice}")
@@ -123,6 +140,7 @@ class Entity(Metric):
             rules = f"{argument('same')} and {argument('distinct')}"
             raise InputError(f"{rules} both name {min(both)!r}, so no rows could merge")
         fitted = attrs.evolve(self, same=same, distinct=distinct, columns=found)
+        forms = [form for form in forms if _COPY not in form[0]] or forms
         by_name = fitted._aligned(forms)
         sources = list(zip(*(by_name[name] for name in distinct), strict=True)) or [()] * len(forms)
         free = [name for name in found if name not in distinct]
@@ -133,7 +151,8 @@ class Entity(Metric):
 
     def _aligned(self, forms: Sequence[cells.Form]) -> dict[str, list[Any]]:
         """The cells of each column. New rows may lack the ids."""
-        spare = {names: set(self.row_ids) - set(names) for names in {form[0] for form in forms}}
+        headers = {form[0] for form in forms}
+        spare = {it: set(self.row_ids).difference(it) | {_COPY}.intersection(it) for it in headers}
         spare[()] = set()
         rows = [
             cells.align(form, at, self.columns, spare[form[0]]) for at, form in enumerate(forms)
@@ -152,7 +171,8 @@ class Entity(Metric):
         if not (self.columns and forms):
             return self.fit(forms, np.ones(len(forms), np.int64)).prepare(forms) if forms else []
         by_name = self._aligned(forms)
-        typed = zip(*by_name.values(), strict=True)
+        copies = [values[it.index(_COPY)] if _COPY in it else None for it, values in forms]
+        typed = zip(*by_name.values(), copies, strict=True)
         return [
             (*row, "" if self._singles_out(row) else "\0".join(map(spelled, own)))
             for row, own in zip(self._folded(by_name), typed, strict=True)
@@ -225,7 +245,7 @@ class Entity(Metric):
             found.append(f"Left out as a row id: {', '.join(self.row_ids)}")
         if self.had_copies:
             rule = argument("distinct")
-            found.append(f"Exact copies of a row share a cluster in spite of {rule}: add an id")
+            found.append(f"Weighted rows, and copies across files, are one item despite {rule}")
         if len(self.compared) == 1:
             found.append(f"One column is little evidence: try {argument('metric', 'name')}")
         return found

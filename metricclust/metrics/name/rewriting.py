@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from metricclust._core.spellings import commonest_first
 from metricclust._core.text import clip
 from metricclust.metrics.name.folding import Folded
-from metricclust.metrics.protocol import commonest_first
 
 #: A word is this many times as common as its slip, and a legal form as its rivals.
 _RATIO = 5

@@ -12,8 +12,9 @@ import attrs
 import numpy as np
 
 from metricclust._core.columns import resolve
+from metricclust._core.spellings import commonest_first
 from metricclust.metrics.options import names
-from metricclust.metrics.protocol import Space, commonest_first
+from metricclust.metrics.protocol import Space
 from metricclust.metrics.records import cells, ids, ranges
 from metricclust.metrics.records.metric import Records
 
