@@ -255,6 +255,8 @@ class Entity(Metric):
         """For each column, the evidence of its average repeated value, and of a difference."""
         spans = []
         for at, name in enumerate(self.compared):
+            if not self.frequencies[at][0]:  # No row has a value.
+                continue
             held = np.array(sorted(self.counts[at].values()) or [1])
             equal = np.average(weights.ceilings(self.weights, at, held), weights=held)
             spans.append((-equal / weights.BIT, name, self.weights["levels"][at][0] / weights.BIT))
