@@ -105,12 +105,12 @@ class Entity(Metric):
         rows = sorted({(*row, "") for row in fitted._folded(fitted._aligned(distinct))})
         width = len(fitted.compared)
         codes, values = levels.encode(rows, range(width))
-        filled = [list(filter(None, map(itemgetter(at), rows))) for at in range(width)]
-        repeated = [{v: n for v, n in Counter(column).items() if n > 1} for column in filled]
-        frequencies = list(map(grams.count, filled))
+        tallies = [Counter(filter(None, map(itemgetter(at), rows))) for at in range(width)]
+        repeated = [{value: n for value, n in tally.items() if n > 1} for tally in tallies]
+        frequencies = list(map(grams.count, tallies))
         table = levels.pack(codes, values, frequencies, repeated)
         limits, common = blocking.learn(table, values)
-        lengths = [sum(map(len, column)) / max(len(column), 1) for column in filled]
+        lengths = [sum(map(len, column)) / max(len(column), 1) for column in values]
         learned = learning.learn(
             table,
             blocking.pack(table, values, limits, common),
@@ -155,7 +155,10 @@ class Entity(Metric):
         spare = {it: set(self.row_ids).difference(it) | {_COPY}.intersection(it) for it in headers}
         spare[()] = set()
         rows = [
-            cells.align(form, at, self.columns, spare[form[0]]) for at, form in enumerate(forms)
+            form[1]
+            if form[0] == self.columns
+            else cells.align(form, at, self.columns, spare[form[0]])
+            for at, form in enumerate(forms)
         ]
         return {name: list(map(itemgetter(at), rows)) for at, name in enumerate(self.columns)}
 
@@ -163,7 +166,7 @@ class Entity(Metric):
         steps = [(name, folded) for name in self.compared] + [(n, for_rule) for n in self.needs]
         parts = []
         for name, fold in steps:
-            known = {cell: fold(cell) for cell in set(by_name[name])}
+            known = {cell: fold(cell) for cell in dict.fromkeys(by_name[name])}
             parts.append(list(map(known.__getitem__, by_name[name])))
         return list(zip(*parts, strict=True))
 

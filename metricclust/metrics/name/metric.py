@@ -67,7 +67,7 @@ class Name(Metric):
             consensuses.median_function()  # A missing extra shows before the work.
         if self.frequencies[0]:
             return self
-        texts = list({self._folder(name).words for name in distinct})
+        texts = {self._folder(name).words: 1 for name in distinct}
         return attrs.evolve(self, frequencies=grams.count(texts))
 
     @classmethod

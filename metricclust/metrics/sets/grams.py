@@ -4,7 +4,7 @@ Weights are whole numbers, so their sums do not depend on the order of adding.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -55,10 +55,12 @@ class GramSets(NamedTuple):
     totals: np.ndarray
 
 
-def count(texts: Sequence[str]) -> Frequencies:
-    spelled, ids, owners = _occurrences(texts)
-    holders = np.bincount(_distinct(owners, ids).astype(np.int32), minlength=len(spelled))
-    return len(texts), {g: n for g, n in zip(spelled, holders.tolist(), strict=True) if n > 1}
+def count(times: Mapping[str, int]) -> Frequencies:
+    """For texts that occur so many times each."""
+    spelled, ids, owners = _occurrences(list(times))
+    both, repeats = _distinct(owners, ids), np.fromiter(times.values(), np.int64, len(times))
+    holders = np.bincount(both.astype(np.int32), repeats[both >> 32], len(spelled)).tolist()
+    return int(repeats.sum()), {g: int(n) for g, n in zip(spelled, holders, strict=True) if n > 1}
 
 
 def pack(texts: Sequence[str], frequencies: Frequencies) -> GramSets:
