@@ -62,7 +62,7 @@ def cluster(
         function (default: none). -1 is all cores.
     progress: draw progress bars on standard error.
     client: a Dask client to run on.
-    max_memory: bytes for links and matrices. A job that needs more is refused.
+    max_memory: bytes for links and matrices. With less, a job is slower, and gives the same result.
     """
     cut, metric = Cut(height, n_clusters, min_size, refine), resolve(metric)
     runtime = Runtime(workers, progress, client, max_memory)

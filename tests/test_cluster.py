@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metricclust as mc
+from metricclust.engine import link
 from tests import oracles
 from tests.examples import FORMS, Counting, Opaque, edit, opaque_edit, variants, words
 
@@ -42,6 +43,19 @@ def test_routes_that_need_no_matrix_give_its_labels(form, max_memory):
     expected = mc.cluster(items, "edit", n_clusters=1).cut(height=2).labels
     result = mc.cluster(items, FORMS[form], height=2, max_memory=max_memory)
     assert np.array_equal(result.labels, expected)
+
+
+@pytest.mark.parametrize("cut", [{"n_clusters": 9}, {"height": 0.3}, {"height": 0.6}])
+def test_the_budget_changes_no_merge(cut):
+    items = variants(1500, stems=30)
+    trees = [mc.cluster(items, max_memory=most, **cut).dendrogram for most in (1, 2**32)]
+    assert np.array_equal(trees[0].merges, trees[1].merges)
+
+
+def test_a_long_job_says_so_before_it_starts(monkeypatch, caplog):
+    monkeypatch.setattr(link, "_USUAL_PASSES", 1e9)
+    mc.cluster(variants(100), "edit", n_clusters=2, max_memory=1)
+    assert "radius=1 or more max_memory would shorten it" in caplog.text
 
 
 @given(words, heights, st.integers(0, 2), st.randoms(use_true_random=False))

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import metricclust as mc
-from tests.examples import Counting, edit, variants
+from tests.examples import edit
 
 WORDS = ["kiln", "kilt", "zebra"]
 
@@ -91,14 +91,6 @@ def test_a_false_declaration_shows_three_items(options):
 def test_a_cut_above_the_built_height():
     with pytest.raises(mc.InputError, match="cluster again with height=3"):
         mc.cluster(WORDS, "edit", height=1).cut(height=3)
-
-
-@pytest.mark.parametrize("options", [{"height": 6}, {"n_clusters": 3}])
-def test_a_job_past_its_budget_stops_early_and_suggests_a_radius(options):
-    counting = Counting(edit)
-    with pytest.raises(mc.MemoryBudgetError, match=r"max_memory.*radius: try"):
-        mc.cluster(variants(5000), counting, max_memory=1e6, **options)
-    assert counting.calls < 5000
 
 
 @pytest.mark.parametrize(

@@ -121,11 +121,10 @@ def test_an_update_tells_what_changed():
     assert grown.changes.split == {high: (high, 3)}
 
 
-def test_an_update_past_the_budget_leaves_the_model_as_it_was():
-    result = mc.cluster(["kiln", "kilt"], "edit", height=8, max_memory=1e6)
-    with pytest.raises(mc.MemoryBudgetError):
-        result.update(variants(9000))
-    assert result.update(["kiln"]).sizes.tolist() == [3]
+def test_the_budget_changes_no_update():
+    items = variants(900)
+    results = [mc.cluster(["kiln"], "edit", height=8, max_memory=most) for most in (1, 2**32)]
+    assert np.array_equal(*(result.update(items).labels for result in results))
 
 
 def overlap(a, b):

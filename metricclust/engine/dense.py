@@ -3,11 +3,10 @@
 Source: the chain of Benzecri and Juan. The step takes the least (mean, name), which makes the
 result that of the greedy algorithm even with ties. Cost: O(n^2) time.
 
-The matrix is never updated, so it can be as narrow as its distances, and its rows can be computed
-on demand where it does not fit. A cluster is known by its *profile*: for every leaf, the weighted
-sum of distances from the cluster's members. Small clusters add theirs up from the matrix each
-time; large ones keep it. A mean over a cluster is at least the least of its leaves' entries, so
-only clusters that own a low entry are summed.
+The matrix is never updated, so it can be as narrow as its distances. A cluster is known by its
+*profile*: for every leaf, the weighted sum of distances from the cluster's members. Small clusters
+add theirs up from the matrix each time; large ones keep it. A mean over a cluster is at least the
+least of its leaves' entries, so only clusters that own a low entry are summed.
 """
 
 from typing import NamedTuple
@@ -16,20 +15,18 @@ import numpy as np
 
 from metricclust._core.jit import helper, in_place, int64, lowest_bit
 from metricclust._core.parallel import bar
-from metricclust.engine.distances import Distances, positions
+from metricclust.engine.distances import positions
 from metricclust.engine.merges import MERGE, record
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import add_product, compare
 
 _LARGE = 16  # Leaves from which a cluster keeps its profile.
-_CACHED_ROWS = 512
 _RUN = 64  # Leaves are padded to whole runs.
 _FAR = np.iinfo(np.int64).max
-_DEPTH, _MERGES, _START, _FREE, _STAMP, _SETTLED, _WANT, _WANT_TOO = range(8)
+_DEPTH, _MERGES, _START, _FREE, _STAMP, _SETTLED = range(6)
 
 
 class _State(NamedTuple):
-    row_of: np.ndarray  # Leaf -> its row of the matrix, or -1.
     leaf_weight: np.ndarray
     owner: np.ndarray  # Leaf -> its cluster's name, or -1 once that can merge no more.
     following: np.ndarray  # The members of a cluster, as a list from its name.
@@ -48,11 +45,10 @@ class _State(NamedTuple):
     at: np.ndarray
 
 
-def memory(n: int, scale: Scale, bound: float, weight: int, whole: bool) -> int:
-    """The most bytes needed, with the whole matrix or with rows computed on demand."""
-    rows = n if whole else min(n, _CACHED_ROWS)
+def memory(n: int, scale: Scale, bound: float, weight: int) -> int:
+    """The most bytes needed."""
     limbs, _ = _limbs(min(bound * scale.per_unit, scale.most), weight)
-    return n * (rows * np.dtype(scale.narrowest(bound)).itemsize + (n // _LARGE + 2) * limbs * 8)
+    return n * (n * np.dtype(scale.narrowest(bound)).itemsize + (n // _LARGE + 2) * limbs * 8)
 
 
 def _limbs(largest: float, weight: int) -> tuple[int, int]:
@@ -65,49 +61,21 @@ def link_matrix(
 ) -> np.ndarray:
     """The merges within `limit`, unordered, from a square matrix of quanta."""
     n = len(weights)
-    state = _start(weights, int(matrix.max(initial=0)), np.arange(n))
+    state = _start(weights, int(matrix.max(initial=0)))
     with bar("Linking", n, progress) as advance:
         while state.at[_SETTLED] < n:
             advance(_advance(matrix, state, *limit))
     return state.merges[: state.at[_MERGES]]
 
 
-def link_rows(
-    distances: Distances, scale: Scale, weights: np.ndarray, limit: tuple[int, int]
-) -> np.ndarray:
-    """The same merges, holding only the latest rows. Each distance is computed a few times."""
-    n, bound = len(weights), distances.space.bound
-    largest = min(bound * scale.per_unit + 1, scale.most)
-    state = _start(weights, int(largest), np.full(n, -1))
-    matrix: np.ndarray = np.empty((_CACHED_ROWS, n), scale.narrowest(bound))
-    held = np.full(_CACHED_ROWS, -1)
-    everyone, oldest = positions(n), 0
-    with bar("Linking", n, distances.progress) as advance:
-        while state.at[_SETTLED] < n:
-            advance(_advance(matrix, state, *limit))
-            wanted = []
-            for leaf in state.at[_WANT:]:
-                while leaf >= 0:
-                    wanted += [leaf] if state.row_of[leaf] < 0 else []
-                    leaf = state.following[leaf]
-            oldest = 0 if oldest + len(wanted) > _CACHED_ROWS else oldest
-            rows = slice(oldest, oldest + len(wanted))
-            state.row_of[held[rows][held[rows] >= 0]] = -1
-            held[rows], state.row_of[wanted] = wanted, np.arange(rows.start, rows.stop)
-            distances.fill(matrix[rows], everyone[wanted], everyone, scale)
-            oldest = rows.stop
-    return state.merges[: state.at[_MERGES]]
-
-
-def _start(weights: np.ndarray, largest: int, row_of: np.ndarray) -> _State:
+def _start(weights: np.ndarray, largest: int) -> _State:
     n = len(weights)
     limbs, bits = _limbs(largest, int(weights.sum()))
     slots = n // _LARGE + 2  # Slot 0 is for the small cluster in hand.
     padded = n + -n % _RUN
-    at = np.zeros(8, np.int64)
+    at = np.zeros(6, np.int64)
     at[_FREE] = slots - 1
     return _State(
-        row_of=row_of,
         leaf_weight=weights,
         owner=np.pad(positions(n), (0, padded - n), constant_values=-1),
         following=np.full(n, -1, np.int32),
@@ -128,10 +96,9 @@ def _start(weights: np.ndarray, largest: int, row_of: np.ndarray) -> _State:
 
 @in_place
 def _advance(matrix: np.ndarray, s: _State, above: int, below: int) -> int:
-    """Follow the chain for a moment, or until a row is missing. Returns the clusters settled."""
+    """Follow the chain for a moment. Returns the clusters settled."""
     at, n = s.at, len(s.size)
     before = at[_SETTLED]
-    at[_WANT] = at[_WANT_TOO] = -1
     for _ in range(1 + 50_000_000 // n):
         if at[_DEPTH] == 0:
             while at[_START] < n and s.owner[at[_START]] != at[_START]:
@@ -140,31 +107,17 @@ def _advance(matrix: np.ndarray, s: _State, above: int, below: int) -> int:
                 break
             s.chain[0], at[_DEPTH] = at[_START], 1
         a = s.chain[at[_DEPTH] - 1]
-        if _lacks_rows(s, a):
-            at[_WANT] = a
-            break
         b, high, low = _nearest(matrix, s, a)
         if b < 0 or compare(high, low, s.weight[a], s.weight[b], 0, above, below, 1) > 0:
             _hand_over(s, a, -1)
             at[_DEPTH] -= 1
         elif at[_DEPTH] > 1 and b == s.chain[at[_DEPTH] - 2]:
-            if s.size[a] + s.size[b] >= _LARGE and _lacks_rows(s, b):
-                at[_WANT], at[_WANT_TOO] = b, a if s.slot[a] < 0 else -1
-                break
             _merge(matrix, s, min(a, b), max(a, b), high, low)
             at[_DEPTH] -= 2
         else:
             s.chain[at[_DEPTH]] = b
             at[_DEPTH] += 1
     return int(at[_SETTLED] - before)
-
-
-@helper
-def _lacks_rows(s: _State, cluster: int) -> bool:
-    leaf = cluster if s.slot[cluster] < 0 else -1
-    while leaf >= 0 and s.row_of[leaf] >= 0:
-        leaf = s.following[leaf]
-    return leaf >= 0
 
 
 @helper
@@ -179,7 +132,7 @@ def _add_profile(matrix: np.ndarray, s: _State, cluster: int, slot: int, fresh: 
             continue
         leaf = cluster
         while leaf >= 0:
-            row, weight = matrix[s.row_of[leaf]], s.leaf_weight[leaf]
+            row, weight = matrix[leaf], s.leaf_weight[leaf]
             keep = 0 if fresh and leaf == cluster else -1
             if weight == limbs == 1:
                 for j in range(len(row)):

@@ -1,17 +1,20 @@
 """Building the tree, by the route that `plan` chooses."""
 
 import math
+import time
 
 import numpy as np
 
-from metricclust._core.errors import MemoryBudgetError
-from metricclust._core.wording import argument
-from metricclust.engine import dense, pairs, sparse
+from metricclust._core.wording import argument, note
+from metricclust.engine import dense, pairs, passes, sparse
 from metricclust.engine.dendrogram import Dendrogram
-from metricclust.engine.distances import Distances, check_triangles, positions
+from metricclust.engine.distances import Distances, check_triangles, measure_block, positions
 from metricclust.engine.merges import MERGE
 from metricclust.engine.plan import Plan, Route, choose
 from metricclust.engine.scale import Scale, probes, usual
+
+#: A whole job of passes takes about as long as computing all pairs this many times.
+_USUAL_PASSES = 5
 
 
 def link(
@@ -37,14 +40,16 @@ def link(
         if route is Route.MATRIX:
             quanta = _quanta(distances, scale, matrix)
             merges = dense.link_matrix(quanta, weights, limit, distances.progress)
-        elif route is Route.ROWS:
-            merges = dense.link_rows(distances, scale, weights, limit)
+        elif route is Route.PASSES:
+            if plan.search is None:
+                _foretell(distances, height)
+            merges = passes.link(distances, scale, weights, height, plan.entries, plan.search)
         elif (links := _list_links(distances, scale, height, plan)) is not None:
-            merges = sparse.link(distances, scale, weights, limit, links)
+            merges, _ = sparse.link(distances, scale, weights, limit, links)
         else:
             continue
-        return Dendrogram.of(merges, counts, scale, height)
-    raise _past_budget(distances, height, plan.least_bytes, max_memory)
+        break
+    return Dendrogram.of(merges, counts, scale, height)
 
 
 def link_given(matrix: np.ndarray, weights: np.ndarray, height: float) -> Dendrogram:
@@ -77,7 +82,7 @@ def _quanta(distances: Distances, scale: Scale, matrix: np.ndarray | None) -> np
 
 def _list_links(
     distances: Distances, scale: Scale, height: float, plan: Plan
-) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]] | None:
+) -> list[sparse.Links] | None:
     """The links in batches of (left, right, quanta), or None if they are more than planned."""
     radius, everyone = scale.search_radius(height), positions(distances.size)
     above, below = scale.limit(height)
@@ -93,23 +98,21 @@ def _list_links(
     return batches
 
 
-def _past_budget(
-    distances: Distances, height: float, needs: float, max_memory: float
-) -> MemoryBudgetError:
-    if height == math.inf:
-        job, lower = "the whole tree", f"Give a height instead of {argument('n_clusters')}"
-        radius = distances.typical / 10
-    else:
-        job, lower, radius = f"linking up to height {height:g}", "Lower the height", height / 4
+def _foretell(distances: Distances, height: float) -> None:
+    """Say how long the passes will take, if that is long, from the time of one block."""
+    n, side = distances.size, min(math.isqrt(distances.task_size), distances.size // 2)
+    sample = np.linspace(0, n - 1, 2 * side).astype(np.int32)
+    measure_block(distances.space, sample[:1], sample[1::2])  # Its first call may compile.
+    started = time.perf_counter()
+    measure_block(distances.space, sample[::2].copy(), sample[1::2].copy())
+    distances.count += side * (side + 1)
+    one_pass = (time.perf_counter() - started) * n * n / (2 * side * side * distances.workers)
+    if (minutes := round(_USUAL_PASSES * one_pass / 60)) < 1:
+        return
+    radius = distances.typical / 10 if height == math.inf else height / 4
     radius = max(math.floor(radius), 1) if distances.space.metric.integer else radius
-    budget = argument("max_memory")
-    return MemoryBudgetError(
-        f"{job} for {distances.size:,} leaders needs {size_text(needs)} or more, past {budget} "
-        f"({size_text(max_memory)}). {lower}, raise {budget}, or thin the items with a radius: "
-        f'try {radius:.2g}, or "auto"'
+    span = f"{minutes:,} min" if minutes < 120 else f"{minutes // 60:,} hours"
+    note(
+        f"linking {n:,} leaders exactly takes several passes over their pairs, roughly {span}; "
+        f"{argument('radius', float(f'{radius:.2g}'))} or more {argument('max_memory')} would shorten it"
     )
-
-
-def size_text(size: float) -> str:
-    power = min(int(math.log(max(size, 1), 1024)), 4)
-    return f"{size / 1024**power:,.1f} {('bytes', 'KB', 'MB', 'GB', 'TB')[power]}"

@@ -1,12 +1,11 @@
 """Choosing the route to a tree. All routes give the same merges; they differ only in cost."""
 
-import math
 from enum import Enum, auto
 
 import attrs
 import numpy as np
 
-from metricclust.engine import dense, pairs, sparse
+from metricclust.engine import dense, pairs, passes, sparse
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.pivots import PivotSearch
 from metricclust.engine.scale import Scale
@@ -19,6 +18,10 @@ _CROWDED, _CROWDED_WITH_CUTOFF = 0.03, 0.25
 _PRUNED_ENOUGH = 0.5
 #: A sample that holds this many links tells their share well enough.
 _TELLING_LINKS = 500
+#: With fewer items, a sample would add too much to the calls of a costly distance.
+_WORTH_A_SAMPLE = 2000
+#: Whatever the budget, a cluster may list this many neighbours. Fewer would take too many passes.
+_SHORTEST_LIST = 16
 
 
 class Route(Enum):
@@ -26,16 +29,16 @@ class Route(Enum):
     LINKS = auto()
     #: From the whole matrix.
     MATRIX = auto()
-    #: From rows of the matrix, which are computed again whenever they are needed.
-    ROWS = auto()
+    #: From each cluster's nearest neighbours, which are listed again and again.
+    PASSES = auto()
 
 
 @attrs.frozen
 class Plan:
     #: The routes to try, in order. Only LINKS can give up, when it finds more than `max_links`.
     routes: list[Route]
-    #: The bytes that the most frugal of the routes that were ruled out would need.
-    least_bytes: float
+    #: What the lists of a pass may hold in all.
+    entries: int
     max_links: float = 0
     #: How to find the links; None tries every pair.
     search: Search | None = None
@@ -51,35 +54,31 @@ def choose(
 ) -> Plan:
     """The plan for items of this total weight. With `has_matrix`, all distances are known."""
     n, bound = distances.size, distances.space.bound
-    bytes_for = {Route.MATRIX: dense.memory(n, scale, bound, weight, whole=True)}
-    if not distances.costly:
-        bytes_for[Route.ROWS] = dense.memory(n, scale, bound, weight, whole=False)
-    fitting = [route for route, size in bytes_for.items() if size <= max_memory]
-    plan, matrix_fits = Plan(fitting[:1], min(bytes_for.values())), Route.MATRIX in fitting
+    matrix_fits = dense.memory(n, scale, bound, weight) <= max_memory
+    room = (max_memory - n * passes.BYTES_PER_LEAF) / passes.BYTES_PER_ENTRY
+    entries = int(min(max(room, _SHORTEST_LIST * n), sparse.MAX_LINKS))
+    plan = Plan([Route.MATRIX if matrix_fits else Route.PASSES], entries)
     if height >= bound or (matrix_fits and has_matrix):
         return plan
 
     radius, everyone, search = scale.search_radius(height), positions(n), None
-    max_links = (max_memory - links_bytes(n, 0)) / sparse.BYTES_PER_LINK
-    max_links = min(max_links, sparse.MAX_LINKS)
+    max_links = (max_memory - n * sparse.BYTES_PER_LEAF) / sparse.BYTES_PER_LINK
+    routes, max_links = [Route.LINKS, *plan.routes], min(max_links, sparse.MAX_LINKS)
     if distances.costly:
         search = pairs.indexed(distances, radius, everyone, None)
-        if matrix_fits and not (_saves_distances(search) or distances.space.cuts_off):
+        if matrix_fits and (_saves_distances(search) or distances.space.cuts_off):
+            return Plan(routes, entries, max_links, search)
+        if matrix_fits and n < _WORTH_A_SAMPLE:
             return plan
-    if not (distances.costly and matrix_fits):
-        share = _share_of_links(distances, radius)
-        expected_links = share * n * (n - 1) / 2
-        crowded = share > (_CROWDED_WITH_CUTOFF if distances.space.cuts_off else _CROWDED)
-        if expected_links > max_links or (matrix_fits and crowded):
-            return Plan(plan.routes, min(plan.least_bytes, links_bytes(n, expected_links)))
+    share = _share_of_links(distances, radius)
+    crowded = share > (_CROWDED_WITH_CUTOFF if distances.space.cuts_off else _CROWDED)
+    if share * n * (n - 1) / 2 > max_links or (matrix_fits and crowded):
+        if matrix_fits or crowded:
+            return plan
+        routes = plan.routes
     if not distances.costly:  # Its index is built only once it is sure to be used.
         search = pairs.indexed(distances, radius, everyone, None)
-    least_bytes = min(plan.least_bytes, links_bytes(n, max(math.floor(max_links) + 1, 0)))
-    return Plan([Route.LINKS, *plan.routes], least_bytes, max_links, search)
-
-
-def links_bytes(n_leaves: int, n_links: float) -> float:
-    return n_leaves * sparse.BYTES_PER_LEAF + n_links * sparse.BYTES_PER_LINK
+    return Plan(routes, entries, max_links, search)
 
 
 def _saves_distances(search: Search | None) -> bool:

@@ -54,14 +54,16 @@ class Scale:
             digits = min(digits, max(fitting, 6 - magnitude))
         return cls(10.0**digits, False, most)
 
-    def quantise(self, distances: np.ndarray, dtype: type = np.int64) -> np.ndarray:
-        largest = float(distances.max(initial=0))
+    def require_fit(self, largest: float) -> None:
         if largest * self.per_unit > self.most:
             raise InputError(
                 f"a distance of {largest:g} is too large beside the others: the most that sums "
                 f"exactly is {self.most / self.per_unit:.3g}. Look for an extreme value among "
                 f"the items. For your own distance, cap it or {_RESOLUTION}"
             )
+
+    def quantise(self, distances: np.ndarray, dtype: type = np.int64) -> np.ndarray:
+        self.require_fit(float(distances.max(initial=0)))
         if not self.integer:
             distances = distances * np.float64(self.per_unit)
             np.rint(distances, out=distances)

@@ -1,7 +1,8 @@
-"""Exact average link up to a height, from the close pairs alone.
+"""Exact average link from the close pairs alone.
 
-Invariant: two clusters have a link if and only if their mean is within the height. It holds
-because the union of two clusters that are both beyond the height from a third is beyond it too.
+Invariant: a cluster has a link to every cluster within its bound. It holds because the union of
+two clusters that are both beyond a bound from a third is beyond it too. Where all pairs within the
+height are listed, the height is every cluster's bound, and all merges are proved.
 Cost: memory and, for the most part, time in proportion to the links.
 
 Merges follow nearest-neighbour chains, by least (mean, name). Where only one part of a merged
@@ -16,6 +17,7 @@ import numpy as np
 
 from metricclust._core.jit import helper, in_place, int64, prefetch
 from metricclust._core.parallel import bar
+from metricclust.engine import bounds
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.merges import MERGE, record
 from metricclust.engine.scale import Scale
@@ -31,9 +33,14 @@ MAX_LINKS = 2**30 - 1
 _WAITING = 1 << 32
 _NAMES = _WAITING - 1
 _DROPPED = -1
-_UNKNOWN, _NOBODY = -1, -2
+# For a nearest neighbour: not looked for; none within the height; none that these links prove.
+_UNKNOWN, _NOBODY, _UNPROVED = -1, -2, -3
 _ROUND, _MERGES, _REQUESTS, _WORK = range(4)
 _BATCH = 1 << 20
+# With bounds, a missing block is computed only if it is so small, or so small a part of its link.
+_FEW_PAIRS, _SMALL_PART = 16, 32
+# After the clusters' bounds come the least of them all, and that of the union in hand.
+_LEAST, _UNION = -2, -1
 
 
 # What a neighbour's merge touches lies together, as the links lead all over memory.
@@ -55,7 +62,22 @@ _LEAF = np.dtype(
 )
 
 
+#: Two arrays of names, and between them either quanta or sums of two words.
+Links = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+class Known(NamedTuple):
+    """The clusters to start from."""
+
+    #: For each leaf, the name of its cluster.
+    owner: np.ndarray
+    #: By name.
+    bounds: np.ndarray
+
+
 class _State(NamedTuple):
+    #: By name, and two more; empty if the height is the bound of all.
+    bounds: np.ndarray
     links: np.ndarray
     incident: np.ndarray
     clusters: np.ndarray
@@ -74,10 +96,14 @@ def link(
     scale: Scale,
     weights: np.ndarray,
     limit: tuple[int, int],
-    batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]],
-) -> np.ndarray:
-    """The merges within `limit`, unordered. It uses up `batches` of (left, right, quanta)."""
-    state, linked = _start(weights, batches)
+    batches: list[Links],
+    known: Known | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The proved merges within `limit`, unordered, and the clusters that may have more to come.
+
+    It uses up the `batches`.
+    """
+    state, linked = _start(weights, batches, known)
     active, weights = positions(len(linked)), weights[linked]
     with bar("Linking", len(active), distances.progress) as advance:
         while len(active):
@@ -96,18 +122,18 @@ def link(
             _settle(state, *limit)
     merges = state.merges[: state.at[_MERGES]]
     merges["lower"], merges["upper"] = linked[merges["lower"]], linked[merges["upper"]]
-    return merges
+    return merges, linked[state.clusters["nearest"] == _UNPROVED]
 
 
 def _start(
-    weights: np.ndarray, batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]]
+    weights: np.ndarray, batches: list[Links], known: Known | None
 ) -> tuple[_State, np.ndarray]:
     """The state for just the leaves that have links, numbered in order; and their positions."""
-    n = len(weights)
-    degree = np.zeros(n, np.int32)
+    degree = np.zeros(len(weights), np.int32)
     for left, right, _ in batches:
         _count(degree, left, right)
-    (linked,) = np.nonzero(degree)
+    has_links = (degree if known is None else degree[known.owner]) > 0
+    (linked,) = np.nonzero(has_links)
     count, widest = int(degree.sum()) // 2, len(linked)
     clusters, leaves = np.zeros(widest, _CLUSTER), np.zeros(widest, _LEAF)
     clusters["weight"], clusters["size"] = weights[linked], 1
@@ -115,6 +141,7 @@ def _start(
     leaves["start"] = np.cumsum(degree[linked]) - degree[linked]
     leaves["next_run"], leaves["last"] = -1, positions(widest)
     state = _State(
+        bounds=np.zeros(0 if known is None else widest + 2, bounds.BOUND),
         links=np.empty((count, 3), np.int64),
         incident=np.empty(2 * count, np.int32),
         clusters=clusters,
@@ -126,12 +153,35 @@ def _start(
         merges=np.empty(widest, MERGE),
         at=np.zeros(4, np.int64),
     )
-    number = np.cumsum(degree > 0, dtype=np.int32) - 1
+    number = np.cumsum(has_links, dtype=np.int32) - 1
+    if known is not None and widest:
+        state.bounds[:_LEAST] = known.bounds[linked]
+        names = state.bounds["name"][:_LEAST]
+        names[names != bounds.HEIGHT] = number[names[names != bounds.HEIGHT]]
+        _resume(state, number[known.owner[linked]])
     while batches:
-        left, right, quanta = batches.pop()
+        left, right, values = batches.pop()
         count -= len(left)
-        _insert(state, count, number[left], number[right], quanta.astype(np.int64))
+        words = values.astype(np.int64, copy=False).reshape(len(left), values.ndim)
+        _insert(state, count, number[left], number[right], words)
     return state, linked.astype(np.int32)
+
+
+@in_place
+def _resume(s: _State, owner: np.ndarray) -> None:
+    s.bounds[_LEAST] = s.bounds[0]
+    for leaf in range(len(owner)):
+        if owner[leaf] != leaf:
+            _absorb(s, int64(owner[leaf]), leaf)
+        elif bounds.is_less(s.bounds[leaf], s.bounds[_LEAST]):
+            s.bounds[_LEAST] = s.bounds[leaf]
+
+
+@helper
+def _absorb(s: _State, a: int, b: int) -> None:
+    s.following[s.leaves[a].last], s.leaves[a].last = b, s.leaves[b].last
+    s.clusters[a].weight += s.clusters[b].weight
+    s.clusters[a].size, s.clusters[b].size = s.clusters[a].size + s.clusters[b].size, 0
 
 
 @in_place
@@ -142,7 +192,7 @@ def _count(degree: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
 
 
 @in_place
-def _insert(s: _State, first: int, left: np.ndarray, right: np.ndarray, quanta: np.ndarray) -> None:
+def _insert(s: _State, first: int, left: np.ndarray, right: np.ndarray, words: np.ndarray) -> None:
     for k in range(len(left)):
         a, b, e = left[k], right[k], first + k
         far, near = right[min(k + 24, len(left) - 1)], right[min(k + 8, len(left) - 1)]
@@ -150,9 +200,11 @@ def _insert(s: _State, first: int, left: np.ndarray, right: np.ndarray, quanta: 
         prefetch(s.clusters, far)
         prefetch(s.incident, s.leaves[near].start + s.leaves[near].length)
         s.links[e, 0] = a ^ b
-        s.links[e, 1], s.links[e, 2] = add_product(
-            0, 0, quanta[k], s.clusters[a].weight, s.clusters[b].weight
-        )
+        if words.shape[1] == 2:
+            s.links[e, 1], s.links[e, 2] = words[k, 0], words[k, 1]
+        else:
+            weights = s.clusters[a].weight, s.clusters[b].weight
+            s.links[e, 1], s.links[e, 2] = add_product(0, 0, words[k, 0], weights[0], weights[1])
         for end in (a, b):
             s.incident[s.leaves[end].start + s.leaves[end].length] = e
             s.leaves[end].length += 1
@@ -181,6 +233,10 @@ def _round(s: _State, active: np.ndarray, above: int, below: int) -> int:
             b = int64(s.clusters[a].nearest)
             if b == _NOBODY:
                 depth -= 1
+            elif b == _UNPROVED:  # Its chain cannot go on, and has nowhere else to go.
+                for k in range(depth):
+                    s.clusters[s.chain[k]].nearest = _UNPROVED
+                break
             elif depth > 1 and b == s.chain[depth - 2]:
                 _merge(s, min(a, b), max(a, b), above, below)
                 s.chain[depth - 2] = min(a, b)
@@ -190,7 +246,7 @@ def _round(s: _State, active: np.ndarray, above: int, below: int) -> int:
                 depth += 1
     left = 0
     for a in active:
-        if s.clusters[a].size and s.clusters[a].nearest != _NOBODY:
+        if s.clusters[a].size and s.clusters[a].nearest >= _UNKNOWN:
             active[left] = a
             left += 1
     return left
@@ -238,33 +294,60 @@ def _find_nearest(s: _State, a: int) -> None:
                 low,
                 s.clusters[c].weight,
             )
+    listed_all = not len(s.bounds) or s.bounds[a].name == bounds.HEIGHT
+    if not listed_all and (best < 0 or not _is_proved(s, a, best, best_link)):
+        best = _UNPROVED
     s.clusters[a].nearest, s.clusters[a].nearest_link = best, best_link
+
+
+@helper
+def _is_beyond(s: _State, a: int, c: int, e: int) -> bool:
+    """Whether link `e`, to `c`, is beyond the bound of `a`."""
+    weights = s.clusters[a].weight, s.clusters[c].weight
+    return bounds.is_beyond(s.bounds[a], s.links[e, 1], s.links[e, 2], weights[0], weights[1], c)
+
+
+@helper
+def _is_proved(s: _State, a: int, c: int, e: int) -> bool:
+    """By the bound of `a` or, as in a crowd of ties, because all others that near would list it."""
+    high, low, weights = s.links[e, 1], s.links[e, 2], (s.clusters[a].weight, s.clusters[c].weight)
+    listed = not bounds.is_beyond(s.bounds[_LEAST], high, low, weights[0], weights[1], a)
+    return listed or not _is_beyond(s, a, c, e)
+
+
+@helper
+def _is_hopeless(s: _State, e: int, c: int, has: int, lacks: int, above: int, below: int) -> bool:
+    """Whether the union will be beyond both bounds, even if the missing part is at its least."""
+    missing, far = s.clusters[lacks].weight, s.clusters[c].weight
+    united, high, low = s.clusters[has].weight + missing, s.links[e, 1], s.links[e, 2]
+    if len(s.bounds):
+        own, other = s.bounds[lacks], s.bounds[c]
+        least = (bounds.as_float(high, low) / far + max(own.mean, other.mean) * missing) / united
+        if least > max(s.bounds[_UNION].mean, other.mean) * (1 + bounds.ROUNDING):
+            return True
+        lacking = int64(s.clusters[lacks].size)
+        costly = lacking * s.clusters[c].size > _FEW_PAIRS
+        tied = abs(least - s.bounds[_LEAST].mean) <= least * bounds.ROUNDING
+        if costly and lacking * _SMALL_PART > s.clusters[has].size and not tied:
+            # The next pass gets those distances at a fraction of the cost.
+            bounds.lower(s.bounds[_UNION], least)
+            bounds.lower(other, least)
+            bounds.lower(s.bounds[_LEAST], least)
+            return True
+        if own.name != bounds.HEIGHT and other.name != bounds.HEIGHT:
+            return False
+    # The missing part is beyond the height, if only by one quantum.
+    high, low = add(high, low, 0, 1)
+    high, low = add_product(high, low, above // below, missing, far)
+    return bool(compare(high, low, united, far, 0, above, below, 1) > 0)
 
 
 @helper
 def _complete(s: _State, e: int, c: int, has: int, lacks: int, above: int, below: int) -> None:
     """Link `e` joins `c` to `has` but not to `lacks`: ask for the rest, unless it is hopeless."""
-    if not s.links[e, 0] & _WAITING:
-        # The missing part is known to be beyond the height, if only by one quantum.
-        high, low = add(s.links[e, 1], s.links[e, 2], 0, 1)
-        high, low = add_product(
-            high, low, above // below, s.clusters[lacks].weight, s.clusters[c].weight
-        )
-        if (
-            compare(
-                high,
-                low,
-                s.clusters[has].weight + s.clusters[lacks].weight,
-                s.clusters[c].weight,
-                0,
-                above,
-                below,
-                1,
-            )
-            > 0
-        ):
-            s.links[e, 0] = _DROPPED
-            return
+    if not s.links[e, 0] & _WAITING and _is_hopeless(s, e, c, has, lacks, above, below):
+        s.links[e, 0] = _DROPPED
+        return
     k = s.at[_REQUESTS]
     s.requests[k, 0], s.requests[k, 1], s.requests[k, 2] = e, lacks, s.clusters[lacks].size
     s.requests[k, 3], s.requests[k, 4] = c, s.clusters[c].size
@@ -281,6 +364,8 @@ def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
     links[e, 0] = _DROPPED
     (in_a, last_run), (in_b, _) = _gather(s, a, int64(0)), _gather(s, b, int64(1))
     requested = s.at[_REQUESTS]
+    if len(s.bounds):
+        bounds.unite(s.bounds[a], s.bounds[b], weights[0], weights[1], s.bounds[_UNION])
     for k in range(in_a):
         e = s.gathered[0, k]
         s.gathered[0, k] = c = (links[e, 0] & _NAMES) ^ a
@@ -314,9 +399,9 @@ def _merge(s: _State, a: int, b: int, above: int, below: int) -> None:
     s.clusters[a].blocked = max(s.clusters[a].blocked, s.clusters[b].blocked, waits)
     s.clusters[a].nearest = _UNKNOWN
     s.leaves[last_run].next_run = b
-    s.following[s.leaves[a].last], s.leaves[a].last = b, s.leaves[b].last
-    s.clusters[a].weight += s.clusters[b].weight
-    s.clusters[a].size, s.clusters[b].size = s.clusters[a].size + s.clusters[b].size, 0
+    if len(s.bounds):
+        s.bounds[a] = s.bounds[_UNION]
+    _absorb(s, a, b)
 
 
 @helper
@@ -354,7 +439,7 @@ def _collect(links: np.ndarray, weights: np.ndarray, pairs: np.ndarray, quanta: 
 
 @in_place
 def _settle(s: _State, above: int, below: int) -> None:
-    """The waiting links are complete: drop those beyond the height."""
+    """The waiting links are complete: drop those beyond the bounds of both ends."""
     for k in range(s.at[_REQUESTS]):
         e = _survivor(s.links, int64(s.requests[k, 0]))
         if s.links[e, 0] >= _WAITING:
@@ -363,7 +448,9 @@ def _settle(s: _State, above: int, below: int) -> None:
                 # A cluster that has ended still points at the one it joined.
                 a = s.clusters[a].nearest
             s.links[e, 0] &= _NAMES
-            weights = s.clusters[a].weight, s.clusters[s.links[e, 0] ^ a].weight
-            high, low = s.links[e, 1], s.links[e, 2]
-            if compare(high, low, weights[0], weights[1], 0, above, below, 1) > 0:
+            c, high, low = s.links[e, 0] ^ a, s.links[e, 1], s.links[e, 2]
+            weights = s.clusters[a].weight, s.clusters[c].weight
+            if compare(high, low, weights[0], weights[1], 0, above, below, 1) > 0 or (
+                len(s.bounds) and _is_beyond(s, int64(a), c, e) and _is_beyond(s, c, int64(a), e)
+            ):
                 s.links[e, 0] = _DROPPED

@@ -12,7 +12,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import metricclust as mc
-from metricclust.engine import dense, sparse
+from metricclust.engine import dense, passes, sparse
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, positions
 from metricclust.metrics import resolve
@@ -30,8 +30,8 @@ class Table(mc.Metric):
         return self.matrix[a][b]
 
 
-def routes(space, weights, height):
-    """The tree by each route."""
+def routes(space, weights, height, lists=None):
+    """The tree by each route. `lists` has the length of a list and a task's size, for passes."""
     distances, weights = Distances(space), np.array(weights, np.int64)
     scale = distances.scale(int(weights.sum()))
     limit = scale.limit(height)
@@ -40,9 +40,15 @@ def routes(space, weights, height):
     links = [(left.astype(np.int32), right.astype(np.int32), quanta[left, right])]
     found = {
         "matrix": dense.link_matrix(quanta, weights, limit, False),
-        "rows": dense.link_rows(distances, scale, weights, limit),
-        "sparse": sparse.link(distances, scale, weights, limit, links),
+        "sparse": sparse.link(distances, scale, weights, limit, links)[0],
     }
+    n = len(weights)
+    for length, task_size in lists or [(1, 9), (2, 1), (3, 100), (n, 16)]:
+        distances = Distances(space, task_size=task_size)
+        search = space.search(scale.search_radius(height), positions(n), None)
+        found[f"passes of {length}"] = passes.link(
+            distances, scale, weights, height, length * n, search if length % 2 else None
+        )
     return {name: Dendrogram.of(merges, weights, scale, height) for name, merges in found.items()}
 
 
@@ -84,22 +90,55 @@ def test_every_merge_was_a_legal_minimum(case):
 
 
 @pytest.mark.parametrize(
-    ("metric", "height"), [("edit", 2), ("edit", 4.5), ("normalized-edit", 0.4), ("jaccard", 0.8)]
+    ("metric", "height"),
+    [("edit", 2), ("edit", 4.5), ("edit", math.inf), ("normalized-edit", 0.4), ("jaccard", 0.8)],
 )
 def test_the_routes_agree_on_clusters_that_outgrow_their_caches(metric, height):
     keys = sorted(set(variants(2000, stems=12)))
     weights = np.random.default_rng(0).choice([1, 1, 2, 10**6], len(keys))
-    trees = routes(resolve(metric).space(keys), weights, height)
+    trees = routes(resolve(metric).space(keys), weights, height, [(7, 10**6), (20, 50**2)])
     assert len(keys) > 512 and len(trees["matrix"].merges) > 300
-    assert np.array_equal(trees["matrix"].merges, trees["sparse"].merges)
-    assert np.array_equal(trees["matrix"].merges, trees["rows"].merges)
+    for route, tree in trees.items():
+        assert np.array_equal(tree.merges, trees["matrix"].merges), route
+
+
+def test_a_crowd_of_ties_takes_one_pass():
+    distances, weights = Distances(Table(1 - np.eye(100)).space(range(100))), np.ones(100, int)
+    assert len(passes.link(distances, distances.scale(100), weights, math.inf, 400)) == 99
+    assert distances.count < 100 * 100 + 10
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_passes_with_large_tied_clusters(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.integers(0, rng.integers(2, 5), (250, 6))
+    matrix = (points[:, None] != points).sum(axis=2) * rng.choice([1, 0.1])
+    weights, height = rng.choice([1, 1, 1, 5], 250), rng.choice([math.inf, 0.45, 3.5])
+    trees = routes(Table(matrix.tolist()).space(range(250)), weights, height, [(6, 900)])
+    assert np.array_equal(trees["passes of 6"].merges, trees["matrix"].merges)
+
+
+@pytest.mark.parametrize("shape", ["ties", "star", "line"])
+def test_passes_on_hard_shapes(shape):
+    spokes = np.arange(120)
+    matrix = {
+        "ties": np.ones((120, 120)),
+        "star": np.add.outer(spokes, spokes),
+        "line": abs(np.subtract.outer(1.1**spokes, 1.1**spokes)),
+    }[shape] * (1 - np.eye(120))
+    space = Table(matrix.tolist()).space(range(120))
+    trees = routes(space, [1] * 120, math.inf, [(4, 400)])
+    assert np.array_equal(trees["passes of 4"].merges, trees["matrix"].merges)
 
 
 def test_missing_distances_may_come_in_many_batches(monkeypatch):
     space = resolve("edit").space(sorted(set(variants(600, stems=5))))
-    routes(space, [1] * len(space.keys), 1)  # The kernels must not be compiled with the patch.
+    routes(
+        space, [1] * len(space.keys), 1, [(9, 10**6)]
+    )  # The kernels must not be compiled with the patch.
     monkeypatch.setattr(sparse, "_BATCH", 7)
-    trees = routes(space, [1] * len(space.keys), 3)
+    trees = routes(space, [1] * len(space.keys), 3, [(9, 10**6)])
+    assert np.array_equal(trees["matrix"].merges, trees["passes of 9"].merges)
     assert np.array_equal(trees["matrix"].merges, trees["sparse"].merges)
 
 

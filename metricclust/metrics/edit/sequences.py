@@ -13,6 +13,7 @@ from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
 from metricclust._core.items import paced
+from metricclust._core.jit import kernel
 from metricclust.metrics.edit import diagonals, levenshtein, segments
 from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
 
@@ -28,6 +29,16 @@ def intern(sequences: Sequence[Any]) -> list[list[int]]:
 def normalize(edits: Any, lengths: Any) -> Any:
     """2d / (|a| + |b| + d), which unlike d / max(|a|, |b|) is a metric (Li and Liu)."""
     return 2.0 * edits / np.maximum(lengths + edits, 1)
+
+
+@kernel
+def _normalize_block(edits: np.ndarray, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+    """The same for a block, given the lengths, without the arrays in between."""
+    block, widths = np.empty(edits.shape), cols.astype(np.float64)
+    for i in range(len(rows)):
+        for j in range(len(cols)):
+            block[i, j] = 2.0 * edits[i, j] / max(rows[i] + widths[j] + edits[i, j], 1.0)
+    return block
 
 
 def code_points(text: str) -> np.ndarray:
@@ -149,7 +160,9 @@ class SequenceSpace(Space):
                     self.texts[cols[long]], self.texts[rows], **options
                 ).T
         if self.normalized:
-            return normalize(edits, self.lengths[rows, None] + self.lengths[cols])
+            return _normalize_block(
+                np.ascontiguousarray(edits), self.lengths[rows], self.lengths[cols]
+            )
         return edits
 
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
