@@ -57,9 +57,10 @@ def match(
         return found
     at = rows.counted.by_row()
     indices, distances = np.append(found.indices, -1)[at], np.append(found.distances, np.nan)[at]
-    return Matches(
-        take([*found.entries, None], at), indices, distances, take([*found.reasons, None], at)
+    entries, reasons, decoded = (
+        take([*column, None], at) for column in (found.entries, found.reasons, found.decoded)
     )
+    return Matches(entries, indices, distances, reasons, decoded)
 
 
 class Matched(NamedTuple):
@@ -100,7 +101,9 @@ def match_distinct(
             indices, distances, reasons = _by_rules(
                 rules, entries, rows.items, metric, within, runtime
             )
-    found = Matches(take([*entries, None], indices), indices, distances, reasons)
+    hits = zip(rows.items, reasons, strict=True)
+    decoded = [reason and metric.readable(item) for item, reason in hits]
+    found = Matches(take([*entries, None], indices), indices, distances, reasons, decoded)
     return Matched(found, rows, len(entries))
 
 

@@ -99,6 +99,31 @@ def test_imitations(item, entry, reason):
     assert found.distances[1] == DNS()(item, BRANDS[entry])
 
 
+@pytest.mark.parametrize(
+    ("brand", "reason", "imitations", "strangers"),
+    [
+        ("dhl", "brand contained", "dhl-parcel.com a.dhl.check.app dhl24.de", "adhlock.org dhlx.de"),
+        ("northwind", "typo or swap", "north.wind.com my-nor.th.wind-a.top", "north.a.wind.com"),
+        ("ledger", "typo or swap", "ledg.er l.edger.evil.com", "mail.edgertown.com"),
+        ("ups", "typo or swap", "u.ps.com", "u.ps.example.com u.ps"),
+        ("modern", "confusable character", "nnoclern.com moclern.net nnodern.org", "nodes.com"),
+        ("armani", "confusable character", "arnnani.com", "arnica.com"),
+        ("oracle", "confusable character", "orade.com", "parade.com"),
+        ("vw", "confusable character", "vvv.com", "vv.com"),
+        ("medium", "brand contained", "mecliunn-login.com mymeclium.net", "nnecli.com"),
+        ("cnn", "brand contained", "cnn-live.com", "cm-live.com"),
+    ],
+)
+def test_short_brands_dots_and_pairs_of_letters(brand, reason, imitations, strangers):
+    assert set(mc.match([f"{brand}.com"], imitations.split(), "dns").reasons) == {reason}
+    assert not len(mc.match([f"{brand}.com"], strangers.split(), "dns").hits)
+
+
+def test_a_hit_in_punycode_is_decoded():
+    found = mc.match(BRANDS, ["http://XN--ledgr-esa.com/", "ledgér.com", "xn--bcher-kva.de"], "dns")
+    assert found.decoded == ["ledgér.com", None, None]
+
+
 @pytest.mark.parametrize("within", [None, 0.3])
 def test_own_domains_are_no_hits(within):
     own = ["ledger.com", "WWW.Ledger.com.", "shop.ledger.com", "paypal.ledger.com", "ledger.fr"]
@@ -125,7 +150,7 @@ def test_within_bounds_the_distance_of_hosts():
     assert found.reasons == ["typo or swap", "similar", None]
 
 
-stems = st.text("abrnm1l-.", min_size=1, max_size=4).map("aba".__add__) | st.sampled_from(
+stems = st.text("abrnm1lcd-.", min_size=1, max_size=4).map("aba".__add__) | st.sampled_from(
     ["barn", "bran", "barns", "bards", "abarnb", "bam", "a", "abmab-abmab", "abrnababmba", "10"]
 )
 hosts = st.builds(

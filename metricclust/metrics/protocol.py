@@ -238,6 +238,10 @@ class Metric:
         """An item or a pattern, shortened for a list."""
         return text
 
+    def readable(self, item: Any) -> str | None:
+        """What an item in a code, such as punycode, stands for; None if it is plain already."""
+        return None
+
     def message(self, text: str) -> str:
         """An item or a pattern, without the header that it opens with."""
         return text

@@ -23,6 +23,8 @@ class Matches:
     distances: np.ndarray
     #: Why the item is a hit, or None.
     reasons: list[str | None]
+    #: What a hit in punycode reads as, or None.
+    decoded: list[str | None]
 
     @property
     def hits(self) -> np.ndarray:
@@ -56,18 +58,30 @@ def summary(
     if len(hits) > TOP:
         for title, column in {"By reason": found.reasons, "By entry": found.entries}.items():
             tally = Counter(as_text(column[at]) for at in hits.tolist()).most_common()
-            listed = ", ".join(f"{safe(name)} {count:,}" for name, count in tally[:TOP])
-            lines.append(clip(f"{title}: {listed}", width))
+            lines.append(_listed(title, tally, width))
     table = [["rows", "distance", "item", "match", "reason"]]
     for at in hits[:top].tolist():
         words = (items[at], found.entries[at], found.reasons[at])
         figures = f"{counts[at]:,}", number(found.distances[at])
-        table.append([*figures, *(clip(safe(as_text(each)), width * 3 // 5) for each in words)])
+        item, *others = (clip(safe(as_text(each)), width * 3 // 5) for each in words)
+        if decoded := found.decoded[at]:
+            item += f" ({clip(safe(decoded), width * 3 // 5)})"
+        table.append([*figures, item, *others])
     if len(hits):
         lines += ["", *_aligned(table)]
     if len(hits) >= len(table):
         lines.append(f"and {len(hits) + 1 - len(table):,} more; --top all lists them")
     return "\n".join(lines)
+
+
+def _listed(title: str, tally: list[tuple[str, int]], width: int) -> str:
+    """As many of the counts as fit a line, and how many more there are."""
+    counts = [f"{clip(safe(name), width // 2)} {count:,}" for name, count in tally[:TOP]]
+    for shown in range(len(counts), 0, -1):
+        more = [f"+{len(tally) - shown:,} more"] * (shown < len(tally))
+        if len(line := f"{title}: {', '.join(counts[:shown] + more)}") <= width:
+            break
+    return line
 
 
 def _aligned(table: list[list[str]]) -> list[str]:

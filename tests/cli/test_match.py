@@ -55,3 +55,14 @@ def test_a_faulty_watchlist_shows_before_the_input_is_read(run, write):
     write("w.txt", "")
     write("a.csv", "a,b\n1,2,3\n")
     assert "the watchlist is empty" in run("match w.txt a.csv -c a").error
+
+
+def test_punycode_is_shown_decoded_and_a_cut_list_says_so(run, write):
+    brands = [f"{letter * 3}brand{letter * 3}" for letter in "abcefghjkpqstuvxyz2345"]
+    brands.append("ledger")
+    write("brands.txt", "".join(f"{brand}.com\n" for brand in brands))
+    write("seen.txt", "xn--ledgr-esa.com\n" + "".join(f"{brand}.net\n" for brand in brands))
+    shown = run("match brands.txt seen.txt --metric dns").out
+    assert "xn--ledgr-esa.com (ledgér.com)" in shown
+    (entries,) = (line for line in shown.splitlines() if line.startswith("By entry"))
+    assert entries.endswith(f"+{len(brands) - entries.count('.com')} more")

@@ -3,10 +3,15 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import product
 
 _LATIN_VARIANT = re.compile(
     r"LATIN (?:SMALL LETTER|LETTER SMALL CAPITAL) (?:\w+ )?(\w)(?: WITH .*)?"
 )
+_TAKEN_FOR = {"m": "nn", "rn": "nn", "nn": "m", "d": "cl", "cl": "d", "w": "vv"}
+_REPLACEABLE = re.compile(f"({'|'.join(_TAKEN_FOR)})")
+#: Each place doubles the spellings of a name.
+_MOST_PLACES = 8
 
 
 def installed_confusables() -> dict[str, str]:
@@ -47,6 +52,16 @@ def _bare(text: str) -> str:
 def skeleton(text: str, confusables: dict[str, str]) -> str:
     """One spelling for texts that look the same: `pаypa1` with a Cyrillic а is `paypal`."""
     return plain_letters(text, confusables).replace("rn", "m").replace("vv", "w")
+
+
+def disguises(text: str) -> list[str]:
+    """The text, and its spellings with two letters for one or one for two: `nnoclern`.
+
+    The skeleton leaves `nn` and `cl` alone, since too many honest words would become one.
+    """
+    parts = _REPLACEABLE.split(text, _MOST_PLACES)
+    choices = [(part, _TAKEN_FOR[part]) if at % 2 else (part,) for at, part in enumerate(parts)]
+    return list(map("".join, product(*choices)))
 
 
 def plain_letters(text: str, confusables: dict[str, str]) -> str:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from ipaddress import ip_address, ip_network
+from ipaddress import IPv6Address, ip_address, ip_network
 
 from metricclust._core.errors import ItemError
 from metricclust.metrics.protocol import require_text
@@ -11,12 +11,18 @@ from metricclust.metrics.protocol import require_text
 #: A name has at most 255 bytes, and a log may write each as a four-character escape.
 LONGEST_HOST = 2000
 _LONGEST_LABEL = 63
+#: Controls, surrogates and spaces. Joiners are invisible too, but names do hold them.
+_IN_NO_NAME = frozenset({"Cc", "Cs", "Zl", "Zp", "Zs"})
 
 _PLAIN = re.compile(r"[a-z0-9_.*-]{0,255}").fullmatch
 _DEFANGED_DOT = re.compile(r"[\[({](?:\.|dot)[\])}]|。")
 _DEFANGED_MARK = re.compile(r"\[(://|[:/@])\]")
 _URL = re.compile(r"(?:[a-z][a-z0-9+.\[\]-]{0,30}:)?//+([^/\\?#]*)")
 _URL_WITHOUT_SCHEME = re.compile(r"([^/?#\s]*)(?:[/?#]|$)")
+# A display name may itself hold an address, so the last one in brackets counts.
+_BRACKETED = re.compile(r"(?:.*[\s\"']|[^/?#]*)[<\[]\s*([^<>\s]*(?:@|//)[^<>\s]+)\s*[>\]][\s,;]*")
+_COMMENTED = re.compile(r"([^\s/]+@\S+|.*>)\s+\([^()]*\)")
+_ENCLOSED = re.compile(r"<([^<>]+\.[^<>]+)>|\(([^()]+@[^()]+)\)")
 _PORT = re.compile(r"\[([^\]]*)\](?::\d*)?|([^:]*):\d*")
 
 
@@ -26,7 +32,7 @@ def hosts_of(items: Sequence[str], metric: str) -> list[str]:
 
 
 def host_of(item: str) -> str:
-    """Lower case and Unicode, less `www.` and the last dot; of a URL, only the host.
+    """Lower case and Unicode, less `www.` and the last dot; of an address, only the host.
 
     Text that is no valid name (`*`, `WORKGROUP<1d>`) is kept, since real logs are full of it.
     """
@@ -39,6 +45,12 @@ def host_of(item: str) -> str:
         host = ".".join(map(_decoded, host.split(".")))
     host = host.rstrip(".") or host
     return host[4:] if host.startswith("www.") and "." in host[4:] else host
+
+
+def unicode_name(item: str) -> str | None:
+    """The host as a browser may show it, if the item spells it in punycode."""
+    host = host_of(item)
+    return host if item.lower().count("xn--") > host.count("xn--") and not host.isascii() else None
 
 
 def network_of(host: str) -> str | None:
@@ -54,6 +66,8 @@ def network_of(host: str) -> str | None:
 
 def _extracted(text: str) -> str:
     text = _DEFANGED_MARK.sub(r"\1", _DEFANGED_DOT.sub(".", text))
+    if len(text) <= LONGEST_HOST and not _URL.match(text):
+        text = _address(text)
     if url := _URL.match(text):
         text = url[1].rpartition("@")[2] or text
     elif (url := _URL_WITHOUT_SCHEME.match(text)) and "." in url[1]:
@@ -63,11 +77,21 @@ def _extracted(text: str) -> str:
     return _compressed(text) if ":" in text else text
 
 
+def _address(text: str) -> str:
+    """Without the name, the brackets and the comment that a mail header puts around it."""
+    for form in (_COMMENTED, _BRACKETED, _ENCLOSED):
+        if found := form.fullmatch(text):
+            text = found[1] or found[2]
+    return text
+
+
 def _compressed(text: str) -> str:
     try:
-        return str(ip_address(text))
+        address = IPv6Address(text.removeprefix("ipv6:"))
     except ValueError:
         return text
+    # A socket that serves both versions logs its IPv4 clients as `::ffff:10.1.2.3`.
+    return str(address.ipv4_mapped or address)
 
 
 def _decoded(label: str) -> str:
@@ -78,4 +102,5 @@ def _decoded(label: str) -> str:
     except UnicodeError:
         return label
     # `xn--example-` decodes to `example`, but is another name.
-    return decoded if decoded.isprintable() and not decoded.isascii() else label
+    valid = not decoded.isascii() and _IN_NO_NAME.isdisjoint(map(unicodedata.category, decoded))
+    return decoded if valid else label

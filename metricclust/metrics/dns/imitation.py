@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from metricclust.metrics.dns.confusables import plain_letters, skeleton
+from metricclust.metrics.dns.confusables import disguises, plain_letters, skeleton
 from metricclust.metrics.dns.hosts import network_of
 from metricclust.metrics.dns.suffixes import Splitter
 from metricclust.metrics.edit.metric import Edit
@@ -23,19 +23,22 @@ CONTAINED = "brand contained"
 
 # The fewest letters that a brand needs for each rule: short ones turn up by chance.
 _SWAP, _ONE_EDIT, _EDIT_AND_PAIR, _TWO_EDITS = 4, 5, 7, 10
-_AS_A_WORD, _AT_A_WORD_START, _INSIDE_A_WORD, _MISSPELLED_WORD = 4, 5, 6, 6
+_AS_A_WORD, _AT_A_WORD_START, _INSIDE_A_WORD, _MISSPELLED_WORD = 3, 5, 6, 6
+_DOTTED_SITE, _DOTTED_ANYWHERE = 3, 4
 
 _WORD = re.compile(r"[^._2-9-]+")
 
 
 class Brand(NamedTuple):
-    """The entry `shop.corner-1.com` is ("corner-1.com", "corner-1", "comerl", "cornerl")."""
+    """The entry `shop.corner-1.com` is ("corner-1.com", "corner-1", "comerl", "cornerl", ...)."""
 
     domain: str
     label: str
     look: str
     #: Typos are counted on these, as one that parts `rn` changes the look by more.
     letters: str
+    #: The look, and those of its disguises. A disguise with a typo is too far off to count.
+    looks: frozenset[str]
 
 
 class Brands:
@@ -50,11 +53,12 @@ class Brands:
         self.domains = {brand.domain for brand in self.brands if brand.domain != brand.label}
         self.by_look: dict[str, list[int]] = defaultdict(list)
         for at, brand in enumerate(self.brands):
-            for look in {brand.look, brand.letters} - {""}:
+            for look in {*brand.looks, brand.letters} - {""}:
                 self.by_look[look].append(at)
         self.by_start: dict[str, list[str]] = defaultdict(list)
         for look in self.by_look:
             self.by_start[look[:_AT_A_WORD_START]].append(look)
+        self.longest = max(map(len, self.by_look), default=0)
 
     def own(self, host: str) -> bool:
         """Whether the host is in the domain of any entry."""
@@ -91,12 +95,16 @@ class Brands:
                 return OTHER_SUFFIX
             if look == brand.look:
                 return TYPO if _unhyphenated(label) == _unhyphenated(brand.label) else CONFUSABLE
+            if look in brand.looks:
+                return CONFUSABLE
             if _misspells(self._letters(label), brand.letters):
                 return TYPO
             if len(brand.look) >= _EDIT_AND_PAIR and _misspells(look, brand.look):
                 return TYPO
         if self._contains(host, brand):
             return CONTAINED
+        if not brand.looks.isdisjoint(self._dotted(host)):
+            return TYPO
         words = self._words(host) if len(brand.look) >= _MISSPELLED_WORD else []
         # With another first letter it is mostly another word: `finance` is no `binance`.
         alike = (word for word in words if word[:1] == brand.look[0])
@@ -105,9 +113,10 @@ class Brands:
     def _brand(self, entry: str) -> Brand:
         parts = self.split(entry)
         if network_of(entry):
-            return Brand(entry, entry, "", "")
+            return Brand(entry, entry, "", "", frozenset())
         label = parts.tenant or parts.site
-        return Brand(parts.owned, label, self._look(label), self._letters(label))
+        looks = frozenset(map(self._look, disguises(label)))
+        return Brand(parts.owned, label, self._look(label), self._letters(label), looks)
 
     def _look(self, text: str) -> str:
         return _unhyphenated(skeleton(text, self.confusables))
@@ -128,17 +137,30 @@ class Brands:
         words = {*stem.split("."), *_WORD.findall(stem)}
         return [self._look(word) for word in words | {word.strip("01") for word in words}]
 
+    def _dotted(self, host: str) -> Iterator[str]:
+        """The brands' looks that whole words spell across a dot, as in `my-north.wind.com`."""
+        words = [(at, word) for at, label in enumerate(host.split(".")) for word in label.split("-")]
+        site = self._stem(host).count(".")
+        for start, (first, text) in enumerate(words):
+            for last, word in words[start + 1 :]:
+                if len(look := self._look(text := text + word)) > self.longest:
+                    break
+                fewest = _DOTTED_SITE if last == site else _DOTTED_ANYWHERE
+                if last > first and len(look) >= fewest and look in self.by_look:
+                    yield look
+
     def _pieces(self, host: str) -> tuple[str, ...]:
         """Every text that `reason` may compare with a brand."""
         parts = self.split(host)
-        pieces = {*self._words(host), self._letters(parts.site)}
+        pieces = {*self._words(host), *self._dotted(host), self._letters(parts.site)}
         if parts.platform:
             pieces |= {self._look(parts.site), self._letters(parts.tenant)}
         return tuple(pieces)
 
     def _suspects(self, pieces: list[str], close: Close) -> dict[str, list[str]]:
         """For each piece, the looks of the brands that it is near to or holds."""
-        looks, suspects = list(self.by_look), defaultdict(list)
+        suspects = defaultdict(list)
+        looks = dict.fromkeys(look for brand in self.brands for look in (brand.look, brand.letters))
         long = [look for look in looks if len(look) >= _SWAP]
         for left, right, _ in close(Edit(), pieces, long, 2):
             for piece_at, look_at in zip(left.tolist(), right.tolist(), strict=True):
@@ -154,12 +176,17 @@ class Brands:
     def _contains(self, host: str, brand: Brand) -> bool:
         if "." in brand.domain and f".{brand.domain}." in f".{host}":
             return True
-        size, words = len(brand.look), self._words(host)
-        if size >= _INSIDE_A_WORD:
-            return any(brand.look in word for word in words)
-        if size >= _AT_A_WORD_START:
-            return any(word.startswith(brand.look) for word in words)
-        return size >= _AS_A_WORD and brand.look in words
+        words = self._words(host)
+        return any(_holds(words, look, min(len(look), len(brand.look))) for look in brand.looks)
+
+
+def _holds(words: list[str], look: str, size: int) -> bool:
+    """Whether the words have this look of a brand, as plainly as its size asks."""
+    if size >= _INSIDE_A_WORD:
+        return any(look in word for word in words)
+    if size >= _AT_A_WORD_START:
+        return any(word.startswith(look) for word in words)
+    return size >= _AS_A_WORD and look in words
 
 
 def _unhyphenated(label: str) -> str:

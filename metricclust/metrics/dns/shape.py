@@ -59,6 +59,7 @@ class DNSShape(SuffixRules, Metric):
     views = ("domains",)
     triangle = True
     default_height = 0.25
+    edition = 2
 
     def fold(self, items: Sequence[str]) -> list[str]:
         return hosts_of(items, self.name)

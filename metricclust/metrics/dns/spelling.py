@@ -53,6 +53,7 @@ class DNS(SuffixRules, Metric):
     views = ("domains",)
     triangle = True
     default_height = 0.2
+    edition = 2
 
     confusables: dict[str, str] = attrs.field(factory=installed_confusables, repr=False, hash=False)
 

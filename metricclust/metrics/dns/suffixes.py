@@ -6,11 +6,12 @@ The rules are plain data that a metric carries, so a saved model keeps the list 
 import re
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import attrs
+import numpy as np
 
-from metricclust.metrics.dns.hosts import host_of, network_of
+from metricclust.metrics.dns.hosts import host_of, network_of, unicode_name
 
 _PRIVATE_SECTION = "===BEGIN PRIVATE DOMAINS==="
 _RULE = re.compile(r"^[^/\s]\S*", re.MULTILINE)
@@ -82,6 +83,9 @@ class Splitter:
                 suffix = parent if f"!{tail}" in self.icann else tail
             elif tail in self.private or wildcard in self.private:
                 platform = tail
+        # So are `city.kobe.jp` and all else right under a wildcard, be it an exception or not.
+        if tail in self.parents and (f"*.{tail}" in self.icann or host in self.icann):
+            suffix = tail
         subdomain, _, site = host[: -len(suffix) - 1].rpartition(".")
         tenant = ""
         if platform:
@@ -101,9 +105,17 @@ class SuffixRules:
         factory=private_rules, converter=frozenset, repr=False
     )
 
+    @classmethod
+    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Self:
+        """Nothing is learned, so the model's own lists serve the new rules."""
+        return cls(**state)
+
     @property
     def split(self) -> Splitter:
         return _splitter(self.suffixes, self.private_suffixes)
+
+    def readable(self, item: str) -> str | None:
+        return unicode_name(item)
 
     def registered_domain(self, item: str) -> str:
         """`example.co.uk` for `a.b.example.co.uk`; for an IP address, its /24 or /64.

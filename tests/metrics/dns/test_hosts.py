@@ -22,6 +22,20 @@ from metricclust.metrics.dns.hosts import host_of, hosts_of
         "http://example.com\\@bank.test/",
         "http://bank.test@example.com/",
         "alice@example.com",
+        "Alice <alice@example.com>",
+        "Alice<alice@Example.com>,",
+        "<alice@example.com>",
+        "(alice@example.com)",
+        '"Smith, A. / Sales" <alice@example.com>',
+        '"help@bank.test" <alice@example.com>',
+        '"Bank <help@bank.test>" <alice@example.com>',
+        "Alice [mailto:alice@example.com]",
+        "Alice <alice[@]example[.]com> (at work)",
+        "alice@example.com (Alice Smith)",
+        "<https://example.com/a>",
+        "<example.com>",
+        "example.com/?to=<help@bank.test>",
+        "http://example.com/?to= <help@bank.test>",
         "ｅｘａｍｐｌｅ。com",
     ],
 )
@@ -38,6 +52,11 @@ def test_spellings_of_one_host(item):
         ("http://[2001:DB8:0::1]:80/", "2001:db8::1"),
         ("2001:db8:0:0:0:0:0:1", "2001:db8::1"),
         ("10.0.0.1:53", "10.0.0.1"),
+        ("::ffff:10.1.2.3", "10.1.2.3"),
+        ("0:0:0:0:0:FFFF:a01:203", "10.1.2.3"),
+        ("http://[::ffff:10.1.2.3]:80/", "10.1.2.3"),
+        ("Root <root@[10.1.2.3]>", "10.1.2.3"),
+        ("root@[IPv6:::ffff:10.1.2.3]", "10.1.2.3"),
         ("WORKGROUP<1D>", "workgroup<1d>"),
     ],
 )
@@ -56,6 +75,11 @@ def test_one_form(item, host):
 )
 def test_odd_names_are_kept(item):
     assert host_of(item) == item
+
+
+@pytest.mark.parametrize("label", ["pay\u200dpal", "نامه\u200cای", "👩\u200d💻"])
+def test_punycode_with_a_joiner_is_its_unicode_form(label):
+    assert host_of(f"xn--{label.encode('punycode').decode()}.com") == host_of(f"{label}.com")
 
 
 def test_a_long_url_is_fine_and_a_long_host_is_refused():
