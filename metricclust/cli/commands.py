@@ -37,14 +37,14 @@ def cluster(args: Namespace) -> int:
     if args.domains:
         require_view(metric, "domains", "--domains")
     files, outputs = _files_and_outputs(args, metric)
-    views = [terminal.rare] * args.rare + [terminal.domains] * args.domains
+    views = [terminal.rare] * args.rare + [partial(terminal.domains, sort=args.sort)] * args.domains
     screen = console.Screen(outputs.paths.values(), asked=bool(views))
     names = ("height", "n_clusters", "radius", "min_size", "order", "max_leaders", "max_memory")
     settings = {name: getattr(args, name) for name in (*names, "refine")}
     with _resources(args) as where:
         result = mc.cluster(files, metric, weighted=not args.unweighted, **settings, **where)
         triage = pipeline.publish(
-            result, outputs, views=screen.shown, values=args.rare, client=where.get("client")
+            result, outputs, views=screen.shown, values=bool(views), client=where.get("client")
         )
     for remark in () if screen.shown else sorted(triage.remarks):
         console.tell(remark)

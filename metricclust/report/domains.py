@@ -44,22 +44,33 @@ class Domains:
     n_spanning: int
 
 
-def roll_up(triage: Triage, top: int | None) -> Domains:
-    index = triage.domain_index
+def roll_up(triage: Triage, top: int | None, sort: str = "size") -> Domains:
+    index, ids = triage.domain_index, triage.ranked(sort)
     sizes = np.bincount(index.domain_of, triage.members.counts).astype(np.int64)
     order = np.argsort(index.domain_of, kind="stable")
     starts = index.domain_of[order].searchsorted(np.arange(len(sizes) + 1))
-    ranked = zip((-sizes).tolist(), index.names, range(len(sizes)), strict=True)
+    keys = _sort_keys(triage, sort).tolist()
+    ranked = zip(keys, (-sizes).tolist(), index.names, range(len(sizes)), strict=True)
     first = heapq.nsmallest(len(sizes) if top is None else top, ranked)
-    domains = [_describe(triage, at, order[starts[at] : starts[at + 1]]) for _, _, at in first]
+    domains = [_describe(triage, at, order[starts[at] : starts[at + 1]]) for *_, at in first]
 
-    ids = triage.ranked("size")
     ids = ids[index.domains_per_cluster[ids] > 1]
     spanning = [
         Spanning(cluster, len(found := index.of(cluster.id)), found[:_PARTS_SHOWN])
         for cluster in triage.describe(ids[:top])
     ]
     return Domains(domains, spanning, len(sizes), len(ids))
+
+
+def _sort_keys(triage: Triage, sort: str) -> np.ndarray:
+    """For each domain, what orders it before its size does."""
+    domain_of = triage.domain_index.domain_of
+    if sort == "distinct":
+        return -np.bincount(domain_of)
+    keys = np.full(len(triage.domain_index.names), np.inf)
+    if sort == "first-seen" and triage.sightings:
+        np.minimum.at(keys, domain_of, triage.sightings.first_seen(triage.members.positions))
+    return keys
 
 
 def _describe(triage: Triage, domain: int, positions: np.ndarray) -> Domain:

@@ -1,5 +1,6 @@
 """Fitting users' text into the lines of a terminal."""
 
+import copy
 import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -73,7 +74,13 @@ class Listing:
         self._last, self._notes = heads[-1], notes or [""] * len(figures)
         self._margin = len(self._lefts[0])
         self.room = max(max(width, _NARROWEST) - self._margin - len(_GAP), _LEAST_ROOM)
-        self._console = _console(self.room)
+        self._console, self._indent = _console(self.room), _GAP
+
+    def indented(self, more: int) -> "Listing":
+        """The same listing, with its asides further in."""
+        inner = copy.copy(self)
+        inner.room, inner._indent = self.room - more, self._indent + " " * more
+        return inner
 
     def filled(self, cells: Iterable[Iterable[Text]]) -> Iterator[Text]:
         """The table's lines, with these lines of text beside each row of figures."""
@@ -101,7 +108,8 @@ class Listing:
 
     def aside(self, text: Text) -> list[Text]:
         """Dim lines that are indented under a pattern."""
-        return [Text.assemble(_GAP, line, style="dim") for line in self._wrap(text, self.room - 2)]
+        lines = self._wrap(text, self.room - 2)
+        return [Text.assemble(self._indent, line, style="dim") for line in lines]
 
     def counted(
         self, label: str, pairs: Sequence[tuple[str, int]], total: int, n_lines: int = 1

@@ -65,6 +65,8 @@ def notes(triage: Triage) -> list[str]:
     for name, tally in [("the items", triage.members), *triage.context.items()]:
         if not tally.complete:
             found.append(f"Too many distinct values in {name} to hold: the rarest are not counted")
+    if triage.sightings and not triage.sightings.complete:
+        found.append("Too many variants to hold: some lack a part of their times and values")
     return found
 
 

@@ -49,22 +49,29 @@ function marked(pieces) {
   return el("span.text", pieces.map((piece, at) => (at % 2 ? mark(piece) : piece)));
 }
 
-function chips(pairs) {
+function chips(pairs, total = pairs.length) {
   const chip = ([value, n, odd]) =>
     el(odd ? "span.chip.odd" : "span.chip", el("span.text", value || "(empty)"), el("b", count(n)));
-  return el("span.chips", pairs.map(chip));
+  const more = total - pairs.length;
+  return el("span.chips", pairs.map(chip), more > 0 && el("span.aside", `+${count(more)} more`));
 }
 
 const badge = (severity) => severity && el(`span.badge.${severity.toLowerCase()}`, severity);
 
 const counted = (pairs) =>
-  el("table.members", pairs.map(([pieces, n]) =>
-    el("tr", el("td.number", count(n)), el("td", marked(pieces)))));
+  el("table.members", pairs.map(([pieces, n, below]) =>
+    el("tr", el("td.number", count(n)), el("td", marked(pieces), below))));
+
+// The times and the shown values of a variant's own rows.
+const sighting = ({ first, last, context, n_values }) => [
+  first !== null && el("div.aside", [...new Set([stamp(first), stamp(last)])].join(" to ")),
+  context.map((pairs, at) => el("div", el("span.aside", `${data.shown[at]} `), chips(pairs, n_values[at]))),
+];
 
 // A cluster's rare members, after the usual one. In a log, the pattern stands for that.
 function variants(cluster, limit = 5) {
   const odd = oddById.get(cluster.id);
-  const shown = odd.variants.slice(0, limit);
+  const shown = odd.variants.slice(0, limit).map((pair, at) => [...pair, sighting(odd.seen[at])]);
   const more = odd.n_variants - shown.length;
   return el("div.variants", counted(data.of_events ? shown : [odd.usual, ...shown]), more > 0 && el("p.aside", `${count(more)} more`));
 }
@@ -80,8 +87,8 @@ function details(cluster) {
       field("Pattern", pattern(cluster.pattern)),
     field("Representative", el("span.text", cluster.representative)),
     cluster.slots.map((slot) => field(pattern(slot.name), chips(slot.values))),
-    cluster.context.map((pairs, at) => field(data.shown[at], chips(pairs))),
-    cluster.n_domains < cluster.distinct && field(plural(cluster.n_domains, "domain"), chips(cluster.domains)),
+    cluster.context.map((pairs, at) => field(data.shown[at], chips(pairs, cluster.n_values[at]))),
+    cluster.n_domains < cluster.distinct && field(plural(cluster.n_domains, "domain"), chips(cluster.domains, cluster.n_domains)),
     wide && field("Activity", `${stamp(cluster.first)} to ${stamp(cluster.last)}`, wide),
     oddById.has(cluster.id) && (data.of_events || hidden > 0) &&
       field("Rare variants", variants(cluster, Infinity)),
@@ -167,7 +174,7 @@ function examples(cluster) {
   return el("div.examples.text", few.join("  ·  "));
 }
 
-function clusterList(clusters, { sortedBy, below = examples, extra } = {}) {
+function clusterList(clusters, { sortedBy, below = examples, extra, facts = true } = {}) {
   const columns = [
     { ...numbers("Cluster", (c) => c.id, true), kind: "id", cell: (c) => String(c.id) },
     numbers(data.unit, (c) => c.size),
@@ -179,8 +186,8 @@ function clusterList(clusters, { sortedBy, below = examples, extra } = {}) {
       cell: (c) => [el("div.clamp", pattern(c.brief ?? c.pattern)), below(c)],
     },
     ...data.shown.map((name, at) =>
-      ({ name, kind: "context", cell: (c) => chips(c.context[at].slice(0, 2)) })),
-    data.time && {
+      facts && { name, kind: "context", cell: (c) => chips(c.context[at].slice(0, 2), c.n_values[at]) }),
+    facts && data.time && {
       name: "First seen", kind: "time", rising: true, key: (c) => c.first ?? Infinity,
       cell: (c) => c.activity && [sparkline(c.activity), el("div.aside", stamp(c.first))],
     },
@@ -207,7 +214,7 @@ function rareTab() {
     strays.map(({ name, members, distinct }) =>
       section(name, firstOf(members.length, distinct, "distinct items"), el("div.card.chart", counted(members)))),
     odd.length > 0 && section("Rare variants in large clusters", firstOf(odd.length, n_odd, "such clusters"),
-      clusterList(withOdd, { below: variants })),
+      clusterList(withOdd, { below: variants, facts: false })),
     section("Smallest clusters", firstOf(smallest.length, data.n_clusters, "clusters, smallest first"),
       clusterList(smallest.map((id) => clusterById.get(id)))),
   ];
@@ -218,13 +225,13 @@ function domainsTab() {
   const columns = [
     { name: "Domain", rising: true, key: (d) => d.name, cell: (d) => el("b.text.name", d.name) },
     numbers(data.unit, (d) => d.size),
-    numbers("Names", (d) => d.distinct),
+    numbers("Distinct", (d) => d.distinct),
     numbers("Clusters", (d) => d.n_clusters),
-    { name: "Largest families", kind: "wide", cell: (d) => chips(d.families.slice(0, 4)) },
+    { name: "Largest families", kind: "wide", cell: (d) => chips(d.families.slice(0, 4), d.n_families) },
   ];
   const words = (domain) => [domain.name, ...domain.families.map(([text]) => text)];
   return section(null, firstOf(domains.length, n_domains, "registered domains"),
-    listing({ rows: domains, columns, words, noun: "domain", sortedBy: data.unit }));
+    listing({ rows: domains, columns, words, noun: "domain", sortedBy: data.sorted_by }));
 }
 
 function spanningTab() {
@@ -232,7 +239,7 @@ function spanningTab() {
   return section(null, firstOf(spanning.length, n_spanning, "clusters that span several domains"),
     clusterList(spanning.map((id) => clusterById.get(id)), {
       extra: numbers("Domains", (c) => c.n_domains),
-      below: (cluster) => chips(cluster.domains),
+      below: (cluster) => chips(cluster.domains, cluster.n_domains),
     }));
 }
 

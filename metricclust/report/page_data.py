@@ -12,6 +12,7 @@ from metricclust.report import diff, heights, rare, tree
 from metricclust.report.activity import span
 from metricclust.report.clock import LEAP_YEAR, YEARLESS
 from metricclust.report.domains import Domains, roll_up
+from metricclust.report.sightings import Seen
 from metricclust.report.triage import Cluster, Triage, gist, unit
 
 MAX_CLUSTERS = 2000
@@ -29,7 +30,7 @@ _SORT_COLUMNS = {"distinct": "Distinct", "severity": "Severity", "first-seen": "
 def gather(triage: Triage, sort: str) -> dict[str, Any]:
     ranked = triage.ranked(sort)
     found = rare.find(triage, MAX_LISTED)
-    domains = roll_up(triage, MAX_DOMAINS) if "domains" in triage.metric.views else None
+    domains = roll_up(triage, MAX_DOMAINS, sort) if "domains" in triage.metric.views else None
     others = [each.cluster.id for each in found.odd] + [each.id for each in found.smallest]
     if domains:
         others += [each.cluster.id for each in domains.spanning]
@@ -74,6 +75,11 @@ def _values(pairs: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
     return [(_value(value), count) for value, count in pairs]
 
 
+def _context(facts: Cluster | Seen) -> dict[str, Any]:
+    context = list(map(_values, facts.context.values()))
+    return {"context": context, "n_values": list(facts.n_values.values())}
+
+
 def _members(
     triage: Triage,
     pairs: Iterable[tuple[str, int]],
@@ -101,7 +107,7 @@ def _cluster(triage: Triage, cluster: Cluster, allowance: int) -> dict[str, Any]
         "pattern": _text(cluster.heading),
         "representative": _text(cluster.representative, triage.of_events),
         "members": _members(triage, cluster.members, cluster.representative, allowance, []),
-        "context": list(map(_values, cluster.context.values())),
+        **_context(cluster),
         "slots": [
             {
                 "name": _value(slot.name),
@@ -152,6 +158,10 @@ def _rare(triage: Triage, found: rare.Rare) -> dict[str, Any]:
                 "usual": ([_text(usual)], each.usual[1]),
                 "variants": variants,
                 "n_variants": each.n_variants,
+                "seen": [
+                    {"first": seen.first_seen, "last": seen.last_seen, **_context(seen)}
+                    for seen in each.seen[: len(variants)]
+                ],
             }
         )
     strays = [
@@ -175,6 +185,7 @@ def _domains(found: Domains) -> dict[str, Any]:
                 "distinct": domain.distinct,
                 "n_clusters": domain.n_clusters,
                 "families": _values(domain.families),
+                "n_families": domain.n_families,
             }
             for domain in found.domains
         ],

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from metricclust._core.text import as_text
 from metricclust.engine.assign import NOISE, NOVEL
 from metricclust.metrics.protocol import Metric
+from metricclust.report.sightings import Seen
+from metricclust.report.slots import Value
 from metricclust.report.triage import Cluster, Triage
 
 #: A variant is rare if its cluster's commonest has at least this many times its rows.
@@ -22,6 +25,14 @@ _ALARM = re.compile(r"error|fatal|fail|critical|panic|exception|denied|refused",
 Counted = tuple[str, int]
 
 
+class _Variant(NamedTuple):
+    example: Any
+    size: int
+    #: Its rows are those of these members, or else those with this value.
+    members: list[Any]
+    value: Value | None = None
+
+
 @attrs.frozen
 class Odd:
     """A cluster, its usual member, and the first of its `n_variants` rare ones, with rows."""
@@ -30,6 +41,8 @@ class Odd:
     usual: Counted
     variants: list[Counted]
     n_variants: int
+    #: For each of `variants`, the times and the shown values of its own rows.
+    seen: list[Seen]
 
 
 @attrs.frozen
@@ -60,9 +73,11 @@ def find(triage: Triage, top: int | None) -> Rare:
     ranked = _event_ranking(triage) if triage.of_events else _ranking(triage)
     odd = []
     for cluster in triage.describe(ranked[:top]):
-        usual, variants = _variants(triage, cluster.id)
-        usual, *shown = ((as_text(item), n) for item, n in [usual, *variants[:_VARIANTS_SHOWN]])
-        odd.append(Odd(cluster, usual, shown, len(variants)))
+        (usual, commonest), variants = _variants(triage, cluster.id)
+        first = variants[:_VARIANTS_SHOWN]
+        shown = [(as_text(each.example), each.size) for each in first]
+        seen = [triage.seen(cluster.id, each.members, each.value) for each in first]
+        odd.append(Odd(cluster, (as_text(usual), commonest), shown, len(variants), seen))
 
     ids = triage.ranked("severity" if triage.has_severity else "size")
     ids = ids[np.argsort(triage.sizes[ids], kind="stable")]
@@ -109,34 +124,37 @@ def _event_ranking(triage: Triage) -> list[int]:
             continue
         (usual, commonest), variants = _variants(triage, label)
         if variants:
-            line, strays = variants[0][0], sum(count for _, count in variants)
+            line, strays = variants[0].example, sum(each.size for each in variants)
             # At distance 0, two lines differ only in their headers or in what often varies.
             alike = triage.metric(line, usual) == 0
             ranks[label] = (not _alarms(line, usual), alike, strays / commonest)
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def _variants(triage: Triage, label: int) -> tuple[Counted, list[Counted]]:
+def _variants(triage: Triage, label: int) -> tuple[Counted, list[_Variant]]:
     """A cluster's usual member, and its rare ones; in logs, also a line for each rare value."""
     members = triage.members.commonest(label, int(triage.distinct[label]))
     if not triage.of_events:
-        return members[0], sorted(_rare_among(members), key=lambda pair: pair[1])
+        seldom = sorted(_rare_among(members), key=lambda pair: pair[1])
+        return members[0], [_Variant(item, count, [item]) for item, count in seldom]
 
     # Which thread wrote a line makes no variant of it.
     forms = triage.metric.fold([triage.metric.message(line) for line, _ in members])
     examples: dict[str, str] = {}
-    counts = Counter[str]()
+    counts, worded = Counter[str](), defaultdict[str, list[str]](list)
     for form, (line, count) in zip(forms, members, strict=True):
         counts[examples.setdefault(form, line)] += count
+        worded[examples[form]].append(line)
     usual = counts.most_common(1)[0]
     wordings = dict(_rare_among(list(counts.items())))
-    lines = dict(wordings)
+    lines = {line: _Variant(line, count, worded[line]) for line, count in wordings.items()}
     for slot in triage.slots.of(label) if triage.slots else []:
         for value, count in _rare_among(slot.values):
             line = slot.examples[value]
             if examples.get(triage.metric.fold([triage.metric.message(line)])[0]) not in wordings:
-                lines[line] = count
-    return usual, sorted(lines.items(), key=lambda p: (not _alarms(p[0], usual[0]), p[1], p[0]))
+                lines[line] = _Variant(line, count, [], Value(label, slot.place, value))
+    order = sorted(lines, key=lambda line: (not _alarms(line, usual[0]), lines[line].size, line))
+    return usual, [lines[line] for line in order]
 
 
 def _alarms(line: str, usual: str) -> bool:

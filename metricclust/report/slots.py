@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -27,6 +28,16 @@ class Slot:
     values: list[tuple[str, int]]
     #: A line that has each value.
     examples: dict[str, str] = attrs.field(repr=False)
+    #: Which of the pattern's `<*>`s it is.
+    place: int = attrs.field(repr=False)
+
+
+class Value(NamedTuple):
+    """One value of one cluster's `<*>`."""
+
+    label: int
+    place: int
+    text: str
 
 
 @attrs.define
@@ -46,8 +57,12 @@ class Slots:
             for label, pattern in self._patterns.items()
         }
 
-    def add(self, lines: Sequence[str], labels: list[int], weights: list[int]) -> None:
-        for line, label, weight in zip(lines, labels, weights, strict=True):
+    def add(
+        self, lines: Sequence[str], labels: list[int], weights: list[int]
+    ) -> tuple[list[Value], list[int]]:
+        """Count lines. Returns the values that it counted, and the position of each one's line."""
+        counted, rows = [], []
+        for row, (line, label, weight) in enumerate(zip(lines, labels, weights, strict=True)):
             slots = self._open.get(label)
             values = self._captures(self._patterns[label], line) if slots else None
             if not (slots and values):
@@ -55,10 +70,13 @@ class Slots:
             for at, seen in list(slots.items()):
                 value = values[at]
                 seen.counts[value] += weight
+                counted.append(Value(label, at, value))
+                rows.append(row)
                 if value not in seen.examples:
                     seen.examples[value] = line
                     if not _are_few(seen.counts):
                         del slots[at]
+        return counted, rows
 
     def absorb(self, other: Slots) -> None:
         for label, slots in self._open.items():
@@ -76,6 +94,7 @@ class Slots:
                 f"{_LEAD_IN.findall(literals[at][-32:])[0].lstrip()}{WILDCARD}",
                 sorted(seen.counts.items(), key=lambda pair: (-pair[1], pair[0])),
                 seen.examples,
+                at,
             )
             for at, seen in self._open[label].items()
             if 1 < len(seen.counts) <= seen.counts.total() / _LEAST_REPEATS

@@ -10,6 +10,7 @@ from metricclust._core.text import as_text
 from metricclust.engine.clusters import Clusters
 from metricclust.report import entities
 from metricclust.report.clock import stamp
+from metricclust.report.tally import ClusterTally
 from metricclust.report.triage import Triage
 
 _TOP_VALUES = 5
@@ -39,13 +40,16 @@ def clusters(triage: Triage, sort: str = "size") -> dict[str, list[Any]]:
     if "traits" in triage.metric.views:
         columns["traits"] = [", ".join(triage.traits(label)) for label in labels]
     for name, tally in triage.context.items():
-        columns[f"top_{name}"] = [
-            "; ".join(f"{value} ({count})" for value, count in tally.commonest(label, _TOP_VALUES))
-            for label in labels
-        ]
+        columns[f"top_{name}"] = [_top_values(tally, label) for label in labels]
     if "entities" in triage.metric.views:
         columns |= entities.golden(triage, labels, columns)
     return columns
+
+
+def _top_values(tally: ClusterTally, label: int) -> str:
+    listed = [f"{value} ({count})" for value, count in tally.commonest(label, _TOP_VALUES)]
+    more = len(tally.held_by(label)) - len(listed)
+    return "; ".join(listed + [f"+{more} more"] * bool(more))
 
 
 def items(

@@ -15,6 +15,7 @@ from metricclust.report import rare as rarities
 from metricclust.report.clock import stamp
 from metricclust.report.domains import Domain, Domains, roll_up
 from metricclust.report.layout import Line, Listing, excerpt, render
+from metricclust.report.sightings import Seen
 from metricclust.report.triage import Cluster, Triage, gist, unit
 
 _VARIANTS_SHOWN = 4
@@ -62,9 +63,15 @@ def rare(triage: Triage, top: int | None = TOP, width: int = 100, color: bool = 
     return render([*_head(triage), "", *rare_lines(found, width)], width, color)
 
 
-def domains(triage: Triage, top: int | None = TOP, width: int = 100, color: bool = False) -> str:
-    """The largest registered domains, and the clusters that span several."""
-    found = roll_up(triage, top)
+def domains(
+    triage: Triage,
+    top: int | None = TOP,
+    width: int = 100,
+    color: bool = False,
+    sort: str = "size",
+) -> str:
+    """The first registered domains, and the clusters that span several."""
+    found = roll_up(triage, top, sort)
     return render([*_head(triage), "", *domain_lines(found, width)], width, color)
 
 
@@ -89,7 +96,7 @@ def rare_lines(found: rarities.Rare, width: int = 100) -> Iterator[Line]:
         yield ""
     if found.odd:
         yield _title("Rare variants", len(found.odd), found.n_odd, "cluster")
-        listing = _listing([odd.cluster for odd in found.odd], found.metric, width)
+        listing = _listing([odd.cluster for odd in found.odd], found.metric, width, ())
         yield from listing.filled(_odd_lines(listing, odd, found.metric) for odd in found.odd)
     else:
         yield f"No cluster has a variant {rarities.RATIO} times rarer than its commonest."
@@ -179,17 +186,19 @@ def _figures(*counts: int) -> list[Text]:
     return [Text(f"{count:,}") for count in counts]
 
 
-def _listing(clusters: Sequence[Cluster], metric: Metric, width: int) -> Listing:
+def _listing(
+    clusters: Sequence[Cluster], metric: Metric, width: int, periods: Sequence[str]
+) -> Listing:
     heads = ["cluster", f"{unit(metric)}s", "distinct"]
     rows = [[Text(str(c.id), "dim"), *_figures(c.size, c.distinct)] for c in clusters]
     if any(cluster.severity for cluster in clusters):
         heads.append("level")
         for row, cluster in zip(rows, clusters, strict=True):
             row.append(Text(cluster.severity or "", _STYLES.get(cluster.severity or "", "")))
-    return Listing([*heads, "pattern"], rows, width, _periods(clusters))
+    return Listing([*heads, "pattern"], rows, width, periods)
 
 
-def _periods(clusters: Sequence[Cluster]) -> list[str]:
+def _periods(clusters: Sequence[Cluster | Seen]) -> list[str]:
     """When each was seen: to the second within one year, and to the day across years."""
     ends = [[stamp(t) for t in (c.first_seen, c.last_seen) if t is not None] for c in clusters]
     one_year = len({end[:-_WITHIN_YEAR] for pair in ends for end in pair}) == 1
@@ -202,7 +211,7 @@ def _periods(clusters: Sequence[Cluster]) -> list[str]:
 
 
 def _clusters(clusters: Sequence[Cluster], metric: Metric, width: int) -> Iterator[Line]:
-    listing = _listing(clusters, metric, width)
+    listing = _listing(clusters, metric, width, _periods(clusters))
     return listing.filled(_cluster_lines(listing, cluster, metric) for cluster in clusters)
 
 
@@ -229,7 +238,7 @@ def _cluster_lines(listing: Listing, cluster: Cluster, metric: Metric) -> list[T
     return lines + _context(listing, cluster)
 
 
-def _context(listing: Listing, cluster: Cluster) -> list[Text]:
+def _context(listing: Listing, cluster: Cluster | Seen) -> list[Text]:
     return [
         line
         for name, pairs in cluster.context.items()
@@ -251,9 +260,13 @@ def _odd_lines(listing: Listing, odd: rarities.Odd, metric: Metric) -> list[Text
     lines = listing.pattern(odd.cluster.pattern, metric)
     if not of_events:
         lines.append(Text.assemble(line(*odd.usual), style="dim"))
-    lines += [line(text, count) for text, count in shown]
+    under = listing.indented(wide + 2)
+    for variant, seen, period in zip(shown, odd.seen, _periods(odd.seen), strict=False):
+        lines.append(line(*variant))
+        lines += under.aside(Text(f"seen {period}")) if period else []
+        lines += _context(under, seen)
     if odd.n_variants > len(shown):
         lines += listing.aside(Text(f"+{odd.n_variants - len(shown):,} more"))
     for slot in odd.cluster.slots:
         lines += listing.counted(f"{slot.name}: ", slot.values, len(slot.values), n_lines=3)
-    return lines + _context(listing, odd.cluster)
+    return lines

@@ -20,7 +20,8 @@ from metricclust.report import SORTS, heights
 from metricclust.report.activity import Activity
 from metricclust.report.clock import Clock
 from metricclust.report.domain_index import DomainIndex
-from metricclust.report.slots import Slot, Slots
+from metricclust.report.sightings import Seen, Sightings
+from metricclust.report.slots import Slot, Slots, Value
 from metricclust.report.tally import ClusterTally
 
 #: How many distinct items, and values of a shown column, are held beyond one for each leader.
@@ -70,8 +71,8 @@ def gist(metric: Metric, text: str) -> str:
 class Triage:
     """Facts about the rows that were added, by cluster.
 
-    `show` names the other columns to count. `values` asks for what each `<*>` of a pattern
-    takes, at the cost of a match for every line.
+    `show` names the other columns to count. `values` looks inside the clusters: at what each `<*>`
+    of a pattern takes, which costs a match for every line, and at each variant's own rows.
     """
 
     def __init__(self, result: Clusters, show: Iterable[str] = (), values: bool = False) -> None:
@@ -94,6 +95,7 @@ class Triage:
         #: What was assumed in reading the times.
         self.remarks: set[str] = set()
         self.slots = Slots(result) if values and "slots" in self.metric.views else None
+        self.sightings = Sightings(self.context, result.n_leaders + SPARE) if values else None
         #: Cells that differ from their items, as by a space. The caller notes them.
         self.spellings: dict[str, str] = {}
         self._worst, self._failures = np.full(n_labels, -1), dict[int, str]()
@@ -114,18 +116,22 @@ class Triage:
         np.add.at(self.sizes, labels, weights)
         identities = self._identities(items, labels)
         self.members.add(identities, items, labels, weights)
+        cells = {name: list(map(as_text, (columns or {})[name])) for name in self.context}
         for name, tally in self.context.items():
-            cells = list(map(as_text, (columns or {})[name]))
-            tally.add(zip(labels.tolist(), cells, strict=True), cells, labels, weights)
+            tally.add(zip(labels.tolist(), cells[name], strict=True), cells[name], labels, weights)
         if times is None and "time" in self.metric.views and not self.stand_ins:
             times = list(map(self.metric.stamp, items))
-        if times is not None:
-            self.activity.add(self.clock.seconds(times), labels, weights)
+        seconds = None if times is None else self.clock.seconds(times)
+        if seconds is not None:
+            self.activity.add(seconds, labels, weights)
             self.remarks.update(filter(None, [self.clock.remark]))
         if self.has_severity or "outcome" in self.metric.views:
             self._judge(items, identities, labels)
-        if self.slots and not self.stand_ins:
-            self.slots.add(items, labels.tolist(), weights.tolist())
+        if self.sightings and (cells or seconds is not None):
+            self.sightings.add(identities, np.arange(len(items)), weights, cells, seconds)
+        if self.slots and self.sightings and not self.stand_ins:
+            values, rows = self.slots.add(items, labels.tolist(), weights.tolist())
+            self.sightings.add(values, np.array(rows, np.int64), weights, cells, seconds)
 
     def absorb(self, other: Triage) -> None:
         """Count the rows that another process has added, before any view is taken."""
@@ -144,6 +150,8 @@ class Triage:
         }
         if self.slots and other.slots:
             self.slots.absorb(other.slots)
+        if self.sightings and other.sightings:
+            self.sightings.absorb(other.sightings)
 
     def _identities(self, items: Sequence[Any], labels: np.ndarray) -> Sequence[Hashable]:
         """What makes members distinct: text as typed, unless the metric counts forms."""
@@ -204,6 +212,11 @@ class Triage:
 
     def failure(self, label: int) -> str | None:
         return self._failures.get(label)
+
+    def seen(self, label: int, members: Sequence[Any], value: Value | None = None) -> Seen:
+        """The facts of the rows of just these members, or of those with this value in a slot."""
+        keys = [value] if value else self._identities(members, np.full(len(members), label))
+        return self.sightings.of(keys, _TOP_VALUES) if self.sightings else Seen(None, None, {}, {})
 
     def ranked(self, sort: str) -> np.ndarray:
         """The clusters that have rows, in this order; ties go to the larger."""

@@ -64,11 +64,18 @@ class Views:
         found = rare.find(self._triage(show, times, values=True), top)
         return PrintedRare(**attrs.asdict(found, recurse=False))
 
-    def domains(self, top: int | None = TOP, *, show: Columns = None) -> domains.Domains:
-        """The largest registered `.domains`, and the clusters `.spanning` several."""
+    def domains(
+        self,
+        top: int | None = TOP,
+        *,
+        sort: str = "size",
+        show: Columns = None,
+        times: Iterable[Any] | None = None,
+    ) -> domains.Domains:
+        """The first registered `.domains`, and the clusters `.spanning` several."""
         from metricclust.report.terminal import PrintedDomains
 
-        found = domains.roll_up(self._triage(show), top)
+        found = domains.roll_up(self._triage(show, times, values=True), top, sort)
         return PrintedDomains(**attrs.asdict(found, recurse=False))
 
     def table(

@@ -63,3 +63,41 @@ def test_a_rare_thread_is_no_variant_and_does_not_split_one():
 def test_a_family_that_reaches_into_another_domain_stays_one():
     names = ["db1.widgets.com", "db2.widgets.com", "db3.widgets.com", "db1.widgets.org"]
     assert mc.cluster(names, "dns").domains().domains[0].families == [("db<*>.widgets.com", 3)]
+
+
+def test_a_rare_variant_has_its_own_values_and_times():
+    names = ["printer.example.org"] * 70 + ["printer.exarnple.org"] * 7
+    clients = ["busy"] * 70 + [f"odd{n}" for n in range(7)]
+    times = [f"2024-03-01 10:{n % 60:02}:00" for n in range(77)]
+    result = mc.cluster(names, "dns")
+    found = result.rare(show={"client": clients}, times=times)
+    (seen,) = found.odd[0].seen
+    assert seen.context == {"client": [(f"odd{n}", 1) for n in range(5)]}
+    assert (seen.n_values, seen.last_seen - seen.first_seen) == ({"client": 7}, 360)
+    variants = str(found).partition("Smallest")[0]
+    assert "seen 03-01 10:10:00 to 10:16:00" in variants and "odd4, +2 more" in variants
+    assert "busy" not in variants and "10:59" not in variants
+    assert result.table(show={"client": clients})["top_client"][0].endswith("; +3 more")
+
+
+def test_so_has_a_rare_wording_or_value_of_a_log_counted_in_parts():
+    said = "Link to the store changed its state to"
+    lines = [f"INFO [main] {said} up after try 1"] * 50 + [f"INFO [main] {said} up after try 7"]
+    lines += [f"INFO [{thread}] {said} down after try 1" for thread in ("main", "timer")]
+    lines = [f"12:00:00 {line}" for line in lines]
+    result, hosts = mc.cluster(lines, "log", n_clusters=1), ["a"] * 50 + ["b", "c", "d"]
+    whole, rest = (Triage(result.clusters, ["host"], values=True) for _ in range(2))
+    for triage, rows in ((whole, slice(52, None)), (rest, slice(52))):
+        triage.add(lines[rows], result.labels[rows], columns={"host": hosts[rows]})
+    whole.absorb(rest)
+    (odd,) = rare.find(whole, 5).odd
+    assert [seen.context["host"] for seen in odd.seen] == [[("b", 1)], [("c", 1), ("d", 1)]]
+
+
+@pytest.mark.parametrize(
+    ("sort", "first"), [("size", "busy.org"), ("distinct", "tunnel.net"), ("first-seen", "busy.net")]
+)
+def test_domains_follow_the_order(sort, first):
+    names = ["busy.net", *["busy.org"] * 9, "ash.tunnel.net", "birch.tunnel.net"]
+    times = [f"2024-03-01 10:{n:02}:00" for n in range(len(names))]
+    assert mc.cluster(names, "dns").domains(1, sort=sort, times=times).domains[0].name == first
