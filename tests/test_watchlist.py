@@ -102,15 +102,21 @@ def test_imitations(item, entry, reason):
 @pytest.mark.parametrize(
     ("brand", "reason", "imitations", "strangers"),
     [
-        ("dhl", "brand contained", "dhl-parcel.com a.dhl.check.app dhl24.de", "adhlock.org dhlx.de"),
+        (
+            "dhl",
+            "brand contained",
+            "dhl-parcel.com a.dhl.check.app dhl24.de",
+            "adhlock.org dhlx.de",
+        ),
         ("northwind", "typo or swap", "north.wind.com my-nor.th.wind-a.top", "north.a.wind.com"),
         ("ledger", "typo or swap", "ledg.er l.edger.evil.com", "mail.edgertown.com"),
         ("ups", "typo or swap", "u.ps.com", "u.ps.example.com u.ps"),
         ("modern", "confusable character", "nnoclern.com moclern.net nnodern.org", "nodes.com"),
         ("armani", "confusable character", "arnnani.com", "arnica.com"),
-        ("oracle", "confusable character", "orade.com", "parade.com"),
+        ("oracle", "confusable character", "orade.com", "parade.com oradea.ro"),
         ("vw", "confusable character", "vvv.com", "vv.com"),
         ("medium", "brand contained", "mecliunn-login.com mymeclium.net", "nnecli.com"),
+        ("coke", "typo or swap", "co.ke.com cok.e.net", "shop.co.ke"),
         ("cnn", "brand contained", "cnn-live.com", "cm-live.com"),
     ],
 )

@@ -139,14 +139,18 @@ class Brands:
 
     def _dotted(self, host: str) -> Iterator[str]:
         """The brands' looks that whole words spell across a dot, as in `my-north.wind.com`."""
-        words = [(at, word) for at, label in enumerate(host.split(".")) for word in label.split("-")]
-        site = self._stem(host).count(".")
+        words = [
+            (at, word) for at, label in enumerate(host.split(".")) for word in label.split("-")
+        ]
+        site, end = self._stem(host).count("."), words[-1][0]
         for start, (first, text) in enumerate(words):
             for last, word in words[start + 1 :]:
                 if len(look := self._look(text := text + word)) > self.longest:
                     break
                 fewest = _DOTTED_SITE if last == site else _DOTTED_ANYWHERE
-                if last > first and len(look) >= fewest and look in self.by_look:
+                # No owner chose to spell a brand with `co.ke` alone, or with a half of it.
+                chosen = first <= site and (last <= site or last == end)
+                if chosen and last > first and len(look) >= fewest and look in self.by_look:
                     yield look
 
     def _pieces(self, host: str) -> tuple[str, ...]:
@@ -177,11 +181,13 @@ class Brands:
         if "." in brand.domain and f".{brand.domain}." in f".{host}":
             return True
         words = self._words(host)
-        return any(_holds(words, look, min(len(look), len(brand.look))) for look in brand.looks)
+        return any(_holds(words, look, len(brand.look)) for look in brand.looks)
 
 
 def _holds(words: list[str], look: str, size: int) -> bool:
-    """Whether the words have this look of a brand, as plainly as its size asks."""
+    """Whether the words have this look of a brand of this size, and not just by chance."""
+    if len(look) < size:  # As `darity` for `clarity`, which is no more than a part of `solidarity`.
+        return len(look) >= _AS_A_WORD and look in words
     if size >= _INSIDE_A_WORD:
         return any(look in word for word in words)
     if size >= _AT_A_WORD_START:
