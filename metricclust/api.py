@@ -15,7 +15,7 @@ from metricclust.clustering import Clustering
 from metricclust.engine import defaults, settings
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, Examples, apply, take, total_by
+from metricclust.engine.distinct import Distinct, Examples, apply, by_arrival, take, total_by
 from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link, link_given
 from metricclust.engine.model import Leaders, Model, link_height
@@ -59,7 +59,7 @@ def cluster(
     weighted: leaders weigh as much as their followers. The paper's method has False.
     order: "canonical" gives the same labels for any input order; "input" scans as given.
     workers: threads for a built-in metric (default: all cores), or processes for a Python
-        function (default: none). -1 is all cores.
+        function (default: none). -1 is all cores, and -2 all but one.
     progress: draw progress bars on standard error.
     client: a Dask client to run on.
     max_memory: bytes for links and matrices. With less, a job is slower, and gives the same result.
@@ -95,13 +95,13 @@ def cluster(
     tree = link(distances, counts, link_height(cut), weighted, max_memory, matrix)
 
     examples = Examples(rows.items, rows.weights, distinct.of_row, found, metric.counts_forms)
-    kept = Leaders(
-        metric, distances.space.keys, counts, examples, scan.radius, weighted, order == "canonical"
-    )
+    leader_of, manner = followed[distinct.of_row], (scan.radius, weighted, order == "canonical")
+    arrival = by_arrival(leader_of, len(found))
+    kept = Leaders(metric, distances.space.keys, counts, examples, *manner, arrival=arrival)
     model = Model.fresh(kept.linked_by(distances), tree, cut, distances.count)
     model = model.refined(distances, max_memory)
     runtime = attrs.evolve(runtime, client=None)  # The result outlives the connection.
-    return Clustering(model, runtime, rows, followed[distinct.of_row], None, rows.schema())
+    return Clustering(model, runtime, rows, leader_of, None, rows.schema())
 
 
 def _thin(
@@ -220,9 +220,11 @@ def _square(distances: Any) -> np.ndarray:
         matrix[upper] = matrix.T[upper] = condensed
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"distances must be a square or condensed matrix, not {matrix.shape}")
-    room = 1e-6 * np.abs(matrix).max(initial=0)
+    room = 1e-6 * np.abs(matrix).max(initial=0, where=np.isfinite(matrix))
     faults = {
-        "a distance must be a finite number, 0 or more": lambda: ~(matrix >= 0) | np.isinf(matrix),
+        "a distance must be a finite number, 0 or more": lambda: (
+            ~(matrix >= -room) | np.isinf(matrix)
+        ),
         "the diagonal must be 0": lambda: np.diag(matrix.diagonal() > room),
         "the matrix must be symmetric": lambda: np.abs(matrix - matrix.T) > room,
     }
@@ -230,5 +232,5 @@ def _square(distances: Any) -> np.ndarray:
         if (broken := find()).any():
             i, j = divmod(int(broken.argmax()), len(matrix))
             raise InputError(f"distances[{i}, {j}] is {matrix[i, j]}, but {rule}")
-    upper_half = np.triu(matrix, 1)
+    upper_half = np.triu(matrix, 1).clip(0)
     return upper_half + upper_half.T

@@ -16,8 +16,9 @@ import numpy as np
 
 from metricclust import metrics
 from metricclust._core.errors import InputError, MetricError, show
-from metricclust._core.keys import all_keys, canonical_order, key_bytes
+from metricclust._core.keys import all_keys, as_keys, canonical_order, key_bytes
 from metricclust._core.wording import argument
+from metricclust.engine.distances import is_distance
 from metricclust.engine.distinct import Distinct, take
 from metricclust.io.files import Files
 from metricclust.metrics.protocol import Metric
@@ -139,8 +140,8 @@ def _distinct(metric: Metric, items: list[Any]) -> tuple[Metric, list[Any], list
         raise InputError("the sample is empty")
     distinct = Distinct.of(items, metric, np.ones(len(items), np.int64), fit=True)
     keys = distinct.keys
-    if distinct.keyed:
-        order = canonical_order(keys, np.ones(len(keys), np.int64))
+    if (plain := as_keys(keys)) is not None:
+        order = canonical_order(plain, np.ones(len(keys), np.int64))
     else:
         order = np.random.RandomState(0).permutation(len(keys))
     first_rows = np.unique(distinct.of_row, return_index=True)[1]
@@ -254,9 +255,9 @@ class _Search:
         if not self.space.batched:
             return np.array(list(map(self._call, left.tolist(), right.tolist())), np.float64)
         found = self._fast(left.astype(np.int32), right.astype(np.int32))
-        for at in np.flatnonzero(~((found >= -ROUNDING) & np.isfinite(found)))[:1]:
+        for at in np.flatnonzero(~is_distance(self.space, found))[:1]:
             raise self._fault(left[at], right[at], f"d(a, b) = {found[at]}")
-        return found
+        return np.maximum(found, 0)
 
     def _fast(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         self.spent += len(left)
@@ -272,9 +273,9 @@ class _Search:
             value = float(self.metric.distance(self.keys[a], self.keys[b]))
         except Exception as error:
             raise self._fault(a, b, f"d(a, b) failed with {show(error)}") from error
-        if not -ROUNDING <= value < math.inf:
+        if not (0 <= value < math.inf or is_distance(self.space, np.array(value))):
             raise self._fault(a, b, f"d(a, b) = {value}")
-        return value
+        return max(value, 0.0)
 
     def _fault(self, a: int, b: int, detail: str) -> _Fault:
         self._note("value", [a, b], detail)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -14,10 +14,11 @@ from metricclust import storage
 from metricclust._core.errors import InputError, show
 from metricclust._core.items import Row, aligned
 from metricclust._core.wording import argument
-from metricclust.engine import growth
+from metricclust.engine import export, growth
 from metricclust.engine.assign import NOISE, predict
 from metricclust.engine.clusters import Clusters
-from metricclust.engine.distinct import Distinct
+from metricclust.engine.dendrogram import Dendrogram
+from metricclust.engine.distinct import Distinct, inverse, take
 from metricclust.engine.ids import Changes, net_changes
 from metricclust.engine.model import Model
 from metricclust.engine.settings import Cut
@@ -43,12 +44,13 @@ class Clustering(Clusters, Views):
     """Clusters, and the labels of the rows that were last given.
 
     `ids`, `sizes`, `representatives` and `patterns` are aligned, the largest cluster first.
+    The leaders, and so the leaves of `dendrogram`, are in the order of their first appearance.
     """
 
     _runtime: Runtime = attrs.Factory(Runtime)
     #: The rows of the last fit or update, and the number of each item's leader.
     _rows: Rows = attrs.Factory(Rows)
-    leader_of: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
+    _leader_of: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
     #: What the update that made this clustering changed.
     changes: Changes | None = None
     #: How the first files were read, if there were any.
@@ -72,6 +74,31 @@ class Clustering(Clusters, Views):
         return self._rows.weights
 
     @cached_property
+    def dendrogram(self) -> Dendrogram:
+        return attrs.evolve(self._model.dendrogram, order=self._model.leaders.arrival)
+
+    @cached_property
+    def leader_of(self) -> np.ndarray:
+        """The number of the leader of each of `items`."""
+        return inverse(self._model.leaders.arrival)[self._leader_of]
+
+    @cached_property
+    def leader_keys(self) -> Sequence[Any]:
+        return take(self._model.leaders.keys, self._model.leaders.arrival)
+
+    @cached_property
+    def leader_items(self) -> list[Any]:
+        return self._model.leaders.examples(self._model.leaders.arrival)
+
+    @cached_property
+    def leader_counts(self) -> np.ndarray:
+        return self._model.leaders.counts[self._model.leaders.arrival]
+
+    @cached_property
+    def leader_labels(self) -> np.ndarray:
+        return self._model.labels[self._model.leaders.arrival]
+
+    @cached_property
     def labels(self) -> Any:
         """A cluster id for each row, in input order; -1 is noise, or an empty row of a file.
         For a Dask collection, a lazy one that lines up with it."""
@@ -82,7 +109,7 @@ class Clustering(Clusters, Views):
     @cached_property
     def item_labels(self) -> np.ndarray:
         """The label of each of `items`."""
-        return self._model.labels[self.leader_of]
+        return self._model.labels[self._leader_of]
 
     @cached_property
     def distances(self) -> np.ndarray:
@@ -95,7 +122,7 @@ class Clustering(Clusters, Views):
 
     @cached_property
     def _item_distances(self) -> np.ndarray:
-        space, at = self._model.leaders.space, self.leader_of
+        space, at = self._model.leaders.space, self._leader_of
         if self.radius > 0:  # At radius 0, a row is its leader.
             rows = Distinct.of(self.items, self.metric, self.weights, fit=False)
             space, at = space.extended(rows.keys), self.n_leaders + rows.of_row
@@ -233,6 +260,19 @@ class Clustering(Clusters, Views):
         gather.SecondPass(
             self.labelled(distances=True), os.fspath(path), format, wanted=False, mapping=mapping
         ).run()
+
+    def to_scipy(self, join_at: float | None = None) -> np.ndarray:
+        """SciPy's linkage matrix, with a leaf for each of `labels`, and finite heights.
+
+        A tree that was built to a height is first linked to its top, which takes all pairs of
+        leaders. `join_at` spares that, and joins the clusters at this height instead.
+        """
+        if not self.items or self._rows.partitions is not None:
+            raise InputError("this result holds no rows; try dendrogram.to_scipy()")
+        leader_of, runtime = self._rows.spread(self._leader_of, "leader", -1), self._runtime
+        return export.linkage_matrix(
+            self._model, leader_of, join_at, runtime.distances, runtime.max_memory
+        )
 
     def to_frame(self) -> Any:
         """One row for each item, as a pandas frame; of files, the rows that `write` writes."""

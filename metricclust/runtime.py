@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 import attrs
@@ -32,7 +33,9 @@ def _cores() -> int:
 
 
 def _workers(value: Any) -> int | None:
-    return None if value is None else _cores() if value == -1 else count_argument("workers", value)
+    if isinstance(value, Integral) and int(value) < 0:  # As in joblib, -2 is all cores but one.
+        return max(_cores() + 1 + int(value), 1)
+    return None if value is None else count_argument("workers", value)
 
 
 def _client(value: Any) -> Any:

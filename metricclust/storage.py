@@ -22,7 +22,7 @@ from metricclust._core.errors import ModelError, show
 from metricclust._core.files import atomic
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances
-from metricclust.engine.distinct import Examples
+from metricclust.engine.distinct import Examples, by_arrival
 from metricclust.engine.link import link
 from metricclust.engine.merges import MERGE
 from metricclust.engine.model import Leaders, Model, link_height
@@ -70,6 +70,7 @@ def save(model: Model, schema: Schema | None, path: str | os.PathLike[str]) -> N
     }
     merges = structured_to_unstructured(tree.merges)
     arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": merges}
+    arrays["arrival.npy"] = leaders.arrival
     arrays = {name: array.astype("<i8") for name, array in arrays.items()}
     if leaders.pivots is not None:
         pivots, table, share = leaders.pivots
@@ -149,9 +150,10 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> tuple[Model, Schema
     keys = values("keys.json") or []
     examples = Examples.given(values("examples.json") or keys)
     radius = radius_argument(header["radius"])
-    leaders = Leaders(
-        metric, keys, counts, examples, radius, header["weighted"], header["canonical"], pivots
-    )
+    ordered = "arrival.npy" in archive.namelist()
+    arrival = array("arrival.npy", np.int64) if ordered else np.arange(len(keys))
+    manner = radius, header["weighted"], header["canonical"]
+    leaders = Leaders(metric, keys, counts, examples, *manner, pivots, arrival=arrival)
     tree = Dendrogram(merges, counts, Scale(**header["scale"]), header["tree_height"], examples)
     cut, height = Cut(**header["cut"]), float(header["height"])
     model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
@@ -181,8 +183,9 @@ def _migrated(model: Model, kind: type[Metric], state: dict[str, Any]) -> Model:
             keys.append(key)
             examples.append(metric.pattern([key], np.ones(1, np.int64)))
     weights, named = np.array(counts, np.int64), Examples.given(examples)
+    arrival = by_arrival(old.arrival, len(keys))
     leaders = attrs.evolve(
-        old, metric=metric, keys=keys, counts=weights, examples=named, pivots=None
+        old, metric=metric, keys=keys, counts=weights, examples=named, pivots=None, arrival=arrival
     )
     tree = link(Distances(leaders.space), weights, link_height(model.cut), old.weighted, MAX_MEMORY)
     tree = attrs.evolve(tree, leaf_names=named)
@@ -202,6 +205,7 @@ def _check(model: Model) -> None:
     n, lower, upper = len(leaders.keys), merges["lower"], merges["upper"]
     sound = (
         leaders.counts.shape == model.labels.shape == (n,) == (len(leaders.examples.items),)
+        and np.array_equal(np.sort(leaders.arrival), np.arange(n))
         and merges.ndim == 1
         and (leaders.counts > 0).all()
         and ((model.labels >= -1) & (model.labels < model.next_id)).all()

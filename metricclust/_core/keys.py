@@ -48,6 +48,27 @@ def all_keys(values: Sequence[Any]) -> bool:
     return _SCALARS.issuperset(map(type, values)) or all(map(is_key, values))
 
 
+def as_keys(values: Sequence[Any]) -> Sequence[Any] | None:
+    """The values, with a key in place of each NumPy array; None if any other is no key.
+
+    An array cannot be hashed, and a metric must still get it as it was given.
+    """
+    if all_keys(values):
+        return values
+    if not all(_is_plain_array(value) or is_key(value) for value in values):
+        return None
+    return [_array_key(value) if type(value) is np.ndarray else value for value in values]
+
+
+def _is_plain_array(value: Any) -> bool:
+    return type(value) is np.ndarray and value.dtype.kind in "biufcmMSU"
+
+
+def _array_key(array: np.ndarray) -> bytes:
+    cells = array + 0.0 if array.dtype.kind in "fc" else array  # -0.0 is 0.0.
+    return b"\x93NUMPY" + f"{cells.dtype.str}{cells.shape}".encode() + cells.tobytes()
+
+
 def key_bytes(key: Any) -> bytes:
     """The same bytes for equal keys, on every machine and in every process."""
     if isinstance(key, str):

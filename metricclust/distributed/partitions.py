@@ -16,7 +16,7 @@ import numpy as np
 
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import as_items
-from metricclust._core.keys import all_keys, is_key
+from metricclust._core.keys import as_keys, is_key
 from metricclust._core.parallel import bar, in_order
 from metricclust._core.tally import Tally
 from metricclust.distributed import threads
@@ -143,8 +143,8 @@ def _identities(metric: Metric, items: list[Any], partition: int | None) -> Sequ
         forms = [
             item if type(item) is str else form for item, form in zip(items, forms, strict=True)
         ]
-    if all_keys(forms):
-        return forms
+    if (keys := as_keys(forms)) is not None:
+        return keys
     return [
         form if is_key(form) else (..., tokenize(form) if partition is None else (partition, at))
         for at, form in enumerate(forms)

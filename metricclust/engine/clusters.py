@@ -101,8 +101,9 @@ class Clusters:
 
     @property
     def n_leaders(self) -> int:
-        return len(self.leader_counts)
+        return len(self._model.labels)
 
+    # A `Clustering` lists these four in another order, so the methods below ask the model.
     @property
     def leader_keys(self) -> Sequence[Any]:
         return self._model.leaders.keys
@@ -127,7 +128,7 @@ class Clusters:
         """The patterns of just these clusters. Where the metric has none, the representative."""
         wanted = self._known(ids)
         members, bounds = self._model.members_of(wanted)
-        keys, counts = take(self.leader_keys, members), self.leader_counts[members]
+        keys, counts = take(self._model.leaders.keys, members), self._model.leaders.counts[members]
         pattern_of = self.metric.pattern
         patterns = [pattern_of(keys[a:b], counts[a:b]) for a, b in pairwise(bounds.tolist())]
         lacking = wanted[[pattern is None for pattern in patterns]]
@@ -141,7 +142,7 @@ class Clusters:
 
     @cached_property
     def _traits(self) -> Callable[[np.ndarray], list[str]]:
-        return self.metric.traits(self.leader_keys, self.leader_counts)
+        return self.metric.traits(self._model.leaders.keys, self._model.leaders.counts)
 
     def _known(self, ids: Iterable[int]) -> np.ndarray:
         wanted = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
@@ -155,7 +156,7 @@ class Clusters:
             order, starts = model.members
             runs = order, starts[todo], starts[todo + 1] - starts[todo]
             distances, scale = self._runtime.distances(model.leaders.space), model.dendrogram.scale
-            model.medoid_of[todo] = medoids(distances, scale, self.leader_counts, *runs)
+            model.medoid_of[todo] = medoids(distances, scale, model.leaders.counts, *runs)
         return model.medoid_of[ids]
 
     def nearest(self, items: list[Any]) -> tuple[np.ndarray, np.ndarray]:

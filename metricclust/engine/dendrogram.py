@@ -12,6 +12,7 @@ import numpy as np
 from metricclust._core.errors import InputError
 from metricclust._core.jit import kernel
 from metricclust._core.wording import argument
+from metricclust.engine.distinct import inverse, take
 from metricclust.engine.merges import MERGE, exceeds, in_order, means
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import Cut
@@ -29,6 +30,8 @@ class Dendrogram:
     #: The height up to which it was built; infinite for a whole tree.
     height: float
     leaf_names: Callable[[], Sequence[Any]] | None = None
+    #: The leaves as `cut` and the exports number them, where that is not as the fields above do.
+    order: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -98,7 +101,12 @@ class Dendrogram:
         self, height: float | None = None, n_clusters: int | None = None, min_size: int = 1
     ) -> np.ndarray:
         """A label for each leaf, at a height or for a number of clusters."""
-        return self.labels(self.merges_at(Cut(height, n_clusters, min_size)), min_size)
+        labels = self.labels(self.merges_at(Cut(height, n_clusters, min_size)), min_size)
+        return labels[self._order]
+
+    @property
+    def _order(self) -> np.ndarray:
+        return np.arange(self.n_leaves) if self.order is None else self.order
 
     def merges_at(self, cut: Cut) -> int:
         if cut.n_clusters is not None:
@@ -110,11 +118,33 @@ class Dendrogram:
 
     def to_scipy(self) -> np.ndarray:
         """SciPy's linkage matrix. The trees of a forest are joined at an infinite height."""
-        roots = np.unique(self.groups(len(self.merges)))[1:]
-        joins = np.zeros(len(roots), MERGE)
-        joins["upper"] = roots
-        nodes = _replay(np.concatenate([self.merges, joins]), np.ones(self.n_leaves, np.int64))
-        heights = np.concatenate([self.heights, np.full(len(roots), np.inf)])
+        return self.over(self._order, math.inf)
+
+    def over(self, leaf_of: np.ndarray, top: float) -> np.ndarray:
+        """SciPy's linkage matrix over rows, each at one of the leaves or, for -1, at none.
+
+        The rows of one leaf merge at height 0, and whatever the tree leaves apart at `top`.
+        """
+        first, steps, alone = [-1] * self.n_leaves, list[tuple[int, int, float]](), []
+        for row, leaf in enumerate(leaf_of.tolist()):
+            if leaf < 0:
+                alone.append(row)
+            elif first[leaf] < 0:
+                first[leaf] = row
+            else:
+                steps.append((first[leaf], row, 0.0))
+        ends = self.merges["lower"].tolist(), self.merges["upper"].tolist()
+        for lower, upper, height in zip(*ends, self.heights.tolist(), strict=True):
+            if first[lower] < 0:
+                first[lower] = first[upper]
+            elif first[upper] >= 0:
+                steps.append((first[lower], first[upper], height))
+            first[upper] = -1
+        roots = [row for row in first if row >= 0] + alone
+        table = np.array(steps + [(roots[0], root, top) for root in roots[1:]]).reshape(-1, 3)
+        merges = np.zeros(len(table), MERGE)
+        merges["lower"], merges["upper"], heights = table.T
+        nodes = _replay(merges, np.ones(len(leaf_of), np.int64))
         return np.column_stack([np.sort(nodes[:, :2]), heights, nodes[:, 2:].sum(axis=1)])
 
     def to_newick(self, names: Sequence[Any] | None = None) -> str:
@@ -122,7 +152,9 @@ class Dendrogram:
         n = self.n_leaves
         if names is None:
             names = range(n) if self.leaf_names is None else self.leaf_names()
-        if len(names) != n:
+        elif len(names) == n:
+            names = take(list(names), inverse(self._order))
+        else:
             raise InputError(f"the tree has {n} leaves, but there are {len(names)} names")
         children = _replay(self.merges, self.counts)[:, :2]
         roots = np.setdiff1d(np.arange(n + len(children)), children)

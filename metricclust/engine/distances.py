@@ -22,7 +22,8 @@ SLACK = 1e-6
 Pivots = tuple[np.ndarray, np.ndarray, float]
 
 _TASK_SECONDS = 0.1
-_NEARLY_ZERO = -1e-12  # What 1 - cosine can give for an item and itself.
+#: How far from 0 single precision can leave 1 - cosine, for a long vector and itself.
+_NEARLY_ZERO = 1e-5
 
 
 def positions(count: int, start: int = 0) -> np.ndarray:
@@ -38,10 +39,23 @@ def _not_a_distance(space: Space, i: int, j: int, value: float) -> MetricError:
     )
 
 
+def _is_rounding(space: Space, errors: np.ndarray) -> np.ndarray:
+    """Which errors rounding explains. It grows with the usual distance, which costs a few calls."""
+    small = errors <= _NEARLY_ZERO
+    if small.all() or not np.isfinite(errors).all():
+        return small
+    return small | (errors <= _NEARLY_ZERO * usual(space.pairs(*probes(len(space.keys)))))
+
+
+def is_distance(space: Space, values: np.ndarray) -> np.ndarray:
+    """Which values are finite, and not below 0 by more than rounding."""
+    return np.isfinite(values) & _is_rounding(space, -values.astype(float))
+
+
 def _checked(space: Space, left: np.ndarray, right: np.ndarray, values: np.ndarray) -> np.ndarray:
     if values.dtype.kind == "u" or not values.size or 0 <= values.min() <= values.max() < math.inf:
         return values
-    bad = ~((values >= _NEARLY_ZERO) & (values < math.inf))
+    bad = ~is_distance(space, values)
     if bad.any():
         raise _not_a_distance(space, *_first(bad, left, right, values))
     return np.maximum(values, 0)
@@ -55,7 +69,7 @@ def _first(where: np.ndarray, *parts: Any) -> list[Any]:
 
 def measure_one(space: Space, i: int, j: int) -> float:
     value = space.one(i, j)
-    if not _NEARLY_ZERO <= value < math.inf:
+    if not (0 <= value < math.inf or is_distance(space, np.array(value))):
         raise _not_a_distance(space, i, j, value)
     return max(value, 0.0)
 
@@ -207,7 +221,7 @@ class Distances:
         """A similarity passed for a distance would cluster everything inside out."""
         if self.costly and self.size:
             self.count += 1
-            if (value := measure_one(self.space, 0, 0)) > 1e-6:
+            if not _is_rounding(self.space, np.array(value := measure_one(self.space, 0, 0))):
                 item = self.space.keys[0]
                 raise MetricError(
                     f"the metric gave {value:g} for {show(item)} and itself; a distance must be "

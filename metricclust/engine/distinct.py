@@ -11,7 +11,7 @@ import numpy as np
 
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import paced
-from metricclust._core.keys import all_keys, canonical_order, key_bytes
+from metricclust._core.keys import all_keys, as_keys, canonical_order, key_bytes
 from metricclust._core.parallel import Mapper
 from metricclust.metrics.protocol import Metric
 
@@ -31,10 +31,13 @@ def total_by(groups: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
 
 def dedupe(values: Sequence[Any]) -> tuple[Sequence[Any], np.ndarray, bool]:
     """The distinct values by first arrival, each value's place among them, and whether the
-    values are keys. Other objects are never hashed or compared, so they all count as distinct."""
+    values have keys. Other objects are never hashed or compared, so they all count as distinct."""
     everyone = np.arange(len(values))
-    if not all_keys(values):
+    if (keys := as_keys(values)) is None:
         return values, everyone, False
+    if keys is not values:
+        places = dedupe(keys)[1]
+        return take(values, np.unique(places, return_index=True)[1]), places, True
     if len(_sharing_hashes(values[:: len(values) // 4096 + 1])) > 8:
         place: dict[Any, int] = defaultdict(count().__next__)
         places = np.fromiter(map(place.__getitem__, paced(values)), np.int64, len(values))
@@ -116,9 +119,9 @@ class Distinct:
 
     def canonical(self) -> "Distinct":
         """In an order that the input's does not affect. Objects without keys keep theirs."""
-        if not self.keyed:
+        if (plain := as_keys(self.keys)) is None:
             return self
-        order = canonical_order(self.keys, self.counts)
+        order = canonical_order(plain, self.counts)
         keys, of_row = take(self.keys, order), inverse(order)[self.of_row]
         return attrs.evolve(self, keys=keys, counts=self.counts[order], of_row=of_row)
 
@@ -132,6 +135,13 @@ def inverse(order: np.ndarray) -> np.ndarray:
     place = np.empty_like(order)
     place[order] = np.arange(len(order))
     return place
+
+
+def by_arrival(places: np.ndarray, n: int) -> np.ndarray:
+    """The numbers below `n`, in the order in which they first appear."""
+    first = np.full(n, len(places))
+    np.minimum.at(first, places, np.arange(len(places)))
+    return np.argsort(first, kind="stable")
 
 
 @attrs.frozen(eq=False)

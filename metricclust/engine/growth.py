@@ -7,10 +7,10 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError
-from metricclust._core.keys import all_keys, canonical_order
+from metricclust._core.keys import as_keys, canonical_order
 from metricclust.engine.assign import follow
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, Examples, inverse, take, total_by
+from metricclust.engine.distinct import Distinct, Examples, by_arrival, inverse, take, total_by
 from metricclust.engine.ids import Changes, carry_over
 from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link
@@ -53,13 +53,16 @@ def update(
 
     # With a radius, the order decides whom an item follows, so it has to stay.
     order = np.arange(len(keys))
-    if old.canonical and old.radius == 0 and all_keys(keys):
-        order = canonical_order(keys, counts)
+    if old.canonical and old.radius == 0 and (plain := as_keys(keys)) is not None:
+        order = canonical_order(plain, counts)
+    place = inverse(order)
+    leader_of = place[followed[new.of_row]]
     leaders = attrs.evolve(
         old,
         keys=take(keys, order),
         counts=counts[order],
         examples=Examples.given(take(examples, order)),
+        arrival=by_arrival(np.concatenate([place[old.arrival], leader_of]), len(keys)),
         built=None,
     )
     linking = adapt(leaders.space)
@@ -76,4 +79,4 @@ def update(
         spreads = np.zeros(next_id)
         spreads[labels] = fresh.spreads[fresh.labels]
     grown = attrs.evolve(fresh, labels=labels, next_id=next_id, spreads=spreads)
-    return grown, inverse(order)[followed[new.of_row]], changes
+    return grown, leader_of, changes

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust._core.keys import all_keys
+from metricclust._core.keys import as_keys
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, Pivots
 from metricclust.engine.distinct import Examples, total_by
@@ -26,6 +26,8 @@ class Leaders:
     radius: float
     weighted: bool
     canonical: bool
+    #: The leaders in the order in which they first appeared in the input. No label depends on it.
+    arrival: np.ndarray = attrs.field(kw_only=True)
     pivots: Pivots | None = None
     #: The space of the keys, if it has been built already.
     built: Space | None = None
@@ -40,14 +42,18 @@ class Leaders:
 
     @cached_property
     def _places(self) -> dict[Any, int]:
-        keys = self.keys if all_keys(self.keys) else []
+        keys = as_keys(self.keys) or []
         # Leaders of a migrated model may share a key. The first is the heaviest.
         return dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
 
-    def find(self, keys: Sequence[Any], keyed: bool) -> np.ndarray:
+    def find(self, keys: Sequence[Any]) -> np.ndarray:
         """The leader that has each of these keys, or that is this very object; else -1."""
-        places = self._places if keyed else {id(key): at for at, key in enumerate(self.keys)}
-        wanted = keys if keyed else map(id, keys)
+        wanted = as_keys(keys)
+        if wanted is None:
+            places = {id(key): at for at, key in enumerate(self.keys)}
+            wanted = list(map(id, keys))
+        else:
+            places = self._places
         return np.fromiter((places.get(key, -1) for key in wanted), np.int64, len(keys))
 
     @cached_property

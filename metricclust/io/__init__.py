@@ -5,5 +5,5 @@
 No input is held: one pass counts the distinct items, and another labels the rows.
 """
 
-INPUT_FORMATS = ("lines", "csv", "tsv", "jsonl", "parquet", "xlsx", "zeek")
+INPUT_FORMATS = ("lines", "csv", "tsv", "jsonl", "parquet", "xlsx", "zeek", "fasta", "fastq")
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")

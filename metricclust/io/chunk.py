@@ -28,6 +28,8 @@ class Chunk:
     unnamed: Collection[str] = ()
     #: The column that this format keeps its times in.
     clock: str | None = None
+    #: The column that this format keeps its weights in.
+    weights: str | None = attrs.field(default=None, kw_only=True)
     #: The columns as Arrow arrays, where the file stores them so.
     stored: dict[str, Any] = attrs.Factory(dict)
     #: What parts the cells, which hints at the decimal mark.

@@ -49,7 +49,7 @@ def read(*paths: Any, **options: Any) -> Files:
     columns, ignore: the columns to compare, or those to leave out.
     weight_column: a column that says how many times each row counts.
     show, time_column: other columns, whose values and times the views give.
-    format: lines, csv, tsv, jsonl, parquet, xlsx or zeek, where the name does not tell.
+    format: lines, csv, tsv, jsonl, parquet, xlsx, zeek, fasta or fastq, if the name does not tell.
     encoding: by default UTF-8.
     record_start: a regular expression for the first line of each event of a log.
     separator, quotes, header_row, sheet, decimal, date_format, as_number, as_text: these settle

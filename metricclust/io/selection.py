@@ -25,6 +25,8 @@ JOINED = ("text", "sequence", "set", "event")
 #: What `show` and a metric's rules call the file of a row, unless a column has that name.
 FILE = "file"
 _BOOLEANS = {"true": True, "false": False}
+#: How a table spells a bit, in lower case.
+BITS = {"0": 0, "1": 1, "0.0": 0, "1.0": 1, "false": 0, "true": 1}
 
 
 @attrs.frozen(eq=False)
@@ -100,11 +102,13 @@ class Selector:
             [chunk.table] * len(chunk.lines) if name in self.own_file else chunk.cleaned(name)
             for name in self.columns
         ]
-        lone = len(columns) == 1
+        lone, kinds = len(columns) == 1, set(map(self.types.get, self.columns))
         listing = lone and chunk.typed and any(isinstance(cell, tuple) for cell in columns[0])
         if listing and self.takes not in ("text", "event"):
             _refuse_long(chunk, [cell if isinstance(cell, tuple) else "" for cell in columns[0]])
             return [_sequence(cell, self.takes) for cell in columns[0]]
+        if self.takes == "set" and not lone and {"boolean", "number"} >= kinds:
+            return _rows_of_bits(chunk, self.columns, columns)
         if self.takes in JOINED or (self.takes == "labels" and lone):
             parts = list(map(texts, columns))
             items = list(parts[0] if lone else map(_join, zip(*parts, strict=True)))
@@ -150,6 +154,8 @@ class Selector:
     def _weights(self, chunk: Chunk, rows: np.ndarray) -> np.ndarray:
         name = self.weight_column
         if name is None or not (self.needs_weights or chunk.has(name)):
+            name = chunk.weights
+        if name is None:
             return np.ones(len(rows), np.int64)
         cells, counts, usual = chunk.cleaned(name), [], self.numbers.usual_mark(chunk, name)
         for row in rows.tolist():
@@ -180,12 +186,23 @@ def _join(cells: Iterable[str]) -> str:
     return " ".join(filter(None, cells))
 
 
+def _rows_of_bits(chunk: Chunk, names: tuple[str, ...], columns: list[list[Any]]) -> list[Any]:
+    bits = [[BITS.get(cell.lower()) for cell in texts(column)] for column in columns]
+    for name, cells, found in zip(names, columns, bits, strict=True):
+        if None in found:
+            row = found.index(None)
+            raise chunk.cell_error(row, name, cells[row], "is not 0 or 1, as the other cells are")
+    return list(map(row_type(names), zip(*bits, strict=True)))
+
+
 def _sequence(cell: Any, takes: Kind) -> Any:
     """A list in a cell is a vector, a set or a sequence of tokens."""
     if cell in ("", ()):
         return None
     elements = cell if isinstance(cell, tuple) else (undecimal(cell),)
-    return frozenset(elements) if takes == "set" else tuple(elements)
+    # Zeros and ones may be a row of bits, whose order matters.
+    as_set = takes == "set" and not {0, 1}.issuperset(elements)
+    return frozenset(elements) if as_set else tuple(elements)
 
 
 def _refuse_long(

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -11,14 +11,14 @@ from metricclust._core.columns import find, is_sparse, label, listed
 from metricclust._core.errors import InputError
 from metricclust._core.wording import argument
 from metricclust.io import numbers
-from metricclust.io.cells import text
+from metricclust.io.cells import text, texts
 from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.dates import Dates
 from metricclust.io.options import Reading
 from metricclust.io.readers.grid import watch_column
 from metricclust.io.readers.jsonl import Records
 from metricclust.io.schema import Schema, Type
-from metricclust.io.selection import FILE, JOINED, Selector
+from metricclust.io.selection import BITS, FILE, JOINED, Selector
 from metricclust.metrics.protocol import Kind
 
 #: Starts a pass over the input.
@@ -47,6 +47,8 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
     types = {names[name]: kind for name, kind in known.types.items() if name in names}
     units = {names[name]: unit for name, unit in known.units.items() if name in names}
     _add_stated_types(types, reading, takes, columns)
+    if not (known.columns or sparse) and _are_bits(first, columns, takes):
+        types |= dict.fromkeys(columns, "boolean")
 
     reader = numbers.Numbers(reading.decimal, known.decimal, units)
     dates = Dates(reading.date_format or known.date_format, known.day_first)
@@ -113,7 +115,8 @@ def _picked(
     ]
     if not kept:
         raise InputError(f"{first.table}: no column is left to compare")
-    if takes in JOINED and len(kept) > 1 and not (reading.columns or reading.ignore):
+    joined = takes in JOINED and len(kept) > 1 and (sparse or not _are_bits(first, kept, takes))
+    if joined and not (reading.columns or reading.ignore):
         option = watch_column() if reading.watchlist else argument("columns")
         advice = f"pick the ones to compare with {option}"
         raise InputError(f"{first.table} has several columns: {advice}; {listed(fields)}")
@@ -133,6 +136,14 @@ def _add_stated_types(
             if (types.setdefault(name, kind) == "number") != (kind == "number"):
                 problem = f"the column {name!r} is read as {types[name]}"
                 raise InputError(f"{problem}; leave {argument(f'as_{kind}', name)} out")
+
+
+def _are_bits(first: Chunk, columns: Sequence[str], takes: Kind) -> bool:
+    """Several columns of zeros and ones say which members each set has."""
+    if takes != "set" or len(columns) < 2 or not first.lines:
+        return False
+    cells = (cell for name in columns for cell in set(texts(first.cleaned(name))))
+    return all(not cell or cell.lower() in BITS for cell in cells)
 
 
 def _ends_in_total(chunk: Chunk) -> bool:

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError
-from metricclust._core.keys import all_keys
+from metricclust._core.keys import as_keys
 from metricclust._core.text import as_text
 from metricclust.engine.assign import NOVEL
 from metricclust.engine.clusters import Clusters
@@ -158,12 +158,8 @@ class Triage:
         self.is_text &= all(issubclass(kind, str) for kind in set(map(type, items)))
         if self.is_text and not self.metric.counts_forms:
             return items
-        forms = self.metric.fold(items)
-        return (
-            forms
-            if all_keys(forms)
-            else list(zip(labels.tolist(), map(as_text, items), strict=True))
-        )
+        keys = as_keys(self.metric.fold(items))
+        return keys or list(zip(labels.tolist(), map(as_text, items), strict=True))
 
     def _judge(
         self, items: Sequence[Any], identities: Sequence[Hashable], labels: np.ndarray

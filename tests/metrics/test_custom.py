@@ -89,3 +89,40 @@ def test_a_metric_learns_once_from_the_distinct_items():
     result = mc.cluster([0, 0, 1, 100], Scaled(), height=0.05).update([1000, 5])
     assert result.predict([2, 50]).tolist() == [0, -2]
     assert fits == [{0: 2, 1: 1, 100: 1}]
+
+
+def apart(a, b):
+    return abs(a - b).sum()
+
+
+def test_equal_arrays_are_one_item(tmp_path):
+    rows = np.array([[0.0, 1], [5, 5], [-0.0, 1], [0, 1]])
+    result = mc.cluster(rows, apart, height=1)
+    assert result.leader_counts.tolist() == [3, 1]
+    result.save(tmp_path / "model")
+    assert mc.load(tmp_path / "model", apart).update(rows).leader_counts.tolist() == [6, 2]
+
+
+def test_arrays_that_only_share_their_bytes_are_not():
+    arrays = [np.zeros(4), np.zeros((2, 2)), np.zeros(4, np.int64)]
+    assert mc.cluster(arrays, lambda a, b: 0, height=1).n_leaders == 3
+
+
+def test_the_order_of_arrays_does_not_matter():
+    rows = np.arange(9.0)[:, None]
+    forth, back = (mc.cluster(each, apart, height=1).labels for each in (rows, rows[::-1]))
+    assert forth.tolist() == back[::-1].tolist()
+
+
+@pytest.mark.parametrize(("unit", "error"), [(1, -2e-7), (1, -3e-6), (1, 3e-6), (1e6, -0.1)])
+def test_what_rounding_leaves_of_zero_is_zero(unit, error):
+    def rounded(a, b):
+        return unit * abs(a // 2 - b // 2) or error
+
+    assert mc.cluster(range(6), rounded, height=unit / 2).sizes.tolist() == [2, 2, 2]
+    assert error > 0 or mc.check_metric(rounded, range(6)).ok
+
+
+def test_more_than_rounding_is_refused():
+    with pytest.raises(mc.MetricError, match="0 or more"):
+        mc.cluster(range(6), lambda a, b: abs(a // 2 - b // 2) or -1e-3, height=1)

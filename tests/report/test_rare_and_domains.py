@@ -95,7 +95,8 @@ def test_so_has_a_rare_wording_or_value_of_a_log_counted_in_parts():
 
 
 @pytest.mark.parametrize(
-    ("sort", "first"), [("size", "busy.org"), ("distinct", "tunnel.net"), ("first-seen", "busy.net")]
+    ("sort", "first"),
+    [("size", "busy.org"), ("distinct", "tunnel.net"), ("first-seen", "busy.net")],
 )
 def test_domains_follow_the_order(sort, first):
     names = ["busy.net", *["busy.org"] * 9, "ash.tunnel.net", "birch.tunnel.net"]

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from metricclust._core.columns import label
+from metricclust._core.wording import argument
 from metricclust.io.chunk import Chunk
 from metricclust.io.options import Reading
-from metricclust.io.readers import delimited, jsonl, lines, parquet, xlsx, zeek
+from metricclust.io.readers import delimited, jsonl, lines, parquet, sequences, xlsx, zeek
 from metricclust.io.source import PARQUET, Source
 
 READERS = {
@@ -17,6 +18,8 @@ READERS = {
     "parquet": parquet.read,
     "xlsx": xlsx.read,
     "zeek": zeek.read,
+    "fasta": sequences.read_fasta,
+    "fastq": sequences.read_fastq,
 }
 
 EXTENSIONS = {
@@ -32,6 +35,8 @@ EXTENSIONS = {
     ".xlsm": "xlsx",
     ".xls": "xlsx",
     ".ods": "xlsx",
+    **dict.fromkeys((".fasta", ".fa", ".fas", ".fna", ".faa", ".ffn", ".frn", ".fsa"), "fasta"),
+    **dict.fromkeys((".fastq", ".fq"), "fastq"),
 }
 
 _ARRAY = re.compile(r"\[\s*\{")
@@ -53,6 +58,10 @@ def format_of(source: Source, reading: Reading) -> str:
     tabular = reading.tabular or _has_expected(start, reading)
     if named == "jsonl" and reading.events and not tabular and not _ARRAY.match(start):
         return "lines"  # A metric that takes events reads JSON lines itself.
+    if named in (None, "fasta", "fastq") and (found := sequences.format_of(start)):
+        if not named:
+            source.note(f"read as {found.upper()}; {argument('format', 'lines')} reads its lines")
+        return found
     if named:
         return named
     if reading.events and _PRINTED_ARRAY.match(start):

@@ -1,4 +1,5 @@
-"""Jaccard distance on sets. A string stands for the set of its padded 3-grams.
+"""Jaccard distance on sets. A string stands for the set of its padded 3-grams, and a row of bits
+for the positions of its ones.
 
 The search is the prefix filter (Chaudhuri, Ganti and Kaushik): with elements ordered rarest
 first, two close sets share one of their first few.
@@ -19,6 +20,7 @@ from metricclust._core.keys import one_nan
 from metricclust.metrics.edit.sequences import code_points
 from metricclust.metrics.patterns import shared_parts
 from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.sets import bits
 from metricclust.metrics.sets.search import IndexedSpace
 
 _BEFORE, _AFTER = "\x02\x02", "\x03\x03"
@@ -40,10 +42,27 @@ class Jaccard(Metric):
     triangle = True
     default_height = 0.5
 
+    #: Learned: the items are rows of so many bits, or 0 if they are not.
+    n_bits: int | None = attrs.field(default=None, kw_only=True)
+
+    def __call__(self, a: Any, b: Any) -> float:
+        forms = self.fold([a, b])
+        return self.distance(*self.fit(forms, np.ones(2, np.int64)).prepare(forms))
+
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
         return [
-            str(item) if isinstance(item, str) else _as_set(item) for item in map(lone_cell, items)
+            str(item) if isinstance(item, str) else _form(item) for item in map(lone_cell, items)
         ]
+
+    def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> "Jaccard":
+        return self if self.n_bits is not None else attrs.evolve(self, n_bits=bits.width(distinct))
+
+    def prepare(self, forms: Sequence[Any]) -> Sequence[Any]:
+        if self.n_bits:
+            return bits.ones(forms, self.n_bits)
+        if bytes not in set(map(type, forms)):
+            return forms
+        return [frozenset(form) if isinstance(form, bytes) else form for form in forms]
 
     def distance(self, a: Any, b: Any) -> float:
         a, b = elements(a), elements(b)
@@ -61,10 +80,10 @@ class Jaccard(Metric):
         return "{" + ", ".join(sorted(map(str, shared)) + more) + "}"
 
 
-def _as_set(item: Any) -> frozenset[Any]:
+def _form(item: Any) -> frozenset[Any] | bytes:
     try:
         members: Iterable[Any] = item.items() if isinstance(item, Mapping) else item
-        return one_nan(frozenset(members))
+        return bits.folded(item) or one_nan(frozenset(members))
     except TypeError:
         raise ItemError(item, "is no string or set of values, which 'jaccard' needs") from None
 
