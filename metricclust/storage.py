@@ -65,6 +65,7 @@ def save(model: Model, schema: Schema | None, path: str | os.PathLike[str]) -> N
         "scale": attrs.asdict(tree.scale),
         "next_id": model.next_id,
         "n_distances": model.n_distances,
+        "arrival": True,
         "pivots": None,
         "spreads": None if model.spreads is None else model.spreads.tolist(),
     }
@@ -150,8 +151,7 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> tuple[Model, Schema
     keys = values("keys.json") or []
     examples = Examples.given(values("examples.json") or keys)
     radius = radius_argument(header["radius"])
-    ordered = "arrival.npy" in archive.namelist()
-    arrival = array("arrival.npy", np.int64) if ordered else np.arange(len(keys))
+    arrival = array("arrival.npy", np.int64) if header.get("arrival") else np.arange(len(keys))
     manner = radius, header["weighted"], header["canonical"]
     leaders = Leaders(metric, keys, counts, examples, *manner, pivots, arrival=arrival)
     tree = Dendrogram(merges, counts, Scale(**header["scale"]), header["tree_height"], examples)

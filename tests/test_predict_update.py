@@ -15,6 +15,7 @@ heights = st.sampled_from([0, 1, 1.5, 2, 3])
 
 
 def naive_prediction(result, item):
+    result = result.clusters  # It has the leaders in the order of the scan.
     leaders = list(
         zip(result.leader_items, result.leader_labels, result.leader_counts, strict=True)
     )

@@ -30,7 +30,7 @@ class Dendrogram:
     #: The height up to which it was built; infinite for a whole tree.
     height: float
     leaf_names: Callable[[], Sequence[Any]] | None = None
-    #: The leaves as `cut` and the exports number them, where that is not as the fields above do.
+    #: The leaves as labels and exports list them, where that is not as the fields above do.
     order: np.ndarray | None = None
 
     @classmethod
@@ -95,14 +95,13 @@ class Dendrogram:
         names = np.flatnonzero(sizes >= min_size)
         label = np.full(self.n_leaves, -1)
         label[names[np.argsort(-sizes[names], kind="stable")]] = np.arange(len(names))
-        return label[groups]
+        return label[groups[self._order]]
 
     def cut(
         self, height: float | None = None, n_clusters: int | None = None, min_size: int = 1
     ) -> np.ndarray:
         """A label for each leaf, at a height or for a number of clusters."""
-        labels = self.labels(self.merges_at(Cut(height, n_clusters, min_size)), min_size)
-        return labels[self._order]
+        return self.labels(self.merges_at(Cut(height, n_clusters, min_size)), min_size)
 
     @property
     def _order(self) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust._core.keys import as_keys
+from metricclust._core.keys import all_keys, as_keys
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, Pivots
 from metricclust.engine.distinct import Examples, total_by

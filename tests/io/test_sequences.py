@@ -35,7 +35,7 @@ def test_sequences_and_lines_share_a_model(write):
     assert mc.cluster(lines, "edit", height=1).update(fasta).sizes.tolist() == [6, 3]
 
 
-@pytest.mark.parametrize("text", ["> as you said\nthat is so\n", ">a\n>b\n", "@ada\nbob\n@eve\n"])
+@pytest.mark.parametrize("text", ["> as you said\nyes\n", ">a\n>b\n", "@ada\nbob\n@eve\n"])
 def test_other_text_is_still_lines(items, write, text):
     assert items(write("in.txt", text)) == text.splitlines()
 

@@ -58,7 +58,8 @@ def format_of(source: Source, reading: Reading) -> str:
     tabular = reading.tabular or _has_expected(start, reading)
     if named == "jsonl" and reading.events and not tabular and not _ARRAY.match(start):
         return "lines"  # A metric that takes events reads JSON lines itself.
-    if named in (None, "fasta", "fastq") and (found := sequences.format_of(start)):
+    open_to_sequences = named in ("fasta", "fastq") or not (named or reading.events)
+    if open_to_sequences and (found := sequences.format_of(start)):
         if not named:
             source.note(f"read as {found.upper()}; {argument('format', 'lines')} reads its lines")
         return found

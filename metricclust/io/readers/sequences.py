@@ -13,7 +13,7 @@ from metricclust.io.source import Source
 from metricclust.io.text import line_blocks
 
 _RESIDUES = r"[A-Za-z*.-]+[ \t]*"
-_FASTA = re.compile(rf"(?:;.*\n+)*(?:>.*\n+)++{_RESIDUES}\n(?:(?:[>;].*|{_RESIDUES})?\n)*+")
+_FASTA = re.compile(rf"(?:;.*\n+)*(?:>\S.*\n+)++{_RESIDUES}\n(?:(?:[>;].*|{_RESIDUES})?\n)*+")
 _FASTQ = re.compile(rf"@.*\n(?:{_RESIDUES}\n)++\+.*\n[!-~]+\s")
 _FOREIGN = re.compile(r"[^A-Za-z0-9*.?~=_-]")
 #: How USEARCH and VSEARCH note the number of reads that a sequence stands for.
