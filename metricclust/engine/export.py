@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from metricclust._core.errors import InputError, MemoryBudgetError
+from metricclust._core.errors import InputError
 from metricclust.engine.distances import Distances
 from metricclust.engine.link import link
 from metricclust.engine.model import Model
@@ -23,14 +23,9 @@ def linkage_matrix(
     """`leader_of` has each row's leader, or -1. Without `join_at`, a forest is completed."""
     tree, leaders = model.dendrogram, model.leaders
     if join_at is None and tree.height < math.inf:
-        try:
-            distances = adapt(leaders.space)
-            tree = link(distances, leaders.counts, math.inf, leaders.weighted, max_memory)
-        except MemoryBudgetError as error:
-            advice = "to_scipy(join_at=) joins the clusters at a height of your choice instead"
-            raise MemoryBudgetError(f"the whole tree is past max_memory; {advice}") from error
+        tree = link(adapt(leaders.space), leaders.counts, math.inf, leaders.weighted, max_memory)
     built = max(float(tree.heights.max(initial=0)), model.height if model.height < math.inf else 0)
-    top = 2 * built or 1.0 if join_at is None else distance_argument("join_at", join_at)
+    top = (2 * built or 1.0) if join_at is None else distance_argument("join_at", join_at)
     if not built < top < math.inf:
         raise InputError(f"join_at must be finite and above {built:g}, not {top:g}")
     matrix = tree.over(leader_of, top)
