@@ -8,6 +8,7 @@ PARTS = [
     "peers",
     "commands",
     "scaling",
+    "large",
     "cliffs",
     "calls",
     "models",

@@ -57,7 +57,7 @@ CASES: list[tuple[str, Callable[[], list[str]], int]] = [
     ("a star of 3,000 rays, 30 characters each", short_star, 1),
     ("a star of 3,000 rays, 3,000 characters each", star, 1),
     *(("`host00000` to `host19999.example.com`", hosts, height) for height in range(1, 6)),
-    *(("those hosts among the million domains", hidden_hosts, height) for height in range(1, 6)),
+    *(("those hosts among the million domains", hidden_hosts, height) for height in (1, 2)),
     ("a line of a million characters among 20,000 domains", long_line, 3),
     ("a million equal items", equal, 2),
     ("a million random words of 20 letters", partial(random_words, 1_000_000, 20), 2),
@@ -66,7 +66,7 @@ CASES: list[tuple[str, Callable[[], list[str]], int]] = [
 
 
 def run(make: Callable[[], list[str]], height: int) -> tuple[str, float, float]:
-    """The outcome, its seconds, and the longest that a signal had to wait."""
+    """The number of clusters, the seconds, and the longest that a signal had to wait."""
     items = make()
     for sample in (items[:: len(items) // 300], items[-300:], public.lines("tranco_1m", 5000)):
         mc.cluster(sample, "edit", height=height)  # Compile first.
@@ -74,10 +74,7 @@ def run(make: Callable[[], list[str]], height: int) -> tuple[str, float, float]:
     heard = [time.perf_counter()]
     signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
     signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
-    try:
-        outcome = f"{mc.cluster(items, 'edit', height=height).n_clusters:,}"
-    except mc.MemoryBudgetError:
-        outcome = "refused"
+    outcome = f"{mc.cluster(items, 'edit', height=height).n_clusters:,}"
     signal.setitimer(signal.ITIMER_REAL, 0)
     heard.append(time.perf_counter())
     return outcome, heard[-1] - heard[0], max(map(float.__sub__, heard[1:], heard))

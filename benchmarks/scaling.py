@@ -12,22 +12,19 @@ JOBS = {
     "height 1": ({"height": 1}, 10_000_000),
     "height 2": ({"height": 2}, 10_000_000),
     "height 3": ({"height": 3}, 1_000_000),
-    "whole tree": ({"n_clusters": 100}, 100_000),
+    "whole tree": ({"n_clusters": 100}, 30_000),
 }
 
 
-def run(size: int, options: dict[str, int]) -> float | None:
-    """Seconds; None if the job is refused."""
+def run(size: int, options: dict[str, int]) -> float:
+    """Seconds."""
     items = public.lines("tranco_1m", size)
     items += names.generate(size - len(items))
     mc.cluster(items[:5000], "edit", **options)  # Compile first.
-    try:
-        return measure.timed(partial(mc.cluster, items, "edit", **options))[1]
-    except mc.MemoryBudgetError:
-        return None
+    return measure.timed(partial(mc.cluster, items, "edit", **options))[1]
 
 
-def plot(found: dict[str, dict[int, tuple[float | None, float]]]) -> None:
+def plot(found: dict[str, dict[int, tuple[float, float]]]) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 3.6), layout="constrained")
@@ -35,7 +32,7 @@ def plot(found: dict[str, dict[int, tuple[float | None, float]]]) -> None:
         zip(figure.subplots(1, 2), ("seconds", "peak GB"), strict=True)
     ):
         for (title, runs), colour in zip(found.items(), pages.COLOURS, strict=False):
-            done = {size: figures[at] for size, figures in runs.items() if figures[0]}
+            done = {size: figures[at] for size, figures in runs.items()}
             axes.loglog(list(done), list(done.values()), "o-", color=colour, label=title)
         axes.set(xlabel="names", ylabel=label)
         axes.yaxis.set_major_formatter("{x:g}")
@@ -44,11 +41,11 @@ def plot(found: dict[str, dict[int, tuple[float | None, float]]]) -> None:
     pages.save(figure, "scaling")
 
 
-def cell(figures: tuple[float | None, float] | None) -> str:
+def cell(figures: tuple[float, float] | None) -> str:
     if figures is None:
         return ""
     seconds, peak = figures
-    return "refused" if seconds is None else f"{measure.seconds(seconds)} s, {peak:.1f} GB"
+    return f"{measure.seconds(seconds)} s, {peak:.1f} GB"
 
 
 def main() -> None:

@@ -51,6 +51,12 @@ def test_every_built_in_metric_gives_one_machines_labels(name, client):
         assert result.sizes.tolist() == expected.sizes.tolist()
 
 
+def test_workers_share_the_passes(client):
+    items = variants(2500)
+    tree = mc.cluster(items, "edit", n_clusters=3, max_memory=1e6, client=client).dendrogram
+    assert np.array_equal(tree.merges, mc.cluster(items, "edit", n_clusters=3).dendrogram.merges)
+
+
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("options", [{"height": 2}, {"height": 4, "radius": 2}])
 def test_so_does_every_form_of_a_users_metric(form, options, client):

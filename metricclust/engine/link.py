@@ -14,7 +14,7 @@ from metricclust.engine.plan import Plan, Route, choose
 from metricclust.engine.scale import Scale, probes, usual
 
 #: A whole job of passes takes about as long as computing all pairs this many times.
-_USUAL_PASSES = 5
+_USUAL_PASSES = 12
 
 
 def link(
@@ -110,9 +110,11 @@ def _foretell(distances: Distances, height: float) -> None:
     if (minutes := round(_USUAL_PASSES * one_pass / 60)) < 1:
         return
     radius = distances.typical / 10 if height == math.inf else height / 4
-    radius = max(math.floor(radius), 1) if distances.space.metric.integer else radius
+    radius = (
+        max(math.floor(radius), 1) if distances.space.metric.integer else float(f"{radius:.2g}")
+    )
     span = f"{minutes:,} min" if minutes < 120 else f"{minutes // 60:,} hours"
     note(
         f"linking {n:,} leaders exactly takes several passes over their pairs, roughly {span}; "
-        f"{argument('radius', float(f'{radius:.2g}'))} or more {argument('max_memory')} would shorten it"
+        f"{argument('radius', radius)} or more {argument('max_memory')} would shorten it"
     )

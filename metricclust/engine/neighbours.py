@@ -58,7 +58,7 @@ def _order(entry: np.void, high: int, low: int, other: int, weights: np.ndarray)
 
 @helper
 def _select(entries: np.ndarray, last: int, weights: np.ndarray) -> None:
-    """Hoare's selection: the entry of this rank goes to its place, and the better ones before it."""
+    """Hoare's selection: the entry of this rank goes to its place, the better ones before it."""
     start, stop = 0, len(entries) - 1
     while start < stop:
         pivot = entries[(start + stop) // 2]

@@ -38,7 +38,7 @@ _UNKNOWN, _NOBODY, _UNPROVED = -1, -2, -3
 _ROUND, _MERGES, _REQUESTS, _WORK = range(4)
 _BATCH = 1 << 20
 # With bounds, a missing block is computed only if it is so small, or so small a part of its link.
-_FEW_PAIRS, _SMALL_PART = 16, 32
+_FEW_PAIRS, _SMALL_PART = 1024, 4
 # After the clusters' bounds come the least of them all, and that of the union in hand.
 _LEAST, _UNION = -2, -1
 
