@@ -34,7 +34,8 @@ def connections() -> Any:
 DOMAINS = partial(public.lines, "tranco_1m", 200_000)
 # fmt: off
 JOBS: list[tuple[str, Callable[[], Any], Callable[[Any], None]]] = [
-    ("200,000 domains, `edit`, the whole tree", DOMAINS, partial(ours, metric="edit", n_clusters=5)),
+    ("200,000 domains, `edit`, the whole tree", DOMAINS,
+     partial(ours, metric="edit", n_clusters=5)),
     ("the same pairs by rapidfuzz `cdist`, with no tree", DOMAINS, each_pair_once),
     ("all phishing domains, the default metric, the whole tree", partial(public.lines, "phishing"),
      partial(ours, n_clusters=5)),

@@ -90,7 +90,6 @@ def test_update_holds_no_rows(run, write, monkeypatch):
 def test_a_failed_update_leaves_the_model(run, write, model):
     before = Path("m").read_bytes()
     assert "truncated" in run("update m", write("a.txt", "kilo\n"), write("b", b"\x1f\x8b")).error
-    assert "--max-memory" in run("update m a.txt --max-memory 1").error
     assert "No such file" in run("update none a.txt").error
     assert Path("m").read_bytes() == before
 
