@@ -288,3 +288,21 @@ def test_the_most_telling_columns_come_first():
     ]
     assert "set apart by plan=team" in result.summary()
     assert mc.cluster(frame, "hamming", n_clusters=1).table()["traits"] == [""]
+
+
+@pytest.mark.parametrize("metric", ["gower", "hamming"])
+def test_a_model_from_a_csv_knows_its_rows_in_other_types(metric, tmp_path):
+    csv, jsonl, saved = (tmp_path / name for name in ("a.csv", "a.jsonl", "a.model"))
+    csv.write_text("paid,zip,seats,price\nTrue,02134,1,1.50\nFalse,10001,,2.25\nTrue,10001,3,9\n")
+    mc.cluster(mc.read(csv), metric, height=0).save(saved)
+    model, frame = mc.load(saved), pd.read_csv(csv)
+    assert model.predict(frame).tolist() == model.predict(mc.read(csv)).tolist()
+    assert sorted(model.predict(frame)) == [0, 1, 2]
+    jsonl.write_text('{"paid": true, "zip": "02134", "seats": 1, "price": 1.50}\n')
+    assert model.predict(mc.read(jsonl)).tolist() == model.predict(frame[:1]).tolist()
+
+
+@pytest.mark.parametrize("n_keys", [20, 400])
+def test_a_pattern_leaves_out_rare_keys(n_keys):
+    records = [{"kind": "a", f"k{n}": "x"} for n in range(n_keys)] * 2
+    assert mc.cluster(records, "gower", n_clusters=1).patterns == ["kind=a"]

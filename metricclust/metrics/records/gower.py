@@ -66,7 +66,8 @@ class Gower(Records):
     @classmethod
     def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Gower:
         old = cls(**state)
-        return old._with_values(old.fold(examples), counts) if examples else old
+        forms = old.fold(examples)
+        return old._with_labels(forms)._with_values(forms, counts) if examples else old
 
     def _with_values(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Gower:
         columns, weights = self.columns or (), self.weights

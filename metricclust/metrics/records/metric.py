@@ -7,11 +7,12 @@ Gower's own coefficient does, would break the triangle inequality.
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from numbers import Real
-from operator import ne
+from operator import itemgetter, ne
 from typing import Any, Self
 
 import attrs
@@ -21,11 +22,14 @@ from metricclust._core.columns import is_sparse, resolve
 from metricclust._core.errors import InputError, show
 from metricclust.metrics.options import RECORDS, names
 from metricclust.metrics.protocol import Metric, Space
-from metricclust.metrics.records import cells, patterns
+from metricclust.metrics.records import cells, labels, patterns
 from metricclust.metrics.records.spaces import PaddedSpace, SparseSpace, TableSpace
 from metricclust.metrics.records.traits import Traits
 
 Weights = dict[str, float] | tuple[float, ...] | None
+
+#: A pattern names the columns that most members lack only if they are this few.
+_MOST_GAPS = 3
 
 
 def _weights(given: Any) -> Weights:
@@ -56,6 +60,10 @@ class Records(Metric):
     )
     #: Learned: the records have so many rare fields that a key holds only those that it has.
     sparse: bool = attrs.field(default=False, kw_only=True)
+    #: Learned: for each column of text, how it writes its booleans and numbers.
+    written: dict[int, dict[str, str]] = attrs.field(
+        factory=dict, kw_only=True, repr=False, hash=False
+    )
 
     def __call__(self, a: Any, b: Any) -> float:
         forms = self.fold([a, b])
@@ -69,8 +77,16 @@ class Records(Metric):
         ignored = {name for name, weight in named.items() if not weight}
         if self.sparse:
             places = {name: at for at, name in enumerate(self.columns)}
-            return [cells.present(form, at, places, ignored) for at, form in enumerate(forms)]
-        return [cells.align(form, at, self.columns, ignored) for at, form in enumerate(forms)]
+            keys = [cells.present(form, at, places, ignored) for at, form in enumerate(forms)]
+            return [tuple((at, self._as_written(at, cell)) for at, cell in key) for key in keys]
+        keys = [cells.align(form, at, self.columns, ignored) for at, form in enumerate(forms)]
+        seen = ((at, cell) for at in self.written for cell in set(map(itemgetter(at), keys)))
+        if all(self._as_written(at, cell) == cell for at, cell in seen):
+            return keys
+        return [tuple(map(self._as_written, range(len(key)), key)) for key in keys]
+
+    def _as_written(self, at: int, cell: Any) -> Any:
+        return labels.as_written(cell, self.written[at]) if at in self.written else cell
 
     def encode(self, value: Any) -> Any:
         return cells.storable(value)
@@ -94,7 +110,18 @@ class Records(Metric):
         fitted = attrs.evolve(self, weights=weights, columns=columns, sparse=sparse)
         if not any(fitted._weight_of.values()):
             raise InputError("the records have no column with a weight above 0")
-        return fitted
+        return fitted._with_labels(forms)
+
+    def _with_labels(self, forms: Sequence[cells.Form]) -> Self:
+        keys = Records.prepare(self, forms)
+        values: dict[int, set[Any]] = defaultdict(set)
+        if self.sparse:
+            for at, cell in chain.from_iterable(keys):
+                values[at].add(cell)
+        else:
+            values = {at: set(map(itemgetter(at), keys)) for at in range(len(self.columns or ()))}
+        found = {at: labels.spellings(values[at]) for at in sorted(values)}
+        return attrs.evolve(self, written={at: it for at, it in found.items() if it is not None})
 
     def _differing(self, a: Any, b: Any) -> list[tuple[int, Any, Any]]:
         """The place and the two cells of each column in which two keys differ."""
@@ -129,7 +156,7 @@ class Records(Metric):
         return []
 
     def _describe(self, keys: Sequence[Any], counts: np.ndarray, spans: Sequence[float]) -> str:
-        total, parts = int(counts.sum()), []
+        total, parts, gaps = int(counts.sum()), [], set()
         bare = not self.columns or (
             not self.sparse and self.columns == cells.numbered(len(keys[0]))
         )
@@ -140,6 +167,10 @@ class Records(Metric):
             if self._weight_of.get(name, 1):
                 value = patterns.typical(tally, total, numeric=bool(spans and spans[at]))
                 parts.append(value.removeprefix("=") if bare else name + value)
+                if not bare and 2 * tally[None] > total:
+                    gaps.add(parts[-1])
+        if self.sparse or len(gaps) > _MOST_GAPS:
+            return ", ".join(part for part in parts if part not in gaps) or "*"
         return ", ".join(parts)
 
 
