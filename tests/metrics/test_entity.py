@@ -102,6 +102,17 @@ def test_values_that_only_look_like_placeholders():
     ]  # fmt: skip
 
 
+def test_signs_sizes_and_dates_that_differ_stay_apart_at_height_0():
+    cells = ["A+", "A-", "A", "C#", "C++", "C", "1/2", "12", "1/11/2020", "11/1/2020"]
+    assert mc.cluster([("kit", cell) for cell in cells], "entity", height=0).n_clusters == 10
+    assert folded("1/2/2020") == folded("01.02.2020")
+
+
+def test_a_name_that_looks_like_a_placeholder_is_in_the_golden_row():
+    golden = mc.cluster([{"given": "Nan", "last": "Blank", "mail": "nan@b.org"}], "entity").golden()
+    assert golden["given"] + golden["last"] + golden["mail"] == ["Nan", "Blank", "nan@b.org"]
+
+
 def test_what_all_rows_share_is_no_evidence():
     names = ["Ada Quill", "Omar Finch", "Li Wen", "Eva Roth", "Tom Berg", "Uma Rao", None, None]
     shared = {"email": "desk@shop.org", "phone": "555-0147", "street": "1 Mill Lane", "zip": "LS1"}

@@ -12,13 +12,21 @@ _NOTHING = (
     r"|no (?:name|address|phone|e ?mail|data)"
 )
 _PLACEHOLDER = re.compile(
-    rf"{_NOTHING}|1?0{{3,}}|1?9{{5,}}|1?(\d)\1{{6,}}|0?123456789?0?"
+    rf"{_NOTHING}|1?0(?: ?0){{2,}}|1?9{{5,}}|1?(\d)\1{{6,}}|0?123456789?0?"
     r"|(?:19000101|01011900|18991230|19700101|01011970|00010101|99991231)(?:000000)?"
 )
 _NO_MAILBOX = re.compile(
-    rf"(?:{_NOTHING}|no|no ?e?mail|no ?reply|do ?not ?reply|nobody|test|dummy)"
+    rf"(?!(?:nan|blank)$)(?:{_NOTHING}|no|no ?e?mail|no ?reply|do ?not ?reply|nobody|test|dummy)"
 )
 _NUMBER = re.compile(r"-?\d+\.\d+|-\d+|[1-9]0{3,}")
+# Written in this way, these are names of people.
+_NAMES = frozenset({"Na", "Nan", "Blank"})
+# `A+`, `A-`, `C#` and `C++` are four things. The plus of a phone number is no such sign.
+_SIGNED = re.compile(r"(?<![^\s(])([a-z]{1,2})(\+\+?|[-#])(?![^\s,)])")
+_SIGNS = str.maketrans({"+": " plus", "-": " minus", "#": " sharp"})
+_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d{2}(?:\d\d)?|\d{4}([-/.])\d\d?\2\d\d?")
+#: Fewer digits are a size or a number in a street, in which `1/2` is not `12`.
+_CODE = 5
 
 
 def spelled(cell: Any) -> str:
@@ -28,12 +36,15 @@ def spelled(cell: Any) -> str:
 
 
 def folded(cell: Any) -> str:
-    text = plain(spelled(cell))
-    if _NUMBER.fullmatch(text):
+    text = plain(written := spelled(cell))
+    if written in _NAMES or _NUMBER.fullmatch(text):
         return text
-    parts = words(text)
+    parts = words(_SIGNED.sub(lambda found: found[1] + found[2].translate(_SIGNS), text))
+    if len(parts) == 3 and _DATE.fullmatch(text):  # 1/11/2020 is not 11/1/2020.
+        parts = [part.zfill(2) for part in parts]
     # A phone number or a date is one code, however it is punctuated.
-    joined = digits if (digits := "".join(parts)).isdigit() else " ".join(parts)
+    digits = "".join(parts)
+    joined = digits if digits.isdigit() and len(digits) >= _CODE else " ".join(parts)
     mailbox, at, _ = text.partition("@")
     if _PLACEHOLDER.fullmatch(joined) or (at and _NO_MAILBOX.fullmatch(" ".join(words(mailbox)))):
         return ""
