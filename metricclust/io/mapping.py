@@ -85,7 +85,8 @@ class MappingFile:
         for variant, row in self._rows.items():
             name, canonical = shown.get(variant, variant), _name(row["canonical"])
             found[name] = shown.get(canonical, canonical)
-            declined = clean(row.get("reason", "")) and not clean(row.get("suggestion", "?"))
+            doubted = clean(row.get("reason", "") + row.get("distance", ""))
+            declined = doubted and not clean(row.get("suggestion", "?"))
             if found[name] and _name(row.get("automatic", "")) == canonical:
                 found.automatic |= {} if declined else {name: found[name]}
         # Items are known by their cleaned spelling.

@@ -112,7 +112,8 @@ class _Job:
     def _nearest(self, variant: str, guides: dict[str, str]) -> str:
         if len(guides) == 1:
             return next(iter(guides))
-        return min(guides, key=lambda guide: (self.metric(variant, guide), guide))
+        # On a tie the commonest: a rare spelling may have been edited away from its group.
+        return min(guides, key=lambda it: (self.metric(variant, it), -self.counts.get(it, 0), it))
 
 
 def _suggestions(

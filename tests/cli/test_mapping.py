@@ -54,10 +54,11 @@ def test_the_output_is_the_cleaned_table(run, write):
 
 
 def test_a_suggestion_is_accepted_by_copying_it_and_declined_by_deleting_it(run, write):
-    write("a.txt", "kiln\nkiln\nkilt\nkill\nkilo\n")
+    write("a.txt", "kiln\nkiln\nkilt\nkill\nkilo\nkils\n")
     run(COMMAND)
     edit("kilt", canonical="kiln")
     edit("kill", suggestion="")
+    edit("kils", suggestion="", reason="")
     run(COMMAND)
     assert [row["variant"] for row in rows() if row["suggestion"]] == ["kilo"]
     run(COMMAND, "--accept-all")

@@ -30,6 +30,9 @@ def consensus(spellings, counts=None):
         ("山川株式会社", "㈱山川"),
         ("삼성전자(주)", "주식회사 삼성 전자"),
         ("Tablet 5mg", "tablet #5 mg"),
+        ("Board 5'10\"", "Board 5 ft 10 in"),
+        ('Club "Studio 54"', "Club Studio 54"),
+        ("Hits of the 80's", "Hits of the 80s"),
     ],
 )
 def test_what_is_folded(a, b):
@@ -76,6 +79,8 @@ def test_others_stay_apart(a, b):
         ("Learning C++", "Learning C#"),
         ("Plan $5", "Plan €5"),
         ("Size 10²", "Size 102"),
+        ("Hotel Roma ***", "Hotel Roma ****"),
+        ("Blood type A (+)", "Blood type A (-)"),
         ("Growth Fund I", "Growth Fund II"),
         ("北京大学第一医院", "北京大学第三医院"),
     ],

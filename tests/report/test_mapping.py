@@ -42,6 +42,12 @@ def test_what_is_sure_is_rewritten(usual, rare):
         ("Acme Trading Inc", "Acme Trading GmbH", "legal forms differ"),
         ("Acme Holdings", "Acme Holdings 2", "numbers or signs differ"),
         ("Blood type A", "Blood type A-", "numbers or signs differ"),
+        ("John A. Thompson", "John A. Thomson", "has 'thomson' for 'thompson'"),
+        ("Martina De Luca", "Marina De Luca", "has 'marina' for 'martina'"),
+        ("Eric Adams", "Erica Dams", "has 'erica dams' for 'eric adams'"),
+        ("Kia Niro", "Kia Niro EV", "legal forms differ"),
+        ("Acme Pvt Ltd", "Acme Pte Ltd", "legal forms differ"),
+        ("HDMI cable 6'", 'HDMI cable 6"', "has 'in' for 'ft'"),
         ("Air China", "China Air", "the words are in another order"),
         ("Sunrise Spa", "Sunrise", "the legal form is not given"),
         ("Acme Trading", "Acme Trading East", "adds 'east'"),
@@ -58,6 +64,21 @@ def test_what_is_in_doubt_is_only_suggested(usual, rare, reason):
 def test_a_slip_must_be_rare_and_a_missing_legal_form_unambiguous():
     assert mapped(ACME + ["Acme Tradng Corp"] * 2)["Acme Tradng Corp"] != ACME[0]
     assert mapped(["Brill Inc", "Brill Inc", "Brill GmbH", "Brill"])["Brill"] == "Brill"
+
+
+def test_a_common_word_makes_no_slip_of_another_name():
+    johnsons = [f"{name} Johnson" for name in ("Peter", "Uma", "Victor", "Wendy", "Xavier")] * 9
+    usual, rare = "Johnson Controls Inc", "Johnston Controls Inc"
+    assert mapped([*johnsons, usual, rare, rare])[rare] == rare
+    assert mapped([*[usual] * 20, rare, "Quentin Zachary Johnston"])[rare] == rare
+
+
+def test_a_spelling_that_was_edited_away_is_not_what_is_suggested():
+    names = [*ACME, "Acme Trading East"]
+    first = mapped(names)
+    first["ACME TRADING CORPORATION"] = "Other"
+    mapping = mapped(names, first)
+    assert mapping.suggestions["Acme Trading East"].canonical == ACME[0]
 
 
 def test_the_commonest_suggestion_comes_first_and_accepted_ones_stay():

@@ -21,8 +21,12 @@ _ESCAPE = re.compile(r"&(?:amp\b;?|#?\w+;)", re.IGNORECASE)
 # Kana, Han and Hangul, which are written without spaces, or with them at will.
 _WIDE = "\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 _NUMBER = r"(?:(?<![^\s(])-)?(?:(?<!\S)\.)?\d+(?:[.,:/⁄-]\d+)*"
-# The dash of `A-` is a sign, and so is the hash of `C#`. Those of `A-Team` and `#5` are not.
-_SIGN = r"(?:(?<=(?<![^\s(])[a-z])[-#*]|(?<=(?<![^\s(])[a-z]{2})-)(?![^\s,)])"
+# The dash of `A-` or `A (-)` is a sign, and so are the hash of `C#` and the stars of `Hotel ***`.
+# Those of `A-Team`, `#5` and `* Acme` are not.
+_SIGN = (
+    r"(?:(?<=(?<![^\s(])[a-z])[-#*]|(?<=(?<![^\s(])[a-z]{2})-|(?<=\()-(?=\))|(?<=\d)\*)"
+    r"(?![^\s,)])|\*(?=\*+$)|(?<=\*)\*$"
+)
 _TOKEN = re.compile(rf"{_NUMBER}|[{_WIDE}]|{_SIGN}|[^\s\d{_WIDE}!-/:-@\[-`{{-~]+|[+%<=>$]")
 _WORD = re.compile(rf"[{_WIDE}]|[^\s{_WIDE}!-/:-@\[-`{{-~]+")
 # Numbers, signs, Roman numerals (of one letter only at the end), and Chinese ordinals.
@@ -32,6 +36,10 @@ _FIGURE = re.compile(
 )
 _BETWEEN_INITIALS = re.compile(r"(?<=\b[a-z]) (?=[a-z]\b)")
 _SURNAME_FIRST = re.compile(r"([^\W\d]+), ?([^\W\d]+(?: [^\W\d]\.?)?)")
+# After a number, quotes are feet and inches, unless they close a quotation.
+_FEET = re.compile(r"(?<=\d)['’′](?![^\W\dxX]|\d{3}|['’′])")
+_INCHES = re.compile(r"""(?<=\d)(?:["”″]|['’′]{2})""")
+_QUOTATION = re.compile(r"""(?<![^\s(])["“„'‘]""")
 _SHORT_FORM = 3
 # Short forms that are also written in front.
 _LEADING = frozenset({"nv", "bv", "oy", "sarl"})
@@ -77,6 +85,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def _with_lengths(name: str) -> str:
+    marked = _INCHES.sub(" in ", _FEET.sub(" ft ", name))
+    return name if marked == name or _QUOTATION.search(name) else marked
+
+
 def _tokens(text: str) -> list[str]:
     return _BETWEEN_INITIALS.sub("", " ".join(_TOKEN.findall(text))).split()
 
@@ -97,7 +110,7 @@ class Folder:
         self._firsts, self._lasts = ({form[at] for form in self._forms} for at in (0, -1))
 
     def __call__(self, name: str) -> Folded:
-        text = plain(name)
+        text = plain(_with_lengths(name))
         tokens, forms = self._without_forms(_tokens(text))
         if not forms and (person := _SURNAME_FIRST.fullmatch(text)):
             tokens = _tokens(f"{person[2]} {person[1]}")

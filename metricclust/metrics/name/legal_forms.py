@@ -11,7 +11,8 @@ LEGAL_FORMS = (
     "LP=Limited Partnership",
     "PLC=Public Limited Company=Public Limited Co",
     "Pty=Proprietary",
-    "Pvt=Pte",
+    "Pvt",
+    "Pte",
     # German and Dutch
     "GmbH=Gesellschaft mit beschränkter Haftung=Gesellschaft mit beschraenkter Haftung"
     "=Gesellschaft mbH=Ges.m.b.H.=GesmbH=mbH",

@@ -7,6 +7,7 @@ of the finger is mended. A legal form may be left out where only one form could 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import accumulate
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -15,13 +16,15 @@ from metricclust._core.spellings import commonest_first
 from metricclust._core.text import clip
 from metricclust.metrics.name.folding import Folded
 
-#: A word is this many times as common as its slip, and a legal form as its rivals.
+#: A word and its name are this many times as common as their slip, and a legal form as its rivals.
 _RATIO = 5
 #: One letter more or less makes another short word, and one other letter even a longer one.
 _SHORT, _LONG = 6, 9
+#: Initials, and words such as `de`, have at most this many letters.
+_PARTICLE = 2
 _VOWELS = frozenset("aeiouy")
-# Without one of these legal forms, `Sunrise Spa` or `Flour 5 kg` would be something else.
-_ALSO_WORDS = frozenset({"ab", "as", "kg", "spa"})
+# Without one of these legal forms, `Sunrise Spa`, `Niro EV` or `Flour 5 kg` would be something else.
+_ALSO_WORDS = frozenset({"ab", "as", "ev", "kg", "lp", "sl", "spa"})
 # Spaces do not matter, except where they set off a number or a single letter.
 _LOOSE_SPACE = re.compile(r"(?<=[^\d ]{2}) (?=[^\d ]{2})")
 
@@ -31,37 +34,66 @@ def same_spellings(
 ) -> Iterator[list[str]]:
     folded = {text: fold(text) for counts in clusters for text in counts}
     usage: Counter[str] = Counter()
+    spread: Counter[str] = Counter()
     for counts in clusters:
         for text, count in counts.items():
             usage.update(dict.fromkeys(folded[text].words.split(), count))
+        spread.update({word for text in counts for word in folded[text].words.split()})
     for counts in clusters:
         alike = defaultdict(list)
         for text in commonest_first(counts):
-            alike[_LOOSE_SPACE.sub("", folded[text].words)].append(text)
+            alike[_key(folded[text].words, alike, folded)].append(text)
         if len(alike) > 1:
-            _mend(alike, folded, usage)
+            _mend(alike, folded, counts, usage, spread)
         for texts in alike.values():
             yield from _by_legal_form(texts, folded, counts)
 
 
-def _mend(alike: dict[str, list[str]], folded: Mapping[str, Folded], usage: Counter[str]) -> None:
-    """Move each list whose words have a slip to the end of the list with the right words."""
+def _key(words: str, alike: Mapping[str, list[str]], folded: Mapping[str, Folded]) -> str:
+    """A space may be added or lost. One that moves makes other words: Eric Adams, Erica Dams."""
+    key = _LOOSE_SPACE.sub("", words)
+    if key not in alike:
+        return key
+    ours, theirs = (
+        set(accumulate(map(len, each.split()))) for each in (words, folded[alike[key][0]].words)
+    )
+    return key if ours <= theirs or theirs <= ours else words
+
+
+def _mend(
+    alike: dict[str, list[str]],
+    folded: Mapping[str, Folded],
+    counts: Mapping[str, int],
+    usage: Counter[str],
+    spread: Counter[str],
+) -> None:
+    """Move each list whose words have a slip to the end of the list with the right words.
+
+    `usage` has the rows of the whole list that have each word, and `spread` the clusters.
+    """
+    rows = {key: sum(map(counts.__getitem__, texts)) for key, texts in alike.items()}
     names = {key: folded[texts[0]] for key, texts in alike.items()}
     vocabulary = {word for name in names.values() for word in name.words.split()}
     common = [word for word in vocabulary if usage[word] >= _RATIO and len(word) >= _SHORT]
     meant = {}
     for word in vocabulary:
+        if spread[word] > 1:  # Other names have it too, so it is a word in its own right.
+            continue
         near = process.extract(word, common, scorer=OSA.distance, score_cutoff=1, limit=None)
         likely = [right for right, _, _ in near if usage[right] >= _RATIO * max(usage[word], 1)]
         if len(likely) == 1 and _is_slip(word, likely[0]):
             meant[word] = likely[0]
     for key, name in sorted(names.items()):
         words = name.words.split()
-        # With one other word, as in `John Thomson`, only a long word is beyond doubt.
-        shortest = _SHORT if len(words) + bool(name.forms) > 2 else _LONG
+        # With one other word, as in `John A. Thomson`, only a long word is beyond doubt.
+        full = sum(len(word) > _PARTICLE for word in words)
+        shortest = _SHORT if full + bool(name.forms) > 2 else _LONG
         mended = [meant[w] if len(meant.get(w, "")) >= shortest else w for w in words]
         right = _LOOSE_SPACE.sub("", " ".join(mended))
-        if right != key and right in alike and name.figures == names[right].figures:
+        if mended == words or right not in alike or name.figures != names[right].figures:
+            continue
+        # That many others are called Johnson says nothing about this Johnston.
+        if rows[right] >= _RATIO * max(rows[key], 1):
             alike[right] += alike.pop(key)
 
 
