@@ -297,7 +297,7 @@ def test_a_model_from_a_csv_knows_its_rows_in_other_types(metric, tmp_path):
     mc.cluster(mc.read(csv), metric, height=0).save(saved)
     model, frame = mc.load(saved), pd.read_csv(csv)
     assert model.predict(frame).tolist() == model.predict(mc.read(csv)).tolist()
-    assert sorted(model.predict(frame)) == [0, 1, 2]
+    assert sorted(model.predict(frame.astype(float))) == [0, 1, 2]
     jsonl.write_text('{"paid": true, "zip": "02134", "seats": 1, "price": 1.50}\n')
     assert model.predict(mc.read(jsonl)).tolist() == model.predict(frame[:1]).tolist()
 

@@ -34,6 +34,8 @@ def spellings(values: Collection[Any]) -> dict[str, str] | None:
 def as_written(cell: Any, written: dict[str, str]) -> Any:
     """A cell as the column with these spellings would have it."""
     if isinstance(cell, int | float):
+        if cell in (0, 1) and (word := _plain(bool(cell))) in written:
+            return written[word]  # A frame with gaps may hold booleans as floats.
         return written.get(_plain(cell), _plain(cell))
     if isinstance(cell, str) and cell.lower() in _BOOLEANS:
         return written.get(cell.lower(), cell)
