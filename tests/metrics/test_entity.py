@@ -113,6 +113,21 @@ def test_a_name_that_looks_like_a_placeholder_is_in_the_golden_row():
     assert golden["given"] + golden["last"] + golden["mail"] == ["Nan", "Blank", "nan@b.org"]
 
 
+def test_a_table_has_placeholders_of_its_own(tmp_path):
+    names = sorted({"".join(random.Random(n).choices("abcdefghiklmnop", k=9)) for n in range(40)})
+    rows = [{"name": name, "email": f"{name}@mail.org"} for name in names]
+    rows += [{"name": name, "email": "desk@shop.org"} for name in names[:10]]
+    result = mc.cluster(rows, "entity")
+    assert result.n_clusters == 40 and (result.labels[:10] == result.labels[40:]).all()
+    assert "Taken for a placeholder in email: desk shop org" in result.metric.notes()
+    assert "desk@shop.org" not in result.golden()["email"]
+    result.save(tmp_path / "a.model")
+    assert mc.load(tmp_path / "a.model").metric.fillers == result.metric.fillers
+    # The many rows of one customer share more than the email.
+    orders = [{"name": "Ada Quill", "email": "ada@quill.org", "item": name} for name in names[:10]]
+    assert not mc.cluster(rows[:40] + orders, "entity").metric.fillers
+
+
 def test_what_all_rows_share_is_no_evidence():
     names = ["Ada Quill", "Omar Finch", "Li Wen", "Eva Roth", "Tom Berg", "Uma Rao", None, None]
     shared = {"email": "desk@shop.org", "phone": "555-0147", "street": "1 Mill Lane", "zip": "LS1"}

@@ -19,7 +19,7 @@ from metricclust._core.columns import resolve
 from metricclust._core.errors import InputError
 from metricclust._core.items import Fields, row_type
 from metricclust._core.wording import argument
-from metricclust.metrics.entity import blocking, columns, learning, levels, weights
+from metricclust.metrics.entity import blocking, columns, fillers, learning, levels, weights
 from metricclust.metrics.entity.cells import folded, for_rule, spelled
 from metricclust.metrics.entity.golden import best_value
 from metricclust.metrics.entity.space import EntitySpace, Rules
@@ -62,6 +62,10 @@ class Entity(Metric):
     #: Learned, by compared column: the rows that have each 3-gram, and each repeated value.
     frequencies: tuple[grams.Frequencies, ...] = _learned(())
     counts: tuple[dict[str, int], ...] = _learned(())
+    #: Learned, by the name of a column: this table's own placeholders, folded.
+    fillers: dict[str, frozenset[str]] = attrs.field(
+        factory=dict, kw_only=True, repr=False, hash=False
+    )
     n_rows: int = _learned(0)
     #: Learned: whether the rule `distinct` met rows that count as one item.
     had_copies: bool = _learned(False)
@@ -102,10 +106,9 @@ class Entity(Metric):
         if self.columns or not distinct:
             return self
         fitted = self._with_columns(distinct, counts)
-        rows = sorted({(*row, "") for row in fitted._folded(fitted._aligned(distinct))})
+        fitted, rows, tallies = fitted._with_fillers(fitted._aligned(distinct))
         width = len(fitted.compared)
         codes, values = levels.encode(rows, range(width))
-        tallies = [Counter(filter(None, map(itemgetter(at), rows))) for at in range(width)]
         repeated = [{value: n for value, n in tally.items() if n > 1} for tally in tallies]
         frequencies = list(map(grams.count, tallies))
         table = levels.pack(codes, values, frequencies, repeated)
@@ -149,6 +152,22 @@ class Entity(Metric):
             raise InputError("the rows have no column to compare, other than ids and rules")
         return attrs.evolve(fitted, compared=compared, row_ids=row_ids)
 
+    def _with_fillers(
+        self, by_name: dict[str, list[Any]]
+    ) -> tuple[Entity, list[Key], list[Counter[str]]]:
+        """Also the distinct folded rows without them, and each column's values in those."""
+        rows = sorted({(*row, "") for row in self._folded(by_name)})
+        width = len(self.compared)
+        tallies = [Counter(filter(None, map(itemgetter(at), rows))) for at in range(width)]
+        found = {
+            name: values
+            for at, name in enumerate(() if self.fillers else self.compared)
+            if (values := fillers.find(at, rows, tallies, by_name[name]))
+        }
+        if not found:
+            return self, rows, tallies
+        return attrs.evolve(self, fillers=found)._with_fillers(by_name)
+
     def _aligned(self, forms: Sequence[cells.Form]) -> dict[str, list[Any]]:
         """The cells of each column. New rows may lack the ids."""
         headers = {form[0] for form in forms}
@@ -167,6 +186,8 @@ class Entity(Metric):
         parts = []
         for name, fold in steps:
             known = {cell: fold(cell) for cell in dict.fromkeys(by_name[name])}
+            if fold is folded and name in self.fillers:
+                known = {cell: "" if it in self.fillers[name] else it for cell, it in known.items()}
             parts.append(list(map(known.__getitem__, by_name[name])))
         return list(zip(*parts, strict=True))
 
@@ -244,6 +265,8 @@ class Entity(Metric):
         if self.weights["relatives"]:
             telling = ", ".join(self.compared[at] for at in self.weights["relatives"][1])
             found.append(f"Similar rows that differ in {telling} are taken for different things")
+        for name, values in self.fillers.items():
+            found.append(f"Taken for a placeholder in {name}: {', '.join(sorted(values))}")
         if self.row_ids:
             found.append(f"Left out as a row id: {', '.join(self.row_ids)}")
         if self.had_copies:
@@ -296,7 +319,8 @@ class Entity(Metric):
     ) -> tuple[dict[str, Any], list[str]]:
         row, conflicts = {}, []
         for name, column in self._aligned(self.fold(items)).items():
-            row[name], differ = best_value(column, counts)
+            own = self.fillers.get(name)
+            row[name], differ = best_value(fillers.without(own, column) if own else column, counts)
             if differ and name in self.compared:
                 conflicts.append(name)
         return row, conflicts
