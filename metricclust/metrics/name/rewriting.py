@@ -23,7 +23,7 @@ _SHORT, _LONG = 6, 9
 #: Initials, and words such as `de`, have at most this many letters.
 _PARTICLE = 2
 _VOWELS = frozenset("aeiouy")
-# Without one of these legal forms, `Sunrise Spa`, `Niro EV` or `Flour 5 kg` would be something else.
+# Without one of these legal forms, `Sunrise Spa`, `Niro EV` or `Flour 5 kg` is something else.
 _ALSO_WORDS = frozenset({"ab", "as", "ev", "kg", "lp", "sl", "spa"})
 # Spaces do not matter, except where they set off a number or a single letter.
 _LOOSE_SPACE = re.compile(r"(?<=[^\d ]{2}) (?=[^\d ]{2})")
@@ -40,7 +40,7 @@ def same_spellings(
             usage.update(dict.fromkeys(folded[text].words.split(), count))
         spread.update({word for text in counts for word in folded[text].words.split()})
     for counts in clusters:
-        alike = defaultdict(list)
+        alike: dict[str, list[str]] = defaultdict(list)
         for text in commonest_first(counts):
             alike[_key(folded[text].words, alike, folded)].append(text)
         if len(alike) > 1:

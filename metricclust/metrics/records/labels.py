@@ -1,6 +1,6 @@
 """Columns of text, whose labels may come again as numbers or booleans.
 
-A CSV has the labels `True` and `007` where a frame of the same rows has True and 7, and JSON `true`.
+A CSV has the labels `True` and `007` where a frame has True and 7, and JSON has `true`.
 """
 
 import re
