@@ -9,6 +9,7 @@ from metricclust._core.wording import argument, note
 from metricclust.engine import dense, pairs, passes, sparse
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, check_triangles, measure_block, positions
+from metricclust.engine.graph import Links
 from metricclust.engine.merges import MERGE
 from metricclust.engine.plan import Plan, Route, choose
 from metricclust.engine.scale import Scale, probes, usual
@@ -82,7 +83,7 @@ def _quanta(distances: Distances, scale: Scale, matrix: np.ndarray | None) -> np
 
 def _list_links(
     distances: Distances, scale: Scale, height: float, plan: Plan
-) -> list[sparse.Links] | None:
+) -> list[Links] | None:
     """The links in batches of (left, right, quanta), or None if they are more than planned."""
     radius, everyone = scale.search_radius(height), positions(distances.size)
     above, below = scale.limit(height)

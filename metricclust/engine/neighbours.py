@@ -6,7 +6,7 @@ import numpy as np
 
 from metricclust._core.jit import helper, in_place
 from metricclust.engine import bounds
-from metricclust.engine.sparse import Links
+from metricclust.engine.graph import Links
 from metricclust.engine.wide import compare
 
 _ENTRY = np.dtype([("high", np.int64), ("low", np.int64), ("other", np.int32)])

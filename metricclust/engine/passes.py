@@ -12,6 +12,7 @@ import numpy as np
 from metricclust._core.jit import kernel
 from metricclust.engine import bounds, pairs, sparse
 from metricclust.engine.distances import Distances, positions
+from metricclust.engine.graph import Known
 from metricclust.engine.neighbours import Neighbours
 from metricclust.engine.scale import Scale
 from metricclust.engine.sweep import sweep
@@ -56,7 +57,7 @@ def link(
             sweep(distances, scale, weights, leaves, starts, neighbours, label)
         limits = bounds.at_height(limit, len(weights))
         limits[names] = _by_name(neighbours.bounds, names)
-        known = sparse.Known(owner, limits)
+        known = Known(owner, limits)
         made, unproved = sparse.link(
             distances, scale, weights, limit, neighbours.links(names), known
         )

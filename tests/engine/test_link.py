@@ -12,7 +12,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import metricclust as mc
-from metricclust.engine import dense, passes, sparse
+from metricclust.engine import dense, graph, passes, sparse
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, positions
 from metricclust.metrics import resolve
@@ -136,7 +136,8 @@ def test_missing_distances_may_come_in_many_batches(monkeypatch):
     routes(
         space, [1] * len(space.keys), 1, [(9, 10**6)]
     )  # The kernels must not be compiled with the patch.
-    monkeypatch.setattr(sparse, "_BATCH", 7)
+    for module in (graph, sparse):
+        monkeypatch.setattr(module, "BATCH", 7)
     trees = routes(space, [1] * len(space.keys), 3, [(9, 10**6)])
     assert np.array_equal(trees["matrix"].merges, trees["passes of 9"].merges)
     assert np.array_equal(trees["matrix"].merges, trees["sparse"].merges)
