@@ -73,7 +73,8 @@ def cluster(
         raise InputError(f'order must be "canonical" or "input", not {show(order)}')
 
     with runtime.rows(items, weights, metric) as rows:
-        distinct = Distinct.of(rows.items, metric, rows.weights, fit=True, remote=runtime.remote)
+        where = {"remote": runtime.remote, "threads": runtime.folding(metric)}
+        distinct = Distinct.of(rows.items, metric, rows.weights, fit=True, **where)
     distinct = distinct.canonical() if order == "canonical" else distinct
     metric = distinct.metric
     distances = runtime.distances(metric.space(distinct.keys))

@@ -26,6 +26,7 @@ from metricclust.io.files import Files
 from metricclust.io.inputs import Input
 from metricclust.io.schema import Schema
 from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.saving import is_built_in
 
 
 def _cores() -> int:
@@ -106,6 +107,15 @@ class Runtime:
     def remote(self) -> Mapper | None:
         return None if self.client is None else OnCluster(self.client)
 
+    def folding(self, metric: Metric) -> Mapper | None:
+        """Threads, where folding is most of the work and is no user's code."""
+        return self._threads if metric.counts_forms and is_built_in(metric) else None
+
+    @property
+    def _threads(self) -> Mapper | None:
+        workers = self.workers or _cores()
+        return Threads(workers) if workers > 1 else None
+
     def distances(self, space: Space) -> Distances:
         return Distances(space, self._mapper(space), self.progress)
 
@@ -113,8 +123,7 @@ class Runtime:
         if (remote := self.remote) is not None:
             return remote
         if space.batched and not space.costly:
-            workers = self.workers or _cores()
-            return Threads(workers) if workers > 1 else None
+            return self._threads
         # A user's code runs where the user called it, unless they ask for workers.
         return Processes(self.workers) if self.workers and self.workers > 1 else None
 

@@ -91,9 +91,10 @@ class Distinct:
         weights: np.ndarray,
         fit: bool,
         remote: Mapper | None = None,
+        threads: Mapper | None = None,
     ) -> "Distinct":
-        """In order of first arrival."""
-        forms, form_of, keyed = dedupe(apply(metric.fold, items))
+        """In order of first arrival. `threads` fold the items, and `remote` prepares the forms."""
+        forms, form_of, keyed = _folded(items, metric, threads)
         counts = total_by(form_of, weights, len(forms))
 
         def first_row(form: int) -> int:
@@ -126,6 +127,23 @@ class Distinct:
         return attrs.evolve(self, keys=keys, counts=self.counts[order], of_row=of_row)
 
 
+def _folded(
+    items: list[Any], metric: Metric, threads: Mapper | None
+) -> tuple[Sequence[Any], np.ndarray, bool]:
+    """The distinct forms, as `dedupe` gives them."""
+    if threads is None or len(items) < _CHUNK:
+        return dedupe(apply(metric.fold, items))
+    step = min(-(-len(items) // threads.workers), 10 * _CHUNK)
+
+    def fold(start: int) -> tuple[Sequence[Any], np.ndarray, bool]:
+        return dedupe(apply(metric.fold, items[start : start + step], start.__add__))
+
+    parts = list(threads(fold, range(0, len(items), step)))
+    forms, places, keyed = dedupe([form for own, _, _ in parts for form in own])
+    of_parts = np.split(places, np.cumsum([len(own) for own, _, _ in parts]))
+    return forms, np.concatenate([of_parts[k][part[1]] for k, part in enumerate(parts)]), keyed
+
+
 def _prepare(metric: Metric, chunk: tuple[int, Sequence[Any]]) -> Sequence[Any]:
     start, forms = chunk
     return apply(metric.prepare, forms, start.__add__)
@@ -141,7 +159,9 @@ def by_arrival(places: np.ndarray, n: int) -> np.ndarray:
     """The numbers below `n`, in the order in which they first appear."""
     first = np.full(n, len(places))
     np.minimum.at(first, places, np.arange(len(places)))
-    return np.argsort(first, kind="stable")
+    is_first = np.zeros(len(places) + 1, bool)
+    is_first[first] = True
+    return np.concatenate([places[is_first[:-1]], np.flatnonzero(first == len(places))])
 
 
 @attrs.frozen(eq=False)

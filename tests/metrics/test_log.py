@@ -361,3 +361,11 @@ def test_patterns_match_real_stack_traces():
 )
 def test_words_are_told_from_values(lines, expected):
     assert groups(lines) == expected
+
+
+def test_threads_fold_as_one_does():
+    lines = list(logs.generate(25_000))
+    one, three = (mc.cluster(lines, "log", workers=workers) for workers in (1, 3))
+    assert (one.labels.tolist(), one.patterns) == (three.labels.tolist(), three.patterns)
+    with pytest.raises(mc.ItemError, match=r"25,?000"):
+        mc.cluster([*lines, 7], "log", workers=3)
