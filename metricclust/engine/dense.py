@@ -15,6 +15,7 @@ import numpy as np
 
 from metricclust._core.jit import helper, in_place, int64, lowest_bit
 from metricclust._core.parallel import bar
+from metricclust.engine.bounds import as_float
 from metricclust.engine.distances import positions
 from metricclust.engine.merges import MERGE, record
 from metricclust.engine.scale import Scale
@@ -196,7 +197,7 @@ def _nearest(matrix: np.ndarray, s: _State, a: int) -> tuple[int, int, int]:
                 order = compare(high, low, s.weight[c], 1, best_high, best_low, s.weight[best], 1)
                 if best < 0 or order < 0 or (order == 0 and c < best):
                     best, best_high, best_low = c, high, low
-        mean = (best_high * 2.0**64 + np.uint64(best_low)) / s.weight[best]
+        mean = as_float(best_high, best_low) / s.weight[best]
         ceiling = int(mean / unit * (1 + 1e-12))
     return best, best_high, best_low
 
