@@ -16,11 +16,11 @@ from metricclust._core.parallel import Mapper, bar
 from metricclust._core.wording import command_line, on_command_line
 from metricclust.engine.clusters import Clusters
 from metricclust.io import output
+from metricclust.io.clock import Clock
 from metricclust.io.inputs import Input
 from metricclust.io.labelled import COLUMNS, ClusterColumns, Labelled
 from metricclust.io.selection import FILE, Batch
 from metricclust.metrics.protocol import Metric
-from metricclust.report.clock import Clock
 from metricclust.report.triage import Triage
 
 _CHUNK = 100_000

@@ -7,8 +7,8 @@ import numpy as np
 from metricclust._core.text import number, plural, share
 from metricclust._core.wording import argument, either
 from metricclust.engine.assign import NOISE, NOVEL
+from metricclust.io.clock import stamp
 from metricclust.report import heights
-from metricclust.report.clock import stamp
 from metricclust.report.triage import Triage, unit
 
 _NEARLY_ALL = 0.9

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.text import clip, number, plural, safe
+from metricclust.io.clock import LEAP_YEAR, YEARLESS
 from metricclust.report import diff, heights, rare, tree
 from metricclust.report.activity import span
-from metricclust.report.clock import LEAP_YEAR, YEARLESS
 from metricclust.report.domains import Domains, roll_up
 from metricclust.report.sightings import Seen
 from metricclust.report.triage import Cluster, Triage, gist, unit

@@ -8,8 +8,8 @@ import numpy as np
 
 from metricclust._core.text import as_text
 from metricclust.engine.clusters import Clusters
+from metricclust.io.clock import stamp
 from metricclust.report import entities
-from metricclust.report.clock import stamp
 from metricclust.report.tally import ClusterTally
 from metricclust.report.triage import Triage
 

@@ -9,10 +9,10 @@ from rich.text import Text
 
 from metricclust._core.text import number, plural, safe
 from metricclust._core.wording import either
+from metricclust.io.clock import stamp
 from metricclust.metrics.protocol import Metric
 from metricclust.report import TOP, heights, overview
 from metricclust.report import rare as rarities
-from metricclust.report.clock import stamp
 from metricclust.report.domains import Domain, Domains, roll_up
 from metricclust.report.layout import Line, Listing, excerpt, render
 from metricclust.report.sightings import Seen
