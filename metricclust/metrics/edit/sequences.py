@@ -13,11 +13,13 @@ from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
 from metricclust._core.items import paced
-from metricclust._core.jit import kernel
-from metricclust.metrics.edit import diagonals, levenshtein, segments
+from metricclust._core.jit import in_place
+from metricclust.metrics.edit import diagonals, lanes, levenshtein, segments
 from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
 
 _SYMBOLS_PER_TASK = 1 << 14
+#: Fewer columns leave most vector lanes idle.
+_FEW_COLUMNS = 16
 
 
 def intern(sequences: Sequence[Any]) -> list[list[int]]:
@@ -31,14 +33,15 @@ def normalize(edits: Any, lengths: Any) -> Any:
     return 2.0 * edits / np.maximum(lengths + edits, 1)
 
 
-@kernel
-def _normalize_block(edits: np.ndarray, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+@in_place
+def _normalize_block(
+    edits: np.ndarray, rows: np.ndarray, cols: np.ndarray, block: np.ndarray
+) -> None:
     """The same for a block, given the lengths, without the arrays in between."""
-    block, widths = np.empty(edits.shape), cols.astype(np.float64)
     for i in range(len(rows)):
+        length = float(rows[i])
         for j in range(len(cols)):
-            block[i, j] = 2.0 * edits[i, j] / max(rows[i] + widths[j] + edits[i, j], 1.0)
-    return block
+            block[i, j] = 2.0 * edits[i, j] / max(length + cols[j] + edits[i, j], 1.0)
 
 
 def code_points(text: str) -> np.ndarray:
@@ -80,6 +83,7 @@ class SequenceSpace(Space):
         self.lengths = lengths
         self.offsets = np.concatenate([[0], np.cumsum(lengths)])
         self.longest = int(lengths.max(initial=0))
+        self._dtype: type = np.uint8 if self.longest < 127 else np.int32
         self.bound = 1 if self.normalized else self.longest
         self.cuts_off = len(self.codes) > levenshtein.WORD * len(lengths)
         cells = 1e8 if self.scorer == "DamerauLevenshtein" else 1e10  # It is not bit-parallel.
@@ -115,7 +119,7 @@ class SequenceSpace(Space):
         most = self._most_edits(cutoff)
         return {
             "scorer": getattr(scorers, self.scorer).distance,
-            "dtype": np.uint8 if self.longest < 127 else np.int32,
+            "dtype": self._dtype,
             "score_cutoff": most if most < 2 * self.longest else None,
             # Close long sequences are aligned in a narrow band, which widens as needed.
             "score_hint": 31 if self.cuts_off else None,
@@ -147,23 +151,34 @@ class SequenceSpace(Space):
         return self.finish(left, right, edits, cutoff)
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
-        options = self._options(cutoff)
-        long = self.lengths[cols] > levenshtein.HALF_WORD
-        if self.scorer != "Levenshtein" or self.alphabet > 256 or long.sum() + 64 > len(cols):
-            edits = process.cdist(self.texts[rows], self.texts[cols], **options)
-        else:
-            edits = np.empty((len(rows), len(cols)), options["dtype"])
-            ends = np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(cols, np.int32)
-            levenshtein.block(self.codes, self.offsets, *ends, edits)
-            if long.any():
-                edits[:, long] = process.cdist(
-                    self.texts[cols[long]], self.texts[rows], **options
-                ).T
-        if self.normalized:
-            return _normalize_block(
-                np.ascontiguousarray(edits), self.lengths[rows], self.lengths[cols]
-            )
+        edits = self._edits(rows, cols, cutoff)
+        if not self.normalized:
+            return edits
+        block = np.empty(edits.shape)
+        _normalize_block(edits, self.lengths[rows], self.lengths[cols].astype(float), block)
+        return block
+
+    def _edits(self, rows: np.ndarray, cols: np.ndarray, cutoff: float) -> np.ndarray:
+        if len(cols) < _FEW_COLUMNS < len(rows):
+            return np.ascontiguousarray(self._edits(cols, rows, cutoff).T)
+        if self.scorer != "Levenshtein" or (self.cuts_off and len(cols) < _FEW_COLUMNS):
+            return self._align_all(rows, cols, cutoff)
+        if self.longest <= lanes.LONGEST:
+            return self._in_lanes(rows, cols)
+        edits: np.ndarray = np.empty((len(rows), len(cols)), self._dtype)
+        down, across = (self.lengths[side] <= lanes.LONGEST for side in (rows, cols))
+        edits[np.ix_(down, across)] = self._in_lanes(rows[down], cols[across])
+        edits[np.ix_(down, ~across)] = self._align_all(rows[down], cols[~across], cutoff)
+        edits[~down] = self._align_all(rows[~down], cols, cutoff)
         return edits
+
+    def _in_lanes(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        ends = np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(cols, np.int32)
+        packed = self.codes, self.offsets, self.alphabet
+        return lanes.block(*packed, *ends, self.lengths[cols], self._dtype)
+
+    def _align_all(self, rows: np.ndarray, cols: np.ndarray, cutoff: float) -> np.ndarray:
+        return process.cdist(self.texts[rows], self.texts[cols], **self._options(cutoff))
 
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
         if radius >= self.bound or not len(rows) or (cols is not None and not len(cols)):
