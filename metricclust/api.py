@@ -30,7 +30,7 @@ def cluster(
     items: Iterable[Any] | Files,
     metric: Any = "normalized-edit",
     *,
-    height: float | None = None,
+    height: float | Iterable[float] | None = None,
     n_clusters: int | None = None,
     refine: bool = False,
     radius: float | Literal["auto"] = 0,
@@ -48,7 +48,8 @@ def cluster(
 
     items: any collection, a frame, a Dask collection, or files from `read`.
     metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
-    height: clusters merge while their mean distance is at most this.
+    height: clusters merge while their mean distance is at most this. Of several heights, the
+        greatest makes the clusters, and `labels_by_height` has the labels at each.
     n_clusters: instead of a height, how many clusters of at least `min_size` to make.
     refine: with `n_clusters`, move each item to the group that fits it best. The groups are then
         no longer a cut of the tree.
@@ -64,7 +65,8 @@ def cluster(
     client: a Dask client to run on.
     max_memory: bytes for links and matrices. With less, a job is slower, and gives the same result.
     """
-    cut, metric = Cut(height, n_clusters, min_size, refine), resolve(metric)
+    heights, metric = settings.heights_argument(height), resolve(metric)
+    cut = Cut(max(heights, default=None), n_clusters, min_size, refine)
     runtime = Runtime(workers, progress, client, max_memory)
     max_leaders = settings.count_argument("max_leaders", max_leaders)
     if not (isinstance(radius, str) and radius == "auto"):
@@ -86,7 +88,8 @@ def cluster(
         default = defaults.suggest_height(distances) if default is None else default
         cut = attrs.evolve(cut, height=default)
 
-    scan, found, followed = _thin(distances, radius, link_height(cut), max_leaders, max_memory)
+    lowest = min(heights, default=link_height(cut))
+    scan, found, followed = _thin(distances, radius, lowest, max_leaders, max_memory)
     if len(found) < distances.size:
         spent = distances.count
         distances = runtime.distances(metric.space(take(distinct.keys, found)))
@@ -102,7 +105,9 @@ def cluster(
     model = Model.fresh(kept.linked_by(distances), tree, cut, distances.count)
     model = model.refined(distances, max_memory)
     runtime = attrs.evolve(runtime, client=None)  # The result outlives the connection.
-    return Clustering(model, runtime, rows, leader_of, None, rows.schema())
+    for each in heights:
+        tree.scale.check(each)
+    return Clustering(model, runtime, rows, leader_of, None, rows.schema(), heights[:-1])
 
 
 def _thin(

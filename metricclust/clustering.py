@@ -12,7 +12,8 @@ import numpy as np
 
 from metricclust import storage
 from metricclust._core.errors import InputError, show
-from metricclust._core.items import Row, aligned
+from metricclust._core.items import Row, aligned, iter_items
+from metricclust._core.text import as_text
 from metricclust._core.wording import argument
 from metricclust.engine import export, growth
 from metricclust.engine.assign import NOISE, predict
@@ -25,7 +26,7 @@ from metricclust.engine.settings import Cut
 from metricclust.io import destinations, output
 from metricclust.io.counting import count_in_parts
 from metricclust.io.files import Files
-from metricclust.io.labelled import COLUMNS, ClusterColumns, Labelled
+from metricclust.io.labelled import ClusterColumns, Labelled
 from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
 from metricclust.report import gather, table
@@ -55,6 +56,8 @@ class Clustering(Clusters, Views):
     changes: Changes | None = None
     #: How the first files were read, if there were any.
     _schema: Schema | None = None
+    #: The heights below its own at which labels were asked for too.
+    _lower: tuple[float, ...] = ()
 
     def __repr__(self) -> str:
         rows, kind = int(self.leader_counts.sum()), "exact" if self.error_bound == 0 else None
@@ -107,6 +110,23 @@ class Clustering(Clusters, Views):
         return self._rows.spread(self.item_labels, "cluster", NOISE)
 
     @cached_property
+    def labels_by_height(self) -> dict[float, Any]:
+        """The `labels` at each of the heights that were given, in rising order."""
+        return {h: self.cut(h).labels for h in self._lower} | {self.height: self.labels}
+
+    @cached_property
+    def _height_columns(self) -> dict[str, np.ndarray]:
+        """If several heights were given: a column for each, with the label of each of `items`."""
+        heights = (*self._lower, self.height) if self._lower else ()
+        return {f"cluster_{h:.15g}": self.cut(h).item_labels for h in heights}
+
+    @cached_property
+    def names(self) -> list[str] | None:
+        """Each row's id, if it was read from files that have a column of ids."""
+        source = self._rows.input
+        return None if source is None else source.ids()
+
+    @cached_property
     def item_labels(self) -> np.ndarray:
         """The label of each of `items`."""
         return self._model.labels[self._leader_of]
@@ -154,7 +174,8 @@ class Clustering(Clusters, Views):
         if (source := self._rows.input) is None:
             raise InputError("this needs the rows of files, from mc.read; try to_frame()")
         found = self._item_distances if distances else None
-        return Labelled(source, self.clusters, self._rows.counted, self.item_labels, found)
+        counted, columns = self._rows.counted, self._height_columns
+        return Labelled(source, self.clusters, counted, self.item_labels, found, columns)
 
     @cached_property
     def _columns(self) -> tuple[str, ...]:
@@ -179,7 +200,7 @@ class Clustering(Clusters, Views):
         if refine:
             distances = self._runtime.distances(model.leaders.space)
             model = model.refined(distances, self._runtime.max_memory)
-        return attrs.evolve(self, model=model, changes=None)
+        return attrs.evolve(self, model=model, changes=None, lower=())
 
     def predict(
         self,
@@ -267,12 +288,34 @@ class Clustering(Clusters, Views):
         A tree that was built to a height is first linked to its top, which takes all pairs of
         leaders. `join_at` spares that, and joins the clusters at this height instead.
         """
-        if not self.items or self._rows.partitions is not None:
-            raise InputError("this result holds no rows; try dendrogram.to_scipy()")
-        leader_of, runtime = self._rows.spread(self._leader_of, "leader", -1), self._runtime
+        runtime = self._runtime
         return export.linkage_matrix(
-            self._model, leader_of, join_at, runtime.distances, runtime.max_memory
+            self._model, self._leaves("to_scipy"), join_at, runtime.distances, runtime.max_memory
         )
+
+    def to_newick(self, names: Iterable[Any] | None = None) -> str:
+        """Newick text, one tree a line, with a leaf for each of `labels`.
+
+        The leaves have these `names`, or else the rows' ids, or else the items.
+        """
+        leaves = self._leaves("to_newick")
+        texts = self._leaf_names(names, len(leaves))
+        (rows,) = np.nonzero((leaves >= 0) | np.fromiter(map(bool, texts), bool))
+        return self._model.dendrogram.newick_over(leaves[rows], take(texts, rows))
+
+    def _leaves(self, method: str) -> np.ndarray:
+        """Each row's leader, or -1."""
+        if not self.items or self._rows.partitions is not None:
+            raise InputError(f"this result holds no rows; try dendrogram.{method}()")
+        return np.asarray(self._rows.spread(self._leader_of, "leader", -1))
+
+    def _leaf_names(self, names: Iterable[Any] | None, n: int) -> list[str]:
+        if names is None:
+            item_of = self._rows.spread(np.arange(len(self.items)), "item", -1)
+            return self.names or take([*map(as_text, self.items), ""], item_of)
+        if len(texts := list(map(as_text, iter_items(names)))) != n:
+            raise InputError(f"the tree has {n:,} leaves, but there are {len(texts):,} names")
+        return texts
 
     def to_frame(self) -> Any:
         """One row for each item, as a pandas frame; of files, the rows that `write` writes."""
@@ -281,11 +324,14 @@ class Clustering(Clusters, Views):
         except ImportError:
             raise InputError("to_frame needs pandas: pip install pandas") from None
         if self._rows.input is None:
-            return pandas.DataFrame(table.items(self, self.items, self.item_labels, self.distances))
-        added = ClusterColumns(self)
-        batches = self.labelled(distances=True).batches(None)
-        found = ((batch, added(labels, distances)) for batch, labels, distances in batches)
-        return pandas.DataFrame(output.collect(self._rows.input, COLUMNS, found))
+            columns = table.items(self, self.items, self.item_labels, self.distances)
+            return pandas.DataFrame(columns | self._height_columns)
+        rows, added = self.labelled(distances=True), ClusterColumns(self)
+        found = (
+            (batch, [*added(labels, distances), *by_height])
+            for batch, labels, distances, by_height in rows.batches(None)
+        )
+        return pandas.DataFrame(output.collect(rows.input, rows.columns, found))
 
     def _triage(
         self, show: Any = None, times: Iterable[Any] | None = None, **details: bool

@@ -82,7 +82,8 @@ def publish(
         with storage.locked(outputs.save):
             result.save(outputs.save)
     if outputs.tree:
-        destinations.write_text(outputs.tree, result.dendrogram.to_newick())
+        tree = result if result.names else result.dendrogram
+        destinations.write_text(outputs.tree, tree.to_newick())
     spellings = None
     if outputs.mapping:
         seen = gather.SecondPass(rows, spellings=True).run(Runtime(client=client).remote)
@@ -127,7 +128,7 @@ def label_stream(
     first = list(islice(batches, 1))  # A live pipe's columns are known only now.
     columns = ClusterColumns(clusters)
     with output.opened(source, COLUMNS, path, format, ignore_closed_pipe=False) as writer:
-        for batch, labels, distances in chain(first, batches):
+        for batch, labels, distances, _ in chain(first, batches):
             writer.write(batch, columns(labels, distances), labels == NOVEL if only_novel else None)
 
 

@@ -143,7 +143,8 @@ def _cluster(parser: ArgumentParser) -> None:
     _metric(parser)
     add = _group(parser, "clusters")
     add("--height", "H", "merge while the mean distance is at most H (default: the metric's own, "
-        "or one from a sample)", type=values.distance)
+        "or one from a sample); with several, --output has a column of labels for each",
+        type=values.distance, many=True)
     add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
         type=values.count)
     add("--refine", None, "with -k: move each item to the group that fits it best, so that "
@@ -161,6 +162,7 @@ def _cluster(parser: ArgumentParser) -> None:
     add("--rare", None, "print the smallest clusters, and the rare variants in large ones")
     add("--domains", None, "print the clusters of dns names by registered domain")
     add("--tree", "FILE", "write the tree as Newick")
+    add("--id", "NAME", "a column that is not compared, and names a leaf of --tree for each row")
     add("--mapping", "FILE.csv", "write each spelling with its canonical one where that is sure, "
         "and else a suggestion; a rerun keeps your edits")
     add("--accept-all", None, "the mapping takes all its suggestions")

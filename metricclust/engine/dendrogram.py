@@ -14,6 +14,7 @@ from metricclust._core.jit import kernel
 from metricclust._core.wording import argument
 from metricclust.engine.distinct import inverse, take
 from metricclust.engine.merges import MERGE, exceeds, in_order, means
+from metricclust.engine.newick import newick
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import Cut
 
@@ -155,31 +156,13 @@ class Dendrogram:
             names = take(list(names), inverse(self._order))
         else:
             raise InputError(f"the tree has {n} leaves, but there are {len(names)} names")
-        children = _replay(self.merges, self.counts)[:, :2]
-        roots = np.setdiff1d(np.arange(n + len(children)), children)
-        level, below = [0.0] * n + self.heights.tolist(), children.tolist()
-        text: list[str] = []
-        todo: list[int | str] = [part for root in roots.tolist() for part in (";\n", root)]
-        while todo:  # No recursion: a tree can be as deep as it has leaves.
-            node = todo.pop()
-            if isinstance(node, str):
-                text.append(node)
-            elif node < n:
-                text.append(_quote(names[node]))
-            else:
-                a, b = below[node - n]
-                up_a, up_b = level[node] - level[a], level[node] - level[b]
-                todo += [f":{up_b:.10g})", b, f":{up_a:.10g},", a, "("]
-        return "".join(text)
+        return newick(_replay(self.merges, self.counts)[:, :2], self.heights, names)
 
-
-def _quote(name: Any) -> str:
-    text = str(name)
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    # Readers differ in which marks end a bare name, so only those that all accept stay bare.
-    plain = text and all(c.isalnum() or c in ".-" for c in text)
-    return text if plain else "'" + text.replace("'", "''") + "'"
+    def newick_over(self, leaf_of: np.ndarray, names: Sequence[Any]) -> str:
+        """Newick text with a leaf for each row, as `over` places them."""
+        matrix = self.over(leaf_of, math.inf)
+        made = matrix[np.isfinite(matrix[:, 2])]
+        return newick(made[:, :2].astype(np.int64), made[:, 2], names)
 
 
 @kernel

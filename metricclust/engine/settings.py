@@ -1,7 +1,7 @@
 """The arguments of a job, checked before any work starts."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from numbers import Integral, Real
 from typing import Any
 
@@ -19,6 +19,14 @@ def distance_argument(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not float(value) >= 0:
         raise InputError(f"{name} must be a number, 0 or more, not {show(value)}")
     return float(value)
+
+
+def heights_argument(value: Any) -> tuple[float, ...]:
+    """None, one height or several, in rising order."""
+    if value is None:
+        return ()
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(sorted({distance_argument("height", h) for h in (value if several else [value])}))
 
 
 def count_argument(name: str, value: Any) -> int:

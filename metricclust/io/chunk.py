@@ -30,6 +30,8 @@ class Chunk:
     clock: str | None = None
     #: The column that this format keeps its weights in.
     weights: str | None = attrs.field(default=None, kw_only=True)
+    #: The column that this format names its rows in.
+    ids: str | None = attrs.field(default=None, kw_only=True)
     #: The columns as Arrow arrays, where the file stores them so.
     stored: dict[str, Any] = attrs.Factory(dict)
     #: What parts the cells, which hints at the decimal mark.

@@ -48,6 +48,7 @@ def read(*paths: Any, **options: Any) -> Files:
 
     columns, ignore: the columns to compare, or those to leave out.
     weight_column: a column that says how many times each row counts.
+    id: a column that names each row, in a tree and in pairs. It is not compared.
     show, time_column: other columns, whose values and times the views give.
     format: lines, csv, tsv, jsonl, parquet, xlsx, zeek, fasta or fastq, if the name does not tell.
     encoding: by default UTF-8.

@@ -17,6 +17,7 @@ from metricclust._core.columns import label, no_column
 from metricclust._core.errors import InputError, ItemError, show
 from metricclust._core.wording import argument
 from metricclust.io import readers, survey
+from metricclust.io.cells import texts
 from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.files import Files
 from metricclust.io.layout import Layout
@@ -121,6 +122,15 @@ class Input:
             n_empty += batch.n_empty
             yield batch
         self.n_empty = n_empty
+
+    def ids(self) -> list[str] | None:
+        """The id of each row, in a pass of its own. None unless all the files have ids."""
+        found: list[str] = []
+        for chunk in self._chunks(None):
+            if (name := self.reading.id or chunk.ids) is None:
+                return None
+            found += texts(chunk.cleaned(name))
+        return found
 
     def settle(self) -> None:
         """Find out what makes an item, so that the files can be read apart."""

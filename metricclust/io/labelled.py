@@ -22,6 +22,8 @@ class LabelledBatch(NamedTuple):
     labels: np.ndarray
     #: To the representatives; empty where they were not asked for.
     distances: np.ndarray
+    #: The labels at each height, if there are several.
+    by_height: Sequence[list[int]] = ()
 
 
 @attrs.frozen(eq=False)
@@ -35,6 +37,13 @@ class Labelled:
     #: For each example.
     labels: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
     distances: np.ndarray | None = None
+    #: Column name -> the label of each example at one of several heights.
+    by_height: dict[str, np.ndarray] = attrs.Factory(dict)
+
+    @property
+    def columns(self) -> dict[str, type]:
+        """Those that are added to the rows."""
+        return COLUMNS | dict.fromkeys(self.by_height, int)
 
     def batches(self, doing: str | None, part: Input | None = None) -> Iterator[LabelledBatch]:
         with (part or self.input).locating():
@@ -43,14 +52,15 @@ class Labelled:
                 return
             for batch, at in self.counted.replay(doing, part):
                 distances = np.empty(0) if self.distances is None else self.distances[at]
-                yield LabelledBatch(batch, self.labels[at], distances)
+                by_height = [labels[at].tolist() for labels in self.by_height.values()]
+                yield LabelledBatch(batch, self.labels[at], distances, by_height)
 
     def by_row(self) -> tuple[np.ndarray, np.ndarray]:
         """The label and the distance of each row, for an input that was not counted."""
         labels, distances = [np.empty(0, np.int64)], [np.empty(0)]
-        for batch, *found in self.batches(None):
-            labels.append(np.append(found[0], NOISE)[batch.item_of])
-            distances.append(np.append(found[1], np.nan)[batch.item_of])
+        for batch, label, distance, _ in self.batches(None):
+            labels.append(np.append(label, NOISE)[batch.item_of])
+            distances.append(np.append(distance, np.nan)[batch.item_of])
         return np.concatenate(labels), np.concatenate(distances)
 
     def _predicted(self, batch: Batch) -> LabelledBatch:

@@ -68,6 +68,7 @@ class Options:
     columns: tuple[str, ...] = attrs.field(default=(), converter=_names)
     ignore: tuple[str, ...] = attrs.field(default=(), converter=_names)
     weight_column: str | None = attrs.field(default=None, converter=_name)
+    id: str | None = attrs.field(default=None, converter=_name)
     show: tuple[str, ...] = attrs.field(default=(), converter=_names)
     time_column: str | None = attrs.field(default=None, converter=_name)
     format: str | None = attrs.field(default=None, validator=_one_of(*INPUT_FORMATS))
@@ -106,5 +107,5 @@ class Reading(Options):
         """The columns that each file must have, because the user named them."""
         beside = (name for name in (*self.show, self.time_column) if name not in self.inside)
         typed = (*self.as_number, *self.as_text)
-        named = (*self.columns, *self.ignore, *typed, *beside, self.weight_column)
+        named = (*self.columns, *self.ignore, *typed, *beside, self.weight_column, self.id)
         return tuple(dict.fromkeys(filter(None, named)))

@@ -105,7 +105,8 @@ def _picked(
             seen.update(chunk.fields())
             n_rows, n_cells = n_rows + len(chunk.lines), n_cells + chunk.n_cells()
         fields, sparse = sorted(seen), takes != "vector" and is_sparse(len(seen), n_rows, n_cells)
-    dropped = {label(name) for name in (*reading.ignore, reading.weight_column) if name}
+    aside = *reading.ignore, reading.weight_column, None if reading.columns else reading.id
+    dropped = {label(name) for name in aside if name}
     # Dropping an object drops the fields inside it.
     inside = tuple(f"{name}." for name in dropped - set(map(label, fields)))
     kept = [

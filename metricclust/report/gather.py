@@ -18,7 +18,7 @@ from metricclust.engine.clusters import Clusters
 from metricclust.io import output
 from metricclust.io.clock import Clock
 from metricclust.io.inputs import Input
-from metricclust.io.labelled import COLUMNS, ClusterColumns, Labelled
+from metricclust.io.labelled import ClusterColumns, Labelled
 from metricclust.io.selection import FILE, Batch
 from metricclust.metrics.protocol import Metric
 from metricclust.report.triage import Triage
@@ -142,11 +142,12 @@ class SecondPass:
         source, triage = part or self.rows.input, self._triage()
         columns, file = ClusterColumns(self.rows.clusters), None
         with ExitStack() as stack:
-            added = COLUMNS if self.mapping is None else {"canonical": str} | COLUMNS
+            added = ({} if self.mapping is None else {"canonical": str}) | self.rows.columns
             writer = path and stack.enter_context(output.opened(source, added, path, self.format))
-            for batch, labels, distances in self.rows.batches("labelling", part):
+            for batch, labels, distances, by_height in self.rows.batches("labelling", part):
                 if writer:
-                    writer.write(batch, [*self._canonical(batch), *columns(labels, distances)])
+                    found = *columns(labels, distances), *by_height
+                    writer.write(batch, [*self._canonical(batch), *found])
                 if self._by_row and batch.items:
                     if batch.chunk.file != file:
                         triage.clock = self._clock(file := batch.chunk.file)

@@ -120,4 +120,5 @@ def _chunk(source: Source, records: list[_Record]) -> Iterator[Chunk]:
     }
     if records[0].quality is not None:
         columns["quality"] = [record.quality for record in records]
-    yield _Sequences(source.name, [record.line for record in records], columns, weights="abundance")
+    lines = [record.line for record in records]
+    yield _Sequences(source.name, lines, columns, weights="abundance", ids="id")
