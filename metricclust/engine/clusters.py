@@ -10,6 +10,7 @@ import numpy as np
 
 from metricclust._core.errors import InputError
 from metricclust._core.text import as_text
+from metricclust.engine import nearby
 from metricclust.engine.assign import predict
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances
@@ -135,6 +136,19 @@ class Clusters:
         stand_ins = iter(self.representatives_of(lacking) if len(lacking) else ())
         spell = as_text if self.metric.takes == "row" else str
         return [spell(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
+
+    def neighbours_of(self, ids: Iterable[int], k: int) -> dict[int, list[tuple[int, float]]]:
+        """The `k` nearest other clusters, each with the distance between the representatives.
+
+        It answers for as many of the first `ids` as a few seconds allow.
+        """
+        distances = self._runtime.distances(self._model.leaders.space)
+        wanted = self._known(ids)[: nearby.affordable(distances, self.n_clusters)]
+        found = nearby.nearest(distances, self._medoids(wanted), self._medoids(self.ids), k)
+        return {
+            label: [(int(self.ids[at]), distance) for at, distance in near]
+            for label, near in zip(wanted.tolist(), found, strict=True)
+        }
 
     def traits_of(self, id: int) -> list[str]:
         """What sets a cluster apart from the other rows, under a metric with the view "traits"."""

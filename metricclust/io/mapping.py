@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from metricclust._core.columns import find, label, no_column
 from metricclust._core.errors import InputError, show
@@ -25,10 +26,25 @@ _ADDED = ("suggestion", "count", "distance", "reason", "automatic")
 _MARK = "\ufeff"
 
 
+class Table(NamedTuple):
+    """A mapping as the cells of its file, for whatever else writes that file."""
+
+    name: str
+    #: What each column is, whatever the header calls it.
+    columns: list[str]
+    #: The header and the rows, with formulas guarded but nothing quoted.
+    lines: list[list[str]]
+    separator: str
+    #: What the file opens with, and what ends a line.
+    start: str
+    end: str
+
+
 class MappingFile:
     """What the file holds now. Its separator, line ends and other columns are kept."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str = "") -> None:
+        """Without a path, it is a new file that has no place yet."""
         if Path(path).suffix.lower() not in (".csv", ".tsv", ".txt", ""):
             raise InputError(f"{path}: a mapping is a .csv or .tsv file")
         self.path = path
@@ -94,7 +110,7 @@ class MappingFile:
             found.setdefault(clean(variant) or variant, canonical)
         return found
 
-    def write(self, mapping: Spellings) -> None:
+    def table(self, mapping: Spellings) -> Table:
         """The suggestions come first, and then the other rows by their canonical."""
         ours = self._ours()
         names = [ours.get(name, name) for name in self._columns]
@@ -117,6 +133,11 @@ class MappingFile:
             own = self._rows.get(variant) or self._rows.get(visible(variant), {})
             row = own | {name: guard(visible(cell)) for name, cell in cells.items()}
             lines.append([row.get(name, "") for name in (*names, *added)])
+        name = Path(self.path).name or "mapping.csv"
+        return Table(name, [*names, *added], lines, self._separator, self._start, self._end)
+
+    def write(self, mapping: Spellings) -> None:
+        lines = self.table(mapping).lines
         text = "".join(self._separator.join(map(self._quoted, line)) + self._end for line in lines)
         destinations.write_text(self.path, self._start + text)
 

@@ -39,6 +39,7 @@ VIEWS = dict.fromkeys(("severity", "outcome", "time", "slots", "fields"), "log")
     "domains": "dns or dns-shape",
     "traits": "gower or hamming",
     "entities": "entity",
+    "spellings": "name",
 }
 #: From the mildest to the worst.
 SEVERITIES = ("TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "ERROR", "FATAL")
@@ -166,7 +167,8 @@ class Metric:
 
     def same_spellings(self, clusters: Sequence[Mapping[str, int]]) -> Iterator[list[str]]:
         """For a mapping: part each cluster's texts, which come with their counts, into lists that
-        are surely one thing, each with the spelling to keep first."""
+        are surely one thing, each with the spelling to keep first. With the view "spellings", a
+        report offers the mapping for review unasked."""
         return (group for counts in clusters for group in equal_but_for_case(counts))
 
     def doubt(self, variant: str, suggestion: str) -> str:
@@ -233,6 +235,19 @@ class Metric:
     ) -> tuple[dict[str, Any], list[str]]:
         """The view "entities": the best row for one cluster, and the columns in conflict."""
         raise NotImplementedError
+
+    def row_texts(self, items: Sequence[Any]) -> list[str]:
+        """The view "entities": each row as the one text by which a mapping knows it."""
+        raise NotImplementedError
+
+    def tokens(self, text: str) -> Sequence[tuple[str, str]] | None:
+        """For marking differences: the `readable` text in pieces, each with what the metric sees
+        of it, which is empty for a piece that does not count. None compares its characters."""
+        return None
+
+    def compared_cell(self, column: str, cell: Any) -> Any:
+        """For marking differences: what the metric sees of a record's cell."""
+        return cell
 
     def brief(self, text: str) -> str:
         """An item or a pattern, shortened for a list."""

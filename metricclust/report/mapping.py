@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +13,22 @@ from metricclust._core.spellings import Spellings, Suggestion
 from metricclust.engine.assign import NOVEL
 from metricclust.engine.clusters import Clusters
 from metricclust.metrics.protocol import Metric
+from metricclust.report import entity_mapping
 from metricclust.report.triage import Triage
 
 
 def check(metric: Metric, is_text: bool = True) -> None:
+    if "entities" in metric.views:
+        return
     if metric.takes in ("event", "record", "row", "vector") or not is_text:
         raise InputError(
             f"a mapping needs text, such as names; these items of {metric.name} are no spellings"
         )
+
+
+def variants(metric: Metric, items: list[Any]) -> list[str]:
+    """The texts by which a mapping knows these items."""
+    return metric.row_texts(items) if "entities" in metric.views else items
 
 
 def decide(
@@ -31,6 +40,8 @@ def decide(
     if not members.complete:
         raise InputError(f"a mapping holds at most {members.limit:,} variants")
     earlier = previous if isinstance(previous, Spellings) else Spellings(previous or {})
+    if "entities" in result.metric.views:
+        return entity_mapping.decide(triage, earlier, accept_all)
     edited = earlier.edited()
     # A canonical that someone typed stands for itself, should it turn up in the data.
     settled = {name: name for name in edited.values() if name.strip()} | edited

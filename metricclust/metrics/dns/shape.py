@@ -64,6 +64,10 @@ class DNSShape(SuffixRules, Metric):
     def fold(self, items: Sequence[str]) -> list[str]:
         return hosts_of(items, self.name)
 
+    def tokens(self, text: str) -> list[tuple[str, str]]:
+        """No single letter counts."""
+        return [(self.readable(text) or text, "")]
+
     def prepare(self, forms: Sequence[str]) -> list[tuple[Any, ...]]:
         split, keys = self.split, []
         shared: dict[tuple[Any, ...], tuple[Any, ...]] = {}

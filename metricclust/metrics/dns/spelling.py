@@ -15,7 +15,7 @@ from xxhash import xxh3_64_intdigest
 from metricclust._core.keys import key_bytes
 from metricclust.metrics.dns.confusables import installed_confusables, skeleton
 from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
-from metricclust.metrics.dns.hosts import hosts_of, network_of
+from metricclust.metrics.dns.hosts import host_of, hosts_of, network_of
 from metricclust.metrics.dns.imitation import Brands
 from metricclust.metrics.dns.space import NEAREST, SAME_SITE, DNSSpace
 from metricclust.metrics.dns.suffixes import Parts, Splitter, SuffixRules
@@ -94,6 +94,14 @@ class DNS(SuffixRules, Metric):
 
     def space(self, keys: Sequence[str]) -> Space:
         return DNSSpace(self, keys, self.compared(keys))
+
+    def tokens(self, text: str) -> list[tuple[str, str]] | None:
+        shown, host = self.readable(text) or text, host_of(text)
+        if shown == host:
+            return None
+        start = shown.lower().rfind(host)  # A defanged name does not hold its host in one piece.
+        inside = range(start, start + len(host)) if start >= 0 else range(len(shown))
+        return [(c, c.lower() * (at in inside and c not in "[]")) for at, c in enumerate(shown)]
 
     def watchlist(self, entries: Sequence[str]) -> Watchlist:
         return Brands(entries, self.split, self.confusables, self)

@@ -18,6 +18,7 @@ import numpy as np
 from metricclust._core.columns import resolve
 from metricclust._core.errors import InputError
 from metricclust._core.items import Fields, row_type
+from metricclust._core.text import clean
 from metricclust._core.wording import argument
 from metricclust.metrics.entity import blocking, columns, fillers, learning, levels, weights
 from metricclust.metrics.entity.cells import folded, for_rule, spelled
@@ -313,6 +314,19 @@ class Entity(Metric):
             for name, words, weight in zip(self.compared, likeness, bits.tolist(), strict=True)
         }
         return Evidence(by_column, prior, self.distance(*keys), remark)
+
+    def compared_cell(self, column: str, cell: Any) -> str:
+        value = folded(cell) if column in self.compared else ""
+        return "" if value in self.fillers.get(column, ()) else value
+
+    def row_texts(self, items: Sequence[Any]) -> list[str]:
+        forms = self.fold(items)
+        rows = zip(*self._aligned(forms).values(), strict=True)
+        copies = ([f"copy {row[it.index(_COPY)]}"] if _COPY in it else [] for it, row in forms)
+        return [
+            clean(" | ".join([*(spelled(cell).replace("|", r"\|") for cell in row), *copy]))
+            for row, copy in zip(rows, copies, strict=True)
+        ]
 
     def golden(
         self, items: Sequence[Any], counts: Sequence[int]

@@ -212,6 +212,11 @@ class Log(Metric):
                 return found.value
         return envelopes.labels(item).get(name.lower())
 
+    def tokens(self, text: str) -> list[tuple[str, str]]:
+        kind, words, _ = self.prepare(self.fold([text]))[0]
+        seen = set(re.findall(r"\w+", f"{kind} {words}"))
+        return [(piece, piece * (piece in seen)) for piece in re.findall(r"\w+|\W+", text)]
+
     def brief(self, text: str) -> str:
         return display.brief(text, self._style)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -14,11 +15,13 @@ from metricclust._core.errors import InputError, show
 from metricclust._core.wording import either
 from metricclust.metrics.name import consensus as consensuses
 from metricclust.metrics.name import rewriting
-from metricclust.metrics.name.folding import Folder
+from metricclust.metrics.name.folding import Folder, plain, words
 from metricclust.metrics.name.space import NEARLY, NameSpace
 from metricclust.metrics.options import NAME, names
 from metricclust.metrics.protocol import Metric, Space, require_text
 from metricclust.metrics.sets import grams
+
+_PIECE = re.compile(r"[^\s,/()+#\u3041-\ud7a3-]+|.", re.DOTALL)
 
 
 @attrs.frozen
@@ -33,6 +36,7 @@ class Name(Metric):
     name = "name"
     takes = "text"
     options = NAME
+    views = ("spellings",)
     default_height = 0.55
     edition = 2
 
@@ -89,6 +93,16 @@ class Name(Metric):
         if len(keys) == 1:
             return keys[0]
         return consensuses.spelling(keys, counts) if self.consensus else None
+
+    def tokens(self, text: str) -> list[tuple[str, str]]:
+        folded, found = self._folder(text), []
+        letters, form = "".join(words(folded.words)), " ".join(folded.forms)
+        for piece in _PIECE.findall(text):
+            seen = "".join(words(plain(piece))) or piece * (piece in folded.figures)
+            if seen not in letters and seen not in folded.figures:
+                seen, form = form, ""  # The first word of a legal form stands for all of it.
+            found.append((piece, seen))
+        return found
 
     def same_spellings(self, clusters: Sequence[Mapping[str, int]]) -> Iterator[list[str]]:
         return rewriting.same_spellings(clusters, self._folder)

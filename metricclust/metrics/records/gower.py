@@ -109,6 +109,9 @@ class Gower(Records):
             for key in keys
         ]
 
+    def compared_cell(self, column: str, cell: Any) -> Any:
+        return _folded(super().compared_cell(column, cell))
+
     def _label(self, at: int, cell: Any) -> Any:
         """One spelling for all that differ only in case and outer spaces."""
         folded = _folded(cell)

@@ -88,6 +88,9 @@ class Records(Metric):
     def _as_written(self, at: int, cell: Any) -> Any:
         return labels.as_written(cell, self.written[at]) if at in self.written else cell
 
+    def compared_cell(self, column: str, cell: Any) -> Any:
+        return cells.cell(cell) if self._weight_of.get(column, 1) else None
+
     def encode(self, value: Any) -> Any:
         return cells.storable(value)
 
