@@ -60,6 +60,11 @@ def as_keys(values: Sequence[Any]) -> Sequence[Any] | None:
     return [_array_key(value) if type(value) is np.ndarray else value for value in values]
 
 
+def hashable(items: Sequence[Any]) -> Sequence[Any]:
+    """For the items of one file, which are all arrays or else can be hashed as they are."""
+    return list(map(_array_key, items)) if items and type(items[0]) is np.ndarray else items
+
+
 def _is_plain_array(value: Any) -> bool:
     return type(value) is np.ndarray and value.dtype.kind in "biufcmMSU"
 

@@ -17,6 +17,7 @@ _LINE_END = re.compile("\r\n?")
 _WORD_START = re.compile(r"(?<= )(?!by: )\S|(?<=<\*>)(?:…|Caused)")
 _WORD_END = re.compile(r" |(?<=[,;])|(?=<\*>)")
 _CUT, _LONG_WORD = " […] ", 20
+_LONG_VECTOR = 32
 
 
 class Printed(str):
@@ -55,7 +56,9 @@ def as_text(item: Any) -> str:
     if isinstance(item, str):
         return item
     if isinstance(item, np.ndarray):
-        item = item.ravel().tolist()
+        if item.size > _LONG_VECTOR and item.dtype.kind in "biuf":
+            return f"{as_text(item.ravel()[:6])}, … ({item.size:,} numbers)"
+        item = list(item.ravel()) if item.dtype.kind == "f" else item.ravel().tolist()
     if isinstance(item, dict):
         return ", ".join(f"{name}={as_text(value)}" for name, value in item.items())
     if isinstance(item, set | frozenset):

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 import attrs
+import numpy as np
 
 from metricclust._core.columns import find
 from metricclust._core.errors import InputError, show
@@ -32,6 +33,8 @@ class Chunk:
     weights: str | None = attrs.field(default=None, kw_only=True)
     #: The column that this format names its rows in.
     ids: str | None = attrs.field(default=None, kw_only=True)
+    #: Where the rows have no columns: the array of each.
+    vectors: np.ndarray | None = attrs.field(default=None, kw_only=True)
     #: The columns as Arrow arrays, where the file stores them so.
     stored: dict[str, Any] = attrs.Factory(dict)
     #: What parts the cells, which hints at the decimal mark.

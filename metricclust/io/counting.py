@@ -12,6 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from metricclust._core.errors import InputError, MemoryBudgetError
+from metricclust._core.keys import hashable
 from metricclust._core.parallel import Mapper, bar
 from metricclust._core.tally import Tally
 from metricclust._core.wording import argument, command_line, on_command_line
@@ -106,7 +107,7 @@ class Counted:
 
 
 def _keys(metric: Metric, items: list[Any]) -> Sequence[Any]:
-    return metric.fold(items) if metric.counts_forms and items else items
+    return metric.fold(items) if metric.counts_forms and items else hashable(items)
 
 
 class ItemTally(Tally):

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from metricclust._core.columns import label, no_column
 from metricclust._core.errors import InputError, ItemError, show
+from metricclust._core.keys import hashable
 from metricclust._core.wording import argument
 from metricclust.io import readers, survey
 from metricclust.io.cells import texts
@@ -149,8 +150,9 @@ class Input:
             yield
         except ItemError as error:
             for batch in filter(None, [self._latest] if self.live else self.batches()):
-                if error.item in batch.items:
-                    row = batch.rows[batch.items.index(error.item)]
+                keys, key = hashable(batch.items), hashable([error.item])[0]
+                if key in keys:
+                    row = batch.rows[keys.index(key)]
                     raise batch.chunk.error(row, f"{show(error.item)} {error.reason}") from None
             raise
 

@@ -7,10 +7,11 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError
 from metricclust._core.items import Fields, row_type
 from metricclust._core.wording import argument
 from metricclust.io import numbers
-from metricclust.io.cells import clean_all, text, texts
+from metricclust.io.cells import clean_all, is_number, text, texts
 from metricclust.io.chunk import LINE, Chunk, undecimal
 from metricclust.io.dates import Dates
 from metricclust.io.readers.jsonl import Records
@@ -77,7 +78,10 @@ class Selector:
             starts = np.array([rows[0] for rows in chunk.events])
             advice = f"; {argument('record_start')} says where events start"
             _refuse_long(chunk, items, starts, "event", advice)
-        filled = np.array([item is not None and item != "" for item in items], bool)
+        if chunk.vectors is None:
+            filled = np.array([item is not None and item != "" for item in items], bool)
+        else:
+            filled = np.ones(len(items), bool)
         item_of = np.where(filled, np.cumsum(filled) - 1, -1)
         rows = starts[filled]
         items = items if filled.all() else list(compress(items, filled))
@@ -94,6 +98,8 @@ class Selector:
 
     def _items(self, chunk: Chunk) -> list[Any]:
         """One item a row; None or "" for a row with nothing to compare."""
+        if chunk.vectors is not None:
+            return _vectors(chunk.file, chunk.vectors, self.takes)
         if not self.columns:
             return list(map(text, chunk.records()))
         if self.sparse:
@@ -186,12 +192,21 @@ def _join(cells: Iterable[str]) -> str:
     return " ".join(filter(None, cells))
 
 
+def _vectors(file: str, rows: np.ndarray, takes: Kind) -> list[Any]:
+    if takes in ("text", "event") or (takes == "sequence" and rows.dtype.kind == "f"):
+        advice = f"{argument('metric', 'cosine')} or {argument('metric', 'euclidean')}"
+        raise InputError(f"{file} holds vectors, and this metric takes text; try {advice}")
+    return list(rows)
+
+
 def _rows_of_bits(chunk: Chunk, names: tuple[str, ...], columns: list[list[Any]]) -> list[Any]:
     bits = [[BITS.get(cell.lower()) for cell in texts(column)] for column in columns]
     for name, cells, found in zip(names, columns, bits, strict=True):
         if None in found:
             row = found.index(None)
-            raise chunk.cell_error(row, name, cells[row], "is not 0 or 1, as the other cells are")
+            advice = f"turn counts into bits, or join the cells with {argument('as_text', name)}"
+            problem = f"is not 0 or 1, as a column of a set must be; {advice}"
+            raise chunk.cell_error(row, name, cells[row], problem)
     return list(map(row_type(names), zip(*bits, strict=True)))
 
 
@@ -200,9 +215,12 @@ def _sequence(cell: Any, takes: Kind) -> Any:
     if cell in ("", ()):
         return None
     elements = cell if isinstance(cell, tuple) else (undecimal(cell),)
-    # Zeros and ones may be a row of bits, whose order matters.
-    as_set = takes == "set" and not {0, 1}.issuperset(elements)
-    return frozenset(elements) if as_set else tuple(elements)
+    if takes != "set":
+        return tuple(elements)
+    # Numbers may be a row of bits or of counts, which the metric can tell only from the row.
+    members = frozenset(elements)
+    repeats = len(members) < len(elements) and all(map(is_number, members))
+    return tuple(elements) if repeats or members <= {0, 1} else members
 
 
 def _refuse_long(

@@ -24,6 +24,7 @@ BLOCK = 1 << 21
 #: After this many seconds without input, what a pipe has sent is taken to be complete.
 PAUSE = 0.2
 PARQUET = b"PAR1\x15"
+NPY = b"\x93NUMPY"
 
 _HEAD = 1 << 16
 
@@ -63,7 +64,7 @@ class Source:
             note("reading standard input; Ctrl-D ends it")
         pipe: Any = sys.stdin.buffer if self.path == "-" else self._own(open(self.path, "rb"))  # noqa: SIM115
         start = pipe.peek(16)
-        if follow and not (archives.is_packed(start) or start.startswith(PARQUET)):
+        if follow and not (archives.is_packed(start) or start.startswith((PARQUET, NPY))):
             self.live = LivePipe(pipe)
         else:
             self._copy = self._own(tempfile.TemporaryFile())  # noqa: SIM115
@@ -219,6 +220,9 @@ class _Window(io.RawIOBase):
 
     def __init__(self, file: IO[bytes], source: Source) -> None:
         self._file, self._source, self._at = file, source, 0
+
+    def fileno(self) -> int:
+        return self._file.fileno()
 
     def readable(self) -> bool:
         return True

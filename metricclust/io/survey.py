@@ -24,6 +24,7 @@ from metricclust.metrics.protocol import Kind
 #: Starts a pass over the input.
 Pass = Callable[[], Iterable[Chunk]]
 
+_COUNT = re.compile(r"\d+(?:[.,]\d+)?")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 
 
@@ -37,7 +38,7 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
     hold numbers take a pass."""
     weight = reading.weight_column or known.weight_column
     columns, sparse = _models_columns(reading, takes, known, first), known.sparse
-    if not columns:
+    if not columns and first.vectors is None:
         columns, sparse = _picked(attrs.evolve(reading, weight_column=weight), takes, first, rows)
     columns += tuple(name for name in reading.needed if not find(name, columns))
     own_file = tuple(n for n in reading.needed if label(n) == FILE and not first.has(n))
@@ -47,7 +48,7 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
     types = {names[name]: kind for name, kind in known.types.items() if name in names}
     units = {names[name]: unit for name, unit in known.units.items() if name in names}
     _add_stated_types(types, reading, takes, columns)
-    if not (known.columns or sparse) and _are_bits(first, columns, takes):
+    if not (known.columns or sparse) and not reading.as_text and _are_bits(first, columns, takes):
         types |= dict.fromkeys(columns, "boolean")
 
     reader = numbers.Numbers(reading.decimal, known.decimal, units)
@@ -76,7 +77,7 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
 def _models_columns(reading: Reading, takes: Kind, known: Schema, first: Chunk) -> tuple[str, ...]:
     """The model's columns, unless this file has its items elsewhere."""
     theirs, given = set(map(label, known.columns)), set(map(label, reading.columns))
-    if not theirs:
+    if not theirs or first.vectors is not None:
         return ()
     if not (needs_its_columns(known, takes) or all(map(first.has, known.columns))):
         if given and given.isdisjoint(theirs):
@@ -140,11 +141,12 @@ def _add_stated_types(
 
 
 def _are_bits(first: Chunk, columns: Sequence[str], takes: Kind) -> bool:
-    """Several columns of zeros and ones say which members each set has."""
+    """Several columns of zeros and ones say which members each set has. Other numbers are
+    taken so too, and then refused: as text, counts would be clustered by their spelling."""
     if takes != "set" or len(columns) < 2 or not first.lines:
         return False
     cells = (cell for name in columns for cell in set(texts(first.cleaned(name))))
-    return all(not cell or cell.lower() in BITS for cell in cells)
+    return all(not cell or cell.lower() in BITS or _COUNT.fullmatch(cell) for cell in cells)
 
 
 def _ends_in_total(chunk: Chunk) -> bool:

@@ -7,8 +7,8 @@ from metricclust._core.columns import label
 from metricclust._core.wording import argument
 from metricclust.io.chunk import Chunk
 from metricclust.io.options import Reading
-from metricclust.io.readers import delimited, jsonl, lines, parquet, sequences, xlsx, zeek
-from metricclust.io.source import PARQUET, Source
+from metricclust.io.readers import delimited, jsonl, lines, npy, parquet, sequences, xlsx, zeek
+from metricclust.io.source import NPY, PARQUET, Source
 
 READERS = {
     "lines": lines.read,
@@ -20,6 +20,7 @@ READERS = {
     "zeek": zeek.read,
     "fasta": sequences.read_fasta,
     "fastq": sequences.read_fastq,
+    "npy": npy.read,
 }
 
 EXTENSIONS = {
@@ -35,6 +36,7 @@ EXTENSIONS = {
     ".xlsm": "xlsx",
     ".xls": "xlsx",
     ".ods": "xlsx",
+    ".npy": "npy",
     **dict.fromkeys((".fasta", ".fa", ".fas", ".fna", ".faa", ".ffn", ".frn", ".fsa"), "fasta"),
     **dict.fromkeys((".fastq", ".fq"), "fastq"),
 }
@@ -54,6 +56,8 @@ def format_of(source: Source, reading: Reading) -> str:
         return "zeek"
     if head.startswith(PARQUET):
         return "parquet"
+    if head.startswith(NPY):
+        return "npy"
     is_json = start.startswith(("{", "["))
     tabular = reading.tabular or _has_expected(start, reading)
     if named == "jsonl" and reading.events and not tabular and not _ARRAY.match(start):
