@@ -89,7 +89,9 @@ def publish(
         seen = gather.SecondPass(rows, spellings=True).run(Runtime(client=client).remote)
         file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
         mapping.check(result.metric, seen.is_text)
-        earlier = file.earlier([*seen.members.values, *seen.spellings])
+        earlier = file.earlier(
+            [*mapping.variants(seen.metric, seen.members.values), *seen.spellings]
+        )
         file.write(spellings := mapping.decide(seen, earlier, outputs.accept_all))
     triage = gather.SecondPass(
         rows,

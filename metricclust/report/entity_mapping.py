@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from functools import partial
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from metricclust._core.spellings import Spellings, Suggestion
 from metricclust.engine.distances import Distances, positions
@@ -16,7 +18,7 @@ _DOUBTFUL = 0.95
 
 
 def decide(triage: Triage, earlier: Spellings, accept_all: bool) -> Spellings:
-    """The rows of a cluster map to its representative, unless an edit says otherwise."""
+    """The rows of a cluster map to the one most like its best row, unless they were edited."""
     metric, members, edited = triage.metric, triage.members, earlier.edited()
     texts = metric.row_texts(members.values)
     items = dict(zip(texts, members.values, strict=True))
@@ -24,9 +26,13 @@ def decide(triage: Triage, earlier: Spellings, accept_all: bool) -> Spellings:
     clusters: dict[int | str, list[str]] = defaultdict(list)
     for text, label in sorted(zip(texts, members.labels.tolist(), strict=True)):
         clusters[label if label >= 0 else text].append(text)
-    ids = [label for label in clusters if isinstance(label, int)]
-    central = set(metric.row_texts(triage.result.representatives_of(ids)))
     named = set(edited.values())
+
+    def best(rows: list[str]) -> str:
+        if len(rows) == 1:
+            return rows[0]
+        golden, _ = metric.golden([items[text] for text in rows], [counts[text] for text in rows])
+        return min(rows, key=partial(Levenshtein.distance, *metric.row_texts([golden])))
 
     def canonical(head: str, free: list[str], fixed: list[str]) -> str:
         """For the rows that nobody edited. They go where they went, and new ones to the nearest."""
@@ -41,7 +47,7 @@ def decide(triage: Triage, earlier: Spellings, accept_all: bool) -> Spellings:
         clusters.values(), key=lambda it: (-sum(map(counts.__getitem__, it)), it)
     ):
         free = [text for text in cluster if text not in edited]
-        head = min(free or cluster, key=lambda text: text not in central)
+        head = best(free or cluster)
         to = canonical(head, free, [text for text in cluster if edited.get(text)])
         rows |= dict.fromkeys(free, to)
         heads[head] = free

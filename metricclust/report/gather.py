@@ -21,6 +21,7 @@ from metricclust.io.inputs import Input
 from metricclust.io.labelled import ClusterColumns, Labelled
 from metricclust.io.selection import FILE, Batch
 from metricclust.metrics.protocol import Metric
+from metricclust.report.mapping import variants
 from metricclust.report.triage import Triage
 
 _CHUNK = 100_000
@@ -191,7 +192,8 @@ class SecondPass:
         mapping, selector = self.mapping, self.rows.input.selector
         if mapping is None or selector is None:
             return []
-        pairs = zip(_typed(batch, selector.columns), batch.items, strict=True)
+        items = variants(self.rows.clusters.metric, batch.items)
+        pairs = zip(_typed(batch, selector.columns), items, strict=True)
         return [[mapping.get(cell, mapping.get(item, item)) for cell, item in pairs]]
 
 
@@ -204,4 +206,4 @@ def _typed(batch: Batch, columns: tuple[str, ...]) -> list[Any]:
 
 def _spellings(batch: Batch, columns: tuple[str, ...]) -> dict[str, str]:
     pairs = zip(_typed(batch, columns), batch.items, strict=True)
-    return {cell: item for cell, item in pairs if cell != item}
+    return {cell: item for cell, item in pairs if cell != item and isinstance(item, str)}
