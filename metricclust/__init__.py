@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from metricclust.api import average_link, cluster, leaders
     from metricclust.check import check_metric
     from metricclust.clustering import Clustering, load
+    from metricclust.comparing import Diff, diff
     from metricclust.engine.dendrogram import Dendrogram
     from metricclust.io.files import read
     from metricclust.metrics.custom import metric
@@ -30,6 +31,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Clustering",
     "Dendrogram",
+    "Diff",
     "InputError",
     "ItemError",
     "MemoryBudgetError",
@@ -43,6 +45,7 @@ __all__ = [
     "average_link",
     "check_metric",
     "cluster",
+    "diff",
     "leaders",
     "load",
     "match",
@@ -55,12 +58,14 @@ __all__ = [
 _HOMES = {
     "Clustering": "clustering",
     "Dendrogram": "engine.dendrogram",
+    "Diff": "comparing",
     "Metric": "metrics.protocol",
     "Option": "metrics.options",
     "Space": "metrics.protocol",
     "average_link": "api",
     "check_metric": "check",
     "cluster": "api",
+    "diff": "comparing",
     "leaders": "api",
     "load": "clustering",
     "match": "watchlist",

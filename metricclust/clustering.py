@@ -23,10 +23,11 @@ from metricclust.engine.distinct import Distinct, inverse, take
 from metricclust.engine.ids import Changes, net_changes
 from metricclust.engine.model import Model
 from metricclust.engine.settings import Cut
-from metricclust.io import destinations, output
+from metricclust.io import beside, destinations, output
 from metricclust.io.counting import count_in_parts
 from metricclust.io.files import Files
 from metricclust.io.labelled import ClusterColumns, Labelled
+from metricclust.io.periods import Period
 from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
 from metricclust.report import gather, table
@@ -58,6 +59,8 @@ class Clustering(Clusters, Views):
     _schema: Schema | None = None
     #: The heights below its own at which labels were asked for too.
     _lower: tuple[float, ...] = ()
+    #: The time that the rows before the last given cover, if that is known.
+    _earlier: Period | None = None
 
     def __repr__(self) -> str:
         rows, kind = int(self.leader_counts.sum()), "exact" if self.error_bound == 0 else None
@@ -164,6 +167,21 @@ class Clustering(Clusters, Views):
             self._model.leaders.examples.items, self.metric.takes
         )
 
+    @cached_property
+    def period(self) -> Period | None:
+        """The time that all its rows cover, by which `diff` takes their rates; None if unknown."""
+        rows = self._rows
+        if not rows.items and (rows.counted or not rows.input):
+            return self._earlier
+        alone = rows.weights.sum() == self.leader_counts.sum()
+        if rows.partitions is not None or not (alone or self._earlier):
+            return None
+        try:
+            own = beside.period_of(rows.input or rows.items, self.metric)
+        except (InputError, OSError):  # The files have gone, and the clusters are still good.
+            return None
+        return own and self._earlier + own if self._earlier else own
+
     @property
     def clusters(self) -> Clusters:
         """Without the rows, and with no progress bars: a batch's would only flicker."""
@@ -201,6 +219,13 @@ class Clustering(Clusters, Views):
             distances = self._runtime.distances(model.leaders.space)
             model = model.refined(distances, self._runtime.max_memory)
         return attrs.evolve(self, model=model, changes=None, lower=())
+
+    def open_ended(self) -> "Clustering":
+        """The same clusters and ids, but an update gives a cluster of its own to whatever is past
+        the height: no number of clusters is kept, and nothing is noise."""
+        cut = self._model.cut if self.refined else Cut(self.height, None, 1)
+        model = attrs.evolve(self._model, cut=cut)
+        return Clustering(model, self._runtime, schema=self._schema, earlier=self.period)
 
     def predict(
         self,
@@ -241,20 +266,20 @@ class Clustering(Clusters, Views):
         now = runtime.replace(client=client)  # The result outlives the connection.
         if not isinstance(batch, Files):
             with now.rows(batch, weights, self.metric) as rows:
-                return self._grown(rows, runtime, now)
+                return attrs.evolve(self._grown(rows, runtime, now), earlier=self.period)
         source, grown, n_parts = now.input(batch, weights, self.metric, self.schema), self, 0
         with source.locating():
             for part in count_in_parts(
                 source, self.metric, max(PART, _PART_PER_LEADER * self.n_leaders)
             ):
                 grown, n_parts = grown._grown(Rows.of(part), runtime, now), n_parts + 1
+        grown = attrs.evolve(grown, earlier=self.period)
         if n_parts == 1:
             return grown
         after = grown.predict(self.leader_items, client=client)
         changes = net_changes(self.leader_labels, after, grown.ids)
-        return Clustering(
-            grown._model, runtime, Rows(input=source), changes=changes, schema=grown._schema
-        )
+        rows, no_leaders = Rows(input=source), np.empty(0, np.int64)
+        return attrs.evolve(grown, rows=rows, leader_of=no_leaders, changes=changes)
 
     def _grown(self, rows: Rows, runtime: Runtime, now: Runtime) -> "Clustering":
         rows = attrs.evolve(rows, items=aligned(rows.items, self._columns))
@@ -266,7 +291,7 @@ class Clustering(Clusters, Views):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model (leaders, tree and labels, but no rows) to one file of plain data."""
         self._check_target(path)
-        storage.save(self._model, self._schema, path)
+        storage.save(self._model, self._schema, self.period, path)
 
     def write(
         self,
@@ -361,5 +386,5 @@ class Clustering(Clusters, Views):
 
 def load(path: str | os.PathLike[str], metric: Any = None) -> Clustering:
     """Open a saved model. A metric that is not built in must be passed again."""
-    model, schema = storage.load(path, None if metric is None else resolve(metric))
-    return Clustering(model, schema=schema)
+    model, schema, period = storage.load(path, None if metric is None else resolve(metric))
+    return Clustering(model, schema=schema, earlier=period)

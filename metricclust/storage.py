@@ -9,7 +9,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ from metricclust.engine.merges import MERGE
 from metricclust.engine.model import Leaders, Model, link_height
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import MAX_MEMORY, Cut, radius_argument
+from metricclust.io.periods import Period
 from metricclust.io.schema import Schema
 from metricclust.metrics import saving
 from metricclust.metrics.protocol import Metric
@@ -37,6 +38,8 @@ FORMAT = 2
 # Honest files unpack to far less; the bound keeps a crafted one from filling memory.
 _MAX_BYTES = 16 * 1024**3
 _MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, EOFError, OSError, RuntimeError)
+
+Saved = tuple[Model, Schema | None, Period | None]
 
 
 @contextmanager
@@ -49,7 +52,9 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
 
 
-def save(model: Model, schema: Schema | None, path: str | os.PathLike[str]) -> None:
+def save(
+    model: Model, schema: Schema | None, period: Period | None, path: str | os.PathLike[str]
+) -> None:
     leaders, tree, metric = model.leaders, model.dendrogram, model.leaders.metric
     examples = leaders.examples()
     same = all(item is key for item, key in zip(examples, leaders.keys, strict=True))
@@ -67,6 +72,7 @@ def save(model: Model, schema: Schema | None, path: str | os.PathLike[str]) -> N
         "n_distances": model.n_distances,
         "arrival": True,
         "pivots": None,
+        "period": period and attrs.asdict(period),
         "spreads": None if model.spreads is None else model.spreads.tolist(),
     }
     merges = structured_to_unstructured(tree.merges)
@@ -101,7 +107,16 @@ def _encode(metric: Metric, values: Sequence[Any], exact: bool = True) -> list[A
     return [plain.to_json(metric.encode(value), exact) for value in values]
 
 
-def load(path: str | os.PathLike[str], metric: Metric | None) -> tuple[Model, Schema | None]:
+def is_model(path: str) -> bool:
+    """Whether a file is meant as a model, and not as rows."""
+    if not (os.path.isfile(path) and zipfile.is_zipfile(path)):
+        return path.endswith(".model")
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return {"model.json", "keys.json"} <= set(archive.namelist())
+    return path.endswith(".model")
+
+
+def load(path: str | os.PathLike[str], metric: Metric | None) -> Saved:
     with open(path, "rb") as file:
         try:
             return _read(zipfile.ZipFile(file), metric)
@@ -113,7 +128,7 @@ def load(path: str | os.PathLike[str], metric: Metric | None) -> tuple[Model, Sc
             ) from error
 
 
-def _read(archive: zipfile.ZipFile, given: Metric | None) -> tuple[Model, Schema | None]:
+def _read(archive: zipfile.ZipFile, given: Metric | None) -> Saved:
     if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
         raise ValueError("it unpacks to more than 16 GB")
     document = json.loads(archive.read("model.json"))
@@ -162,7 +177,8 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> tuple[Model, Schema
     _check(model)
     if kind := saving.outdated(header["metric"]):
         model = _migrated(model, kind, header["metric"]["state"])
-    return model, read["schema"] and Schema(**read["schema"])
+    period = header.get("period")
+    return model, read["schema"] and Schema(**read["schema"]), period and Period(**period)
 
 
 def _migrated(model: Model, kind: type[Metric], state: dict[str, Any]) -> Model:

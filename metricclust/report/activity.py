@@ -76,6 +76,10 @@ class Activity:
         counts[self._cells[low:high] % MAX_BINS] = self._counts[low:high]
         return counts.tolist()
 
+    def totals(self) -> np.ndarray:
+        """By label, the rows that have a time."""
+        return np.bincount(self._cells // MAX_BINS, self._counts, len(self.first))
+
     def overall(self) -> list[int]:
         """All rows in each bin."""
         return np.bincount(self._cells % MAX_BINS, self._counts).astype(np.int64).tolist()

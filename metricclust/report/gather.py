@@ -1,25 +1,23 @@
 """Gathering a triage: from rows in memory, or in the pass over files that also writes them out."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from functools import partial
 from typing import Any
 
 import attrs
 import numpy as np
 
-from metricclust._core.columns import label
 from metricclust._core.errors import InputError
 from metricclust._core.items import iter_items
 from metricclust._core.parallel import Mapper, bar
 from metricclust._core.wording import command_line, on_command_line
 from metricclust.engine.clusters import Clusters
-from metricclust.io import output
+from metricclust.io import beside, output
 from metricclust.io.clock import Clock
 from metricclust.io.inputs import Input
 from metricclust.io.labelled import ClusterColumns, Labelled
-from metricclust.io.selection import FILE, Batch
+from metricclust.io.selection import Batch
 from metricclust.metrics.protocol import Metric
 from metricclust.report.mapping import variants
 from metricclust.report.triage import Triage
@@ -116,9 +114,8 @@ class SecondPass:
     def _by_row(self) -> bool:
         """Otherwise the counts tell all that the rows would."""
         source, metric = self.rows.input, self.rows.clusters.metric
-        beside = source.reading.show or source.reading.time_column or source.layout.timed
-        inside = metric.counts_forms or "time" in metric.views
-        return self.wanted and bool(beside or inside or self.rows.counted is None)
+        more = source.reading.show or metric.counts_forms or beside.Times(source, metric).expected
+        return self.wanted and bool(more or self.rows.counted is None)
 
     def _triage(self) -> Triage:
         return Triage(self.rows.clusters, self.rows.input.reading.show, self.values)
@@ -141,7 +138,8 @@ class SecondPass:
 
     def _feed(self, part: Input | None, path: str | None) -> Triage:
         source, triage = part or self.rows.input, self._triage()
-        columns, file = ClusterColumns(self.rows.clusters), None
+        columns, metric = ClusterColumns(self.rows.clusters), self.rows.clusters.metric
+        times = beside.Times(self.rows.input, metric)
         with ExitStack() as stack:
             added = ({} if self.mapping is None else {"canonical": str}) | self.rows.columns
             writer = path and stack.enter_context(output.opened(source, added, path, self.format))
@@ -150,42 +148,15 @@ class SecondPass:
                     found = *columns(labels, distances), *by_height
                     writer.write(batch, [*self._canonical(batch), *found])
                 if self._by_row and batch.items:
-                    if batch.chunk.file != file:
-                        triage.clock = self._clock(file := batch.chunk.file)
-                    shown = {name: self._beside(batch, name) for name in source.reading.show}
-                    triage.add(batch.items, labels, batch.weights, shown, self._times(batch))
+                    triage.clock = times.clock(batch)
+                    shown = {
+                        name: beside.cells(batch, name, metric) for name in source.reading.show
+                    }
+                    triage.add(batch.items, labels, batch.weights, shown, times.stamps(batch))
                 if self.spellings and source.selector:
                     triage.spellings |= _spellings(batch, source.selector.columns)
         triage.clock = Clock()  # It need not travel back either.
         return triage
-
-    def _beside(self, batch: Batch, name: str) -> list[Any]:
-        """For each item: its cell in a column, or else its file, or else a field of its own."""
-        if batch.chunk.has(name):
-            return batch.beside(name)
-        if label(name) == FILE:
-            return [batch.chunk.file] * len(batch.items)
-        metric = self.rows.clusters.metric
-        if "fields" not in metric.views:  # These records lack it, but others have it.
-            return [None] * len(batch.items)
-        return [metric.field(item, name) for item in batch.items]
-
-    def _times(self, batch: Batch) -> list[Any] | None:
-        metric = self.rows.clusters.metric
-        if name := self.rows.input.reading.time_column or batch.chunk.clock:
-            return self._beside(batch, name)
-        return list(map(metric.stamp, batch.items)) if "time" in metric.views else None
-
-    def _clock(self, file: str) -> Clock:
-        source = self.rows.input
-
-        def times(at: int) -> Iterator[Any]:
-            for batch in source.part(at).batches(None):
-                yield from self._times(batch) or ()
-
-        at = [each.name for each in source.sources].index(file)
-        formats = source.reading.date_format or source.known.date_format
-        return Clock(formats, partial(times, at), partial(times, 0))
 
     def _canonical(self, batch: Batch) -> list[list[str]]:
         """No column, or one. An edit of a cell as it was typed comes before that of its item."""

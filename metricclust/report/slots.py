@@ -53,7 +53,7 @@ class Slots:
         self._captures = result.metric.captures
         self._patterns = dict(zip(map(int, result.ids), result.patterns, strict=True))
         self._open = {
-            label: {at: _Seen() for at in _in_message(result.metric, pattern)}
+            label: {at: _Seen() for at in in_message(result.metric, pattern)}
             for label, pattern in self._patterns.items()
         }
 
@@ -91,7 +91,7 @@ class Slots:
         literals = self._patterns[label].split(WILDCARD)
         return [
             Slot(
-                f"{_LEAD_IN.findall(literals[at][-32:])[0].lstrip()}{WILDCARD}",
+                slot_name(literals[at]),
                 sorted(seen.counts.items(), key=lambda pair: (-pair[1], pair[0])),
                 seen.examples,
                 at,
@@ -101,7 +101,13 @@ class Slots:
         ]
 
 
-def _in_message(metric: Metric, pattern: str) -> range:
+def slot_name(literal: str) -> str:
+    """The `<*>` that follows this text of a pattern, with the word before it."""
+    return f"{_LEAD_IN.findall(literal[-32:])[0].lstrip()}{WILDCARD}"
+
+
+def in_message(metric: Metric, pattern: str) -> range:
+    """Which `<*>`s of the pattern come after its header."""
     total = pattern.count(WILDCARD)
     return range(total - metric.message(pattern).count(WILDCARD), total)
 

@@ -20,7 +20,7 @@ from metricclust.report.triage import Cluster, Triage, gist, unit
 
 _VARIANTS_SHOWN = 4
 _TOO_MANY_TO_READ = 100
-_STYLES = {"FATAL": "bold red", "ERROR": "red", "WARN": "yellow"}
+LEVEL_STYLES = {"FATAL": "bold red", "ERROR": "red", "WARN": "yellow"}
 _WITHIN_YEAR = len("12-31 23:59:59")
 _ORDERS = {
     "size": "largest",
@@ -157,15 +157,15 @@ def _not_shown(triage: Triage, ids: list[int]) -> str:
     text = f"Not shown: {plural(len(ids), 'cluster')} with {rows}"
     if triage.has_severity:
         levels = Counter(map(triage.severity, ids))
-        quiet = sum(_fails_quietly(triage.severity(at), triage.failure(at)) for at in ids)
-        counts = [f"{levels[name]:,} {name}" for name in _STYLES if levels[name]]
+        quiet = sum(fails_quietly(triage.severity(at), triage.failure(at)) for at in ids)
+        counts = [f"{levels[name]:,} {name}" for name in LEVEL_STYLES if levels[name]]
         severe = ", ".join(counts + [f"{plural(quiet, 'failure')} at a lower level"] * bool(quiet))
         return f"{text} ({severe})." if severe else f"{text}."
     return f"{text} ({plural(alone, 'singleton')})." if 0 < alone < len(ids) else f"{text}."
 
 
-def _fails_quietly(severity: str | None, failure: str | None) -> bool:
-    return failure is not None and severity not in _STYLES
+def fails_quietly(severity: str | None, failure: str | None) -> bool:
+    return failure is not None and severity not in LEVEL_STYLES
 
 
 def _nearby(triage: Triage) -> Iterator[Line]:
@@ -194,7 +194,7 @@ def _listing(
     if any(cluster.severity for cluster in clusters):
         heads.append("level")
         for row, cluster in zip(rows, clusters, strict=True):
-            row.append(Text(cluster.severity or "", _STYLES.get(cluster.severity or "", "")))
+            row.append(Text(cluster.severity or "", LEVEL_STYLES.get(cluster.severity or "", "")))
     return Listing([*heads, "pattern"], rows, width, periods)
 
 
@@ -233,7 +233,7 @@ def _cluster_lines(listing: Listing, cluster: Cluster, metric: Metric) -> list[T
     if of_events and len(lines) == 1 and "<*>" in lines[0].plain:
         example = metric.brief(cluster.representative.partition("\n")[0])
         lines += listing.aside(Text(excerpt(example, example, listing.room - 2, "event").plain))
-    if _fails_quietly(cluster.severity, cluster.failure):
+    if fails_quietly(cluster.severity, cluster.failure):
         lines += listing.aside(Text(f"failure: {safe(cluster.failure or '')}"))
     return lines + _context(listing, cluster)
 

@@ -1,0 +1,263 @@
+"""What differs between two sets of rows that share their clusters, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from metricclust._core.text import as_text
+from metricclust.engine.clusters import Clusters
+from metricclust.io.clock import stamp
+from metricclust.io.periods import Period, Ticks
+from metricclust.metrics.protocol import SEVERITIES, Metric
+from metricclust.report import rates
+from metricclust.report.activity import Activity
+from metricclust.report.rates import CHANGES, DOWN, GONE, NEW, SAME, UP
+from metricclust.report.triage import Triage
+from metricclust.report.values import LEAST_ROWS, ChangedValue, Values
+
+_MOST_VALUES = 5
+#: Two sides that share so much of their time are taken to cover the same.
+_SAME_PERIOD = 0.9
+
+
+@attrs.frozen
+class Side:
+    """BEFORE or AFTER."""
+
+    name: str
+    rows: int
+    #: None without times.
+    period: Period | None
+    #: When the first bin of its clusters' `activity` begins, and the seconds in a bin.
+    start: int
+    width: int
+
+
+@attrs.frozen
+class Change:
+    """One cluster on both sides. Its text is raw."""
+
+    id: int
+    #: One of `CHANGES`.
+    change: str
+    before: int
+    after: int
+    #: The later rate over the earlier; None for a cluster that had no rows before.
+    factor: float | None
+    #: Without a change, such counts would come with a probability of at most exp(-score).
+    score: float
+    #: Seconds since 1970: the first row of a new cluster, the last of one that is gone, and
+    #: otherwise about when the rate moved. None without times, or without a change.
+    began: float | None
+    pattern: str
+    #: A real row: AFTER's first, or else BEFORE's.
+    example: str
+    severity: str | None
+    failure: str | None
+    #: In a cluster that is the same, the commonest values that are new or have taken over.
+    values: list[ChangedValue]
+    #: Its rows in each bin of BEFORE, and in each of AFTER; empty without times.
+    activity: tuple[list[int], list[int]] = attrs.field(repr=False)
+
+
+@attrs.frozen
+class Comparison:
+    """The view: the worst of the clusters that changed, and the first of those that did not."""
+
+    before: Side
+    after: Side
+    #: How rates are compared: "time" or "share".
+    by: str
+    #: How many clusters have each of `CHANGES`.
+    counts: dict[str, int]
+    changed: list[Change]
+    #: The first of `n_with_values` clusters that are the same, but whose values are not.
+    with_values: list[Change]
+    n_with_values: int
+    #: The largest of the other clusters.
+    same: list[Change]
+    notes: list[str]
+    metric: Metric
+
+
+class Rows(NamedTuple):
+    """Some labelled rows. `seconds` is NaN where there is no time."""
+
+    items: Sequence[Any]
+    labels: np.ndarray
+    weights: np.ndarray
+    seconds: np.ndarray
+    cells: Mapping[str, Sequence[Any]]
+
+    def only(self, wanted: np.ndarray) -> Rows:
+        if wanted.all():
+            return self
+        at = np.flatnonzero(wanted).tolist()
+        cells = {name: [column[row] for row in at] for name, column in self.cells.items()}
+        items = [self.items[row] for row in at]
+        return Rows(items, self.labels[wanted], self.weights[wanted], self.seconds[wanted], cells)
+
+
+class Gathered:
+    """The facts of one side, chunk by chunk."""
+
+    def __init__(self, result: Clusters, name: str) -> None:
+        self.name = name
+        n_labels = int(result.ids.max(initial=-1)) + 1
+        self.sizes = np.zeros(n_labels, np.int64)
+        self.activity, self.ticks = Activity(n_labels), Ticks()
+        #: The caller settles it, once all rows are added.
+        self.period: Period | None = None
+        self.examples: dict[int, Any] = {}
+        self.values = Values(result, result.ids[result.sizes >= 2 * LEAST_ROWS])
+
+    def add(self, rows: Rows) -> None:
+        np.add.at(self.sizes, rows.labels, rows.weights)
+        self.activity.add(rows.seconds, rows.labels, rows.weights)
+        self.ticks.add(rows.seconds)
+        self.values.add(rows.items, rows.labels, rows.weights, rows.cells)
+        labels, firsts = np.unique(rows.labels, return_index=True)
+        for label, row in zip(labels.tolist(), firsts.tolist(), strict=True):
+            self.examples.setdefault(label, rows.items[row])
+
+    def side(self) -> Side:
+        rows = int(self.sizes.sum())
+        return Side(self.name, rows, self.period, self.activity.start, self.activity.width)
+
+
+class Compared:
+    """Two sides and each cluster's change. `triage` has an example of each kind of row."""
+
+    def __init__(self, triage: Triage, before: Gathered, after: Gathered, notes: list[str]) -> None:
+        self.triage, self.before, self.after, self.notes = triage, before, after, list(notes)
+        was, now = before.sizes, after.sizes
+        timed = _scale_by_time(before.period, after.period)
+        self.by = "time" if timed else "share"
+        #: An unchanged cluster has so many times its earlier rows.
+        self.scale = timed or rates.scale_by_share(was, now)
+        if not timed and self.scale != now.sum() / was.sum():
+            self.notes.append("Shares are measured against the median cluster, not the total")
+        #: By label: the position of its change in `CHANGES`, and its score.
+        self.kinds = rates.changes(was, now, self.scale)
+        self.scores = rates.surprise(now, was + now, self.scale / (1 + self.scale))
+
+    @cached_property
+    def ranked(self) -> np.ndarray:
+        """The clusters, the worst first: trouble that is new or up, by its severity; then the
+        other changes, the surest first; then the rest by size."""
+        sizes = self.before.sizes + self.after.sizes
+        gravity, same = self.triage.gravity[: len(sizes)], self.kinds == SAME
+        trouble = np.isin(self.kinds, (NEW, UP)) & (gravity > 2 * SEVERITIES.index("NOTICE"))
+        order = np.lexsort((-np.where(same, sizes, self.scores), -(gravity * trouble), same))
+        return order[sizes[order] > 0]
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        counts = np.bincount(self.kinds[self.ranked], minlength=len(CHANGES))
+        return dict(zip(CHANGES, counts.tolist(), strict=True))
+
+    @cached_property
+    def _values(self) -> dict[int, list[ChangedValue]]:
+        same = self.ranked[self.kinds[self.ranked] == SAME]
+        return self.after.values.changed(self.before.values, same.tolist())
+
+    def view(self, top: int | None) -> Comparison:
+        """With at most `top` clusters in each list."""
+        same = self.kinds[self.ranked] == SAME
+        values = sorted(self._values, key=lambda label: -self._values[label][0].after)
+        others = self.ranked[same & ~np.isin(self.ranked, values)]
+        return Comparison(
+            before=self.before.side(),
+            after=self.after.side(),
+            by=self.by,
+            counts=self.counts,
+            changed=self.describe(self.ranked[~same][:top].tolist()),
+            with_values=self.describe(values[:top]),
+            n_with_values=len(values),
+            same=self.describe(others[:top].tolist()),
+            notes=self.notes,
+            metric=self.triage.metric,
+        )
+
+    def describe(self, labels: list[int]) -> list[Change]:
+        return list(map(self._describe, labels, self.triage.result.patterns_of(labels)))
+
+    def _describe(self, label: int, pattern: str) -> Change:
+        before, after = int(self.before.sizes[label]), int(self.after.sizes[label])
+        return Change(
+            id=label,
+            change=CHANGES[self.kinds[label]],
+            before=before,
+            after=after,
+            factor=after / (before * self.scale) if before else None,
+            score=float(self.scores[label]),
+            began=self._began(label),
+            pattern=pattern,
+            example=self._example(label),
+            severity=self.triage.severity(label),
+            failure=self.triage.failure(label),
+            values=self._values.get(label, [])[:_MOST_VALUES],
+            activity=(self.before.activity.of(label), self.after.activity.of(label)),
+        )
+
+    def _example(self, label: int) -> str:
+        return as_text((self.after if self.after.sizes[label] else self.before).examples[label])
+
+    def _began(self, label: int) -> float | None:
+        kind, activity, period = self.kinds[label], self.after.activity, self.after.period
+        time = self.before.activity.last[label] if kind == GONE else activity.first[label]
+        if kind == SAME or not np.isfinite(time):
+            return None
+        if kind in (UP, DOWN) and period:
+            usual = self.before.sizes[label] * self.scale / activity.n_bins
+            onset = rates.onset(np.array(activity.of(label)), usual, rising=kind == UP)
+            time = max(
+                activity.start + onset * activity.width, time if kind == UP else period.first
+            )
+        return float(time)
+
+    def table(self) -> dict[str, list[Any]]:
+        """One row for each cluster, the worst first, as columns."""
+        ids, triage = self.ranked, self.triage
+        labels = ids.tolist()
+        columns: dict[str, list[Any]] = {
+            "cluster": labels,
+            "change": [CHANGES[kind] for kind in self.kinds[ids].tolist()],
+            "before": self.before.sizes[ids].tolist(),
+            "after": self.after.sizes[ids].tolist(),
+        }
+        if self.after.period:
+            columns["began"] = [t if t is None else stamp(t) for t in map(self._began, labels)]
+        if triage.has_severity:
+            columns["severity"] = list(map(triage.severity, labels))
+        if "outcome" in triage.metric.views:
+            columns["failure"] = list(map(triage.failure, labels))
+        columns["pattern"] = triage.result.patterns_of(labels)
+        columns["example"] = list(map(self._example, labels))
+        columns["values"] = [
+            "; ".join(map(in_words, self._values.get(label, [])[:_MOST_VALUES])) or None
+            for label in labels
+        ]
+        return columns
+
+
+def in_words(value: ChangedValue) -> str:
+    """`status=<*>: 503 is new (40 of 600)`."""
+    name, now = f"{value.name}: " * bool(value.name), f"{value.after:,} of {value.of_after:,}"
+    if value.change == "new":
+        return f"{name}{value.value} is new ({now})"
+    was = f"{value.before:,} of {value.of_before:,}"
+    return f"{name}{value.value} has taken over ({now}; before, {was})"
+
+
+def _scale_by_time(before: Period | None, after: Period | None) -> float | None:
+    if not (before and after and before.seconds and after.seconds):
+        return None
+    shared = min(before.last, after.last) - max(before.first, after.first)
+    whole = max(before.last, after.last) - min(before.first, after.first)
+    return 1.0 if shared > _SAME_PERIOD * whole else after.seconds / before.seconds
