@@ -141,7 +141,7 @@ def write_matches(
     found, counted = matched.found, matched.rows.counted
     assert counted is not None
     entries = [None if entry is None else as_text(entry) for entry in found.entries]
-    columns: list[list[Any]] = [entries, plain_distances(found.distances), found.reasons]
+    columns: list[list[Any]] = [entries, list(plain_distances(found.distances)), found.reasons]
     with output.opened(counted.input, _MATCH_COLUMNS, path, format, False) as writer:
         for batch, examples in counted.replay("writing"):
             values = [list(map(column.__getitem__, examples.tolist())) for column in columns]

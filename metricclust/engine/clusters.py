@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import attrs
 import numpy as np
@@ -130,10 +129,11 @@ class Clusters:
         wanted = self._known(ids)
         members, bounds = self._model.members_of(wanted)
         keys, counts = take(self._model.leaders.keys, members), self._model.leaders.counts[members]
-        pattern_of = self.metric.pattern
-        patterns = [pattern_of(keys[a:b], counts[a:b]) for a, b in pairwise(bounds.tolist())]
+        patterns = self.metric.patterns(keys, counts, bounds)
+        if None not in patterns:
+            return cast(list[str], patterns)
         lacking = wanted[[pattern is None for pattern in patterns]]
-        stand_ins = iter(self.representatives_of(lacking) if len(lacking) else ())
+        stand_ins = iter(self.representatives_of(lacking))
         spell = as_text if self.metric.takes == "row" else str
         return [spell(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
 

@@ -41,7 +41,7 @@ class Chunk:
     separator: str | None = None
     #: The sheet, where several are read.
     sheet: str | None = None
-    #: The rows of each event.
+    #: In a log, the rows of each event that has several. Any other row is an event of its own.
     events: list[list[int]] | None = None
 
     @property

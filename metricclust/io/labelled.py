@@ -10,6 +10,7 @@ import numpy as np
 from metricclust._core.text import as_text
 from metricclust.engine.assign import NOISE
 from metricclust.engine.clusters import Clusters
+from metricclust.io.coded import Coded
 from metricclust.io.counting import Counted, ItemTally
 from metricclust.io.inputs import Input
 from metricclust.io.selection import Batch
@@ -76,37 +77,40 @@ class ClusterColumns:
 
     def __init__(self, result: Clusters) -> None:
         self.result = result
-        # Indexed by label, so that noise and novel are the last two places.
-        n_labels = int(result.ids.max(initial=-1)) + 3
-        self._sizes, self._representatives, self._patterns = np.full((3, n_labels), None, object)
+        n_labels = int(result.ids.max(initial=-1)) + 1
+        self._representatives, self._patterns = np.empty((2, n_labels), object)
+        self._sizes, self._described = np.zeros(n_labels, np.int64), np.zeros(n_labels, bool)
         self._sizes[result.ids] = result.sizes
-        self._described = np.arange(n_labels) >= n_labels - 2
 
     def __call__(self, labels: np.ndarray, distances: np.ndarray) -> list[Sequence[Any]]:
-        if len(ids := np.unique(labels[~self._described[labels]])):
-            self._describe(ids)
+        found, places = np.unique(labels, return_inverse=True)
+        ids = found[found >= 0]
+        if len(fresh := ids[~self._described[ids]]):
+            self._describe(fresh)
+        codes = np.maximum(places - (len(found) - len(ids)), -1)  # Noise and novel come first.
         return [
-            labels.tolist(),
-            self._sizes[labels].tolist(),
-            self._representatives[labels].tolist(),
+            Coded(found, places),
+            Coded(self._sizes[ids], codes),
+            Coded(self._representatives[ids].tolist(), codes),
             plain_distances(distances),
-            self._patterns[labels].tolist(),
+            Coded(self._patterns[ids].tolist(), codes),
         ]
 
     def _describe(self, ids: np.ndarray) -> None:
-        names = list(map(as_text, self.result.representatives_of(ids)))
+        names = self.result.representatives_of(ids)
+        if set(map(type, names)) != {str}:
+            names = list(map(as_text, names))
         if self.result.metric.takes == "event":  # A stack trace would be repeated on all its lines.
             names = [name.partition("\n")[0] for name in names]
-        self._representatives[ids] = np.array(names, object)
-        self._patterns[ids] = np.array(self.result.patterns_of(ids), object)
+        self._representatives[ids] = np.fromiter(names, object, len(ids))
+        self._patterns[ids] = np.fromiter(self.result.patterns_of(ids), object, len(ids))
         self._described[ids] = True
 
 
-def plain_distances(distances: np.ndarray) -> list[Any]:
+def plain_distances(distances: np.ndarray) -> Coded:
     """Numbers of six significant digits, or whole ones; None where there is no distance."""
     values, places = np.unique(distances, return_inverse=True)
-    spelled = list(map(_short, values.tolist()))
-    return list(map(spelled.__getitem__, places.tolist()))
+    return Coded(list(map(_short, values.tolist())), places)
 
 
 def _short(value: float) -> float | None:

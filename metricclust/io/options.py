@@ -100,7 +100,7 @@ class Reading(Options):
     #: The file is a watchlist, whose layout no option settles.
     watchlist: bool = False
     #: Groups lines into events, as `Metric.events` does.
-    events: Callable[[Iterable[str], re.Pattern[str] | None], Iterator[list[int]]] | None = None
+    events: Callable[..., Iterator[list[int] | range]] | None = None
 
     @property
     def named(self) -> tuple[str, ...]:

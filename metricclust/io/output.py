@@ -12,6 +12,7 @@ from metricclust._core.errors import optional
 from metricclust._core.files import uninterrupted
 from metricclust.io import destinations, writers
 from metricclust.io.chunk import Chunk
+from metricclust.io.coded import Coded
 from metricclust.io.inputs import Input
 from metricclust.io.readers.jsonl import Records
 from metricclust.io.selection import Batch
@@ -66,12 +67,12 @@ class RowWriter:
         """`found` has a value for each item in each added column. `only` picks items."""
         chunk, writer, n = batch.chunk, self.writer, len(batch.chunk.lines)
         places: dict[str, Any] = {
-            "file": [chunk.file] * n,
-            "sheet": [chunk.sheet] * n,
+            "file": Coded([chunk.file], np.zeros(n, np.int64)),
+            "sheet": Coded([chunk.sheet], np.zeros(n, np.int64)),
             "line": chunk.lines,
         }
         place = [places[name] for name in self.place]
-        added = [_spread(values, batch) for values in found]
+        added = [Coded.of(values).take(batch.item_of) for values in found]
         keep = None if only is None else np.append(only, False)[batch.item_of].tolist()
         with uninterrupted(self.shielded):
             if self._by_record:
@@ -116,19 +117,14 @@ class RowWriter:
 
 
 def _kept(column: Any, keep: list[bool]) -> Sequence[Any]:
+    if isinstance(column, Coded):
+        return column.take(np.flatnonzero(keep))
     if not hasattr(column, "slice"):
         return [*compress(column, keep)]
     # Arrow's own `take` lacks some of its types.
     edges = np.flatnonzero(np.diff([False, *keep, False])).reshape(-1, 2).tolist()
     runs = [column[:0], *(column[start:stop] for start, stop in edges)]
     return optional("pyarrow", "writing Parquet", "parquet").concat_arrays(runs)
-
-
-def _spread(values: Sequence[Any], batch: Batch) -> Sequence[Any]:
-    """From a value for each item to one for each row."""
-    if len(values) == len(batch.item_of):
-        return values
-    return list(map([*values, None].__getitem__, batch.item_of.tolist()))
 
 
 @contextmanager

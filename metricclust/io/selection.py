@@ -1,7 +1,8 @@
 """From the rows of a file to the items that a metric takes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress
+from itertools import chain, compress, takewhile
+from operator import itemgetter
 from typing import Any
 
 import attrs
@@ -71,22 +72,13 @@ class Selector:
         """`known` has the item of each row, if an earlier pass has made them."""
         if chunk.events is None:
             items = self._items(chunk) if known is None else known
-            starts = np.arange(len(items))
+            rows = item_of = np.arange(len(items))
         else:
-            lines = chunk.columns[LINE]
-            items = clean_all([_event(lines, rows) for rows in chunk.events])
-            starts = np.array([rows[0] for rows in chunk.events])
-            advice = f"; {argument('record_start')} says where events start"
-            _refuse_long(chunk, items, starts, "event", advice)
-        if chunk.vectors is None:
+            items, rows, item_of = _events(chunk, chunk.events)
+        if chunk.vectors is None and not all(items):  # A quick test, which 0 fails too.
             filled = np.array([item is not None and item != "" for item in items], bool)
-        else:
-            filled = np.ones(len(items), bool)
-        item_of = np.where(filled, np.cumsum(filled) - 1, -1)
-        rows = starts[filled]
-        items = items if filled.all() else list(compress(items, filled))
-        if chunk.events is not None:
-            item_of = _by_line(item_of, chunk.events, chunk.columns[LINE])
+            item_of = np.append(np.where(filled, np.cumsum(filled) - 1, -1), -1)[item_of]
+            items, rows = list(compress(items, filled.tolist())), rows[filled]
         return Batch(chunk, items, self._weights(chunk, rows), rows, item_of)
 
     def parts(self, chunk: Chunk) -> Iterator[tuple[str, Sequence[int], Chunk]]:
@@ -172,20 +164,28 @@ class Selector:
         return np.array(counts, np.int64)
 
 
-def _event(lines: Sequence[str], rows: list[int]) -> str:
-    return lines[rows[0]] if len(rows) == 1 else "\n".join(map(lines.__getitem__, rows))
+def _events(chunk: Chunk, long: list[list[int]]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The text and the first line of each event, and the event of each line.
 
-
-def _by_line(item_of: np.ndarray, events: list[list[int]], lines: Sequence[str]) -> np.ndarray:
-    """The item of each line. Blank lines inside an event belong to it, but not those after it."""
-    by_line = np.empty(len(lines), np.int64)
-    by_line[list(chain.from_iterable(events))] = np.repeat(item_of, list(map(len, events)))
-    for rows in events:
-        end = len(rows) - 1
-        while end and not lines[rows[end]].strip():
-            by_line[rows[end]] = -1
-            end -= 1
-    return by_line
+    Blank lines inside an event belong to it, but not those after it.
+    """
+    whole = lines = chunk.columns[LINE]
+    starts = event_of = np.arange(len(lines))
+    if long:
+        whole, first, after = list(lines), starts.copy(), list[int]()
+        for rows in long:
+            whole[rows[0]] = "\n".join(itemgetter(*rows)(lines))
+            after += takewhile(lambda row: not lines[row].strip(), reversed(rows[1:]))
+        heads = np.repeat([rows[0] for rows in long], list(map(len, long)))
+        first[np.fromiter(chain.from_iterable(long), np.int64, len(heads))] = heads
+        opens = first == starts
+        whole, starts = list(compress(whole, opens.tolist())), starts[opens]
+        event_of = (np.cumsum(opens) - 1)[first]
+        event_of[after] = -1
+    items = clean_all(whole)
+    advice = f"; {argument('record_start')} says where events start"
+    _refuse_long(chunk, items, starts, "event", advice)
+    return items, starts, event_of
 
 
 def _join(cells: Iterable[str]) -> str:

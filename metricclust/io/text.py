@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
+from itertools import repeat
 
 from metricclust._core.errors import InputError
 from metricclust._core.wording import argument
@@ -38,11 +39,15 @@ def line_blocks(
                 rest = "" if text.endswith("\n") else lines.pop()
                 _refuse_strays(source, encoding, [] if text.isascii() else lines, count)
             else:
-                text = text.replace("\r\n", "\n") if "\r" in text else text
                 if end is None and ("\n" in text or "\r" in text):
-                    end = "\r" if text.count("\r") > 2 * text.count("\n") else "\n"
-                lines = (text.replace("\r", "\n") if end == "\r" else text).split("\n")
+                    lone = text.count("\r") - text.count("\r\n")
+                    end = "\r" if lone > 2 * text.count("\n") else "\n"
+                if end == "\r":
+                    text = text.replace("\r\n", "\n").replace("\r", "\n")
+                lines = text.split("\n")
                 rest = lines.pop()
+                if "\r" in text:  # Several times as quick as replacing both characters.
+                    lines = list(map(str.removesuffix, lines, repeat("\r")))
             if len(text) > MAX_LINE and len(lines[0] if lines else rest) > MAX_LINE:
                 in_pieces = array and not count and (in_pieces or text.lstrip().startswith("["))
                 if not in_pieces:

@@ -8,10 +8,10 @@ from rapidfuzz.distance import Levenshtein, Prefix
 
 from metricclust.metrics.protocol import WILDCARD
 
-_SHORTEST_PART = 3  # Between two wildcards, anything shorter is shared by chance.
+SHORTEST_PART = 3  # Between two wildcards, anything shorter is shared by chance.
 _MOST_PARTS = 6
 _LONGEST_ALIGNED = 1000
-_LONGEST_COUNTER = 4
+LONGEST_COUNTER = 4
 
 
 def shared_parts(strings: Sequence[str], counts: np.ndarray | Sequence[int]) -> str:
@@ -32,7 +32,7 @@ def shared_parts(strings: Sequence[str], counts: np.ndarray | Sequence[int]) -> 
         start = _whole_numbers(start)
     if any(middle[-1:].isdigit() for middle in middles):
         end = _whole_numbers(end[::-1])[::-1]
-    return WILDCARD.join([start, *(part for part in inner if len(part) >= _SHORTEST_PART), end])
+    return WILDCARD.join([start, *(part for part in inner if len(part) >= SHORTEST_PART), end])
 
 
 def _common_start(texts: list[str]) -> str:
@@ -42,7 +42,7 @@ def _common_start(texts: list[str]) -> str:
 def _whole_numbers(part: str) -> str:
     """Without the digits at its end: `host<*>` reads better than `host1<*>`."""
     stem = part.rstrip(digits)
-    return stem if stem and len(part) - len(stem) <= _LONGEST_COUNTER else part
+    return stem if stem and len(part) - len(stem) <= LONGEST_COUNTER else part
 
 
 def _inner_parts(texts: list[str]) -> list[str]:
@@ -70,7 +70,7 @@ def _narrowed(parts: list[str], text: str) -> list[str]:
         run
         for block in Levenshtein.editops(joined, text).as_matching_blocks()
         for run in joined[block.a : block.a + block.size].split("\0")
-        if len(run) >= _SHORTEST_PART
+        if len(run) >= SHORTEST_PART
     ]
     longest = sorted(range(len(runs)), key=lambda at: -len(runs[at]))[:_MOST_PARTS]
     return [runs[at] for at in sorted(longest)]

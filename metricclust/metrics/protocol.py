@@ -12,6 +12,7 @@ import copy
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
 from typing import Any, Literal, NamedTuple, Protocol
 
 import attrs
@@ -116,6 +117,12 @@ class Metric:
         """What the keys of one cluster share. None lets its representative stand for it."""
         return None
 
+    def patterns(
+        self, keys: Sequence[Any], counts: np.ndarray, bounds: np.ndarray
+    ) -> Sequence[str | None]:
+        """The `pattern` of the keys between each two `bounds`."""
+        return [self.pattern(keys[a:b], counts[a:b]) for a, b in pairwise(bounds.tolist())]
+
     def state(self) -> Any:
         """What `fit` learned, as plain data, for `save`. Built-in metrics save their fields."""
         return None
@@ -183,10 +190,13 @@ class Metric:
         vars(changed).update(fields)
         return changed
 
-    def events(self, lines: Iterable[str], start: re.Pattern[str] | None) -> Iterator[list[int]]:
-        """If it takes events: the positions of each one's lines. `start` matches a first line."""
+    def events(
+        self, blocks: Iterable[list[str]], start: re.Pattern[str] | None
+    ) -> Iterator[list[int] | range]:
+        """If it takes events: the positions of each one's lines, which come in blocks. A range
+        stands for so many events of one line. `start` matches a first line."""
         event: list[int] = []
-        for at, line in enumerate(lines):
+        for at, line in enumerate(chain.from_iterable(blocks)):
             if event and (start is None or start.match(line)):
                 yield event
                 event = []

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from datasets import logs
-from metricclust.metrics.log.events import MAX_ANNOUNCED, MAX_LINES, events
+from metricclust.metrics.log.events import MAX_ANNOUNCED, MAX_LINES, events, positions
 
 STAMP = "2025-03-14 09:00:00,123 "
 JAVA = [
@@ -162,7 +162,17 @@ def test_reading_events_and_fields_does_not_load_numba():
 def test_the_shortcut_for_stamped_lines_changes_no_event(monkeypatch):
     kinds = ["2025-03-14 09:00:00 INFO up"] * 9 + ["", "bare", "\tat a.B.c(B.java:1)", "7 up"]
     kinds += ["java.io.IOException: no", "[12:00:00] up", "Traceback (most recent call last):"]
-    lines = random.Random(0).choices(kinds, k=20_000)
-    quick = list(events(lines))
-    monkeypatch.setattr("metricclust.metrics.log.events._PLAIN_START", re.compile("never"))
-    assert list(events(lines)) == quick
+    kinds += ["ts=1 level=error", "E0314 09:00:00.1 1 a.go:1] no", "2025-03-14 09:00:01 ERROR no"]
+    kinds += ['{"time":"2025-03-14","a":1}'] * 3
+    kinds += ['{"time":"2025-03-14","log":"\\tat a.B.c(B.java:1)\\n","stream":"stdout"}']
+    rng = random.Random(0)
+    monkeypatch.setattr("metricclust.metrics.log.events.MAX_LINES", 6)
+    for some in (kinds, kinds[:-1]):
+        lines = [line for line in rng.choices(some, k=5000) for _ in range(rng.choice([1, 1, 4]))]
+        quick = []
+        for found in positions(lines[at : at + 50] for at in range(0, len(lines), 50)):
+            quick += [found] if isinstance(found, list) else [[at] for at in found]
+        with monkeypatch.context() as slow:
+            slow.setattr("metricclust.metrics.log.events._PLAIN_START", re.compile("never"))
+            slow.setattr("metricclust.metrics.log.events._Source.takes_frames", lambda *_: False)
+            assert list(positions([line] for line in lines)) == quick

@@ -36,20 +36,20 @@ def _whole_events(blocks: Iterator[list[str]], reading: Reading) -> Iterator[_Pi
 
     def begin(block: list[str]) -> list[str]:
         nonlocal due
-        due = bool(done)
+        due = n_placed > start
         held.extend(block)
         return block
 
     def piece() -> _Piece:
-        done.sort()
-        return held[: end - start], [[at - start for at in event] for event in done]
+        return held[: end - start], [[at - start for at in event] for event in sorted(done)]
 
-    for event in reading.events(chain.from_iterable(map(begin, blocks)), reading.record_start):
-        done.append(event)
+    for event in reading.events(map(begin, blocks), reading.record_start):
+        if isinstance(event, list) and len(event) > 1:
+            done.append(event)
         n_placed, end = n_placed + len(event), max(end, event[-1] + 1)
         if due and n_placed == end:
             yield piece()
             del held[: end - start], done[:]
             start, due = end, False
-    if done:
+    if end > start:
         yield piece()

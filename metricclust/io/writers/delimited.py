@@ -4,17 +4,22 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
+import numpy as np
+
+from metricclust._core.packed import Packed, pack
 from metricclust._core.text import safe
 from metricclust.io.cells import text, texts, visible
+from metricclust.io.coded import Coded
+from metricclust.io.writers import joining
 from metricclust.io.writers.base import Types, Writer
 
 # A spreadsheet runs a cell that starts so, unless it is a number or a lone sign. Quotes that
 # already stand before one count as part of it, so that the guard can be undone.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![-+]?[\d.,]*(?:(?<=\d)[eE][-+]?\d+)?%?\Z)[-+=@＝＋－＠])")
-_SUSPECT = re.compile(r"\0['\s]*[-+=@＝＋－＠\t\r]")
+# By its first byte, whether a cell may be a formula. The last five open wide signs and spaces.
+_SUSPECT = np.isin(np.arange(256), [*range(1, 33), *b"'-+=@\xc2\xe1\xe2\xe3\xef"])
 # All the separators, because a spreadsheet splits at the one that its language uses.
-_MARKS = '",;\t\r\n'
-_SPECIAL = re.compile(f"[{_MARKS}]")
+_SPECIAL = re.compile('[",;\t\r\n]')
 _SPECIAL_IN_TSV = re.compile('^"|[\t\r\n]')
 
 
@@ -37,12 +42,16 @@ class Delimited(Writer):
         super().__init__(file, types)
         self.separator, self.terminal = separator, file.isatty()
         self.special = _SPECIAL_IN_TSV if separator == "\t" else _SPECIAL
+        self._marks = np.zeros(256, np.uint8)
+        for byte in range(128):
+            self._marks[byte] |= joining.AT_START * bool(self.special.search(chr(byte)))
+            self._marks[byte] |= joining.ANYWHERE * bool(self.special.search(f" {byte:c}"))
         self.write([[name] for name in types])
 
     def write(self, columns: Sequence[Sequence[Any]]) -> None:
         if len(columns[0]):
-            rows = map(self.separator.join, zip(*map(self._cells, columns), strict=True))
-            self.file.write(visible("\n".join(rows) + "\n").encode())
+            cells = [(self._cells(each.values), each.codes) for each in map(Coded.of, columns)]
+            self.file.write(joining.lines(cells, self.separator).data)
             self.file.flush()
 
     def write_records(self, records: Iterable[dict[str, Any]]) -> None:
@@ -57,12 +66,20 @@ class Delimited(Writer):
     def _cell(self, cell: str) -> str:
         return quote(guard(safe(cell) if self.terminal else cell), self.special)
 
-    def _cells(self, column: Sequence[Any]) -> Sequence[str]:
-        cells = texts(column)
-        distinct = set(cells)
-        # Most columns need nothing, which one search of the whole can tell.
-        whole = "\0" + "\0".join(distinct)
-        if not (self.terminal or _SUSPECT.search(whole) or any(mark in whole for mark in _MARKS)):
-            return cells
-        written = {cell: self._cell(cell) for cell in distinct}
-        return list(map(written.__getitem__, cells))
+    def _cells(self, values: Sequence[Any] | np.ndarray) -> Packed:
+        """The same as `_cell` for each."""
+        if isinstance(values, range):
+            values = np.arange(values.start, values.stop, values.step)
+        if isinstance(values, np.ndarray):
+            return joining.spelled(values)
+        cells = list(map(safe, texts(values)) if self.terminal else values)
+        try:
+            packed = pack(cells, "strict")
+        except (TypeError, UnicodeError):  # Not all are text, or one holds a stray byte.
+            packed = pack(cells := list(map(visible, texts(cells))))
+        suspects = np.flatnonzero(_SUSPECT[packed.data[packed.starts[:-1]]]).tolist()
+        if formulas := [at for at in suspects if _FORMULA.match(cells[at])]:
+            for at in formulas:
+                cells[at] = guard(cells[at])
+            packed = pack(cells)
+        return joining.quoted(packed, self._marks)

@@ -13,6 +13,7 @@ from metricclust._core.keys import one_nan
 from metricclust.metrics.edit.sequences import SequenceSpace, VariantSpace, intern, normalize
 from metricclust.metrics.patterns import shared_parts
 from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.shared_ends import shared_parts_of_each
 
 # Two such sequences take over a second, which nothing can interrupt.
 _LONGEST_SWAPPED = 20_000
@@ -50,6 +51,13 @@ class _OnSequences(Metric):
 
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str | None:
         return shared_parts(keys, counts) if all(isinstance(key, str) for key in keys) else None
+
+    def patterns(
+        self, keys: Sequence[Any], counts: np.ndarray, bounds: np.ndarray
+    ) -> Sequence[str | None]:
+        if type(self).pattern is _OnSequences.pattern and set(map(type, keys)) == {str}:
+            return shared_parts_of_each(keys, counts, bounds)
+        return super().patterns(keys, counts, bounds)
 
 
 @attrs.frozen

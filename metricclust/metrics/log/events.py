@@ -4,6 +4,8 @@ import heapq
 import math
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from metricclust.metrics.log import envelopes, outcomes, records
@@ -38,7 +40,12 @@ _OPENING = re.compile(
 )
 _STAMPED = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d:\d\d?:\d|\d\d:\d\d\b|^\[?\d{6,10}[ .T-]\d")
 # The usual line, which starts an event and has no envelope.
-_PLAIN_START = re.compile(r'\[?\d{4}-\d\d-\d\d \d|\{"(?!log"|stream")(?!.*"log":)')
+_PLAIN_START = re.compile(
+    r'\[?\d{4}-\d\d-\d\d \d|\{"(?!log"|stream")(?!.*"log":)'
+    r"|[IWEF]\d{4} \d\d:\d\d:\d\d|(?:ts|time|level|lvl)=\w"
+)
+# As much of a line as that needs, but for the fields of JSON.
+_HEAD = itemgetter(slice(14))
 _ROUTINE = (None, "TRACE", "DEBUG", "INFO", "NOTICE")
 
 
@@ -51,39 +58,65 @@ def events(
     With `record_start`, an event starts at each line that it matches from the first character.
     """
     held: dict[int, str] = {}
-    stream = (held.setdefault(at, line) for at, line in enumerate(lines))
-    return (list(map(held.pop, event)) for event in positions(stream, record_start))
+    blocks = ([held.setdefault(at, line)] for at, line in enumerate(lines))
+    return (list(map(held.pop, event)) for event in positions(blocks, record_start))
 
 
-def positions(lines: Iterable[str], start: re.Pattern[str] | None = None) -> Iterator[list[int]]:
-    """The same events, as the positions of their lines."""
+def positions(
+    blocks: Iterable[list[str]], start: re.Pattern[str] | None = None
+) -> Iterator[list[int] | range]:
+    """The same events, from blocks of lines, as `Metric.events` gives them."""
     sources: dict[Any, _Source] = {}
     finished: list[list[int]] = []
     source = sources[()] = _Source(start)
     is_plain = _PLAIN_START.match if start is None else lambda _: None
-    for at, raw in enumerate(lines):
-        if is_plain(raw) and len(sources) == 1 and not (finished or source.pieces):
-            if source.event:
-                yield source.event
-            source.begin([at], raw)
-            continue
-        if raw.startswith("\tat ") and source.takes_frame(at):
-            continue
-        line = envelopes.open_line(raw)
-        if line.source is not None:  # Otherwise it is of the source that wrote last.
-            source = sources.get(line.source) or sources.setdefault(line.source, _Source(start))
-        if done := source.add(at, line, raw):
-            heapq.heappush(finished, done)
-        while finished:
-            name, oldest = min(sources.items(), key=lambda pair: pair[1].first)
-            if finished[0][0] < oldest.first:
-                yield heapq.heappop(finished)
-            elif oldest is not source and (at - oldest.last > MAX_IDLE or len(sources) > _MOST):
-                for event in sources.pop(name).close():
-                    heapq.heappush(finished, event)
-            else:
+    end = 0
+    for run in _alike(blocks):
+        end += len(run)
+        for at, raw in enumerate(run, end - len(run)):
+            if is_plain(raw) and len(sources) == 1 and not (finished or source.pieces):
+                if source.event:
+                    yield source.event
+                if at < end - 1:
+                    yield range(at, end - 1)
+                source.begin([end - 1], envelopes.uncoloured(run[-1]))
                 break
+            if raw.startswith("\tat ") and source.takes_frames(range(at, end)):
+                break
+            line = envelopes.open_line(raw)
+            if line.source is not None:  # Otherwise it is of the source that wrote last.
+                source = sources.get(line.source) or sources.setdefault(line.source, _Source(start))
+            if done := source.add(at, line, raw):
+                heapq.heappush(finished, done)
+            if finished:
+                yield from _in_turn(finished, sources, source, at)
     yield from sorted(finished + [event for each in sources.values() for event in each.close()])
+
+
+def _alike(blocks: Iterable[list[str]]) -> Iterator[list[str]]:
+    """Runs of lines that are all plain starts, or all frames of Java, if one of them is."""
+    for block in blocks:
+        for head, group in groupby(block, _HEAD):
+            run = list(group)
+            if head.startswith("{") and '"log":' in "".join(run):
+                yield from ([line] for line in run)
+            else:
+                yield run
+
+
+def _in_turn(
+    finished: list[list[int]], sources: dict[Any, "_Source"], current: "_Source", at: int
+) -> Iterator[list[int]]:
+    """The finished events that no open one comes before. Sources that lag are closed."""
+    while finished:
+        name, oldest = min(sources.items(), key=lambda pair: pair[1].first)
+        if finished[0][0] < oldest.first:
+            yield heapq.heappop(finished)
+        elif oldest is not current and (at - oldest.last > MAX_IDLE or len(sources) > _MOST):
+            for event in sources.pop(name).close():
+                heapq.heappush(finished, event)
+        else:
+            break
 
 
 class _Source:
@@ -116,11 +149,13 @@ class _Source:
     def add(self, at: int, line: envelopes.Line, raw: str) -> list[int] | None:
         """Take a line. Returns the event that it ends, if it starts another."""
         self._ends_lines |= not line.partial
-        self.pieces.append((at, line.text))
-        if line.partial and len(self.pieces) < MAX_LINES and self._is_cut(line):
-            return None
-        places, text = [at for at, _ in self.pieces], "".join(text for _, text in self.pieces)
-        self.pieces = []
+        places, text = [at], line.text
+        if line.partial or self.pieces:
+            self.pieces.append((at, text))
+            if line.partial and len(self.pieces) < MAX_LINES and self._is_cut(line):
+                return None
+            places, text = [at for at, _ in self.pieces], "".join(text for _, text in self.pieces)
+            self.pieces = []
         if self.start is not None:
             joins = not (self.start.match(raw) or self.start.match(text))
         else:
@@ -132,11 +167,11 @@ class _Source:
         self.begin(places, text)
         return done
 
-    def takes_frame(self, at: int) -> bool:
-        """The quick way for a further frame of a Java trace, as half of some logs are."""
+    def takes_frames(self, places: range) -> bool:
+        """The quick way for further frames of a Java trace, as half of some logs are."""
         framed = self._state is not None and "framed" in self._state
-        if takes := framed and not self.pieces and len(self.event) < MAX_LINES:
-            self.event.append(at)
+        if takes := framed and not self.pieces and len(self.event) + len(places) <= MAX_LINES:
+            self.event += places
         return takes
 
     def _is_cut(self, line: envelopes.Line) -> bool:
@@ -146,13 +181,15 @@ class _Source:
     def _continues(self, line: str, header: str) -> bool:
         if not line.strip():
             return True
+        if _OPENING.match(line):
+            return False
         if self._state is None:
             self._state, self._n_announced = _first_state(self._head), 0
         state = self._state
         if FRAME.match(line):
             state.add("framed")
             return True
-        if _OPENING.match(line) or CRASH.match(line):
+        if CRASH.match(line):
             return False
         if line.startswith(GROUP):
             joins = not state & {"thrown", "framed"} and self._speaks_of_trouble()

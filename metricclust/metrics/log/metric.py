@@ -189,8 +189,10 @@ class Log(Metric):
         """A template that matches every member, with `<*>` for any text."""
         return patterns.readable(patterns.shared(sorted(key[2] for key in keys)))
 
-    def events(self, lines: Iterable[str], start: re.Pattern[str] | None) -> Iterator[list[int]]:
-        return events.positions(lines, start)
+    def events(
+        self, blocks: Iterable[list[str]], start: re.Pattern[str] | None
+    ) -> Iterator[list[int] | range]:
+        return events.positions(blocks, start)
 
     def severity(self, form: str) -> str | None:
         return self._read(form).severity(self.outcomes)
