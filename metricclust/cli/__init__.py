@@ -14,7 +14,7 @@ from metricclust.cli import options
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. Returns 0, or 1 if `check` finds a fault, or 2 after a user's mistake."""
+    """Run a command. Returns 0, or 1 for a fault or a change that it found, or 2 for a mistake."""
     if argv is None:
         # Rows come by the million and form no cycles, so frequent collections only cost time.
         gc.set_threshold(200_000)

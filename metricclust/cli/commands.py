@@ -16,18 +16,19 @@ from metricclust._core.errors import InputError
 from metricclust._core.text import safe
 from metricclust._core.wording import command_line
 from metricclust.cli import console
+from metricclust.cli.options import DEFAULT_METRIC
 from metricclust.distributed import connect
-from metricclust.io import destinations
+from metricclust.io import destinations, writers
 from metricclust.io.files import Files
 from metricclust.io.options import Options
 from metricclust.metrics.options import BUILT_IN_OPTIONS
 from metricclust.metrics.protocol import require_view
-from metricclust.report import changes, matches, terminal
+from metricclust.report import changes, comparison_text, matches, terminal
 from metricclust.watchlist import match_distinct
 
 
 def run(args: Namespace) -> int:
-    commands = {each.__name__: each for each in (cluster, predict, update, match, check)}
+    commands = {each.__name__: each for each in (cluster, predict, update, diff, match, check)}
     with command_line(), console.notes():
         return commands[args.command](args)
 
@@ -86,6 +87,35 @@ def update(args: Namespace) -> int:
     return 0
 
 
+def diff(args: Namespace) -> int:
+    first, *others = args.files
+    cut = args.at is not None or args.last is not None
+    if not cut and len(args.files) != 2:
+        raise InputError("name two files, BEFORE and AFTER, or cut the input with --at or --last")
+    if args.files.count("-") > 1:
+        raise InputError("standard input can be read only once")
+    options, model = _given(args, Options), _own_model(args, first)
+    metric = model.metric if model else _metric(args)
+    _, outputs = _files_and_outputs(args, metric)
+    before = model or mc.read(args.files if cut else first, **options)
+    after = None if cut else mc.read(others, **options)
+    settings = {name: getattr(args, name) for name in ("at", "last", "height", "radius")}
+    with _resources(args) as where:
+        found = mc.diff(before, after, metric, max_memory=args.max_memory, **settings, **where)
+    screen = console.Screen(outputs.paths.values())
+    try:
+        if outputs.clusters:
+            writers.write_table(outputs.clusters, outputs.output_format, found.table())
+        if outputs.output:
+            found.write(outputs.output, outputs.output_format)
+        screen.show(
+            lambda: comparison_text.summary(found.view(args.top), screen.width, screen.color)
+        )
+    except BrokenPipeError:  # The exit status is the answer, whoever reads the rest.
+        destinations.drop_output()
+    return int(found.has(args.fail_on) if args.fail_on else bool(found))
+
+
 def match(args: Namespace) -> int:
     metric = _metric(args)
     if args.watchlist == "-" and "-" in args.files:
@@ -135,7 +165,9 @@ def _sources(args: Namespace) -> list[str]:
 
 
 def _metric(args: Namespace) -> mc.Metric:
-    metric = args.own.metric if args.own else mc.metrics.resolve(args.metric.lower())
+    metric = (
+        args.own.metric if args.own else mc.metrics.resolve((args.metric or DEFAULT_METRIC).lower())
+    )
     fields = {}
     for option in args.metric_options:
         if (value := getattr(args, option.flag)) is None:
@@ -149,6 +181,17 @@ def _metric(args: Namespace) -> mc.Metric:
 
 def _model(args: Namespace) -> mc.Clustering:
     return mc.load(args.model, args.own.metric if args.own else args.metric and args.metric.lower())
+
+
+def _own_model(args: Namespace, path: str) -> mc.Clustering | None:
+    """The model at this path, if it is one, for a command that can also do without."""
+    if not storage.is_model(path):
+        return None
+    for option in args.metric_options:
+        if getattr(args, option.flag) is not None:
+            raise InputError(f"the model has its own settings; leave {option.flag} out")
+    args.model = path
+    return _model(args)
 
 
 @contextmanager

@@ -14,6 +14,8 @@ from metricclust.metrics import BUILT_IN
 from metricclust.metrics.options import BUILT_IN_OPTIONS, Option
 from metricclust.report import SORTS, TOP
 
+DEFAULT_METRIC = "normalized-edit"
+
 _EXAMPLES = {
     "cluster": """\
   metricclust cluster names.txt --metric edit --height 2 --output labels.csv
@@ -26,6 +28,10 @@ _EXAMPLES = {
   metricclust predict app.model today.log --output labels.csv
   tail -f app.log | metricclust predict app.model - --novel""",
     "update": "  metricclust update app.model today.log --report today.html",
+    "diff": """\
+  metricclust diff yesterday.log today.log --metric log
+  metricclust diff app.log --metric log --last 1h
+  metricclust diff good.model build.log --fail-on new,up""",
     "match": "  metricclust match brands.txt dns.log.gz --column query --metric dns",
     "check": "  metricclust check names.txt --metric mine:distance",
 }
@@ -106,6 +112,7 @@ def build() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         "cluster": _cluster,
         "predict": _predict,
         "update": _update,
+        "diff": _diff,
         "match": _match,
         "check": _check,
     }
@@ -120,7 +127,7 @@ def build() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         command.set_defaults(command=name)
         builder(command)
         first = {"predict": " MODEL", "update": " MODEL", "match": " WATCHLIST"}.get(name, "")
-        command.usage = f"metricclust {name}{first} FILE... [options]"
+        command.usage = command.usage or f"metricclust {name}{first} FILE... [options]"
     return parser, dict(subparsers.choices)
 
 
@@ -189,6 +196,31 @@ def _update(parser: ArgumentParser) -> None:
     _resources(parser, memory=True)
 
 
+def _diff(parser: ArgumentParser) -> None:
+    """Say which clusters are new, gone, up or down. BEFORE may be a saved model. Exits with 0 if
+    nothing has changed, and with 1 if something has."""
+    parser.usage = (
+        "metricclust diff BEFORE AFTER [options]\n"
+        "       metricclust diff FILE... (--at TIME | --last DURATION) [options]"
+    )
+    _metric(parser)
+    add = _group(parser, "comparing")
+    add("--at", "TIME", "compare the rows from this time on with those before it")
+    add("--last", "DURATION", "compare the end, such as 15m or 1h, with the rest")
+    add("--fail-on", "CHANGE,...", "exit with 1 only for these: new, gone, up, down",
+        type=values.changes, action="extend")
+    add("--height", "H", "as for 'cluster'", type=values.distance)
+    add("--radius", "R|auto", "as for 'cluster'", type=values.radius, default=0)
+    _input(parser)
+    add = _output(parser, "(- is standard output); only AFTER's rows are written")
+    add("--clusters", "FILE", "write one row for each cluster, in the same formats")
+    add("--show", "NAME", "look for new values in another column, or in a field of a log's lines",
+        many=True)
+    add("--top", "N|all", f"how many clusters to print (default: {TOP})",
+        type=values.count_or_all, default=TOP)
+    _resources(parser, memory=True, scheduler=False)
+
+
 def _match(parser: ArgumentParser) -> None:
     """Find the items that are near an entry of a watchlist. Under dns, these are imitations of
     the entries, each with its reason."""
@@ -217,7 +249,7 @@ def _check(parser: ArgumentParser) -> None:
 def _metric(parser: ArgumentParser, declare: bool = True) -> None:
     add = _group(parser, "metric")
     add("-m --metric", "NAME", f"{', '.join(BUILT_IN)}, or your own as module:function "
-        "(default: normalized-edit)", default="normalized-edit")
+        f"(default: {DEFAULT_METRIC})")
     if declare:
         add("--triangle", None, "your function obeys the triangle inequality, so calls may be "
             "saved; 'metricclust check' tests that")
@@ -241,6 +273,7 @@ def _input(parser: ArgumentParser, weights: bool = True) -> None:
     add("--ignore", "NAME", "a column to leave out", many=True)
     if weights:
         add("--weight-column", "NAME", "a column that says how many times each row counts")
+    add("--time-column", "NAME", "a column of times; logs and Zeek logs need none")
     add("--format", "FORMAT", f"{', '.join(INPUT_FORMATS)} (default: from the file's name)",
         choices=INPUT_FORMATS)
     add("--encoding", "NAME", "such as cp1252 or utf-16 (default: utf-8)",
@@ -276,7 +309,6 @@ def _results(parser: ArgumentParser) -> Callable[..., None]:
     add("--report", "FILE.html", "write a page to explore the clusters, which works offline")
     add("--show", "NAME", "give each cluster's commonest values of another column, of a field of a "
         "log's lines, or of the word file", many=True)
-    add("--time-column", "NAME", "a column of times, for first and last seen (Zeek: ts)")
     add("--sort", "ORDER", f"{', '.join(SORTS)} (default: size)", choices=SORTS, default="size")
     add("--top", "N|all", f"how many clusters to print (default: {TOP})",
         type=values.count_or_all, default=TOP)

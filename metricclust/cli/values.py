@@ -33,6 +33,13 @@ def count_or_all(typed: str) -> int | None:
     return None if typed.lower() == "all" else count(typed)
 
 
+def changes(typed: str) -> list[str]:
+    names = typed.lower().replace(",", " ").split()
+    if not names or not {"new", "gone", "up", "down"}.issuperset(names):
+        raise ArgumentTypeError(f"{typed!r} is not a list of new, gone, up and down")
+    return names
+
+
 def workers(typed: str) -> int:
     return -1 if typed.lower() in ("all", "-1") else count(typed)
 

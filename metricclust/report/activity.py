@@ -78,7 +78,8 @@ class Activity:
 
     def totals(self) -> np.ndarray:
         """By label, the rows that have a time."""
-        return np.bincount(self._cells // MAX_BINS, self._counts, len(self.first))
+        n_labels = len(self.first)
+        return np.bincount(self._cells // MAX_BINS % n_labels, self._counts, n_labels)
 
     def overall(self) -> list[int]:
         """All rows in each bin."""

@@ -13,7 +13,7 @@ from metricclust._core.text import as_text
 from metricclust.engine.clusters import Clusters
 from metricclust.io.clock import stamp
 from metricclust.io.periods import Period, Ticks
-from metricclust.metrics.protocol import SEVERITIES, Metric
+from metricclust.metrics.protocol import Metric
 from metricclust.report import rates
 from metricclust.report.activity import Activity
 from metricclust.report.rates import CHANGES, DOWN, GONE, NEW, SAME, UP
@@ -151,9 +151,9 @@ class Compared:
         """The clusters, the worst first: trouble that is new or up, by its severity; then the
         other changes, the surest first; then the rest by size."""
         sizes = self.before.sizes + self.after.sizes
-        gravity, same = self.triage.gravity[: len(sizes)], self.kinds == SAME
-        trouble = np.isin(self.kinds, (NEW, UP)) & (gravity > 2 * SEVERITIES.index("NOTICE"))
-        order = np.lexsort((-np.where(same, sizes, self.scores), -(gravity * trouble), same))
+        same = self.kinds == SAME
+        trouble = self.triage.trouble[: len(sizes)] * np.isin(self.kinds, (NEW, UP))
+        order = np.lexsort((-np.where(same, sizes, self.scores), -trouble, same))
         return order[sizes[order] > 0]
 
     @cached_property

@@ -12,6 +12,7 @@ import numpy as np
 from metricclust._core.text import as_text
 from metricclust.engine.assign import NOISE, NOVEL
 from metricclust.metrics.protocol import Metric
+from metricclust.report.bursts import Burst
 from metricclust.report.sightings import Seen
 from metricclust.report.slots import Value
 from metricclust.report.triage import Cluster, Triage
@@ -66,6 +67,9 @@ class Rare:
     #: How many clusters are no larger than the last of `smallest`.
     n_as_small: int
     metric: Metric
+    #: The first of `n_bursts` bursts, each with its cluster.
+    bursts: list[tuple[Cluster, Burst]]
+    n_bursts: int
 
 
 def find(triage: Triage, top: int | None) -> Rare:
@@ -89,7 +93,9 @@ def find(triage: Triage, top: int | None) -> Rare:
         if distinct := len(triage.members.held_by(label)):
             pairs = triage.members.commonest(label, distinct if top is None else top)
             strays.append(Strays(name, [(as_text(item), n) for item, n in pairs], distinct))
-    return Rare(odd, smallest, strays, len(ranked), len(ids), n_as_small, triage.metric)
+    counts, bursts = (len(ranked), len(ids), n_as_small), triage.bursts[:top]
+    bursting = list(zip(triage.describe(each.cluster for each in bursts), bursts, strict=True))
+    return Rare(odd, smallest, strays, *counts, triage.metric, bursting, len(triage.bursts))
 
 
 def is_rare(count: int, commonest: int) -> bool:

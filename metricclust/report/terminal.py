@@ -10,15 +10,18 @@ from rich.text import Text
 from metricclust._core.text import number, plural, safe
 from metricclust._core.wording import either
 from metricclust.io.clock import stamp
+from metricclust.io.periods import in_words
 from metricclust.metrics.protocol import Metric
 from metricclust.report import TOP, heights, overview
 from metricclust.report import rare as rarities
+from metricclust.report.bursts import Burst
 from metricclust.report.domains import Domain, Domains, roll_up
 from metricclust.report.layout import Line, Listing, excerpt, render
 from metricclust.report.sightings import Seen
 from metricclust.report.triage import Cluster, Triage, gist, unit
 
 _VARIANTS_SHOWN = 4
+_BURSTS_SHOWN = 3
 _TOO_MANY_TO_READ = 100
 LEVEL_STYLES = {"FATAL": "bold red", "ERROR": "red", "WARN": "yellow"}
 _WITHIN_YEAR = len("12-31 23:59:59")
@@ -47,6 +50,9 @@ def summary(
         these = "This is the" if len(clusters) == 1 else f"These are the {len(clusters):,}"
         shown = f"{these} {_ORDERS[sort]}."
         lines += ["", f"{shown} {_not_shown(triage, ids[len(clusters) :].tolist())}"]
+    if bursts := triage.bursts[: min(top or _BURSTS_SHOWN, _BURSTS_SHOWN)]:
+        bursting = zip(triage.describe(each.cluster for each in bursts), bursts, strict=True)
+        lines += ["", *_bursts(list(bursting), len(triage.bursts), triage.metric, width)]
     if len(ids):
         lines += ["", *_nearby(triage)]
     hints = overview.hints(triage)
@@ -100,6 +106,9 @@ def rare_lines(found: rarities.Rare, width: int = 100) -> Iterator[Line]:
         yield from listing.filled(_odd_lines(listing, odd, found.metric) for odd in found.odd)
     else:
         yield f"No cluster has a variant {rarities.RATIO} times rarer than its commonest."
+    if found.bursts:
+        yield ""
+        yield from _bursts(found.bursts, found.n_bursts, found.metric, width)
     if found.smallest:
         yield ""
         at_most = plural(found.smallest[-1].size, unit(found.metric))
@@ -130,6 +139,26 @@ def domain_lines(found: Domains, width: int = 100) -> Iterator[Line]:
         + listing.counted("", each.domains, each.n_domains)
         + _context(listing, each.cluster)
         for each in found.spanning
+    )
+
+
+def _bursts(
+    found: Sequence[tuple[Cluster, Burst]], total: int, metric: Metric, width: int
+) -> Iterator[Line]:
+    yield _title("Bursts", len(found), total, "cluster")
+    periods = _periods([Seen(burst.start, burst.end, {}, {}) for _, burst in found])
+    listing = _listing([cluster for cluster, _ in found], metric, width, periods)
+
+    def told(burst: Burst) -> Text:
+        length = in_words(max(burst.end - burst.start, 1))
+        rows = f"{plural(burst.rows, unit(metric))} within {length}"
+        if burst.factor is None:
+            return Text(f"all {rows}")
+        return Text(f"{rows}, {burst.factor:,.0f} times its rate at other times")
+
+    yield from listing.filled(
+        listing.pattern(cluster.heading, metric) + listing.aside(told(burst))
+        for cluster, burst in found
     )
 
 

@@ -17,7 +17,7 @@ from metricclust.engine.clusters import Clusters
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.io.clock import Clock
 from metricclust.metrics.protocol import SEVERITIES, Metric, require_view
-from metricclust.report import SORTS, heights
+from metricclust.report import SORTS, bursts, heights
 from metricclust.report.activity import Activity
 from metricclust.report.domain_index import DomainIndex
 from metricclust.report.sightings import Seen, Sightings
@@ -111,7 +111,7 @@ class Triage:
         """Count a chunk of rows. Items may carry their own times, unless `times` is given."""
         labels = np.asarray(labels, np.int64)
         weights = np.ones_like(labels) if weights is None else np.asarray(weights, np.int64)
-        for derived in ("distinct", "domain_index", "gravity"):
+        for derived in ("distinct", "domain_index", "gravity", "trouble", "bursts"):
             self.__dict__.pop(derived, None)
         np.add.at(self.sizes, labels, weights)
         identities = self._identities(items, labels)
@@ -183,6 +183,16 @@ class Triage:
         ranks, failed = 2 * self._worst, list(self._failures)
         ranks[failed] = np.maximum(ranks[failed], 2 * SEVERITIES.index("NOTICE")) + 1
         return ranks
+
+    @cached_property
+    def trouble(self) -> np.ndarray:
+        """Like `gravity`, but 0 for all that is routine."""
+        return self.gravity * (self.gravity > 2 * SEVERITIES.index("NOTICE"))
+
+    @cached_property
+    def bursts(self) -> list[bursts.Burst]:
+        """Those of trouble come first, and then the strongest."""
+        return sorted(bursts.find(self.activity), key=lambda burst: -self.trouble[burst.cluster])
 
     @cached_property
     def distinct(self) -> np.ndarray:
