@@ -102,12 +102,23 @@ def canonical_order(keys: Sequence[Any], weights: np.ndarray) -> np.ndarray:
         hashes = _hashes(map(str.encode, paced(keys)), len(keys))
     except (TypeError, UnicodeEncodeError):
         hashes = _hashes(map(key_bytes, keys), len(keys))
-    order = np.argsort(hashes)
-    ranked = hashes[order]
-    same = np.flatnonzero(ranked[1:] == ranked[:-1])
-    tied = np.union1d(same, same + 1)
+    order, tied = roughly_sorted(hashes)
     order[tied] = sorted(order[tied], key=lambda at: (hashes[at], key_bytes(keys[at])))
     return order[np.argsort(-weights[order], kind="stable")]
+
+
+def roughly_sorted(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Positions by their hash's leading bits, and the places in that order at which those tie.
+
+    The positions ride in the other bits, as `sort` is several times quicker than `argsort`.
+    """
+    bits = len(hashes).bit_length()
+    packed = hashes >> bits << bits
+    packed |= np.arange(len(hashes), dtype=hashes.dtype)
+    packed.sort()
+    (same,) = np.nonzero(packed[1:] ^ packed[:-1] < 1 << bits)
+    packed &= (1 << bits) - 1
+    return packed.view(np.int64), np.union1d(same, same + 1)
 
 
 def _hashes(spelled: Any, count: int) -> np.ndarray:

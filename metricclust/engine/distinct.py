@@ -11,16 +11,21 @@ import numpy as np
 
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import paced
-from metricclust._core.keys import all_keys, as_keys, canonical_order, key_bytes
+from metricclust._core.keys import all_keys, as_keys, canonical_order, key_bytes, roughly_sorted
 from metricclust._core.parallel import Mapper
 from metricclust.metrics.protocol import Metric
 
 _CHUNK = 20_000
+# Small numbers are their own hashes. An odd factor carries them into the leading bits.
+_SPREAD = 0x9E3779B97F4A7C15
 
 
 def take(values: Sequence[Any], at: np.ndarray) -> list[Any]:
     if len(at) > 4096 and 2 * len(at) > len(values):  # NumPy overlaps the cache misses.
-        return np.fromiter(values, object, len(values))[at].tolist()
+        held, taken = np.fromiter(values, object, len(values)), []
+        for start in range(0, len(at), 2048):  # Each is listed while it is still in the cache.
+            taken += held.take(at[start : start + 2048]).tolist()
+        return taken
     return [values[k] for k in at.tolist()]
 
 
@@ -51,13 +56,11 @@ def dedupe(values: Sequence[Any]) -> tuple[Sequence[Any], np.ndarray, bool]:
 
 
 def _sharing_hashes(values: Sequence[Any]) -> np.ndarray:
-    """The positions of the values whose hash another has too."""
-    hashes = np.fromiter(map(hash, paced(values)), np.int64, len(values))
-    order = np.argsort(hashes)
-    (same,) = np.nonzero(np.diff(hashes[order]) == 0)
-    shares = np.zeros(len(values), bool)
-    shares[order[same]] = shares[order[same + 1]] = True
-    return np.flatnonzero(shares)
+    """The positions of the values whose hash another has too, and perhaps of a few more."""
+    hashes = np.fromiter(map(hash, paced(values)), np.int64, len(values)).view(np.uint64)
+    hashes *= _SPREAD
+    order, tied = roughly_sorted(hashes)
+    return np.sort(order[tied])
 
 
 def apply(
