@@ -149,7 +149,7 @@ def test_sets():
 
 
 @pytest.mark.parametrize(
-    ("name", "radius"), [("edit", 1), ("edit", 2), ("edit", 4), ("normalized-edit", 0.25)]
+    ("name", "radius"), [("edit", 0), ("edit", 2), ("edit", 4), ("normalized-edit", 0.25)]
 )
 def test_the_segment_index_misses_no_pair(name, radius):
     space = space_of(name, variants(6000, stems=300, length=(9, 11), alphabet="abcdefgh"))

@@ -1,11 +1,17 @@
-"""The edit distance's own kernels give what rapidfuzz gives."""
+"""The kernels and searches for sequences give what plainer ways give."""
+
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from rapidfuzz import distance, process
 
 import metricclust as mc
-from metricclust.metrics.edit import lanes
+from metricclust.engine.distances import positions
+from metricclust.metrics.edit import deletions, lanes
+from metricclust.metrics.records import pigeonholes
 from tests.examples import variants
 
 WIDE = list(map(chr, range(0x4E00, 0x5200)))
@@ -29,3 +35,54 @@ def test_blocks_of_any_shape(alphabet, lengths):
     for shape in [(0, 20), (20, 0), (1, 1), (3, 129), (129, 3), (40, 300)]:
         rows, cols = (rng.integers(0, len(texts), size, np.int32) for size in shape)
         assert np.array_equal(space.block(rows, cols), expected[np.ix_(rows, cols)])
+
+
+def searched(space, radius, rows, cols, kind):
+    """The pairs of the space's search, which must be of this kind, beside those of its block."""
+    search = space.search(radius, rows, cols)
+    assert isinstance(getattr(search, "candidates", search), kind)
+    found = [
+        (i, j, distance) if cols is not None or i < j else (j, i, distance)
+        for task in search.tasks
+        for i, j, distance in zip(*(part.tolist() for part in search(task)[:3]), strict=True)
+    ]
+    targets = rows if cols is None else cols
+    block = space.block(rows, targets)
+    close = [(rows[i], targets[j], block[i, j]) for i, j in np.argwhere(block <= radius)]
+    return sorted(found), sorted(pair for pair in close if cols is not None or pair[0] < pair[1])
+
+
+@given(st.lists(st.text("ab\0", max_size=6), min_size=2, max_size=60), st.integers(1, 40))
+def test_one_edit_among_runs_copies_and_empty_texts(texts, per_task):
+    space, everyone = mc.metrics.Edit().space([*texts, "abba"]), positions(len(texts) + 1)
+    with patch.object(deletions, "_SYMBOLS_PER_TASK", per_task):
+        for sides in [(everyone, None), (everyone[::3], everyone[1::3]), (everyone[:1], everyone)]:
+            found, expected = searched(space, 1, *sides, deletions.OneEdit)
+            assert found == expected
+
+
+def test_many_copies_of_a_key_go_to_a_search_that_can_stop():
+    space = mc.metrics.Edit().space(["copy"] * 2000)
+    assert not isinstance(space.search(1, positions(2000), None), deletions.OneEdit)
+
+
+@pytest.mark.parametrize("radius", [0, 1, 2.5])
+@pytest.mark.parametrize("form", [str, tuple])
+def test_hamming_goes_through_its_index(radius, form, monkeypatch):
+    monkeypatch.setattr(pigeonholes, "_CANDIDATES_PER_TASK", 500)
+    texts = ["", "a", *variants(1500, stems=200, length=(9, 14), alphabet="acg\0")]
+    space, everyone = mc.metrics.Hamming().space(list(map(form, texts))), positions(len(texts))
+    for sides in [(everyone, None), (everyone[::3], everyone[1::2])]:
+        found, expected = searched(space, radius, *sides, pigeonholes.Candidates)
+        assert found == expected != []
+
+
+@pytest.mark.parametrize("name", ["edit", "dns"])
+def test_an_extended_space_takes_new_symbols(name):
+    old = [f"{text}.com" for text in variants(40, alphabet="abé.")]
+    new = [f"{text}.github.io" for text in variants(150, stems=90, alphabet=WIDE)] + old[:5]
+    metric, everyone = mc.metrics.resolve(name), positions(len(old) + len(new))
+    extended, fresh = metric.space(old).extended(new), metric.space(old + new)
+    assert np.array_equal(extended.block(everyone, everyone), fresh.block(everyone, everyone))
+    found, expected = searched(extended, 0.25, everyone[40:], everyone[:40], object)
+    assert found == expected != []

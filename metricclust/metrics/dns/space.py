@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import attrs
 import numpy as np
+from xxhash import xxh32_intdigest
 
-from metricclust.metrics.edit.metric import NormalizedEdit
+from metricclust._core.items import paced
+from metricclust.metrics.edit.metric import Edit, NormalizedEdit
 from metricclust.metrics.edit.sequences import SequenceSpace
 from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
 
@@ -23,34 +27,51 @@ _ROUNDING = 1e-9
 #: A site with more hosts than this is crowded.
 _CROWD = 100
 
+#: Gives the sites, the tenants and the subdomains of keys.
+Split = Callable[[Sequence[str]], Sequence[list[str]]]
+
 
 class DNSSpace(Space):
     batched = True
     bound = 1.0
 
-    def __init__(self, metric: Metric, keys: Sequence[str], parts: Sequence[list[str]]) -> None:
+    def __init__(self, metric: Metric, keys: Sequence[str], split: Split) -> None:
         super().__init__(metric, keys)
-        self.sites, self.tenants, self.subdomains = map(_edit_space, parts)
-        self.hosted = np.fromiter(map(bool, self.tenants.keys), bool, len(keys))
-        self.nested = np.fromiter(map(bool, self.subdomains.keys), bool, len(keys))
-        self.same = _first_positions(keys)  # A space may hold a key twice.
+        self.split, self.names = split, SequenceSpace(Edit(), keys)
+        self.sites, self.tenants, self.subdomains = map(_edit_space, split(keys))
+        self.site_hashes = _hashes(self.sites.keys)
+
+    def extended(self, keys: Sequence[str]) -> Space:
+        longer, parts = copy.copy(self), self.split(keys)
+        longer.names = self.names.extended(keys)
+        longer.keys = longer.names.keys
+        longer.sites, longer.tenants, longer.subdomains = map(
+            SequenceSpace.extended, (self.sites, self.tenants, self.subdomains), parts
+        )
+        longer.site_hashes = np.append(self.site_hashes, _hashes(parts[0]))
+        return longer
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
-        found = np.maximum(
-            self.sites.pairs(left, right, cutoff), NEAREST * (self.same[left] != self.same[right])
-        )
-        for part, has, most in self._lesser_parts():
-            at = np.flatnonzero((has[left] | has[right]) & (found < most) & (found <= cutoff))
+        found = self.sites.pairs(left, right, cutoff)
+        for part, most in self._lesser_parts():
+            (at,) = np.nonzero((found < most) & (found <= cutoff))
+            at = at[part.lengths[left[at]] + part.lengths[right[at]] > 0]
             if len(at):
                 found[at] = np.clip(part.pairs(left[at], right[at]), found[at], most)
         return found
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
-        differ = self.same[rows, None] != self.same[cols]
-        found = np.maximum(self.sites.block(rows, cols, cutoff), NEAREST * differ)
-        for part, has, most in self._lesser_parts():
-            if (has[rows].any() or has[cols].any()) and (found < most).any():
-                np.maximum(found, np.minimum(part.block(rows, cols), most), out=found)
+        found = self.sites.block(rows, cols, cutoff)
+        least = found.min(axis=1, initial=1)
+        for part, most in self._lesser_parts():
+            # Where both lack a part, it adds nothing.
+            has = part.lengths[rows] > 0
+            for down, across in ((has, slice(None)), (~has, part.lengths[cols].nonzero()[0])):
+                (down,) = np.nonzero(down & (least < most))
+                if len(down) and len(cols[across]):
+                    at = down if isinstance(across, slice) else np.ix_(down, across)
+                    more = np.minimum(part.block(rows[down], cols[across]), most)
+                    found[at] = np.maximum(found[at], more, out=more)
         return found
 
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
@@ -58,46 +79,67 @@ class DNSSpace(Space):
 
         The site is the telling part, except among the hosts of crowded sites.
         """
-        if radius + _ROUNDING >= 1:
+        if (wider := radius + _ROUNDING) >= 1:
             return None
         if radius >= SAME_SITE:
-            plan = [(_joined(self.sites, self.tenants), rows, cols)]
+            searches = [_joined(self.sites, self.tenants, wider, rows, cols)]
         else:
-            few, many = self._by_crowding(rows)
-            few_cols, many_cols = (None, None) if cols is None else self._by_crowding(cols)
-            plan = [(self.sites, few, cols), (self.sites, many, few if cols is None else few_cols)]
-            if len(many):
-                plan.append((_joined(self.tenants, self.subdomains), many, many_cols))
+            bins = self.site_hashes % len(self.keys)
+            crowded = (np.bincount(bins) > _CROWD)[bins]
+            few, many = rows[~crowded[rows]], rows[crowded[rows]]
+            few_cols = few if cols is None else cols[~crowded[cols]]
+            many_cols = None if cols is None else cols[crowded[cols]]
+            searches = [
+                self.sites.search(wider, few, cols),
+                self.sites.search(wider, many, few_cols),
+                _joined(self.tenants, self.subdomains, wider, many, many_cols),
+            ]
         # These give None only where a side is empty.
-        searches = [part.search(radius + _ROUNDING, left, right) for part, left, right in plan]
         return Refined(_Several([search for search in searches if search]), self, radius)
 
-    def _by_crowding(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return at[~self._crowded[at]], at[self._crowded[at]]
-
-    @cached_property
-    def _crowded(self) -> np.ndarray:
-        site = _first_positions(self.sites.keys)
-        return np.bincount(site)[site] > _CROWD
-
-    def _lesser_parts(self) -> list[tuple[Space, np.ndarray, float]]:
-        """Each with the keys that have it, and the most that it counts."""
-        return [(self.tenants, self.hosted, 1.0), (self.subdomains, self.nested, SAME_SITE)]
+    def _lesser_parts(self) -> list[tuple[SequenceSpace, float]]:
+        """Each with the most that it counts."""
+        return [(self.tenants, 1.0), (self.subdomains, SAME_SITE), (self.names, NEAREST)]
 
 
-def _edit_space(texts: list[str]) -> Space:
+def _edit_space(texts: list[str]) -> SequenceSpace:
     return SequenceSpace(NormalizedEdit(), texts, normalized=True)
 
 
-def _joined(first: Space, second: Space) -> Space:
+def _hashes(texts: Sequence[str]) -> np.ndarray:
+    """They only choose between two searches, so it is no harm if they collide."""
+    spelled = map(str.encode, paced(texts), repeat("utf-8"), repeat("surrogatepass"))
+    return np.fromiter(map(xxh32_intdigest, spelled), np.int64, len(texts))
+
+
+def _joined(
+    first: Space, second: Space, radius: float, rows: np.ndarray, cols: np.ndarray | None
+) -> Search | None:
     """If both parts are within a radius, so are the two joined: the edits add up, and so do the
     lengths that allow them."""
-    return _edit_space(list(map(str.__add__, first.keys, second.keys)))
+    if not len(rows):
+        return None
+    positions = rows if cols is None else np.append(rows, cols)
+    space = _edit_space([first.keys[at] + second.keys[at] for at in positions.tolist()])
+    ours, theirs = np.split(np.arange(len(positions), dtype=np.int32), [len(rows)])
+    search = space.search(radius, ours, None if cols is None else theirs)
+    return search and _Renumbered(search, positions)
 
 
-def _first_positions(texts: Sequence[str]) -> np.ndarray:
-    first: dict[str, int] = {}
-    return np.fromiter(map(first.setdefault, texts, range(len(texts))), np.int32, len(texts))
+@attrs.frozen(eq=False)
+class _Renumbered:
+    """A search in a space of only the keys at these positions."""
+
+    search: Search
+    positions: np.ndarray
+
+    @property
+    def tasks(self) -> Sequence[Any]:
+        return self.search.tasks
+
+    def __call__(self, task: Any) -> Found:
+        found = self.search(task)
+        return found._replace(left=self.positions[found.left], right=self.positions[found.right])
 
 
 @attrs.frozen(eq=False, slots=False)

@@ -93,7 +93,7 @@ class DNS(SuffixRules, Metric):
         return sites, tenants, subdomains
 
     def space(self, keys: Sequence[str]) -> Space:
-        return DNSSpace(self, keys, self.compared(keys))
+        return DNSSpace(self, keys, self.compared)
 
     def tokens(self, text: str) -> list[tuple[str, str]] | None:
         shown, host = self.readable(text) or text, host_of(text)

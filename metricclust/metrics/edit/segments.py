@@ -15,6 +15,7 @@ import numpy as np
 from metricclust._core.jit import helper, in_place, kernel, lowest_bit, popcount, prefetch
 from metricclust.metrics.edit import levenshtein, signatures
 from metricclust.metrics.edit.levenshtein import TOO_LONG, WORD
+from metricclust.metrics.edit.packing import ByLength
 from metricclust.metrics.edit.signatures import LANES, MIX, passing
 
 _PROBE = 32  # One look-up costs about as much as sifting this many signatures.
@@ -52,37 +53,26 @@ class Index(NamedTuple):
 
 
 def build(
-    codes: np.ndarray,
-    offsets: np.ndarray,
-    alphabet: int,
-    rows: np.ndarray,
-    cols: np.ndarray | None,
-    fixed: float,
-    relative: float,
+    rows: ByLength, cols: ByLength | None, alphabet: int, fixed: float, relative: float
 ) -> tuple[Sorted, Sorted, Index]:
     """The queries, the indexed sequences and their index. Without `cols`, the two are one."""
-    packed = _by_length(codes, offsets, rows if cols is None else cols)
-    lengths = np.diff(packed[2])
-    bits = signatures.choose_bits(*packed[1:])
-    q = 6 if np.count_nonzero(np.bincount(packed[1][-4096:])) < 16 else 3
-    usual = np.median(lengths[lengths > WORD]) if lengths[-1] > WORD else 1
-    words = int(np.clip(2 ** np.ceil(np.log2(usual / 8)), 8, 64))
+    _, codes, offsets, length, first = cols or rows
+    size, bits = np.diff(first), signatures.choose_bits(codes, offsets)
+    q = 6 if np.count_nonzero(np.bincount(codes[-4096:])) < 16 else 3
+    long = np.repeat(length[length > WORD], size[length > WORD])
+    words = int(np.clip(2 ** np.ceil(np.log2(np.median(long) / 8)), 8, 64)) if len(long) else 8
 
-    def signed(positions: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> Sorted:
-        short = signatures.sign(codes, offsets, 1, bits, False)
-        return Sorted(
-            positions, codes, offsets, short, signatures.gram_sets(codes, offsets, q, words)
-        )
+    def signed(side: ByLength) -> Sorted:
+        short = signatures.sign(side.codes, side.offsets, 1, bits, False)
+        long = side.offsets[side.first[np.searchsorted(side.length, WORD, "right")] :]
+        return Sorted(*side[:3], short, signatures.gram_sets(side.codes, long, q, words))
 
-    targets = signed(*packed)
-    queries = targets if cols is None else signed(*_by_length(codes, offsets, rows))
-
-    first = np.concatenate([[0], np.flatnonzero(np.diff(lengths)) + 1, [len(lengths)]])
-    length, size = lengths[first[:-1]], np.diff(first)
+    targets = signed(cols or rows)
+    queries = targets if cols is None else signed(rows)
     # Among themselves, sequences ask only for longer ones. Other queries may be longer too.
     edits = (fixed + 2 * relative * length) / (1 if cols is None else 1 - relative)
     parts = np.minimum(edits + 1e-6, 2**30).astype(np.int64) + 1
-    parts[(parts > length) | (parts * _PROBE > size) | (len(rows) * 50 < len(lengths))] = 0
+    parts[(parts > length) | (parts * _PROBE > size) | (rows.first[-1] * 50 < first[-1])] = 0
     table_bits = np.ceil(np.log2(size + 1)).astype(np.int64) - 1
     table = np.concatenate([[0], np.cumsum(np.repeat(1 << table_bits, parts))])
     n_entries = int(parts @ size)
@@ -109,24 +99,6 @@ def build(
         index.start[segments], index.stop[segments] = cuts[:-1], cuts[1:]
         _fill(targets, index, group)
     return queries, targets, index
-
-
-def _by_length(
-    codes: np.ndarray, offsets: np.ndarray, positions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    lengths = offsets[positions + 1] - offsets[positions]
-    order = np.argsort(lengths.astype(np.min_scalar_type(lengths.max())), kind="stable")
-    ends = np.concatenate([[0], np.cumsum(lengths[order])])
-    copied = np.empty(ends[-1], codes.dtype)
-    _copy(codes, offsets[positions[order]], ends, copied)
-    return positions[order], copied, ends
-
-
-@in_place
-def _copy(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, copied: np.ndarray) -> None:
-    for k in range(len(starts)):
-        for at in range(ends[k + 1] - ends[k]):
-            copied[ends[k] + at] = codes[starts[k] + at]
 
 
 def _cuts(members: np.ndarray, parts: int) -> np.ndarray:

@@ -4,17 +4,18 @@ import copy
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, pairwise
-from typing import Any
+from itertools import pairwise
+from typing import Any, Self
 
 import attrs
 import numpy as np
 from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
-from metricclust._core.items import paced
 from metricclust._core.jit import in_place
 from metricclust.metrics.edit import diagonals, lanes, levenshtein, segments
+from metricclust.metrics.edit.deletions import OneEdit
+from metricclust.metrics.edit.packing import Packed, by_length, pack
 from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
 
 _SYMBOLS_PER_TASK = 1 << 14
@@ -44,28 +45,6 @@ def _normalize_block(
             block[i, j] = 2.0 * edits[i, j] / max(length + cols[j] + edits[i, j], 1.0)
 
 
-def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-
-
-def _pack(keys: Sequence[Any]) -> tuple[np.ndarray, int, bool]:
-    """All symbols end to end as small numbers, a bound on those, and whether the keys are text."""
-    try:
-        text = "".join(keys)
-    except TypeError:
-        ids = {token: n for n, token in enumerate(dict.fromkeys(chain.from_iterable(keys)))}
-        codes = np.fromiter(map(ids.__getitem__, chain.from_iterable(keys)), np.uint32)
-        return codes.astype(np.uint8 if len(ids) <= 256 else np.uint32), len(ids), False
-    if text.isascii():
-        return np.frombuffer(bytearray(text, "ascii"), np.uint8), 128, True
-    points = code_points(text)
-    used = np.zeros(points.max() + 1, bool)
-    used[points] = used[:128] = True  # ASCII keeps its codes.
-    alphabet = int(used.sum())
-    ranks = (np.cumsum(used) - 1).astype(np.uint8 if alphabet <= 256 else np.uint32)
-    return ranks[points], alphabet, True
-
-
 class SequenceSpace(Space):
     """Levenshtein distance, plain or normalized."""
 
@@ -76,12 +55,13 @@ class SequenceSpace(Space):
     def __init__(self, metric: Metric, keys: Sequence[Any], normalized: bool = False) -> None:
         super().__init__(metric, keys)
         self.normalized = normalized
-        self.codes, self.alphabet, self.is_text = _pack(keys)
-        self._measure(np.fromiter(map(len, paced(keys)), np.int64, len(keys)))
+        self._hold(pack(keys))
 
-    def _measure(self, lengths: np.ndarray) -> None:
-        self.lengths = lengths
-        self.offsets = np.concatenate([[0], np.cumsum(lengths)])
+    def _hold(self, packed: Packed) -> None:
+        self._packed, lengths = packed, packed.lengths
+        self.codes, self.lengths, self.alphabet = packed.codes, lengths, len(packed.symbols)
+        self.offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, out=self.offsets[1:])
         self.longest = int(lengths.max(initial=0))
         self._dtype: type = np.uint8 if self.longest < 127 else np.int32
         self.bound = 1 if self.normalized else self.longest
@@ -89,21 +69,18 @@ class SequenceSpace(Space):
         cells = 1e8 if self.scorer == "DamerauLevenshtein" else 1e10  # It is not bit-parallel.
         self.per_task = cells * (len(lengths) / max(len(self.codes), 1)) ** 2
 
-    def extended(self, keys: Sequence[Any]) -> Space:
-        if not self.is_text or not all(isinstance(key, str) and key.isascii() for key in keys):
-            return super().extended(keys)
+    def extended(self, keys: Sequence[Any]) -> Self:
         longer = copy.copy(self)
         vars(longer).pop("texts", None)
         longer.keys = [*self.keys, *keys]
-        longer.codes = np.concatenate([self.codes, _pack(keys)[0]])
-        longer._measure(np.concatenate([self.lengths, np.fromiter(map(len, keys), np.int64)]))
+        longer._hold(pack(keys, self._packed))
         return longer
 
     @cached_property
     def texts(self) -> np.ndarray:
         """The keys as rapidfuzz takes them."""
         texts = self.keys
-        if not self.is_text:
+        if not self._packed.is_text:
             flat: Any = self.codes.tolist()
             flat = "".join(map(chr, flat)) if self.alphabet <= 0x110000 else flat
             texts = [flat[a:b] for a, b in pairwise(self.offsets.tolist())]
@@ -184,10 +161,21 @@ class SequenceSpace(Space):
         if radius >= self.bound or not len(rows) or (cols is not None and not len(cols)):
             return None
         allowed = (0, radius / (2 - radius)) if self.normalized else (math.floor(radius), 0)
-        queries, targets, index = segments.build(
-            self.codes, self.offsets, self.alphabet, rows, cols, *allowed
-        )
-        return _SegmentSearch(self, radius, queries, targets, index, cols is None)
+        queries = by_length(self.codes, self.offsets, rows)
+        targets = None if cols is None else by_length(self.codes, self.offsets, cols)
+        if allowed == (1, 0) and self._suits_deletions(rows) and self._suits_deletions(cols):
+            return OneEdit(queries, targets)
+        built = segments.build(queries, targets, self.alphabet, *allowed)
+        return _SegmentSearch(self, radius, *built, cols is None)
+
+    def _suits_deletions(self, at: np.ndarray | None) -> bool:
+        """A task of that search cannot stop early. Its pairs are few only if the symbols are, and
+        if no key has many copies, which a sample would show."""
+        if at is None:
+            return True
+        sample = np.random.default_rng(0).choice(at, len(at) // 128, replace=False).tolist()
+        distinct = len({self.keys[k] for k in sample}) == len(sample)
+        return distinct and self.alphabet <= 256 and not self.cuts_off
 
 
 class VariantSpace(SequenceSpace):
@@ -198,8 +186,8 @@ class VariantSpace(SequenceSpace):
         self.scorer, self.stretch = scorer, stretch
         super().__init__(metric, keys)
 
-    def _measure(self, lengths: np.ndarray) -> None:
-        super()._measure(lengths)
+    def _hold(self, packed: Packed) -> None:
+        super()._hold(packed)
         self.bound = 2 * self.longest
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
@@ -209,8 +197,7 @@ class VariantSpace(SequenceSpace):
     def _plain(self) -> SequenceSpace:
         return SequenceSpace(self.metric, self.keys)
 
-    def extended(self, keys: Sequence[Any]) -> Space:
-        return Space.extended(self, keys)
+    extended = Space.extended  # type: ignore[assignment]
 
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
         candidates = self._plain.search(np.floor(radius) * self.stretch, rows, cols)
@@ -228,9 +215,9 @@ class _SegmentSearch:
 
     @cached_property
     def tasks(self) -> list[tuple[int, int]]:
-        work = (self.queries.offsets + 4 * np.arange(len(self.queries.offsets)))[:-1]
-        starts = np.flatnonzero(np.diff(work // _SYMBOLS_PER_TASK, prepend=-1)).tolist()
-        tasks = list(pairwise([*starts, len(work)]))
+        work = self.queries.offsets + np.arange(0, 4 * len(self.queries.offsets), 4)
+        starts = np.searchsorted(work, np.arange(0, work[-1], _SYMBOLS_PER_TASK))
+        tasks = list(pairwise(np.union1d(starts, len(work) - 1).tolist()))
         # Short sequences have the most neighbours: mixing keeps the progress estimate honest.
         return [tasks[k] for k in np.random.default_rng(0).permutation(len(tasks))]
 

@@ -13,7 +13,6 @@ from numba import int64
 from numba.core import cgutils
 
 from metricclust._core.jit import intrinsic, kernel
-from metricclust.metrics.edit.levenshtein import WORD
 
 #: Signatures that `passing` tests at once. Arrays of them are padded by as many.
 LANES = 16
@@ -87,11 +86,10 @@ def sign(
 
 
 def gram_sets(codes: np.ndarray, offsets: np.ndarray, q: int, words: int) -> np.ndarray:
-    """A set of hashed q-grams for each sequence longer than a word. Those come last."""
-    long = int(np.count_nonzero(np.diff(offsets) > WORD))
-    grams = np.zeros((long, words), np.int64)
-    if long:
-        _add_grams(codes, offsets[-long - 1 :], q, grams)
+    """A set of hashed q-grams for each sequence."""
+    grams = np.zeros((len(offsets) - 1, words), np.int64)
+    if len(grams):
+        _add_grams(codes, offsets, q, grams)
     return grams
 
 

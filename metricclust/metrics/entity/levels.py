@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from metricclust._core.jit import helper, kernel
-from metricclust.metrics.edit.sequences import code_points
+from metricclust.metrics.edit.packing import code_points
 from metricclust.metrics.sets import grams
 
 #: The first five are fifths of the cosine between the cells' 3-grams.

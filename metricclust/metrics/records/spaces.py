@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.jit import helper, kernel, popcount
-from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.edit.packing import pack
+from metricclust.metrics.protocol import Metric, Refined, Search, Space
+from metricclust.metrics.records import pigeonholes
 from metricclust.metrics.records.cells import number
 
 # Labels lie this far apart, and this far from every number, so any gap to one costs the most.
@@ -170,16 +172,16 @@ class PaddedSpace(Space):
 
     def __init__(self, metric: Metric, keys: Sequence[Any]) -> None:
         super().__init__(metric, keys)
-        codes = {symbol: code for code, symbol in enumerate(set(chain.from_iterable(keys)), 1)}
-        lane = np.min_scalar_type(len(codes))
+        codes, lengths, alphabet, _ = pack(keys)
+        lane = np.min_scalar_type(len(alphabet))
         lanes = 8 // lane.itemsize
-        lengths = np.fromiter(map(len, keys), np.int64, len(keys))
         starts = np.concatenate([[0], np.cumsum(-(-lengths // lanes))])
-        symbols = np.fromiter(map(codes.__getitem__, chain.from_iterable(keys)), lane)
+        symbols = codes.astype(lane) + 1
         padding = np.repeat(np.cumsum(lengths), -lengths % lanes)
         words = np.insert(symbols, padding, 0).view(np.uint64)
         low_bits = np.full(lanes, np.iinfo(lane).max >> 1, lane).view(np.uint64)[0]
         self.packed = (words, starts, lengths, lanes, low_bits)
+        self.symbols, self.offsets = words.view(lane), starts * lanes
         self.bound = float(lengths.max(initial=0))
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
@@ -187,6 +189,12 @@ class PaddedSpace(Space):
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         return _padded_block(self.packed, rows, cols)
+
+    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
+        if radius >= self.bound:
+            return None
+        found = pigeonholes.candidates(self.symbols, self.offsets, int(radius), rows, cols)
+        return found and Refined(found, self, radius)
 
 
 @helper

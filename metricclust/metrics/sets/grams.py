@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metricclust._core.jit import helper
-from metricclust.metrics.edit.sequences import code_points
+from metricclust.metrics.edit.packing import code_points
 
 #: From here on lie the scripts of China, Japan and Korea.
 WIDE = "\u2e80"

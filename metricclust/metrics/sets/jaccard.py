@@ -17,7 +17,7 @@ from metricclust._core.errors import ItemError
 from metricclust._core.items import lone_cell
 from metricclust._core.jit import helper, kernel, popcount
 from metricclust._core.keys import one_nan
-from metricclust.metrics.edit.sequences import code_points
+from metricclust.metrics.edit.packing import code_points
 from metricclust.metrics.patterns import shared_parts
 from metricclust.metrics.protocol import Metric, Space
 from metricclust.metrics.sets import bits

@@ -1,0 +1,92 @@
+"""Sequences end to end as small numbers, which is how kernels read them."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_ASCII = {chr(code): code for code in range(128)}
+_SLICE = 1 << 11
+
+
+class Packed(NamedTuple):
+    codes: np.ndarray
+    lengths: np.ndarray
+    #: The code of each symbol. In text, ASCII keeps its own.
+    symbols: dict[Any, int]
+    is_text: bool
+
+
+class ByLength(NamedTuple):
+    """Some of a space's sequences by rising length, in groups of one length."""
+
+    positions: np.ndarray
+    codes: np.ndarray
+    offsets: np.ndarray
+    #: Each group's length, and its first sequence; at the end, the number of sequences.
+    length: np.ndarray
+    first: np.ndarray
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def pack(keys: Sequence[Any], before: Packed | None = None) -> Packed:
+    """Strings or sequences of tokens, after those that were packed `before`."""
+    lengths, texts = np.empty(len(keys), np.int64), []
+    is_text = before is None or before.is_text
+    for at in range(0, len(keys), _SLICE):  # Each key is fetched from memory only once.
+        some = keys[at : at + _SLICE]
+        try:
+            texts.append("".join(some))
+        except TypeError:
+            is_text = False
+        lengths[at : at + _SLICE] = np.fromiter(map(len, some), np.int64, len(some))
+    symbols = dict(before.symbols if before else _ASCII if is_text else {})
+    codes = _text_codes("".join(texts), symbols) if is_text else _token_codes(keys, symbols)
+    if before:
+        codes, lengths = np.append(before.codes, codes), np.append(before.lengths, lengths)
+    return Packed(codes, lengths, symbols, is_text)
+
+
+def _code_type(symbols: dict[Any, int]) -> type:
+    return np.uint8 if len(symbols) <= 256 else np.uint32
+
+
+def _token_codes(keys: Sequence[Any], symbols: dict[Any, int]) -> np.ndarray:
+    for token in dict.fromkeys(chain.from_iterable(keys)):
+        symbols.setdefault(token, len(symbols))
+    return np.fromiter(map(symbols.__getitem__, chain.from_iterable(keys)), _code_type(symbols))
+
+
+def _text_codes(text: str, symbols: dict[Any, int]) -> np.ndarray:
+    if text.isascii():
+        return np.frombuffer(bytearray(text, "ascii"), np.uint8)
+    points = code_points(text)
+    (beyond,) = np.nonzero(points > 127)
+    table = np.zeros(points.max() + 1, np.uint32)
+    table[points[beyond]] = 1
+    used = np.flatnonzero(table).tolist()
+    table[used] = [symbols.setdefault(chr(point), len(symbols)) for point in used]
+    codes: np.ndarray = points.astype(_code_type(symbols))
+    codes[beyond] = table[points[beyond]]
+    return codes
+
+
+def by_length(codes: np.ndarray, offsets: np.ndarray, positions: np.ndarray) -> ByLength:
+    starts = offsets.take(positions)
+    lengths = offsets[1:].take(positions) - starts
+    order = np.argsort(lengths.astype(np.min_scalar_type(lengths.max())), kind="stable")
+    sizes = np.bincount(lengths)
+    (length,) = np.nonzero(sizes)
+    first, ends = np.append(0, np.cumsum(sizes[length])), np.zeros(len(order) + 1, np.int64)
+    np.cumsum(np.repeat(length, sizes[length]), out=ends[1:])
+    copied, starts = np.empty(ends[-1], codes.dtype), starts[order]
+    for width, (start, stop) in zip(length.tolist(), pairwise(first.tolist()), strict=True):
+        if width:  # As one value each, sequences are copied whole.
+            kind = np.dtype((np.void, width * codes.itemsize))
+            windows = np.ndarray(len(codes) - width + 1, kind, codes, strides=codes.strides)
+            copied[ends[start] : ends[stop]] = windows[starts[start:stop]].view(codes.dtype)
+    return ByLength(positions[order].astype(np.int32, copy=False), copied, ends, length, first)
