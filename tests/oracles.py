@@ -39,13 +39,28 @@ def mean(matrix, weights, first, second):
     return Fraction(total) / (sum(weights[i] for i in first) * sum(weights[j] for j in second))
 
 
-def average_link(matrix, weights, height=None):
+def farthest(matrix, _weights, first, second):
+    return max(matrix[i][j] for i in first for j in second)
+
+
+def single_link(matrix, height):
+    """Kruskal's merges as (distance, lower name, higher name)."""
+    name, merges = list(range(len(matrix))), []
+    for distance, i, j in sorted((matrix[i][j], i, j) for i, j in combinations(name, 2)):
+        a, b = sorted((name[i], name[j]))
+        if a != b and distance <= exact(height) + Fraction(1, 10**9):
+            merges.append((distance, a, b))
+            name = [a if each == b else each for each in name]
+    return merges
+
+
+def average_link(matrix, weights, height=None, between=mean):
     """Greedy merges as (mean, lower name, higher name), and the clusters that are left."""
     clusters, merges = {k: [k] for k in range(len(weights))}, []
     weights = [int(weight) for weight in weights]
     while len(clusters) > 1:
         least = min(
-            (mean(matrix, weights, clusters[a], clusters[b]), a, b)
+            (between(matrix, weights, clusters[a], clusters[b]), a, b)
             for a, b in combinations(sorted(clusters), 2)
         )
         if height is not None and least[0] > exact(height) + Fraction(1, 10**9):

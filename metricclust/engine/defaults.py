@@ -8,11 +8,12 @@ import numpy as np
 
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.link import link_given
+from metricclust.engine.linkage import Linkage
 
 _AFFORDABLE_LINKS = 10_000_000
 
 
-def suggest_height(distances: Distances) -> float:
+def suggest_height(distances: Distances, linkage: Linkage) -> float:
     """The cut of a sample's tree with the best silhouette, among those that the whole job can
     afford and that are below the mean distance."""
     n = distances.size
@@ -20,7 +21,7 @@ def suggest_height(distances: Distances) -> float:
     if size < 3:
         return 0.0
     matrix, ones = distances.block(positions(size)), np.ones(size, np.int64)
-    tree = link_given(matrix, ones, math.inf)
+    tree = link_given(matrix, ones, math.inf, linkage)
     apart = matrix[np.triu_indices(size, 1)]
     share = min(_AFFORDABLE_LINKS / (n * (n - 1) / 2), 1)
     ceiling = min(apart.mean(), np.quantile(apart, share, method="lower"))

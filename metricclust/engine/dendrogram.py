@@ -1,4 +1,4 @@
-"""The merges of average link in their one order, and what can be read from them."""
+"""The merges in their one order, and what can be read from them."""
 
 import math
 from bisect import bisect_left
@@ -13,6 +13,7 @@ from metricclust._core.errors import InputError
 from metricclust._core.jit import kernel
 from metricclust._core.wording import argument
 from metricclust.engine.distinct import inverse, take
+from metricclust.engine.linkage import Linkage
 from metricclust.engine.merges import MERGE, exceeds, in_order, means
 from metricclust.engine.newick import newick
 from metricclust.engine.scale import Scale
@@ -23,24 +24,26 @@ from metricclust.engine.settings import Cut
 class Dendrogram:
     """A tree over the leaders or, if it was built only up to a height, a forest."""
 
-    #: `MERGE` records, ascending by (mean, name, name).
+    #: `MERGE` records, ascending by (mean, name, name); under single link, as `forest` orders.
     merges: np.ndarray
     #: The number of items that each leaf stands for.
     counts: np.ndarray
     scale: Scale
     #: The height up to which it was built; infinite for a whole tree.
     height: float
+    linkage: Linkage
     leaf_names: Callable[[], Sequence[Any]] | None = None
     #: The leaves as labels and exports list them, where that is not as the fields above do.
     order: np.ndarray | None = None
 
     @classmethod
     def of(
-        cls, merges: np.ndarray, counts: np.ndarray, scale: Scale, height: float
+        cls, merges: np.ndarray, counts: np.ndarray, scale: Scale, height: float, linkage: Linkage
     ) -> "Dendrogram":
-        """From merges in any order."""
+        """From the merges of a route."""
         whole = len(merges) >= len(counts) - 1
-        return cls(in_order(merges), counts, scale, math.inf if whole else height)
+        merges = merges if linkage == "single" else in_order(merges)
+        return cls(merges, counts, scale, math.inf if whole else height, linkage)
 
     def __repr__(self) -> str:
         built = "" if self.height == math.inf else f" up to height {self.height:g}"
@@ -52,7 +55,7 @@ class Dendrogram:
 
     @cached_property
     def heights(self) -> np.ndarray:
-        """The mean distance at each merge, ascending."""
+        """The distance between the two clusters of each merge, ascending."""
         return np.maximum.accumulate(means(self.merges) / self.scale.per_unit)
 
     def merges_within(self, height: float) -> int:

@@ -1,4 +1,4 @@
-"""Average link on a matrix, by a nearest-neighbour chain.
+"""Average or complete link on a matrix, by a nearest-neighbour chain.
 
 Source: the chain of Benzecri and Juan. The step takes the least (mean, name), which makes the
 result that of the greedy algorithm even with ties. Cost: O(n^2) time.
@@ -6,7 +6,8 @@ result that of the greedy algorithm even with ties. Cost: O(n^2) time.
 The matrix is never updated, so it can be as narrow as its distances. A cluster is known by its
 *profile*: for every leaf, the weighted sum of distances from the cluster's members. Small clusters
 add theirs up from the matrix each time; large ones keep it. A mean over a cluster is at least the
-least of its leaves' entries, so only clusters that own a low entry are summed.
+least of its leaves' entries, so only clusters that own a low entry are summed. Under complete link,
+the largest distance takes the place of each sum.
 """
 
 from typing import NamedTuple
@@ -15,11 +16,11 @@ import numpy as np
 
 from metricclust._core.jit import helper, in_place, int64, lowest_bit
 from metricclust._core.parallel import bar
-from metricclust.engine.bounds import as_float
 from metricclust.engine.distances import positions
+from metricclust.engine.linkage import divisor, include
 from metricclust.engine.merges import MERGE, record
 from metricclust.engine.scale import Scale
-from metricclust.engine.wide import add_product, compare
+from metricclust.engine.wide import as_float, compare
 
 _LARGE = 16  # Leaves from which a cluster keeps its profile.
 _RUN = 64  # Leaves are padded to whole runs.
@@ -28,6 +29,7 @@ _DEPTH, _MERGES, _START, _FREE, _STAMP, _SETTLED = range(6)
 
 
 class _State(NamedTuple):
+    complete: bool
     leaf_weight: np.ndarray
     owner: np.ndarray  # Leaf -> its cluster's name, or -1 once that can merge no more.
     following: np.ndarray  # The members of a cluster, as a list from its name.
@@ -58,25 +60,26 @@ def _limbs(largest: float, weight: int) -> tuple[int, int]:
 
 
 def link_matrix(
-    matrix: np.ndarray, weights: np.ndarray, limit: tuple[int, int], progress: bool
+    matrix: np.ndarray, weights: np.ndarray, limit: tuple[int, int], complete: bool, progress: bool
 ) -> np.ndarray:
     """The merges within `limit`, unordered, from a square matrix of quanta."""
     n = len(weights)
-    state = _start(weights, int(matrix.max(initial=0)))
+    state = _start(weights, int(matrix.max(initial=0)), complete)
     with bar("Linking", n, progress) as advance:
         while state.at[_SETTLED] < n:
             advance(_advance(matrix, state, *limit))
     return state.merges[: state.at[_MERGES]]
 
 
-def _start(weights: np.ndarray, largest: int) -> _State:
+def _start(weights: np.ndarray, largest: int, complete: bool) -> _State:
     n = len(weights)
-    limbs, bits = _limbs(largest, int(weights.sum()))
+    limbs, bits = (1, 62) if complete else _limbs(largest, int(weights.sum()))
     slots = n // _LARGE + 2  # Slot 0 is for the small cluster in hand.
     padded = n + -n % _RUN
     at = np.zeros(6, np.int64)
     at[_FREE] = slots - 1
     return _State(
+        complete=complete,
         leaf_weight=weights,
         owner=np.pad(positions(n), (0, padded - n), constant_values=-1),
         following=np.full(n, -1, np.int32),
@@ -129,13 +132,16 @@ def _add_profile(matrix: np.ndarray, s: _State, cluster: int, slot: int, fresh: 
         if s.slot[cluster] >= 0:
             part = s.profiles[s.slot[cluster], limb]
             for j in range(len(total)):
-                total[j] += part[j]
+                total[j] = max(total[j], part[j]) if s.complete else total[j] + part[j]
             continue
         leaf = cluster
         while leaf >= 0:
             row, weight = matrix[leaf], s.leaf_weight[leaf]
             keep = 0 if fresh and leaf == cluster else -1
-            if weight == limbs == 1:
+            if s.complete:
+                for j in range(len(row)):
+                    total[j] = max(total[j] & keep, int64(row[j]))
+            elif weight == limbs == 1:
                 for j in range(len(row)):
                     total[j] = (total[j] & keep) + row[j]
             else:
@@ -153,7 +159,7 @@ def _sum(s: _State, slot: int, cluster: int) -> tuple[int, int]:
         unit, leaf = 1 << ((limbs - 1 - limb) * s.bits), cluster
         while leaf >= 0:
             entry = s.profiles[slot, limb, leaf]
-            high, low = add_product(high, low, entry, s.leaf_weight[leaf], unit)
+            high, low = include(s.complete, high, low, entry, s.leaf_weight[leaf], unit)
             leaf = s.following[leaf]
     return high, low
 
@@ -232,4 +238,4 @@ def _merge(matrix: np.ndarray, s: _State, a: int, b: int, high: int, low: int) -
     _hand_over(s, b, a)
     s.following[s.last[a]], s.last[a] = b, s.last[b]
     s.size[a] += s.size[b]
-    s.weight[a] += s.weight[b]
+    s.weight[a] = divisor(s.complete, s.weight[a] + s.weight[b])

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricclust._core.jit import helper, in_place, int64, prefetch
-from metricclust.engine import bounds
+from metricclust._core.jit import in_place, prefetch
 from metricclust.engine.distances import positions
 from metricclust.engine.merges import MERGE
 from metricclust.engine.wide import add_product
@@ -15,12 +14,10 @@ from metricclust.engine.wide import add_product
 WAITING = 1 << 32
 NAMES = WAITING - 1
 DROPPED = -1
-# For a nearest neighbour: not looked for; none within the height; none that these links prove.
-UNKNOWN, NOBODY, UNPROVED = -1, -2, -3
+# For a nearest neighbour: not looked for, and none within the height.
+UNKNOWN, NOBODY = -1, -2
 ROUND, MERGES, REQUESTS, WORK = range(4)
 BATCH = 1 << 20
-# After the clusters' bounds come the least of them all, and that of the union in hand.
-LEAST, UNION = -2, -1
 
 
 # What a neighbour's merge touches lies together, as the links lead all over memory.
@@ -42,22 +39,12 @@ _LEAF = np.dtype(
 )
 
 
-#: Two arrays of names, and between them either quanta or sums of two words.
+#: Two arrays of leaves, and the quanta between them.
 Links = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-class Known(NamedTuple):
-    """The clusters to start from."""
-
-    #: For each leaf, the name of its cluster.
-    owner: np.ndarray
-    #: By name.
-    bounds: np.ndarray
-
-
 class State(NamedTuple):
-    #: By name, and two more; empty if the height is the bound of all.
-    bounds: np.ndarray
+    complete: bool
     links: np.ndarray
     incident: np.ndarray
     clusters: np.ndarray
@@ -71,14 +58,12 @@ class State(NamedTuple):
     at: np.ndarray
 
 
-def build(
-    weights: np.ndarray, batches: list[Links], known: Known | None
-) -> tuple[State, np.ndarray]:
+def build(weights: np.ndarray, batches: list[Links], complete: bool) -> tuple[State, np.ndarray]:
     """The state for just the leaves that have links, numbered in order; and their positions."""
     degree = np.zeros(len(weights), np.int32)
     for left, right, _ in batches:
         _count(degree, left, right)
-    has_links = (degree if known is None else degree[known.owner]) > 0
+    has_links = degree > 0
     (linked,) = np.nonzero(has_links)
     count, widest = int(degree.sum()) // 2, len(linked)
     clusters, leaves = np.zeros(widest, _CLUSTER), np.zeros(widest, _LEAF)
@@ -87,7 +72,7 @@ def build(
     leaves["start"] = np.cumsum(degree[linked]) - degree[linked]
     leaves["next_run"], leaves["last"] = -1, positions(widest)
     state = State(
-        bounds=np.zeros(0 if known is None else widest + 2, bounds.BOUND),
+        complete=complete,
         links=np.empty((count, 3), np.int64),
         incident=np.empty(2 * count, np.int32),
         clusters=clusters,
@@ -100,34 +85,11 @@ def build(
         at=np.zeros(4, np.int64),
     )
     number = np.cumsum(has_links, dtype=np.int32) - 1
-    if known is not None and widest:
-        state.bounds[:LEAST] = known.bounds[linked]
-        names = state.bounds["name"][:LEAST]
-        names[names != bounds.HEIGHT] = number[names[names != bounds.HEIGHT]]
-        _resume(state, number[known.owner[linked]])
     while batches:
         left, right, values = batches.pop()
         count -= len(left)
-        words = values.astype(np.int64, copy=False).reshape(len(left), values.ndim)
-        _insert(state, count, number[left], number[right], words)
+        _insert(state, count, number[left], number[right], values.astype(np.int64, copy=False))
     return state, linked.astype(np.int32)
-
-
-@in_place
-def _resume(s: State, owner: np.ndarray) -> None:
-    s.bounds[LEAST] = s.bounds[0]
-    for leaf in range(len(owner)):
-        if owner[leaf] != leaf:
-            absorb(s, int64(owner[leaf]), leaf)
-        elif bounds.is_less(s.bounds[leaf], s.bounds[LEAST]):
-            s.bounds[LEAST] = s.bounds[leaf]
-
-
-@helper
-def absorb(s: State, a: int, b: int) -> None:
-    s.following[s.leaves[a].last], s.leaves[a].last = b, s.leaves[b].last
-    s.clusters[a].weight += s.clusters[b].weight
-    s.clusters[a].size, s.clusters[b].size = s.clusters[a].size + s.clusters[b].size, 0
 
 
 @in_place
@@ -138,7 +100,7 @@ def _count(degree: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
 
 
 @in_place
-def _insert(s: State, first: int, left: np.ndarray, right: np.ndarray, words: np.ndarray) -> None:
+def _insert(s: State, first: int, left: np.ndarray, right: np.ndarray, quanta: np.ndarray) -> None:
     for k in range(len(left)):
         a, b, e = left[k], right[k], first + k
         far, near = right[min(k + 24, len(left) - 1)], right[min(k + 8, len(left) - 1)]
@@ -146,11 +108,8 @@ def _insert(s: State, first: int, left: np.ndarray, right: np.ndarray, words: np
         prefetch(s.clusters, far)
         prefetch(s.incident, s.leaves[near].start + s.leaves[near].length)
         s.links[e, 0] = a ^ b
-        if words.shape[1] == 2:
-            s.links[e, 1], s.links[e, 2] = words[k, 0], words[k, 1]
-        else:
-            weights = s.clusters[a].weight, s.clusters[b].weight
-            s.links[e, 1], s.links[e, 2] = add_product(0, 0, words[k, 0], weights[0], weights[1])
+        weights = s.clusters[a].weight, s.clusters[b].weight
+        s.links[e, 1], s.links[e, 2] = add_product(0, 0, quanta[k], weights[0], weights[1])
         for end in (a, b):
             s.incident[s.leaves[end].start + s.leaves[end].length] = e
             s.leaves[end].length += 1

@@ -1,65 +1,110 @@
 """Building the tree, by the route that `plan` chooses."""
 
 import math
-import time
+from collections.abc import Iterator
 
 import numpy as np
 
-from metricclust._core.wording import argument, note
-from metricclust.engine import dense, pairs, passes, sparse
+from metricclust.engine import dense, forest, pairs, passes, sparse
 from metricclust.engine.dendrogram import Dendrogram
-from metricclust.engine.distances import Distances, check_triangles, measure_block, positions
+from metricclust.engine.distances import Distances, check_triangles, positions
 from metricclust.engine.graph import Links
+from metricclust.engine.linkage import Linkage
 from metricclust.engine.merges import MERGE
-from metricclust.engine.plan import Plan, Route, choose
+from metricclust.engine.plan import Route, choose
 from metricclust.engine.scale import Scale, probes, usual
-
-#: A whole job of passes takes about as long as computing all pairs this many times.
-_USUAL_PASSES = 12
+from metricclust.metrics.protocol import Search
 
 
 def link(
     distances: Distances,
     counts: np.ndarray,
     height: float,
+    linkage: Linkage,
     weighted: bool,
     max_memory: float,
     matrix: np.ndarray | None = None,
 ) -> Dendrogram:
-    """Average link over a whole space, up to a height. `matrix` is its distances, if known."""
-    n = len(counts)
-    weights = counts if weighted else np.ones(n, np.int64)
-    total = int(weights.sum())
+    """The tree of a whole space, up to a height. `matrix` is its distances, if known."""
     distances.pace()
-    scale = distances.scale(total)
+    scale = distances.scale(int(leaf_weights(counts, linkage, weighted).sum()))
+    return link_at(scale, distances, counts, height, linkage, weighted, max_memory, matrix)
+
+
+def leaf_weights(counts: np.ndarray, linkage: Linkage, weighted: bool) -> np.ndarray:
+    return counts if weighted and linkage == "average" else np.ones(len(counts), np.int64)
+
+
+def link_at(
+    scale: Scale,
+    distances: Distances,
+    counts: np.ndarray,
+    height: float,
+    linkage: Linkage,
+    weighted: bool,
+    max_memory: float,
+    matrix: np.ndarray | None = None,
+) -> Dendrogram:
+    """`link`, in the quanta of this scale."""
     scale.check(height)
-    if n < 2:
-        return Dendrogram.of(np.empty(0, MERGE), counts, scale, height)
-    limit = scale.limit(height)
-    plan = choose(distances, scale, total, height, max_memory, has_matrix=matrix is not None)
-    for route in plan.routes:
-        if route is Route.MATRIX:
-            quanta = _quanta(distances, scale, matrix)
-            merges = dense.link_matrix(quanta, weights, limit, distances.progress)
-        elif route is Route.PASSES:
-            if plan.search is None:
-                _foretell(distances, height)
-            merges = passes.link(distances, scale, weights, height, plan.entries, plan.search)
-        elif (links := _list_links(distances, scale, height, plan)) is not None:
-            merges, _ = sparse.link(distances, scale, weights, limit, links)
-        else:
-            continue
-        break
-    return Dendrogram.of(merges, counts, scale, height)
+    if len(counts) < 2:
+        merges = np.empty(0, MERGE)
+    elif linkage == "single":
+        merges = forest.link(len(counts), _spanning_pairs(distances, scale, height, matrix))
+    else:
+        weights, complete = leaf_weights(counts, linkage, weighted), linkage == "complete"
+        merges = _chained(distances, scale, weights, height, complete, max_memory, matrix)
+    return Dendrogram.of(merges, counts, scale, height, linkage)
 
 
-def link_given(matrix: np.ndarray, weights: np.ndarray, height: float) -> Dendrogram:
-    """Average link on a square matrix of distances."""
+def link_given(
+    matrix: np.ndarray, weights: np.ndarray, height: float, linkage: Linkage = "average"
+) -> Dendrogram:
+    """The tree of a square matrix of distances."""
     typical = usual(matrix[probes(len(matrix))])
     scale = Scale.choose(typical, matrix.max(initial=0), int(weights.sum()), False, None)
     scale.check(height)
-    merges = dense.link_matrix(scale.quantise(matrix), weights, scale.limit(height), False)
-    return Dendrogram.of(merges, weights, scale, height)
+    quanta, limit = scale.quantise(matrix), scale.limit(height)
+    if linkage == "single":
+        merges = forest.link(len(matrix), [forest.spanning(quanta, limit[0] // limit[1])])
+    else:
+        own = leaf_weights(weights, linkage, True)
+        merges = dense.link_matrix(quanta, own, limit, linkage == "complete", False)
+    return Dendrogram.of(merges, weights, scale, height, linkage)
+
+
+def _chained(
+    distances: Distances,
+    scale: Scale,
+    weights: np.ndarray,
+    height: float,
+    complete: bool,
+    max_memory: float,
+    matrix: np.ndarray | None,
+) -> np.ndarray:
+    limit, total = scale.limit(height), int(weights.sum())
+    plan = choose(distances, scale, total, height, max_memory, has_matrix=matrix is not None)
+    if Route.LINKS in plan.routes:
+        links = _at_most(plan.max_links, _links(distances, scale, height, plan.search))
+        if links is not None:
+            return sparse.link(distances, scale, weights, limit, links, complete)
+    if Route.MATRIX in plan.routes:
+        quanta = _quanta(distances, scale, matrix)
+        return dense.link_matrix(quanta, weights, limit, complete, distances.progress)
+    return passes.link(distances, scale, weights, height, complete, max_memory, plan.search)
+
+
+def _spanning_pairs(
+    distances: Distances, scale: Scale, height: float, matrix: np.ndarray | None
+) -> Iterator[Links]:
+    """Pairs within the height, among which are those that single link needs."""
+    above, below = scale.limit(height)
+    if matrix is not None:
+        return iter([forest.spanning(_quanta(distances, scale, matrix), above // below)])
+    search = choose(distances, scale, 1, height, math.inf, has_matrix=False).search
+    if search is None:
+        return forest.spanning_pairs(distances, scale, above // below)
+    return _links(distances, scale, height, search)
 
 
 def _quanta(distances: Distances, scale: Scale, matrix: np.ndarray | None) -> np.ndarray:
@@ -81,41 +126,24 @@ def _quanta(distances: Distances, scale: Scale, matrix: np.ndarray | None) -> np
     return quanta
 
 
-def _list_links(
-    distances: Distances, scale: Scale, height: float, plan: Plan
-) -> list[Links] | None:
-    """The links in batches of (left, right, quanta), or None if they are more than planned."""
+def _links(
+    distances: Distances, scale: Scale, height: float, search: Search | None
+) -> Iterator[Links]:
     radius, everyone = scale.search_radius(height), positions(distances.size)
     above, below = scale.limit(height)
-    batches, listed = [], 0
-    for left, right, values, _ in pairs.find(distances, plan.search, radius, everyone, None):
+    for left, right, values, _ in pairs.find(distances, search, radius, everyone, None):
         quanta = scale.quantise(values, scale.narrowest(radius))
         if not (close := quanta <= above // below).all():
             left, right, quanta = left[close], right[close], quanta[close]
-        batches.append((left, right, quanta))
-        listed += len(left)
-        if listed > plan.max_links:
+        yield left, right, quanta
+
+
+def _at_most(most: float, batches: Iterator[Links]) -> list[Links] | None:
+    """All the batches, or None as soon as they hold more links than this."""
+    kept, listed = [], 0
+    for batch in batches:
+        kept.append(batch)
+        listed += len(batch[0])
+        if listed > most:
             return None
-    return batches
-
-
-def _foretell(distances: Distances, height: float) -> None:
-    """Say how long the passes will take, if that is long, from the time of one block."""
-    n, side = distances.size, min(math.isqrt(distances.task_size), distances.size // 2)
-    sample = np.linspace(0, n - 1, 2 * side).astype(np.int32)
-    measure_block(distances.space, sample[:1], sample[1::2])  # Its first call may compile.
-    started = time.perf_counter()
-    measure_block(distances.space, sample[::2].copy(), sample[1::2].copy())
-    distances.count += side * (side + 1)
-    one_pass = (time.perf_counter() - started) * n * n / (2 * side * side * distances.workers)
-    if (minutes := round(_USUAL_PASSES * one_pass / 60)) < 1:
-        return
-    radius = distances.typical / 10 if height == math.inf else height / 4
-    radius = (
-        max(math.floor(radius), 1) if distances.space.metric.integer else float(f"{radius:.2g}")
-    )
-    span = f"{minutes:,} min" if minutes < 120 else f"{minutes // 60:,} hours"
-    note(
-        f"linking {n:,} leaders exactly takes several passes over their pairs, roughly {span}; "
-        f"{argument('radius', radius)} or more {argument('max_memory')} would shorten it"
-    )
+    return kept

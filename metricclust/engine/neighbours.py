@@ -1,125 +1,143 @@
 """For each cluster, a list of its nearest ones with exact sums, filled as the pairs stream by."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from metricclust._core.jit import helper, in_place
+from metricclust._core.jit import helper, in_place, int64
 from metricclust.engine import bounds
-from metricclust.engine.graph import Links
 from metricclust.engine.wide import compare
 
-_ENTRY = np.dtype([("high", np.int64), ("low", np.int64), ("other", np.int32)])
-_BATCH = 1 << 20
+_ENTRY = np.dtype([("low", np.int64), ("other", np.int32)])
+#: An entry with all that ranks it, and what `chain` notes beside that.
+NEIGHBOUR = np.dtype(
+    [(field, np.int64) for field in ("high", "low", "divisor", "listed")]
+    + [("name", np.int32), ("node", np.int32), ("exact", np.bool_)],
+    align=True,
+)
+_SAMPLE = 128
 
 
-class Neighbours:
-    """Clusters are numbered in the order of their names."""
+def entry_bytes(wide: bool) -> int:
+    return _ENTRY.itemsize + 8 * wide
 
-    def __init__(self, weights: np.ndarray, length: int, limit: tuple[int, int]) -> None:
-        self._weights, count = weights, len(weights)
-        # A list with room for everyone is never full, and so keeps the height as its bound.
-        self._lists = np.empty((count, max(length, 2) if length < count - 1 else count), _ENTRY)
-        self._filled = np.zeros(count, np.int32)
-        self.bounds = bounds.at_height(limit, count)
 
-    def offer(self, left: np.ndarray, right: np.ndarray, sums: np.ndarray, done: float = 1) -> None:
-        """Each pair must come once. `done` is the share of all pairs that has come so far.
+class Lists(NamedTuple):
+    """Clusters are numbered in the order of their names. Each owns `room` entries."""
 
-        A list grows in step with it, which spares it most entries that it would only lose again.
-        """
-        count, room = self._lists.shape
-        due = room * done
-        kept = min(int(due + 3 * math.sqrt(due)) + 4, room * 4 // 5)
-        lengths = kept, room if room == count else min(2 * kept, room)
-        for ends in ((left, right), (right, left)):
-            _offer(self._lists, self._filled, self.bounds, self._weights, *lengths, *ends, sums)
+    room: int
+    entries: np.ndarray
+    #: The high words of the sums; empty unless a sum can be so wide.
+    highs: np.ndarray
+    filled: np.ndarray
+    bounds: np.ndarray
+    divisors: np.ndarray
 
-    def links(self, names: np.ndarray) -> list[Links]:
-        """Each listed pair once, by name. The lists are given up."""
-        batches, step = [], max(_BATCH // self._lists.shape[1], 1)
-        for start in range(0, len(names), step):
-            room = int(self._filled[start : start + step].sum())
-            ends, sums = np.empty((2, room), np.int32), np.empty((room, 2), np.int64)
-            state = self._lists, self._filled, self.bounds, self._weights
-            count = _pairs(*state, start, min(start + step, len(names)), ends, sums)
-            batches.append((names[ends[0, :count]], names[ends[1, :count]], sums[:count].copy()))
-        del self._lists
-        return batches
+
+def empty(divisors: np.ndarray, length: int, wide: bool, limit: tuple[int, int]) -> Lists:
+    # A list with room for everyone is never full, and so keeps the height as its bound.
+    count = len(divisors)
+    room = max(length, 2) if length < count - 1 else count
+    arrays = np.empty(count * room, _ENTRY), np.empty(count * room * wide, np.int64)
+    return Lists(room, *arrays, np.zeros(count, np.int32), bounds.at_height(limit, count), divisors)
+
+
+def offer(
+    lists: Lists, left: np.ndarray, right: np.ndarray, sums: np.ndarray, done: float = 1
+) -> None:
+    """Each pair must come once. `done` is the share of all pairs that has come so far.
+
+    A list grows in step with it, which spares it most entries that it would only lose again.
+    """
+    room, due = lists.room, lists.room * done
+    kept = min(int(due + 3 * math.sqrt(due)) + 4, int(room * max(done, 0.8) * 0.95))
+    kept = min(kept, room * 9 // 10) if done < 1 else room * 2 // 3
+    full = room if room == len(lists.filled) else min(kept * 3 // 2 + 1, room)
+    sample = np.empty(_SAMPLE, NEIGHBOUR), np.empty(_SAMPLE, np.int32)
+    for ends in ((left, right), (right, left)):
+        _offer(lists, kept, full, *ends, sums, *sample)
 
 
 @helper
-def _order(entry: np.void, high: int, low: int, other: int, weights: np.ndarray) -> int:
-    """Below, at or above 0 as the entry comes before, is or comes after this one."""
-    own = entry["other"]
-    order = compare(entry["high"], entry["low"], weights[own], 1, high, low, weights[other], 1)
-    return int(order if order else own - other)
+def read(lists: Lists, at: int) -> tuple[int, int, int]:
+    entry = lists.entries[np.uint64(at)]
+    high = lists.highs[np.uint64(at)] if len(lists.highs) else 0
+    return int64(entry.other), high, entry.low
 
 
 @helper
-def _select(entries: np.ndarray, last: int, weights: np.ndarray) -> None:
-    """Hoare's selection: the entry of this rank goes to its place, the better ones before it."""
-    start, stop = 0, len(entries) - 1
+def write(lists: Lists, at: int, other: int, high: int, low: int) -> None:
+    entry = lists.entries[np.uint64(at)]
+    entry.other, entry.low = other, low
+    if len(lists.highs):
+        lists.highs[np.uint64(at)] = high
+
+
+@helper
+def _precedes(x: np.void, y: np.void) -> bool:
+    order = compare(x["high"], x["low"], x["divisor"], 1, y["high"], y["low"], y["divisor"], 1)
+    return bool(2 * order - (x["name"] < y["name"]) < 0)
+
+
+@helper
+def select(neighbours: np.ndarray, picks: np.ndarray, rank: int) -> None:
+    """Hoare's selection: the pick of this rank goes to its place, the nearer ones before it."""
+    start, stop = 0, len(picks) - 1
     while start < stop:
-        pivot = entries[(start + stop) // 2]
-        high, low, other, i, j = pivot.high, pivot.low, pivot.other, start, stop
+        pivot, i, j = neighbours[picks[(start + stop) // 2]], start, stop
         while i <= j:
-            while _order(entries[i], high, low, other, weights) < 0:
+            while _precedes(neighbours[picks[i]], pivot):
                 i += 1
-            while _order(entries[j], high, low, other, weights) > 0:
+            while _precedes(pivot, neighbours[picks[j]]):
                 j -= 1
             if i <= j:
-                x, y = entries[i], entries[j]
-                x.high, x.low, x.other, y.high, y.low, y.other = (
-                    y.high, y.low, y.other, x.high, x.low, x.other,
-                )  # fmt: skip
+                picks[i], picks[j] = picks[j], picks[i]
                 i, j = i + 1, j - 1
-        start, stop = i if j < last else start, j if last < i else stop
+        start, stop = i if j < rank else start, j if rank < i else stop
 
 
 @in_place
 def _offer(
-    lists: np.ndarray,
-    filled: np.ndarray,
-    limits: np.ndarray,
-    weights: np.ndarray,
+    lists: Lists,
     kept: int,
     full: int,
     owners: np.ndarray,
     others: np.ndarray,
     sums: np.ndarray,
+    sample: np.ndarray,
+    picks: np.ndarray,
 ) -> None:
     for k in range(len(owners)):
-        a, c, high, low = owners[k], others[k], sums[k, 0], sums[k, 1]
-        if bounds.is_beyond(limits[a], high, low, weights[a], weights[c], c):
-            continue
-        entry = lists[a, filled[a]]
-        entry.high, entry.low, entry.other = high, low, c
-        filled[a] += 1
-        if filled[a] >= full:
-            _select(lists[a, : filled[a]], kept - 1, weights)
-            filled[a], last = kept, lists[a, kept - 1]
-            bounds.assign(
-                limits[a], last.high, last.low, weights[a], weights[last.other], last.other
-            )
+        a, c = np.uint32(owners[k]), int64(np.uint32(others[k]))
+        _append(lists, int64(a), c, sums[k, 0], sums[k, 1])
+        if lists.filled[a] >= full:
+            _shorten(lists, int64(a), kept, sample, picks)
 
 
-@in_place
-def _pairs(
-    lists: np.ndarray,
-    filled: np.ndarray,
-    limits: np.ndarray,
-    weights: np.ndarray,
-    start: int,
-    stop: int,
-    ends: np.ndarray,
-    sums: np.ndarray,
-) -> int:
-    count = 0
-    for a in range(start, stop):
-        for k in range(filled[a]):
-            c, high, low = lists[a, k].other, lists[a, k].high, lists[a, k].low
-            if a < c or bounds.is_beyond(limits[c], high, low, weights[a], weights[c], a):
-                ends[0, count], ends[1, count], sums[count, 0], sums[count, 1] = a, c, high, low
-                count += 1
-    return count
+@helper
+def _append(lists: Lists, a: int, c: int, high: int, low: int) -> None:
+    """Unless it is beyond the bound. That is too hard to foresee for a branch."""
+    write(lists, a * lists.room + lists.filled[a], c, high, low)
+    divisors = lists.divisors[a], lists.divisors[c]
+    lists.filled[a] += not bounds.is_beyond(lists.bounds[a], high, low, divisors[0], divisors[1], c)
+
+
+@helper
+def _shorten(lists: Lists, a: int, kept: int, sample: np.ndarray, picks: np.ndarray) -> None:
+    """Lower the bound so that about `kept` entries stay. A sample tells where that is."""
+    start, length = a * lists.room, int64(lists.filled[a])
+    size = min(length, len(sample))
+    for k in range(size):
+        each, picks[k] = sample[k], k
+        each.name, each.high, each.low = read(lists, start + k * length // size)
+        each.divisor = lists.divisors[each.name]
+    rank = max(kept * size // length - 1, 0)
+    select(sample, picks[:size], rank)
+    last = sample[picks[rank]]
+    divisors = lists.divisors[a], last.divisor
+    bounds.assign(lists.bounds[a], last.high, last.low, divisors[0], divisors[1], int64(last.name))
+    lists.filled[a] = 0
+    for at in range(start, start + length):
+        other, high, low = read(lists, at)
+        _append(lists, a, other, high, low)

@@ -1,4 +1,4 @@
-"""Exact average link in bounded memory.
+"""Exact linking in bounded memory.
 
 Each pass lists every cluster's nearest neighbours, as many as fit, and then makes the merges that
 those lists prove. The closest pair of all is always among them. As the clusters get fewer, the
@@ -10,18 +10,17 @@ from itertools import count
 import numpy as np
 
 from metricclust._core.jit import kernel
-from metricclust.engine import bounds, pairs, sparse
+from metricclust.engine import chain, neighbours, pairs
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.graph import Known
-from metricclust.engine.neighbours import Neighbours
+from metricclust.engine.forecast import forecast
 from metricclust.engine.scale import Scale
 from metricclust.engine.sweep import sweep
 from metricclust.engine.wide import add_product
 from metricclust.metrics.protocol import Search
 
-#: Peak bytes, while the lists turn into links.
-BYTES_PER_ENTRY = 56
 BYTES_PER_LEAF = 400
+#: Whatever the budget, a cluster may list this many neighbours. Fewer would take too many passes.
+SHORTEST_LIST = 64
 
 
 def link(
@@ -29,14 +28,19 @@ def link(
     scale: Scale,
     weights: np.ndarray,
     height: float,
-    entries: int,
+    complete: bool,
+    max_memory: float,
     search: Search | None = None,
 ) -> np.ndarray:
-    """The merges within the height, unordered, from lists that hold so many `entries` in all.
+    """The merges within the height, unordered.
 
     `search` finds the pairs of leaves within the height, which spares the first pass the others.
     """
     limit, owner, merges = scale.limit(height), positions(len(weights)), list[np.ndarray]()
+    largest = min(distances.space.bound * scale.per_unit + 1, scale.most)
+    wide = not complete and largest * (float(weights.sum()) / 2) ** 2 > 0.99 * 2**64
+    room = (max_memory - BYTES_PER_LEAF * len(weights)) / neighbours.entry_bytes(wide)
+    entries = int(min(max(room, SHORTEST_LIST * len(weights)), len(weights) ** 2))
     # The leaves of the clusters that may still merge.
     leaves = owner.copy()
     for number in count(1):
@@ -44,34 +48,26 @@ def link(
         names, starts = np.unique(owner[leaves], return_index=True)
         if len(names) < 2 and merges:
             break
-        totals = np.add.reduceat(weights[leaves], starts)
-        neighbours = Neighbours(totals, max(entries // len(names), 1), limit)
+        divisors = weights[names] if complete else np.add.reduceat(weights[leaves], starts)
+        starts = np.append(starts, len(leaves))
+        lists = neighbours.empty(divisors, entries // len(names), wide, limit)
         if number == 1 and search is not None:
             radius = scale.search_radius(height)
             for left, right, values, _ in pairs.find(distances, search, radius, leaves, None):
                 ends = np.ascontiguousarray(left, np.int32), np.ascontiguousarray(right, np.int32)
-                neighbours.offer(*ends, _weighted(scale.quantise(values), weights, *ends))
+                neighbours.offer(lists, *ends, _weighted(scale.quantise(values), weights, *ends))
         else:
-            starts = np.append(starts, len(leaves))
+            if number == 1 + (search is not None):
+                forecast(distances, leaves, len(names), entries, height)
             label = f"Pass {number}, {len(names):,} clusters"
-            sweep(distances, scale, weights, leaves, starts, neighbours, label)
-        limits = bounds.at_height(limit, len(weights))
-        limits[names] = _by_name(neighbours.bounds, names)
-        known = Known(owner, limits)
-        made, unproved = sparse.link(
-            distances, scale, weights, limit, neighbours.links(names), known
-        )
+            sweep(distances, scale, weights, leaves, starts, lists, complete, label)
+        made, unproved = chain.link(distances, scale, weights, leaves, starts, lists, complete)
+        del lists
+        made["lower"], made["upper"] = names[made["lower"]], names[made["upper"]]
         merges.append(made)
         owner = _owners(owner, made)
-        leaves = leaves[np.isin(owner[leaves], unproved)]
+        leaves = leaves[np.isin(owner[leaves], names[unproved])]
     return np.concatenate(merges)
-
-
-def _by_name(limits: np.ndarray, names: np.ndarray) -> np.ndarray:
-    listed = limits["name"] != bounds.HEIGHT
-    limits = limits.copy()
-    limits["name"][listed] = names[limits["name"][listed]]
-    return limits
 
 
 def _owners(owner: np.ndarray, merges: np.ndarray) -> np.ndarray:

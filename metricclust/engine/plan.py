@@ -5,7 +5,7 @@ from enum import Enum, auto
 import attrs
 import numpy as np
 
-from metricclust.engine import dense, pairs, passes, sparse
+from metricclust.engine import dense, pairs, sparse
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.pivots import PivotSearch
 from metricclust.engine.scale import Scale
@@ -20,8 +20,6 @@ _PRUNED_ENOUGH = 0.5
 _TELLING_LINKS = 500
 #: With fewer items, a sample would add too much to the calls of a costly distance.
 _WORTH_A_SAMPLE = 2000
-#: Whatever the budget, a cluster may list this many neighbours. Fewer would take too many passes.
-_SHORTEST_LIST = 16
 
 
 class Route(Enum):
@@ -37,8 +35,6 @@ class Route(Enum):
 class Plan:
     #: The routes to try, in order. Only LINKS can give up, when it finds more than `max_links`.
     routes: list[Route]
-    #: What the lists of a pass may hold in all.
-    entries: int
     max_links: float = 0
     #: How to find the links; None tries every pair.
     search: Search | None = None
@@ -55,9 +51,7 @@ def choose(
     """The plan for items of this total weight. With `has_matrix`, all distances are known."""
     n, bound = distances.size, distances.space.bound
     matrix_fits = dense.memory(n, scale, bound, weight) <= max_memory
-    room = (max_memory - n * passes.BYTES_PER_LEAF) / passes.BYTES_PER_ENTRY
-    entries = int(min(max(room, _SHORTEST_LIST * n), sparse.MAX_LINKS))
-    plan = Plan([Route.MATRIX if matrix_fits else Route.PASSES], entries)
+    plan = Plan([Route.MATRIX if matrix_fits else Route.PASSES])
     if height >= bound or (matrix_fits and has_matrix):
         return plan
 
@@ -67,7 +61,7 @@ def choose(
     if distances.costly:
         search = pairs.indexed(distances, radius, everyone, None)
         if matrix_fits and (_saves_distances(search) or distances.space.cuts_off):
-            return Plan(routes, entries, max_links, search)
+            return Plan(routes, max_links, search)
         if matrix_fits and n < _WORTH_A_SAMPLE:
             return plan
     share = _share_of_links(distances, radius)
@@ -78,7 +72,7 @@ def choose(
         routes = plan.routes
     if not distances.costly:  # Its index is built only once it is sure to be used.
         search = pairs.indexed(distances, radius, everyone, None)
-    return Plan(routes, entries, max_links, search)
+    return Plan(routes, max_links, search)
 
 
 def _saves_distances(search: Search | None) -> bool:

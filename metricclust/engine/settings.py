@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast, get_args
 
 import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, show
 from metricclust._core.wording import argument
+from metricclust.engine.linkage import Linkage
 from metricclust.engine.scale import MAX_WEIGHT
 
 MAX_MEMORY = 4 * 1024**3
@@ -33,6 +34,12 @@ def count_argument(name: str, value: Any) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise InputError(f"{name} must be a whole number, 1 or more, not {show(value)}")
     return int(value)
+
+
+def linkage_argument(value: Any) -> Linkage:
+    if not isinstance(value, str) or value not in get_args(Linkage):
+        raise InputError(f'linkage must be "average", "single" or "complete", not {show(value)}')
+    return cast(Linkage, value)
 
 
 def radius_argument(value: Any) -> float:

@@ -1,8 +1,7 @@
-"""Exact average link from the close pairs alone.
+"""Exact linking from the close pairs alone.
 
-Invariant: a cluster has a link to every cluster within its bound. It holds because the union of
-two clusters that are both beyond a bound from a third is beyond it too. Where all pairs within the
-height are listed, the height is every cluster's bound, and all merges are proved.
+Invariant: a cluster has a link to every cluster within the height. It holds because the union of
+two clusters that are both beyond the height from a third is beyond it too.
 Cost: memory and, for the most part, time in proportion to the links.
 
 Merges follow nearest-neighbour chains, by least (mean, name). Where only one part of a merged
@@ -15,28 +14,23 @@ import numpy as np
 
 from metricclust._core.jit import helper, in_place, int64, prefetch
 from metricclust._core.parallel import bar
-from metricclust.engine import bounds
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.graph import (
     BATCH,
     DROPPED,
-    LEAST,
     MERGES,
     NAMES,
     NOBODY,
     REQUESTS,
     ROUND,
-    UNION,
     UNKNOWN,
-    UNPROVED,
     WAITING,
     WORK,
-    Known,
     Links,
     State,
-    absorb,
     build,
 )
+from metricclust.engine.linkage import divisor, join
 from metricclust.engine.merges import record
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import add, add_product, compare
@@ -46,9 +40,6 @@ BYTES_PER_LINK = 48
 BYTES_PER_LEAF = 180
 MAX_LINKS = 2**30 - 1
 
-# With bounds, a missing block is computed only if it is so small, or so small a part of its link.
-_FEW_PAIRS, _SMALL_PART = 1024, 4
-
 
 def link(
     distances: Distances,
@@ -56,13 +47,10 @@ def link(
     weights: np.ndarray,
     limit: tuple[int, int],
     batches: list[Links],
-    known: Known | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The proved merges within `limit`, unordered, and the clusters that may have more to come.
-
-    It uses up the `batches`.
-    """
-    state, linked = build(weights, batches, known)
+    complete: bool,
+) -> np.ndarray:
+    """The merges within `limit`, unordered. It uses up the `batches`."""
+    state, linked = build(weights, batches, complete)
     active, weights = positions(len(linked)), weights[linked]
     with bar("Linking", len(active), distances.progress) as advance:
         while len(active):
@@ -81,7 +69,7 @@ def link(
             _settle(state, *limit)
     merges = state.merges[: state.at[MERGES]]
     merges["lower"], merges["upper"] = linked[merges["lower"]], linked[merges["upper"]]
-    return merges, linked[state.clusters["nearest"] == UNPROVED]
+    return merges
 
 
 @in_place
@@ -107,10 +95,6 @@ def _round(s: State, active: np.ndarray, above: int, below: int) -> int:
             b = int64(s.clusters[a].nearest)
             if b == NOBODY:
                 depth -= 1
-            elif b == UNPROVED:  # Its chain cannot go on, and has nowhere else to go.
-                for k in range(depth):
-                    s.clusters[s.chain[k]].nearest = UNPROVED
-                break
             elif depth > 1 and b == s.chain[depth - 2]:
                 _merge(s, min(a, b), max(a, b), above, below)
                 s.chain[depth - 2] = min(a, b)
@@ -120,7 +104,7 @@ def _round(s: State, active: np.ndarray, above: int, below: int) -> int:
                 depth += 1
     left = 0
     for a in active:
-        if s.clusters[a].size and s.clusters[a].nearest >= UNKNOWN:
+        if s.clusters[a].size and s.clusters[a].nearest != NOBODY:
             active[left] = a
             left += 1
     return left
@@ -168,48 +152,16 @@ def _find_nearest(s: State, a: int) -> None:
                 low,
                 s.clusters[c].weight,
             )
-    listed_all = not len(s.bounds) or s.bounds[a].name == bounds.HEIGHT
-    if not listed_all and (best < 0 or not _is_proved(s, a, best, best_link)):
-        best = UNPROVED
     s.clusters[a].nearest, s.clusters[a].nearest_link = best, best_link
 
 
 @helper
-def _is_beyond(s: State, a: int, c: int, e: int) -> bool:
-    """Whether link `e`, to `c`, is beyond the bound of `a`."""
-    weights = s.clusters[a].weight, s.clusters[c].weight
-    return bounds.is_beyond(s.bounds[a], s.links[e, 1], s.links[e, 2], weights[0], weights[1], c)
-
-
-@helper
-def _is_proved(s: State, a: int, c: int, e: int) -> bool:
-    """By the bound of `a` or, as in a crowd of ties, because all others that near would list it."""
-    high, low, weights = s.links[e, 1], s.links[e, 2], (s.clusters[a].weight, s.clusters[c].weight)
-    listed = not bounds.is_beyond(s.bounds[LEAST], high, low, weights[0], weights[1], a)
-    return listed or not _is_beyond(s, a, c, e)
-
-
-@helper
 def _is_hopeless(s: State, e: int, c: int, has: int, lacks: int, above: int, below: int) -> bool:
-    """Whether the union will be beyond both bounds, even if the missing part is at its least."""
+    """Whether the union will be beyond the height, even if the missing part is at its least."""
+    if s.complete:
+        return True
     missing, far = s.clusters[lacks].weight, s.clusters[c].weight
     united, high, low = s.clusters[has].weight + missing, s.links[e, 1], s.links[e, 2]
-    if len(s.bounds):
-        own, other = s.bounds[lacks], s.bounds[c]
-        least = (bounds.as_float(high, low) / far + max(own.mean, other.mean) * missing) / united
-        if least > max(s.bounds[UNION].mean, other.mean) * (1 + bounds.ROUNDING):
-            return True
-        lacking = int64(s.clusters[lacks].size)
-        costly = lacking * s.clusters[c].size > _FEW_PAIRS
-        tied = abs(least - s.bounds[LEAST].mean) <= least * bounds.ROUNDING
-        if costly and lacking * _SMALL_PART > s.clusters[has].size and not tied:
-            # The next pass gets those distances at a fraction of the cost.
-            bounds.lower(s.bounds[UNION], least)
-            bounds.lower(other, least)
-            bounds.lower(s.bounds[LEAST], least)
-            return True
-        if own.name != bounds.HEIGHT and other.name != bounds.HEIGHT:
-            return False
     # The missing part is beyond the height, if only by one quantum.
     high, low = add(high, low, 0, 1)
     high, low = add_product(high, low, above // below, missing, far)
@@ -217,7 +169,7 @@ def _is_hopeless(s: State, e: int, c: int, has: int, lacks: int, above: int, bel
 
 
 @helper
-def _complete(s: State, e: int, c: int, has: int, lacks: int, above: int, below: int) -> None:
+def _request(s: State, e: int, c: int, has: int, lacks: int, above: int, below: int) -> None:
     """Link `e` joins `c` to `has` but not to `lacks`: ask for the rest, unless it is hopeless."""
     if not s.links[e, 0] & WAITING and _is_hopeless(s, e, c, has, lacks, above, below):
         s.links[e, 0] = DROPPED
@@ -238,8 +190,6 @@ def _merge(s: State, a: int, b: int, above: int, below: int) -> None:
     links[e, 0] = DROPPED
     (in_a, last_run), (in_b, _) = _gather(s, a, int64(0)), _gather(s, b, int64(1))
     requested = s.at[REQUESTS]
-    if len(s.bounds):
-        bounds.unite(s.bounds[a], s.bounds[b], weights[0], weights[1], s.bounds[UNION])
     for k in range(in_a):
         e = s.gathered[0, k]
         s.gathered[0, k] = c = (links[e, 0] & NAMES) ^ a
@@ -249,9 +199,9 @@ def _merge(s: State, a: int, b: int, above: int, below: int) -> None:
         s.gathered[1, k] = c = (links[e, 0] & NAMES) ^ b
         twin, s.clusters[c].marked = s.clusters[c].marked, -1
         if twin < 0:
-            _complete(s, e, c, b, a, above, below)
+            _request(s, e, c, b, a, above, below)
         else:
-            total = add(links[twin, 1], links[twin, 2], links[e, 1], links[e, 2])
+            total = join(s.complete, links[twin, 1], links[twin, 2], links[e, 1], links[e, 2])
             links[twin, 1], links[twin, 2] = total
             links[twin, 0] |= links[e, 0] & WAITING
             links[e, 0] = DROPPED - 1 - twin
@@ -259,7 +209,7 @@ def _merge(s: State, a: int, b: int, above: int, below: int) -> None:
         c = int64(s.gathered[0, k])
         e, s.clusters[c].marked = s.clusters[c].marked, -1
         if e >= 0:
-            _complete(s, e, c, a, b, above, below)
+            _request(s, e, c, a, b, above, below)
 
     # All neighbours wait, not just those with a waiting link. Otherwise a crowd that points at
     # this cluster would look for it again in every round.
@@ -273,9 +223,9 @@ def _merge(s: State, a: int, b: int, above: int, below: int) -> None:
     s.clusters[a].blocked = max(s.clusters[a].blocked, s.clusters[b].blocked, waits)
     s.clusters[a].nearest = UNKNOWN
     s.leaves[last_run].next_run = b
-    if len(s.bounds):
-        s.bounds[a] = s.bounds[UNION]
-    absorb(s, a, b)
+    s.following[s.leaves[a].last], s.leaves[a].last = b, s.leaves[b].last
+    s.clusters[a].weight = divisor(s.complete, weights[0] + weights[1])
+    s.clusters[a].size, s.clusters[b].size = s.clusters[a].size + s.clusters[b].size, 0
 
 
 @helper
@@ -313,7 +263,7 @@ def _collect(links: np.ndarray, weights: np.ndarray, pairs: np.ndarray, quanta: 
 
 @in_place
 def _settle(s: State, above: int, below: int) -> None:
-    """The waiting links are complete: drop those beyond the bounds of both ends."""
+    """The waiting links are complete: drop those beyond the height."""
     for k in range(s.at[REQUESTS]):
         e = _survivor(s.links, int64(s.requests[k, 0]))
         if s.links[e, 0] >= WAITING:
@@ -324,7 +274,5 @@ def _settle(s: State, above: int, below: int) -> None:
             s.links[e, 0] &= NAMES
             c, high, low = s.links[e, 0] ^ a, s.links[e, 1], s.links[e, 2]
             weights = s.clusters[a].weight, s.clusters[c].weight
-            if compare(high, low, weights[0], weights[1], 0, above, below, 1) > 0 or (
-                len(s.bounds) and _is_beyond(s, int64(a), c, e) and _is_beyond(s, c, int64(a), e)
-            ):
+            if compare(high, low, weights[0], weights[1], 0, above, below, 1) > 0:
                 s.links[e, 0] = DROPPED

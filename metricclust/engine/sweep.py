@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricclust._core.jit import in_place, kernel
+from metricclust._core.jit import helper, in_place, int64, kernel, lowest_bit
 from metricclust.engine.bounds import ROUNDING
 from metricclust.engine.distances import Distances, measure_block
-from metricclust.engine.neighbours import Neighbours
+from metricclust.engine.linkage import include, join
+from metricclust.engine.neighbours import Lists, offer
 from metricclust.engine.scale import Scale
-from metricclust.engine.wide import add, add_product
+from metricclust.engine.wide import as_float
 from metricclust.metrics.protocol import Space
 
 
@@ -23,7 +24,8 @@ class _Side(NamedTuple):
     weights: np.ndarray
     #: Where each cluster's leaves start, and where the last one's end.
     starts: np.ndarray
-    #: No greater mean is of use to the cluster.
+    divisors: np.ndarray
+    #: No greater mean, in quanta, is of use to the cluster.
     reach: np.ndarray
 
 
@@ -33,7 +35,8 @@ def sweep(
     weights: np.ndarray,
     leaves: np.ndarray,
     starts: np.ndarray,
-    neighbours: Neighbours,
+    lists: Lists,
+    complete: bool,
     label: str,
 ) -> None:
     """Offer every pair of clusters. Cluster k has `leaves[starts[k] : starts[k + 1]]`."""
@@ -43,12 +46,11 @@ def sweep(
 
     def sides(band: int, whole: bool) -> Iterator[_Side]:
         first, stop = bands[band]
-        reach = neighbours.bounds["mean"][first:stop] * (1 + ROUNDING) + (not scale.integer)
-        reach = reach / scale.per_unit if whole else np.full(stop - first, np.inf)
+        reach = lists.bounds["mean"][first:stop] * (1 + ROUNDING) + (0 if whole else np.inf)
         for at in range(starts[first], starts[stop], width):
             some = leaves[at : min(at + width, starts[stop])]
             inner = np.clip(starts[first : stop + 1] - at, 0, len(some))
-            yield _Side(some, weights[some], inner, reach)
+            yield _Side(some, weights[some], inner, lists.divisors[first:stop], reach)
 
     # In each turn, a band meets those at one gap before and after it. The order of the turns is
     # mixed, and near keys come last, so that the first turns are a fair sample.
@@ -60,22 +62,22 @@ def sweep(
                 if gap or bands[down][1] - bands[down][0] > 1:
                     yield down, (down + gap) % len(bands), turn / len(gaps)
 
-    def tasks() -> Iterator[tuple[_Side, _Side | None, Scale]]:
+    def tasks() -> Iterator[tuple[_Side, _Side | None, Scale, bool]]:
         for down, across, _ in band_pairs():
             whole = pieces[down] == pieces[across] == 1
             for rows in sides(down, whole):
                 for cols in [None] if down == across else sides(across, whole):
-                    yield rows, cols, scale
+                    yield rows, cols, scale, complete
 
     total = (sum(pieces) ** 2 - sum(n * n for n in pieces)) // 2 + len(bands)
     results = distances.track(distances.run(_tile, tasks()), total, label)
     for down, across, done in band_pairs():
         left, right, sums, computed = next(results)
         for _, _, more, count in islice(results, pieces[down] * pieces[across] - 1):
-            _accumulate(sums, more)
+            _accumulate(complete, sums, more)
             computed += count
         distances.count += computed
-        neighbours.offer(left + bands[down][0], right + bands[across][0], sums, done)
+        offer(lists, left + bands[down][0], right + bands[across][0], sums, done)
     next(results, None)  # Ends the bar.
 
 
@@ -89,81 +91,105 @@ def _cuts(starts: np.ndarray, width: int) -> list[int]:
 
 
 def _tile(
-    space: Space, rows: _Side, cols: _Side | None, scale: Scale
+    space: Space, rows: _Side, cols: _Side | None, scale: Scale, complete: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """The pairs of clusters that are within the reach of either, and their sums."""
     block, computed = measure_block(space, rows.leaves, cols and cols.leaves)
-    scale.require_fit(float(block.max()))
-    left, right = _within_reach(block, rows, cols or rows, cols is None)
-    return (
-        left,
-        right,
-        _sums(block, rows, cols or rows, left, right, float(scale.per_unit)),
-        computed,
-    )
+    among, cols, unit = cols is None, cols or rows, float(scale.per_unit)
+    heaviest = float(rows.divisors.max()) * float(cols.divisors.max())
+    if (largest := space.bound) * unit * heaviest >= 2**62 or largest * unit > scale.most:
+        scale.require_fit(largest := float(block.max()))
+    if largest * unit * heaviest < 2**62:
+        return *_narrow_sums(block, rows, cols, among, unit, complete), computed
+    return *_wide_sums(block, rows, cols, among, unit, complete), computed
+
+
+@helper
+def _quanta(distance: float, unit: float) -> int:
+    return int(np.rint(np.float64(distance) * unit))
 
 
 @kernel
-def _within_reach(
-    block: np.ndarray, rows: _Side, cols: _Side, among: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """By floats, which are quick. They may let too many through, but never too few."""
+def _narrow_sums(
+    block: np.ndarray, rows: _Side, cols: _Side, among: bool, unit: float, complete: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`_wide_sums` for sums that fit in a word, in loops that vectorise."""
     height, width = len(rows.reach), len(cols.reach)
-    left, right = np.empty(height * width + 1, np.int32), np.empty(height * width + 1, np.int32)
-    shares, profile, means = _shares(cols), np.empty(len(cols.leaves)), np.empty(width)
-    row_shares, near, count = _shares(rows), np.zeros(width + -width % 8, np.bool_), 0
-    eights, singles = near.view(np.uint64), width == len(profile)
+    ends, lows = np.empty((2, height * width), np.int32), np.empty(height * width, np.int64)
+    profile, running = (
+        np.empty(len(cols.leaves), np.int64),
+        np.zeros(len(cols.leaves) + 1, np.int64),
+    )
+    singles, count = width == len(profile), 0
+    sums = profile if singles else np.empty(width, np.int64)
+    divisors, near = cols.divisors.astype(np.float64), np.zeros(width + -width % 8, np.bool_)
+    eights, weighted = near.view(np.uint64), cols.weights.max() > 1
     for r in range(height):
         profile[:] = 0
         for i in range(rows.starts[r], rows.starts[r + 1]):
-            row, share = block[i], row_shares[i]
-            for j in range(len(profile)):
-                profile[j] += share * row[j]
-        if not singles:
+            row, weight = block[i], rows.weights[i]
+            if complete:
+                for j in range(len(profile)):
+                    profile[j] = max(profile[j], _quanta(row[j], unit))
+            else:
+                for j in range(len(profile)):
+                    profile[j] += weight * _quanta(row[j], unit)
+        for j in range(len(profile) if weighted else 0):
+            profile[j] *= cols.weights[j]
+        if complete and not singles:
             for c in range(width):
-                mean = 0.0
-                for j in range(cols.starts[c], cols.starts[c + 1]):
-                    mean += shares[np.uint64(j)] * profile[np.uint64(j)]
-                means[c] = mean
-        found, reach = profile if singles else means, rows.reach[r]
+                sums[c] = profile[cols.starts[c] : cols.starts[c + 1]].max()
+        elif not singles:  # Differences of a running sum need no branches. It may wrap around.
+            total = np.uint64(0)
+            for j in range(len(profile)):
+                total += np.uint64(profile[j])
+                running[j + 1] = total
+            for c in range(width):
+                first, stop = np.uint64(cols.starts[c]), np.uint64(cols.starts[c + 1])
+                sums[c] = np.uint64(running[stop]) - np.uint64(running[first])
+        reach, own = rows.reach[r], np.float64(rows.divisors[r])
         for c in range(width):
-            near[c] = (found[c] <= reach) | (found[c] <= cols.reach[c])
-        for eight in range(len(eights)):
-            for c in range(8 * eight, 8 * eight + 8 * (eights[eight] != 0)):
-                left[count], right[count] = r, c
-                count += near[c] & (c > r or not among)
-    return left[:count].copy(), right[:count].copy()
+            mean, scaled = np.float64(sums[c]), own * divisors[c]
+            near[c] = (mean <= reach * scaled) | (mean <= cols.reach[c] * scaled)
+        near[: r + 1 if among else 0] = False
+        for word in range(0, len(eights), 8):
+            hits = np.uint64(0)
+            for k in range(word, min(word + 8, len(eights))):  # Eight flags become eight bits.
+                flags = eights[k] * np.uint64(0x0102040810204080) >> np.uint64(56)
+                hits |= flags << np.uint64(8 * (k - word))
+            while hits:
+                c = 8 * word + int64(lowest_bit(hits))
+                ends[0, count], ends[1, count], lows[count] = r, c, sums[c]
+                hits, count = hits & (hits - np.uint64(1)), count + 1
+    found = np.zeros((count, 2), np.int64)
+    found[:, 1] = lows[:count]
+    return ends[0, :count].copy(), ends[1, :count].copy(), found
 
 
 @kernel
-def _shares(side: _Side) -> np.ndarray:
-    """Each leaf's share of the weight of its cluster."""
-    shares = np.empty(len(side.leaves))
-    for k in range(len(side.reach)):
-        total = 0
-        for at in range(side.starts[k], side.starts[k + 1]):
-            total += side.weights[at]
-        for at in range(side.starts[k], side.starts[k + 1]):
-            shares[at] = side.weights[at] / total
-    return shares
-
-
-@kernel
-def _sums(
-    block: np.ndarray, rows: _Side, cols: _Side, left: np.ndarray, right: np.ndarray, unit: float
-) -> np.ndarray:
-    sums = np.empty((len(left), 2), np.int64)
-    for k in range(len(left)):
-        high = low = 0
-        for i in range(rows.starts[left[k]], rows.starts[left[k] + 1]):
-            for j in range(cols.starts[right[k]], cols.starts[right[k] + 1]):
-                quanta = np.int64(np.rint(np.float64(block[i, j]) * unit))
-                high, low = add_product(high, low, quanta, rows.weights[i], cols.weights[j])
-        sums[k, 0], sums[k, 1] = high, low
-    return sums
+def _wide_sums(
+    block: np.ndarray, rows: _Side, cols: _Side, among: bool, unit: float, complete: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Floats judge the reach. They may let too many through, but never too few."""
+    height, width, count = len(rows.reach), len(cols.reach), 0
+    ends, sums = np.empty((2, height * width), np.int32), np.empty((height * width, 2), np.int64)
+    for r in range(height):
+        for c in range(r + 1 if among else 0, width):
+            high = low = 0
+            for i in range(rows.starts[r], rows.starts[r + 1]):
+                for j in range(cols.starts[c], cols.starts[c + 1]):
+                    quanta = _quanta(block[i, j], unit)
+                    high, low = include(
+                        complete, high, low, quanta, rows.weights[i], cols.weights[j]
+                    )
+            reach = max(rows.reach[r], cols.reach[c]) * rows.divisors[r] * cols.divisors[c]
+            if as_float(high, low) <= reach:
+                ends[0, count], ends[1, count], sums[count, 0], sums[count, 1] = r, c, high, low
+                count += 1
+    return ends[0, :count].copy(), ends[1, :count].copy(), sums[:count].copy()
 
 
 @in_place
-def _accumulate(sums: np.ndarray, more: np.ndarray) -> None:
+def _accumulate(complete: bool, sums: np.ndarray, more: np.ndarray) -> None:
     for k in range(len(sums)):
-        sums[k, 0], sums[k, 1] = add(sums[k, 0], sums[k, 1], more[k, 0], more[k, 1])
+        sums[k, 0], sums[k, 1] = join(complete, sums[k, 0], sums[k, 1], more[k, 0], more[k, 1])

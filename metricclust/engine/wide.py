@@ -6,10 +6,11 @@ numba has no wider integers, but LLVM has.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import int64, types
 
-from metricclust._core.jit import intrinsic
+from metricclust._core.jit import helper, intrinsic
 
 _WORD, _SUM, _PRODUCT = ir.IntType(64), ir.IntType(128), ir.IntType(256)
 _PAIR = types.UniTuple(int64, 2)
@@ -29,6 +30,11 @@ def _times(builder: Any, value: Any, factors: Any) -> Any:
     for factor in factors:
         value = builder.mul(value, builder.zext(factor, value.type))
     return value
+
+
+@helper
+def as_float(high: int, low: int) -> float:
+    return float(high * 2.0**64 + np.uint64(low))
 
 
 @intrinsic

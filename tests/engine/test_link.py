@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 from itertools import combinations
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,9 +13,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import metricclust as mc
-from metricclust.engine import dense, graph, passes, sparse
+from metricclust.engine import dense, forest, graph, passes, sparse
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, positions
+from metricclust.engine.link import leaf_weights
 from metricclust.metrics import resolve
 from tests import oracles
 from tests.examples import variants
@@ -30,26 +32,36 @@ class Table(mc.Metric):
         return self.matrix[a][b]
 
 
-def routes(space, weights, height, lists=None):
+def in_passes(distances, weights, height, length, complete=False, search=None):
+    scale = distances.scale(int(weights.sum()))
+    with mock.patch.object(passes, "SHORTEST_LIST", length):
+        return passes.link(distances, scale, weights, height, complete, 0, search)
+
+
+def routes(space, weights, height, lists=None, linkage="average"):
     """The tree by each route. `lists` has the length of a list and a task's size, for passes."""
-    distances, weights = Distances(space), np.array(weights, np.int64)
+    distances, complete = Distances(space), linkage == "complete"
+    weights = leaf_weights(np.array(weights, np.int64), linkage, True)
     scale = distances.scale(int(weights.sum()))
     limit = scale.limit(height)
     quanta = scale.quantise(distances.block(positions(len(weights))))
     left, right = np.nonzero(np.triu(quanta <= limit[0] // limit[1], 1))
     links = [(left.astype(np.int32), right.astype(np.int32), quanta[left, right])]
     found = {
-        "matrix": dense.link_matrix(quanta, weights, limit, False),
-        "sparse": sparse.link(distances, scale, weights, limit, links)[0],
+        "matrix": dense.link_matrix(quanta, weights, limit, complete, False),
+        "sparse": sparse.link(distances, scale, weights, limit, links, complete),
     }
     n = len(weights)
     for length, task_size in lists or [(1, 9), (2, 1), (3, 100), (n, 16)]:
-        distances = Distances(space, task_size=task_size)
-        search = space.search(scale.search_radius(height), positions(n), None)
-        found[f"passes of {length}"] = passes.link(
-            distances, scale, weights, height, length * n, search if length % 2 else None
+        search = (
+            space.search(scale.search_radius(height), positions(n), None) if length % 2 else None
         )
-    return {name: Dendrogram.of(merges, weights, scale, height) for name, merges in found.items()}
+        tasks = Distances(space, task_size=task_size)
+        found[f"passes of {length}"] = in_passes(tasks, weights, height, length, complete, search)
+    return {
+        name: Dendrogram.of(merges, weights, scale, height, linkage)
+        for name, merges in found.items()
+    }
 
 
 @st.composite
@@ -61,14 +73,40 @@ def tied(draw):
     return squareform(upper).tolist(), draw(st.lists(weight, min_size=n, max_size=n))
 
 
-@given(tied(), st.sampled_from([0, 0.2, 0.3, 1, 1.5, 2, 10]))
-def test_every_route_makes_the_greedy_merges(case, height):
+both_chains = pytest.mark.parametrize("linkage", ["average", "complete"])
+heights = st.sampled_from([0, 0.2, 0.3, 1, 1.5, 2, 10])
+
+
+@both_chains
+@given(tied(), heights)
+def test_every_route_makes_the_greedy_merges(linkage, case, height):
     matrix, weights = case
     exact = [[oracles.exact(value) for value in row] for row in matrix]
-    merges, _ = oracles.average_link(exact, weights, height)
-    for route, tree in routes(Table(matrix).space(range(len(matrix))), weights, height).items():
+    between = oracles.mean if linkage == "average" else oracles.farthest
+    merges, _ = oracles.average_link(exact, weights, height, between)
+    space = Table(matrix).space(range(len(matrix)))
+    for route, tree in routes(space, weights, height, None, linkage).items():
         assert tree.merges[["lower", "upper"]].tolist() == [(a, b) for _, a, b in merges], route
         assert tree.heights.tolist() == pytest.approx([float(mean) for mean, *_ in merges])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_single_link_makes_kruskals_merges_from_pairs_in_any_order(seed):
+    rng = np.random.default_rng(seed)
+    n, height = int(rng.integers(2, 120)), rng.choice([0, 0.1, 1, 100])
+    matrix = squareform(rng.integers(seed % 2, rng.choice([2, 4, 300]), n * (n - 1) // 2) / 10)
+    merges = oracles.single_link([list(map(oracles.exact, row)) for row in matrix.tolist()], height)
+    distances = Distances(Table(matrix.tolist()).space(range(n)), task_size=rng.choice([49, 2500]))
+    scale = distances.scale(n)
+    limit, quanta = scale.limit(height)[0], scale.quantise(matrix)
+    left, right = rng.permutation(np.argwhere(np.triu(quanta <= limit, 1))).T
+    for batches in (
+        [(right, left, quanta[left, right])],
+        [forest.spanning(quanta, limit)],
+        forest.spanning_pairs(distances, scale, limit),
+    ):
+        found = forest.link(n, batches)[["sum_low", "lower", "upper"]].tolist()
+        assert found == [(value * int(scale.per_unit), a, b) for value, a, b in merges]
 
 
 @given(tied())
@@ -89,37 +127,44 @@ def test_every_merge_was_a_legal_minimum(case):
     assert len(clusters) == 1
 
 
+@both_chains
 @pytest.mark.parametrize(
     ("metric", "height"),
     [("edit", 2), ("edit", 4.5), ("edit", math.inf), ("normalized-edit", 0.4), ("jaccard", 0.8)],
 )
-def test_the_routes_agree_on_clusters_that_outgrow_their_caches(metric, height):
+def test_the_routes_agree_on_clusters_that_outgrow_their_caches(metric, height, linkage):
     keys = sorted(set(variants(2000, stems=12)))
     weights = np.random.default_rng(0).choice([1, 1, 2, 10**6], len(keys))
-    trees = routes(resolve(metric).space(keys), weights, height, [(7, 10**6), (20, 50**2)])
+    trees = routes(resolve(metric).space(keys), weights, height, [(7, 10**6), (20, 50**2)], linkage)
     assert len(keys) > 512 and len(trees["matrix"].merges) > 300
     for route, tree in trees.items():
         assert np.array_equal(tree.merges, trees["matrix"].merges), route
 
 
-def test_a_crowd_of_ties_takes_one_pass():
-    distances, weights = Distances(Table(1 - np.eye(100)).space(range(100))), np.ones(100, int)
-    assert len(passes.link(distances, distances.scale(100), weights, math.inf, 400)) == 99
-    assert distances.count < 100 * 100 + 10
+@pytest.mark.parametrize("complete", [False, True])
+@pytest.mark.parametrize("weight", [1, 10**9])
+def test_a_crowd_of_ties_takes_one_pass(complete, weight):
+    distances = Distances(Table(1 - np.eye(100)).space(range(100)))
+    weights = np.full(100, 1 if complete else weight)
+    with mock.patch.object(passes, "sweep", wraps=passes.sweep) as sweeps:
+        assert len(in_passes(distances, weights, math.inf, 4, complete)) == 99
+    assert sweeps.call_count == 1
 
 
+@both_chains
 @pytest.mark.parametrize("seed", range(12))
-def test_passes_with_large_tied_clusters(seed):
+def test_passes_with_large_tied_clusters(seed, linkage):
     rng = np.random.default_rng(seed)
     points = rng.integers(0, rng.integers(2, 5), (250, 6))
     matrix = (points[:, None] != points).sum(axis=2) * rng.choice([1, 0.1])
     weights, height = rng.choice([1, 1, 1, 5], 250), rng.choice([math.inf, 0.45, 3.5])
-    trees = routes(Table(matrix.tolist()).space(range(250)), weights, height, [(6, 900)])
+    trees = routes(Table(matrix.tolist()).space(range(250)), weights, height, [(6, 900)], linkage)
     assert np.array_equal(trees["passes of 6"].merges, trees["matrix"].merges)
 
 
+@both_chains
 @pytest.mark.parametrize("shape", ["ties", "star", "line"])
-def test_passes_on_hard_shapes(shape):
+def test_passes_on_hard_shapes(shape, linkage):
     spokes = np.arange(120)
     matrix = {
         "ties": np.ones((120, 120)),
@@ -127,7 +172,7 @@ def test_passes_on_hard_shapes(shape):
         "line": abs(np.subtract.outer(1.1**spokes, 1.1**spokes)),
     }[shape] * (1 - np.eye(120))
     space = Table(matrix.tolist()).space(range(120))
-    trees = routes(space, [1] * 120, math.inf, [(4, 400)])
+    trees = routes(space, [1] * 120, math.inf, [(4, 400)], linkage)
     assert np.array_equal(trees["passes of 4"].merges, trees["matrix"].merges)
 
 
