@@ -18,6 +18,7 @@ from metricclust.engine.distances import Distances, positions
 from metricclust.engine.distinct import Distinct, Examples, apply, by_arrival, take, total_by
 from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link, link_given
+from metricclust.engine.linkage import Linkage
 from metricclust.engine.model import Leaders, Model, link_height
 from metricclust.engine.settings import MAX_MEMORY, Cut
 from metricclust.io.files import Files
@@ -32,6 +33,7 @@ def cluster(
     *,
     height: float | Iterable[float] | None = None,
     n_clusters: int | None = None,
+    linkage: Linkage = "average",
     refine: bool = False,
     radius: float | Literal["auto"] = 0,
     weights: Any = None,
@@ -44,13 +46,15 @@ def cluster(
     client: Any = None,
     max_memory: float = MAX_MEMORY,
 ) -> Clustering:
-    """Cluster items by average link.
+    """Cluster items by average link, or by another linkage.
 
     items: any collection, a frame, a Dask collection, or files from `read`.
     metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
-    height: clusters merge while their mean distance is at most this. Of several heights, the
+    height: clusters merge while their distance is at most this. Of several heights, the
         greatest makes the clusters, and `labels_by_height` has the labels at each.
     n_clusters: instead of a height, how many clusters of at least `min_size` to make.
+    linkage: the distance between two clusters is the mean of those between their items
+        ("average"), the least ("single") or the greatest ("complete").
     refine: with `n_clusters`, move each item to the group that fits it best. The groups are then
         no longer a cut of the tree.
     radius: an item within this of a leader follows it. 0 is exact; "auto" takes the least radius
@@ -67,6 +71,7 @@ def cluster(
     """
     heights, metric = settings.heights_argument(height), resolve(metric)
     cut = Cut(max(heights, default=None), n_clusters, min_size, refine)
+    linkage = settings.linkage_argument(linkage)
     runtime = Runtime(workers, progress, client, max_memory)
     max_leaders = settings.count_argument("max_leaders", max_leaders)
     if not (isinstance(radius, str) and radius == "auto"):
@@ -85,7 +90,7 @@ def cluster(
         distances.pace()
     if cut.height is None and cut.n_clusters is None:
         default = metric.default_height
-        default = defaults.suggest_height(distances) if default is None else default
+        default = defaults.suggest_height(distances, linkage) if default is None else default
         cut = attrs.evolve(cut, height=default)
 
     lowest = min(heights, default=link_height(cut))
@@ -96,7 +101,7 @@ def cluster(
         distances.count = spent
     counts = total_by(followed, distinct.counts, len(found))
     matrix = scan.matrix(len(found))
-    tree = link(distances, counts, link_height(cut), weighted, max_memory, matrix)
+    tree = link(distances, counts, link_height(cut), linkage, weighted, max_memory, matrix)
 
     examples = Examples(rows.items, rows.weights, distinct.of_row, found, metric.counts_forms)
     leader_of, manner = followed[distinct.of_row], (scan.radius, weighted, order == "canonical")

@@ -64,7 +64,8 @@ class Clustering(Clusters, Views):
 
     def __repr__(self) -> str:
         rows, kind = int(self.leader_counts.sum()), "exact" if self.error_bound == 0 else None
-        how = f"height {self.height:g}, {kind or f'radius {self.radius:g}'}"
+        linkage = "" if self.linkage == "average" else f"{self.linkage} link, "
+        how = f"{linkage}height {self.height:g}, {kind or f'radius {self.radius:g}'}"
         return (
             f"<Clustering of {rows:,} items in {self.n_clusters:,} clusters: {self.metric.name}, "
             f"{'refined, no longer a cut of the tree' if self.refined else how}>"
@@ -239,7 +240,7 @@ class Clustering(Clusters, Views):
         """Labels for new items, without changing the clusters: -1 is noise, -2 is novel.
 
         An item within the radius of a leader gets the earliest such leader's label. Any other
-        gets the cluster with the least mean distance to it, if that is within the height.
+        gets the cluster that is nearest by the linkage, if that is within the height.
         `return_distance` adds the distance that decided: infinite for a novel item.
         """
         runtime = self._runtime.replace(workers=workers, progress=progress, client=client)

@@ -27,13 +27,13 @@ from metricclust.engine.link import link
 from metricclust.engine.merges import MERGE
 from metricclust.engine.model import Leaders, Model, link_height
 from metricclust.engine.scale import Scale
-from metricclust.engine.settings import MAX_MEMORY, Cut, radius_argument
+from metricclust.engine.settings import MAX_MEMORY, Cut, linkage_argument, radius_argument
 from metricclust.io.periods import Period
 from metricclust.io.schema import Schema
 from metricclust.metrics import saving
 from metricclust.metrics.protocol import Metric
 
-FORMAT = 2
+FORMAT = 3
 
 # Honest files unpack to far less; the bound keeps a crafted one from filling memory.
 _MAX_BYTES = 16 * 1024**3
@@ -61,6 +61,7 @@ def save(
     header = {
         "format": FORMAT,
         "metric": saving.describe(metric),
+        "linkage": tree.linkage,
         "radius": leaders.radius,
         "weighted": leaders.weighted,
         "canonical": leaders.canonical,
@@ -169,7 +170,9 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> Saved:
     arrival = array("arrival.npy", np.int64) if header.get("arrival") else np.arange(len(keys))
     manner = radius, header["weighted"], header["canonical"]
     leaders = Leaders(metric, keys, counts, examples, *manner, pivots, arrival=arrival)
-    tree = Dendrogram(merges, counts, Scale(**header["scale"]), header["tree_height"], examples)
+    linkage = linkage_argument(header["linkage"] if header["format"] > 2 else "average")
+    scale = Scale(**header["scale"])
+    tree = Dendrogram(merges, counts, scale, header["tree_height"], linkage, examples)
     cut, height = Cut(**header["cut"]), float(header["height"])
     model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
     if (spreads := header.get("spreads")) is not None:
@@ -203,7 +206,8 @@ def _migrated(model: Model, kind: type[Metric], state: dict[str, Any]) -> Model:
     leaders = attrs.evolve(
         old, metric=metric, keys=keys, counts=weights, examples=named, pivots=None, arrival=arrival
     )
-    tree = link(Distances(leaders.space), weights, link_height(model.cut), old.weighted, MAX_MEMORY)
+    manner = link_height(model.cut), model.dendrogram.linkage, old.weighted
+    tree = link(Distances(leaders.space), weights, *manner, MAX_MEMORY)
     tree = attrs.evolve(tree, leaf_names=named)
     return attrs.evolve(model, leaders=leaders, dendrogram=tree, labels=np.array(labels, np.int64))
 

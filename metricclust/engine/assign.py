@@ -10,6 +10,7 @@ from metricclust.engine import pairs
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.distinct import Distinct, take
 from metricclust.engine.leaders import earliest
+from metricclust.engine.linkage import to_clusters
 from metricclust.engine.model import Leaders, Model
 from metricclust.metrics.protocol import Space
 
@@ -59,7 +60,7 @@ def follow(
 def _nearest_clusters(
     distances: Distances, model: Model, items: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each of the ascending `items`, the cluster of least (mean distance, id) and that mean;
+    """For each of the ascending `items`, the cluster of least (distance, id) and that distance;
     NOVEL and infinity where none is within the height.
 
     Among refined groups, a mean counts less its group's spread, and no item is novel.
@@ -73,8 +74,8 @@ def _nearest_clusters(
         (close,) = np.nonzero(means <= above / below)
         close = close[np.lexsort((ids[close], costs[close], rows[close]))]
         close = close[np.diff(rows[close], prepend=-1) > 0]
-        # Batches ascend by (row, id), so on a tie the earlier one has the lower id.
-        better = close[costs[close] < lowest[rows[close]]]
+        cost, best = costs[close], lowest[rows[close]]
+        better = close[(cost < best) | ((cost == best) & (ids[close] < labels[rows[close]]))]
         labels[rows[better]], least[rows[better]] = ids[better], means[better]
         lowest[rows[better]] = costs[better]
     return labels, least / scale.per_unit
@@ -83,17 +84,21 @@ def _nearest_clusters(
 def _means(
     distances: Distances, model: Model, items: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """(row, id, mean in quanta) for every cluster that could be within the height of an item."""
+    """(row, id, distance in quanta) for every cluster that could be within the height of an item."""
     order, starts = model.members
     members, scale = order[starts[0] :], model.dendrogram.scale
     if not len(members) or not len(items):
         return
     weights = model.leaders.counts if model.leaders.weighted else np.ones(len(order), np.int64)
 
+    # Refined groups are made by their means, whichever tree they were seeded from.
+    linkage = "average" if model.cut.refine else model.dendrogram.linkage
+
+    def quanta(values: np.ndarray) -> np.ndarray:
+        return values if scale.integer else np.rint(values * scale.per_unit)
+
     def mean(values: np.ndarray, leaders: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-        quanta = values if scale.integer else np.rint(values * scale.per_unit)
-        sums = np.add.reduceat(quanta * weights[leaders].astype(float), cuts, axis=-1)
-        return sums / np.add.reduceat(weights[leaders], cuts)
+        return to_clusters(linkage, quanta(values), weights[leaders], cuts)
 
     radius = scale.search_radius(model.height)
     search = None if model.cut.refine else pairs.indexed(distances, radius, items, members)
@@ -110,7 +115,12 @@ def _means(
             )
         return
 
-    # A mean within the height needs a member within it.
+    if linkage == "single":
+        for left, right, values, _ in pairs.find(distances, search, radius, items, members):
+            yield np.searchsorted(items, left), model.labels[right], quanta(values)
+        return
+
+    # A cluster within the height needs a member within it.
     codes = [
         np.unique(np.searchsorted(items, found.left) * model.next_id + model.labels[found.right])
         for found in pairs.find(distances, search, radius, items, members)

@@ -23,7 +23,8 @@ def linkage_matrix(
     """`leader_of` has each row's leader, or -1. Without `join_at`, a forest is completed."""
     tree, leaders = model.dendrogram, model.leaders
     if join_at is None and tree.height < math.inf:
-        tree = link(adapt(leaders.space), leaders.counts, math.inf, leaders.weighted, max_memory)
+        manner = math.inf, tree.linkage, leaders.weighted
+        tree = link(adapt(leaders.space), leaders.counts, *manner, max_memory)
     built = max(float(tree.heights.max(initial=0)), model.height if model.height < math.inf else 0)
     top = (2 * built or 1.0) if join_at is None else distance_argument("join_at", join_at)
     if not built < top < math.inf:

@@ -66,7 +66,8 @@ def update(
         built=None,
     )
     linking = adapt(leaders.space)
-    tree = link(linking, leaders.counts, link_height(model.cut), old.weighted, max_memory)
+    manner = link_height(model.cut), model.dendrogram.linkage, old.weighted
+    tree = link(linking, leaders.counts, *manner, max_memory)
     leaders = leaders.linked_by(linking)
     fresh = Model.fresh(leaders, tree, model.cut, distances.count + linking.count)
     fresh = fresh.refined(linking, max_memory)

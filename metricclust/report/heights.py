@@ -35,7 +35,7 @@ def taller(result: Clusters) -> Dendrogram:
         return tree
     if (distances := Distances(metric.space(keys))).costly:
         return tree
-    return link(distances, result.leader_counts, height, True, MAX_MEMORY)
+    return link(distances, result.leader_counts, height, tree.linkage, True, MAX_MEMORY)
 
 
 def nearby(result: Clusters, tree: Dendrogram) -> list[tuple[float, int]]:

@@ -35,11 +35,12 @@ def settings(triage: Triage) -> str:
     if result.error_bound == 0:
         exactness = "exact"
     else:
-        bound = result.error_bound
-        error = "no error bound" if bound is None else f"mean distances within {number(bound)}"
+        bound, kind = result.error_bound, "mean " * (result.linkage == "average")
+        error = "no error bound" if bound is None else f"{kind}distances within {number(bound)}"
         exactness = f"approximate ({plural(result.n_leaders, 'leader')}, {error})"
     cut = f"height {number(result.height)}, radius {number(result.radius)}"
-    return f"Metric {result.metric.name}, {cut}: {exactness}"
+    linkage = "" if result.linkage == "average" else f"{result.linkage} link, "
+    return f"Metric {result.metric.name}, {linkage}{cut}: {exactness}"
 
 
 def notes(triage: Triage) -> list[str]:
