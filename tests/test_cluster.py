@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metricclust as mc
-from metricclust.engine import link
+from metricclust.engine import forecast
 from tests import oracles
 from tests.examples import FORMS, Counting, Opaque, edit, opaque_edit, variants, words
 
@@ -53,7 +53,7 @@ def test_the_budget_changes_no_merge(cut):
 
 
 def test_a_long_job_says_so_before_it_starts(monkeypatch, caplog):
-    monkeypatch.setattr(link, "_USUAL_PASSES", 1e9)
+    monkeypatch.setattr(forecast, "_PER_ENTRY", 1.0)
     mc.cluster(variants(100), "edit", n_clusters=2, max_memory=1)
     assert "radius=1 or more max_memory would shorten it" in caplog.text
 

@@ -84,7 +84,7 @@ def _nearest_clusters(
 def _means(
     distances: Distances, model: Model, items: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """(row, id, distance in quanta) for every cluster that could be within the height of an item."""
+    """(row, id, distance in quanta) for each cluster that could be within the height of an item."""
     order, starts = model.members
     members, scale = order[starts[0] :], model.dendrogram.scale
     if not len(members) or not len(items):

@@ -68,6 +68,10 @@ class Clusters:
         return self._model.height
 
     @property
+    def linkage(self) -> str:
+        return self._model.dendrogram.linkage
+
+    @property
     def radius(self) -> float:
         return self._model.leaders.radius
 
@@ -82,13 +86,14 @@ class Clusters:
 
     @property
     def error_bound(self) -> float | None:
-        """How far a mean between clusters can be from the true one; None if nothing is known."""
+        """How far a distance between clusters can be from the true one; None if it is unknown."""
         leaders = self._model.leaders
-        if self.refined or (not leaders.weighted and (leaders.counts > 1).any()):
+        faithful = leaders.weighted or self.linkage != "average"  # Only a mean needs weights.
+        if self.refined or (not faithful and (leaders.counts > 1).any()):
             return None
         if leaders.radius == 0:
             return 0.0
-        return 2 * leaders.radius if leaders.weighted and leaders.metric.triangle else None
+        return 2 * leaders.radius if faithful and leaders.metric.triangle else None
 
     @property
     def n_distances(self) -> int:
