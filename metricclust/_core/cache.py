@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from xxhash import xxh3_64
 
 _PACKAGE = Path(__file__).parents[1]
@@ -31,7 +32,9 @@ class KernelCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(Exception):  # Unpickling a damaged file can raise anything.
-            return super().load_overload(sig, target_context)
+            # numba would first import all that compiling needs, which takes a fifth of a second.
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
         with suppress(OSError):
             self.flush()
         return None

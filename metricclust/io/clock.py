@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from metricclust._core.iso import leading_seconds
 from metricclust._core.items import is_missing
 from metricclust._core.stamps import NO_YEAR, Parts, fitting_orders, orders_of, timestamp
 from metricclust._core.wording import argument
@@ -24,6 +25,8 @@ YEARLESS = (datetime(NO_YEAR, 1, 1) - _EPOCH).total_seconds()
 # A stamp that is further from the one before it has crossed New Year. Lines may be out of order.
 _LONGEST_STEP = timedelta(275)
 _OPENING = 1000
+# For fewer stamps, a loop is not worth compiling.
+_MANY = 5000
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 Values = Callable[[], Iterable[Any]]
@@ -49,7 +52,12 @@ class Clock:
     def seconds(self, values: Sequence[Any]) -> np.ndarray:
         """For text with a stamp, dates or numbers; NaN where there is no time."""
         self._values = values
-        return np.fromiter(map(self._seconds, values), float, len(values))
+        if len(values) < _MANY or set(map(type, values)) != {str}:
+            return np.fromiter(map(self._seconds, values), float, len(values))
+        seconds = leading_seconds(values)
+        (rest,) = np.nonzero(np.isnan(seconds))
+        seconds[rest] = [self._seconds(values[at]) for at in rest.tolist()]
+        return seconds
 
     def _seconds(self, value: Any) -> float:
         if isinstance(value, str):

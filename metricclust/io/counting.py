@@ -17,9 +17,11 @@ from metricclust._core.parallel import Mapper, bar
 from metricclust._core.tally import Tally
 from metricclust._core.wording import argument, command_line, on_command_line
 from metricclust.engine.scale import MAX_WEIGHT
+from metricclust.io.activity import Activity
 from metricclust.io.chunk import Chunk
 from metricclust.io.inputs import Input
 from metricclust.io.selection import Batch
+from metricclust.io.timeline import Timeline
 from metricclust.metrics.protocol import Metric
 
 # What the table, the lists and the counts take for each entry.
@@ -53,9 +55,18 @@ class Counted:
     items stay as typed, so that the commonest spelling can represent its cluster.
     """
 
-    def __init__(self, source: Input, metric: Metric, tally: Tally, spool: _Spool | None) -> None:
+    def __init__(
+        self,
+        source: Input,
+        metric: Metric,
+        tally: Tally,
+        spool: _Spool | None,
+        activity: Activity | None = None,
+    ) -> None:
         self.input, self.metric, self._spool = source, metric, spool
         self.examples, self.counts = tally.values, tally.counts.copy()
+        #: When the rows of each example happened, if that was noted.
+        self.activity = activity
 
     def by_row(self) -> np.ndarray:
         """The position of each row's example; -1 for a row without an item."""
@@ -145,16 +156,18 @@ def count(
         return next(count_in_parts(source, metric, math.inf, max_memory))
     source.settle()
     parts, tally = list(map(source.part, range(len(source.sources)))), ItemTally(metric, max_memory)
+    timeline = Timeline(source, metric)
     task = partial(_count_part, metric, max_memory, on_command_line())
     with bar("Reading", len(parts), source.progress) as advance:
         for counted in workers(task, parts):
-            tally.add(counted.examples, counted.counts, counted.input.sources[0].name)
+            found = tally.add(counted.examples, counted.counts, counted.input.sources[0].name)
+            timeline.absorb(counted.activity, found)
             source.n_empty += counted.input.n_empty
             if not source.laid_out:
                 source.layout.absorb(counted.input.layout)
             advance(1)
     source.laid_out = True
-    return Counted(source, metric, tally, None)
+    return Counted(source, metric, tally, None, timeline.activity)
 
 
 def _count_part(metric: Metric, max_memory: float, as_options: bool, part: Input) -> Counted:
@@ -167,6 +180,7 @@ def count_in_parts(
 ) -> Iterator[Counted]:
     """The input in parts that hold about so many bytes. Only a lone part can be replayed."""
     tally, spool = ItemTally(metric, max_memory), cast(_Spool | None, _Spool())
+    timeline = Timeline(source, metric) if math.isinf(part_bytes) else None
     for batch in source.batches():
         if tally.n_bytes > part_bytes:
             yield Counted(source, metric, tally, None)
@@ -174,6 +188,8 @@ def count_in_parts(
         found = tally.add(batch.items, batch.weights, batch.chunk.file)
         if spool is not None:
             spool.add(np.append(found, -1)[batch.item_of])
-    last = Counted(source, metric, tally, spool)
+        if timeline:
+            timeline.add(batch, found)
+    last = Counted(source, metric, tally, spool, timeline.activity if timeline else None)
     del tally  # Its table of keys is not needed while the items are linked.
     yield last

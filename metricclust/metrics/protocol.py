@@ -219,6 +219,10 @@ class Metric:
         """The view "time": when the item happened, as a date, a number, or text with a stamp."""
         raise NotImplementedError
 
+    def leading_times(self, items: Sequence[Any]) -> np.ndarray:
+        """A quicker form of `stamp`: seconds since 1970, or NaN where only that can tell."""
+        return np.full(len(items), np.nan)
+
     def field(self, item: Any, name: str) -> str | None:
         """The view "fields": the value of one of the item's own fields, for `show`."""
         raise NotImplementedError

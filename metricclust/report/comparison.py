@@ -11,11 +11,11 @@ import numpy as np
 
 from metricclust._core.text import as_text
 from metricclust.engine.clusters import Clusters
+from metricclust.io.activity import Activity
 from metricclust.io.clock import stamp
 from metricclust.io.periods import Period, Ticks
 from metricclust.metrics.protocol import Metric
 from metricclust.report import rates
-from metricclust.report.activity import Activity
 from metricclust.report.rates import CHANGES, DOWN, GONE, NEW, SAME, UP
 from metricclust.report.triage import Triage
 from metricclust.report.values import LEAST_ROWS, ChangedValue, Values

@@ -107,15 +107,20 @@ class SecondPass:
             if tally.values and not any(tally.values) and name not in source.layout.names:
                 raise InputError(f"{source.title}: no column or field is called {name!r}")
         if self.wanted and counted and not self._by_row:
-            triage.add(counted.examples, self.rows.labels, counted.counts)
+            untimed = [None] * len(counted.examples) if counted.activity else None
+            triage.add(counted.examples, self.rows.labels, counted.counts, times=untimed)
+            if counted.activity:
+                triage.activity.absorb(counted.activity, self.rows.labels)
         return triage
 
     @property
     def _by_row(self) -> bool:
         """Otherwise the counts tell all that the rows would."""
         source, metric = self.rows.input, self.rows.clusters.metric
-        more = source.reading.show or metric.counts_forms or beside.Times(source, metric).expected
-        return self.wanted and bool(more or self.rows.counted is None)
+        if (counted := self.rows.counted) is None or source.reading.show:
+            return self.wanted
+        inside = metric.counts_forms or beside.Times(source, metric).expected
+        return self.wanted and inside and (self.values or counted.activity is None)
 
     def _triage(self) -> Triage:
         return Triage(self.rows.clusters, self.rows.input.reading.show, self.values)

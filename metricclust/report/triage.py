@@ -15,10 +15,10 @@ from metricclust._core.text import as_text
 from metricclust.engine.assign import NOVEL
 from metricclust.engine.clusters import Clusters
 from metricclust.engine.dendrogram import Dendrogram
+from metricclust.io.activity import Activity
 from metricclust.io.clock import Clock
 from metricclust.metrics.protocol import SEVERITIES, Metric, require_view
 from metricclust.report import SORTS, bursts, heights
-from metricclust.report.activity import Activity
 from metricclust.report.domain_index import DomainIndex
 from metricclust.report.sightings import Seen, Sightings
 from metricclust.report.slots import Slot, Slots, Value

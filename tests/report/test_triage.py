@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metricclust as mc
+from metricclust.io.activity import MAX_BINS, Activity
 from metricclust.io.clock import Clock, stamp
 from metricclust.report import overview, table, triage
-from metricclust.report.activity import MAX_BINS, Activity
 from metricclust.report.triage import Triage
 
 ROWS = st.tuples(st.text("ab", min_size=1, max_size=4), st.integers(1, 5), st.sampled_from("xyz"))

@@ -12,6 +12,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, show
+from metricclust._core.iso import leading_seconds
 from metricclust._core.keys import canonical_order
 from metricclust._core.wording import note
 from metricclust.metrics.edit.metric import NormalizedEdit
@@ -204,6 +205,11 @@ class Log(Metric):
     def stamp(self, item: str) -> str:
         line = item.partition("\n")[0]
         return fields.time_text(envelopes.uncoloured(line), self.fields)
+
+    def leading_times(self, items: Sequence[str]) -> np.ndarray:
+        if "time" in self.fields:
+            return np.full(len(items), np.nan)
+        return leading_seconds(items, unless=b"=\x1b\\#^")  # A field, or a colour.
 
     def field(self, item: str, name: str) -> str | None:
         line = traces.gist(envelopes.unwrap(item), lambda _: False).partition("\n")[0]
