@@ -224,7 +224,8 @@ class _Input:
         return tuple(self.rows.input.paths) if self.rows.input else ()
 
     def notes(self) -> list[str]:
-        return sorted(self._remarks)
+        left_out = self.rows.input and self.rows.input.left_out()
+        return sorted(self._remarks) + [f"{self.name}: {left_out}"] * bool(left_out)
 
     def chunks(self) -> Iterator[comparison.Rows]:
         rows, metric = self.rows, self.metric
@@ -277,12 +278,7 @@ def _cut(
     name, period = rows.name or "the input", rows.period()
     option = cut if isinstance(cut, Moment) else argument("last")
     if period is None:
-        advice = (
-            ""
-            if "time" in rows.metric.views
-            else f"; name their column with {argument('time_column')}"
-        )
-        raise InputError(f"{option} needs times, and {name} has none{advice}")
+        raise beside.no_times(str(option), name, rows.metric)
     at = cut.within(period) if isinstance(cut, Moment) else period.last - cut
     if not period.first < at <= period.last:
         side = "before" if at <= period.first else "after"

@@ -13,13 +13,14 @@ import attrs
 import metricclust as mc
 from metricclust import pipeline, storage
 from metricclust._core.errors import InputError
-from metricclust._core.text import safe
+from metricclust._core.text import plural, safe
 from metricclust._core.wording import command_line
 from metricclust.cli import console
 from metricclust.cli.options import DEFAULT_METRIC
 from metricclust.distributed import connect
 from metricclust.io import destinations, writers
 from metricclust.io.files import Files
+from metricclust.io.inputs import Input
 from metricclust.io.options import Options
 from metricclust.metrics.options import BUILT_IN_OPTIONS
 from metricclust.metrics.protocol import require_view
@@ -73,8 +74,8 @@ def update(args: Namespace) -> int:
         with _resources(args) as where:
             model = old.update(files, max_memory=args.max_memory, **where)
             pipeline.publish(model, outputs, views=False, client=where.get("client"))
-        screen, n_empty = console.Screen(outputs.paths.values()), model.labelled().input.n_empty
-        summary = changes.summary(old, model, model.changes, n_empty, args.top, screen.width)
+        screen, left_out = console.Screen(outputs.paths.values()), _left_out(model.labelled().input)
+        summary = changes.summary(old, model, model.changes, left_out, args.top, screen.width)
         # Last, so that a job that failed can be run again without counting its rows twice.
         model.save(args.model)
     try:
@@ -130,11 +131,8 @@ def match(args: Namespace) -> int:
     if args.output:
         pipeline.write_matches(matched, args.output, args.output_format, only_hits=args.hits)
     found, rows, n_entries = matched
-    screen, n_empty = (
-        console.Screen(outputs.paths.values()),
-        rows.input.n_empty if rows.input else 0,
-    )
-    facts = found, rows.items, rows.weights, n_empty, n_entries
+    screen = console.Screen(outputs.paths.values())
+    facts = found, rows.items, rows.weights, _left_out(rows.input), n_entries
     screen.show(partial(matches.summary, *facts, args.top, screen.width))
     return 0
 
@@ -144,6 +142,11 @@ def check(args: Namespace) -> int:
     found = mc.check_metric(_metric(args), files, max_distances=args.max_distances)
     print("\n".join(map(safe, str(found).split("\n"))))
     return 0 if found.ok else 1
+
+
+def _left_out(source: Input | None) -> list[str]:
+    empty = source and source.n_empty and f"Left out {plural(source.n_empty, 'empty row')}"
+    return [f"{sentence}." for sentence in (empty, source and source.left_out()) if sentence]
 
 
 def _given(args: Namespace, settings: type) -> dict[str, Any]:

@@ -280,6 +280,11 @@ def _input(parser: ArgumentParser, weights: bool = True) -> None:
         default="utf-8")
     add("--record-start", "REGEX", "log: an event starts at each line that matches (default: "
         "stack traces join the line above)")
+    add = _group(parser, "choosing rows")
+    add("--where", "NAME=VALUE", "by a column, or by a field or the level of a log's lines; also "
+        "NAME!=VALUE, NAME~REGEX and NAME!~REGEX", many=True)
+    add("--since", "TIME", "from this time on, such as '2024-03-01 14:30' or 14:30")
+    add("--until", "TIME", "before this time")
     add = _group(parser, "tables, where the file is ambiguous")
     add("--separator", "CHAR", "what parts the cells")
     add("--quotes", "cells|text", "whether quotes enclose cells, or are only text",

@@ -7,6 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from metricclust._core.columns import label
+from metricclust._core.errors import InputError
+from metricclust._core.wording import argument
 from metricclust.io.clock import Clock
 from metricclust.io.layout import Layout
 from metricclust.io.options import Reading
@@ -106,3 +108,8 @@ def filled(seconds: np.ndarray, previous: float) -> np.ndarray:
     times = np.append(previous, seconds)
     known = np.where(np.isnan(times), 0, np.arange(len(times)))
     return times[np.maximum.accumulate(known)][1:]
+
+
+def no_times(purpose: str, title: str, metric: Metric) -> InputError:
+    advice = f"; name their column with {argument('time_column')}" * ("time" not in metric.views)
+    return InputError(f"{purpose} needs times, and {title} has none{advice}")

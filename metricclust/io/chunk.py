@@ -55,6 +55,19 @@ class Chunk:
     def cell_error(self, row: int, column: str, cell: Any, problem: object) -> InputError:
         return self.error(row, f"{show(text(cell))} in the column {column!r} {problem}")
 
+    def only(self, rows: list[int]) -> "Chunk":
+        """A chunk of just these rows, which are in order and cut no event in two."""
+        return attrs.evolve(self, lines=[self.lines[row] for row in rows], **self._parts(rows))
+
+    def _parts(self, rows: list[int]) -> dict[str, Any]:
+        places = dict(zip(rows, range(len(rows)), strict=True)) if self.events else {}
+        kept = (event for event in self.events or () if event[0] in places)
+        return {
+            "columns": {name: [cells[at] for at in rows] for name, cells in self.columns.items()},
+            "events": self.events and [[places[at] for at in e if at in places] for e in kept],
+            "vectors": None if self.vectors is None else self.vectors[rows],
+        }
+
     def names(self) -> list[str]:
         """The columns, as they are written out."""
         return list(self.columns)

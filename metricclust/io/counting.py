@@ -163,6 +163,7 @@ def count(
             found = tally.add(counted.examples, counted.counts, counted.input.sources[0].name)
             timeline.absorb(counted.activity, found)
             source.n_empty += counted.input.n_empty
+            source.seen.absorb(counted.input.seen)
             if not source.laid_out:
                 source.layout.absorb(counted.input.layout)
             advance(1)

@@ -50,6 +50,8 @@ def read(*paths: Any, **options: Any) -> Files:
     weight_column: a column that says how many times each row counts.
     id: a column that names each row, in a tree and in pairs. It is not compared.
     show, time_column: other columns, whose values and times the views give.
+    where: choose rows by "status=500", "host!=db1", "path~^/api" or "path!~css", or by a dict.
+    since, until: choose the rows from the first time on, and before the second.
     format: lines, csv, tsv, jsonl, parquet, xlsx, zeek, fasta or fastq, if the name does not tell.
     encoding: by default UTF-8.
     record_start: a regular expression for the first line of each event of a log.

@@ -16,9 +16,11 @@ from tqdm import tqdm
 from metricclust._core.columns import label, no_column
 from metricclust._core.errors import InputError, ItemError, show
 from metricclust._core.keys import hashable
-from metricclust._core.wording import argument
+from metricclust._core.text import plural
+from metricclust._core.wording import argument, note
 from metricclust.io import readers, survey
 from metricclust.io.cells import texts
+from metricclust.io.choice import Choice, Seen
 from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.files import Files
 from metricclust.io.layout import Layout
@@ -60,7 +62,15 @@ class Input:
         #: The rows without an item, in the last whole pass.
         self.n_empty = 0
         self.selector: Selector | None = None
+        chooses = self.reading.where or self.reading.since or self.reading.until
+        facts = self.reading, self.known, self.sources, self.layout, metric
+        self._choice = Choice(*facts) if chooses else None
+        #: What was chosen and left out, in the last whole pass.
+        self.seen = Seen()
         self._plain = False
+        if self.known.where and not self.reading.where:
+            chosen = " ".join(argument("where", each) for each in self.known.where)
+            note(f"the model's rows were chosen by {chosen}; these rows are not")
         self._latest: Batch | None = None
 
     @property
@@ -102,6 +112,7 @@ class Input:
             weight_column=made.weight_column,
             headless=self.reading.header_row == 0,
             sparse=made.sparse,
+            where=tuple(text for each in self.reading.where for text in each.typed()),
         )
 
     def batches(
@@ -124,10 +135,17 @@ class Input:
             yield batch
         self.n_empty = n_empty
 
+    def left_out(self) -> str | None:
+        """Says how many rows were not chosen, if there was a choice."""
+        options = [argument(n) for n in ("where", "since", "until") if getattr(self.reading, n)]
+        n, unit = self.seen.n_left_out, "event" if self.takes == "event" else "row"
+        some = f"{n:,} of {plural(n + self.seen.n_chosen, unit)}"
+        return f"Left out by {' and '.join(options)}: {some}" if options else None
+
     def ids(self) -> list[str] | None:
         """The id of each row, in a pass of its own. None unless all the files have ids."""
         found: list[str] = []
-        for chunk in self._chunks(None):
+        for chunk in self._selected(None):
             if (name := self.reading.id or chunk.ids) is None:
                 return None
             found += texts(chunk.cleaned(name))
@@ -165,10 +183,22 @@ class Input:
             if not isinstance(first, Records):
                 _require(first, self.reading.named)
             # A live pipe is judged by its first rows.
-            rows = (lambda: [first]) if self.live else (lambda: self._chunks("surveying"))
+            rows = (lambda: [first]) if self.live else self._surveyed
             self.selector = survey.selector(self.reading, self.takes, self.known, first, rows)
             self._plain = first.names() == [LINE]
-        yield from self._checked(chain([first], chunks))
+        chunks = self._checked(chain([first], chunks))
+        if self._choice is None:
+            yield from chunks
+            return
+        self._choice.selector, seen = self.selector, Seen()
+        yield from self._choice.chosen(chunks, seen)
+        if len(self.sources) == len(self._choice.sources):
+            self._choice.check(seen, self.title)
+        self.seen = seen
+
+    def _surveyed(self) -> Iterator[Chunk]:
+        chunks, choice = self._chunks("surveying"), self._choice
+        return choice.chosen(chunks, Seen()) if choice and not choice.needs_items else chunks
 
     def _chunks(self, doing: str | None) -> Iterator[Chunk]:
         done, total = 0, sum(source.size for source in self.sources)
@@ -227,8 +257,8 @@ def _reading(files: Files, metric: Metric, known: Schema, watchlist: bool) -> Re
     typed = metric.takes in ("record", "row", "vector")
     typed = typed or survey.needs_its_columns(known, metric.takes)
     spare = (*metric.left_out, *(name for name in metric.needs if label(name) == FILE))
-    beside = [*options["show"], *filter(None, [options["time_column"]])]
-    inside = tuple(name for name in beside if "fields" in metric.views or label(name) == FILE)
+    beside, has_fields = files.options.beside, "fields" in metric.views
+    inside = tuple(name for name in beside if has_fields or label(name) in (FILE, LINE))
     reading = Reading(
         **options,
         inside=inside,

@@ -10,6 +10,8 @@ import attrs
 from metricclust._core.errors import InputError, show
 from metricclust._core.wording import argument
 from metricclust.io import INPUT_FORMATS
+from metricclust.io.conditions import Condition, conditions
+from metricclust.io.periods import Moment
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
@@ -22,6 +24,14 @@ def _names(given: Any) -> tuple[str, ...]:
 
 def _name(given: Any) -> str | None:
     return None if given is None else str(given)
+
+
+def _since(given: Any) -> Moment | None:
+    return None if given is None else Moment.of(given, "since")
+
+
+def _until(given: Any) -> Moment | None:
+    return None if given is None else Moment.of(given, "until")
 
 
 def _one_of(*choices: str) -> Callable[..., None]:
@@ -71,6 +81,9 @@ class Options:
     id: str | None = attrs.field(default=None, converter=_name)
     show: tuple[str, ...] = attrs.field(default=(), converter=_names)
     time_column: str | None = attrs.field(default=None, converter=_name)
+    where: tuple[Condition, ...] = attrs.field(default=(), converter=conditions)
+    since: Moment | None = attrs.field(default=None, converter=_since)
+    until: Moment | None = attrs.field(default=None, converter=_until)
     format: str | None = attrs.field(default=None, validator=_one_of(*INPUT_FORMATS))
     encoding: str = attrs.field(default="utf-8", converter=_encoding)
     record_start: re.Pattern[str] | None = attrs.field(default=None, converter=_regex)
@@ -82,6 +95,12 @@ class Options:
     date_format: tuple[str, ...] = attrs.field(default=(), converter=_names)
     as_number: tuple[str, ...] = attrs.field(default=(), converter=_names)
     as_text: tuple[str, ...] = attrs.field(default=(), converter=_names)
+
+    @property
+    def beside(self) -> tuple[str, ...]:
+        """What is looked up beside the items."""
+        names = (*self.show, self.time_column, *(condition.name for condition in self.where))
+        return tuple(filter(None, names))
 
 
 @attrs.frozen(kw_only=True)
@@ -105,7 +124,7 @@ class Reading(Options):
     @property
     def named(self) -> tuple[str, ...]:
         """The columns that each file must have, because the user named them."""
-        beside = (name for name in (*self.show, self.time_column) if name not in self.inside)
+        beside = (name for name in self.beside if name not in self.inside)
         typed = (*self.as_number, *self.as_text)
         named = (*self.columns, *self.ignore, *typed, *beside, self.weight_column, self.id)
         return tuple(dict.fromkeys(filter(None, named)))

@@ -48,6 +48,8 @@ class Schema:
     headless: bool = False
     #: A record holds only the few fields that it has.
     sparse: bool = False
+    #: How the first rows were chosen. This is only told: new rows are never left out unasked.
+    where: tuple[str, ...] = attrs.field(default=(), validator=_TEXTS)
 
     def unweighted(self) -> "Schema":
         """For a job in which weights play no part."""

@@ -12,13 +12,13 @@ def summary(
     old: Clusters,
     model: Clusters,
     changes: Changes | None,
-    n_empty: int,
+    left_out: list[str],
     top: int | None,
     width: int,
 ) -> str:
     changes = changes or Changes((), {}, {})
     row, seen = unit(model.metric), int(model.leader_counts.sum())
-    empty = f" Left out {plural(n_empty, 'empty row')}." if n_empty else ""
+    empty = "".join(f" {sentence}" for sentence in left_out)
     lines = [
         f"Added {plural(seen - int(old.leader_counts.sum()), row)}.{empty} The model has "
         f"{plural(seen, row)} in {plural(model.n_clusters, 'cluster')} "

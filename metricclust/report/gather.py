@@ -103,6 +103,7 @@ class SecondPass:
         else:
             triage = self._feed(None, self.path)
         triage.unlabelled = source.n_empty
+        triage.remarks.update(filter(None, [source.left_out()]))
         for name, tally in triage.context.items() if source.has_fields else ():
             if tally.values and not any(tally.values) and name not in source.layout.names:
                 raise InputError(f"{source.title}: no column or field is called {name!r}")

@@ -40,7 +40,7 @@ def summary(
     found: Matches,
     items: Sequence[Any],
     counts: np.ndarray,
-    n_empty: int,
+    left_out: list[str],
     n_entries: int,
     top: int | None,
     width: int,
@@ -53,8 +53,7 @@ def summary(
         f"({counts[hits].sum():,} of {plural(int(counts.sum()), 'row')}) "
         f"match the watchlist's {n_entries:,} {'entry' if n_entries == 1 else 'entries'}."
     ]
-    if n_empty:
-        lines.append(f"Left out {plural(n_empty, 'empty row')}.")
+    lines += left_out
     if len(hits) > TOP:
         for title, column in {"By reason": found.reasons, "By entry": found.entries}.items():
             tally = Counter(as_text(column[at]) for at in hits.tolist()).most_common()

@@ -35,6 +35,9 @@ class Records(Chunk):
 
     rows: list[dict[str, Any]] = attrs.Factory(list)
 
+    def _parts(self, rows: list[int]) -> dict[str, Any]:
+        return {"rows": [self.rows[at] for at in rows]}
+
     def names(self) -> list[str]:
         return list(dict.fromkeys(chain.from_iterable(self.rows)))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
+import numpy as np
 
 from metricclust._core.columns import find, label
 from metricclust._core.errors import optional
@@ -18,6 +19,11 @@ ROWS = 50_000
 
 @attrs.define
 class _Batch(Chunk):
+    def _parts(self, rows: list[int]) -> dict[str, Any]:
+        assert isinstance(self.columns, _Columns)
+        columns = self.columns.only(rows)
+        return {"columns": columns, "stored": columns.arrays}
+
     def fields(self) -> list[str]:
         return [path for name in super().fields() for path in _paths(name, self.stored[name].type)]
 
@@ -48,21 +54,29 @@ class _Columns(Mapping[str, Sequence[Any]]):
     """Arrow's arrays as Python's values. Only a column that is asked for is converted."""
 
     def __init__(self, arrow: Any, source: Source, arrays: dict[str, Any]) -> None:
-        self._arrow, self._source, self._arrays = arrow, source, arrays
+        self._arrow, self._source, self.arrays = arrow, source, arrays
         self._converted: dict[str, list[Any]] = {}
 
+    def only(self, rows: list[int]) -> "_Columns":
+        # Arrow's own `take` lacks some of its types.
+        runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
+        slices = [slice(run[0], run[-1] + 1) for run in runs]
+        join = self._arrow.concat_arrays
+        arrays = {name: join([array[at] for at in slices]) for name, array in self.arrays.items()}
+        return _Columns(self._arrow, self._source, arrays)
+
     def __iter__(self) -> Iterator[str]:
-        return iter(self._arrays)
+        return iter(self.arrays)
 
     def __len__(self) -> int:
-        return len(self._arrays)
+        return len(self.arrays)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._arrays
+        return name in self.arrays
 
     def __getitem__(self, name: str) -> list[Any]:
         if name not in self._converted:
-            arrow, array = self._arrow, self._arrays[name]
+            arrow, array = self._arrow, self.arrays[name]
             try:
                 if array.type == arrow.float32():  # Else 0.1 would become 0.10000000149011612.
                     array = array.cast(arrow.string()).cast(arrow.float64())
