@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricclust._core.jit import helper, in_place, int64
+from metricclust._core.jit import helper, in_place, int64, prefetch
 from metricclust._core.parallel import bar
 from metricclust.engine import bounds
-from metricclust.engine.distances import Distances, Tiles, measure_block, positions
-from metricclust.engine.linkage import divisor, include, join
+from metricclust.engine.distances import positions
+from metricclust.engine.linkage import divisor, join
 from metricclust.engine.merges import MERGE, record
 from metricclust.engine.neighbours import NEIGHBOUR, Lists, read, select, write
-from metricclust.engine.scale import Scale
+from metricclust.engine.sums import Sums
 
 # A cluster may still merge; has joined another; has no neighbour within the height; or has to wait
 # for the next pass.
@@ -25,18 +25,22 @@ _OPEN, _JOINED, _DONE, _UNPROVED = range(4)
 _NODE = np.dtype([("weight", np.int64), ("up", np.int32), ("name", np.int32), ("place", np.int32)])
 # A cluster's *parts* are the clusters that the pass began with. It has their leaves and their room.
 _CLUSTER = np.dtype(
-    [(field, np.int32) for field in ("node", "next_part", "last_part", "state", "crowded")]
+    [
+        (field, np.int32)
+        for field in ("node", "size", "first_part", "next_part", "last_part", "state", "crowded")
+    ]
 )
 _AT = np.dtype(
     [
         (field, np.int64)
         for field in (
-            *("start", "depth", "merges", "settled", "work", "allowance"),
+            *("start", "depth", "merges", "settled", "work", "apart"),
             *("count", "best", "doubts", "asked", "rows", "cols"),
         )
     ]
 )
 _FIRST_BATCH, _GROWTH, _CROWD = 4, 4, 256
+_DOUBTS_SHARE = 8
 _WORK = 20_000_000
 
 
@@ -47,7 +51,6 @@ class _State(NamedTuple):
     clusters: np.ndarray
     leaves: np.ndarray
     starts: np.ndarray
-    weights: np.ndarray
     #: (name, high, low): each cluster, and its sum to the one before.
     chain: np.ndarray
     #: The list of the cluster on top; and the places on it of lower bounds that beat its best.
@@ -55,31 +58,27 @@ class _State(NamedTuple):
     doubts: np.ndarray
     #: What the best has to beat, as one bound.
     ceiling: np.ndarray
-    #: The rows and then the columns of the block that is asked for; each column's place in `near`.
+    #: The rows and then the columns of the block that is asked for; which doubt each column is
+    #: of; and the answers.
     members: np.ndarray
-    places: np.ndarray
+    owners: np.ndarray
+    sums: np.ndarray
     merges: np.ndarray
     at: np.ndarray
 
 
 def link(
-    distances: Distances,
-    scale: Scale,
-    weights: np.ndarray,
-    leaves: np.ndarray,
-    starts: np.ndarray,
-    lists: Lists,
-    complete: bool,
+    lists: Lists, leaves: np.ndarray, starts: np.ndarray, sums: Sums
 ) -> tuple[np.ndarray, np.ndarray]:
     """The proved merges, and the clusters that may have more to come, both by number."""
-    s = _start(weights, leaves, starts, lists, complete)
+    s = _start(sums.weights, leaves, starts, lists, sums.complete)
     at, count = s.at[0], len(lists.filled)
-    with bar("Linking", count, distances.progress) as advance:
+    with bar("Linking", count, sums.distances.progress) as advance:
+        before = sums.distances.count
         while at["start"] < count:
-            settled, rows, cols = _advance(s)
+            settled, rows, cols = _advance(s, sums.distances.count - before)
             advance(settled)
-            if rows:
-                _measure(distances, scale, s, s.members[:rows], s.members[rows : rows + cols])
+            sums.fill(s.sums, s.members[:rows], s.members[rows : rows + cols], s.owners[:cols])
     return s.merges[: at["merges"]], np.flatnonzero(s.clusters["state"] == _UNPROVED)
 
 
@@ -90,56 +89,29 @@ def _start(
     nodes, clusters, at = np.zeros(2 * count, _NODE), np.zeros(count, _CLUSTER), np.zeros(1, _AT)
     nodes["up"], clusters["next_part"] = positions(2 * count), -1
     nodes["weight"][:count] = np.add.reduceat(weights[leaves], starts[:-1])
-    nodes["name"][:count] = clusters["node"] = clusters["last_part"] = positions(count)
-    # Once the doubts have cost as much as a pass, the next pass settles the rest.
-    at["allowance"] = len(leaves) ** 2 // 2
+    nodes["name"][:count] = clusters["node"] = positions(count)
+    clusters["first_part"] = clusters["last_part"] = positions(count)
+    clusters["size"] = sizes = np.diff(starts)
+    at["apart"] = (len(leaves) ** 2 - sizes @ sizes) // 2  # The pairs of leaves not yet together.
     return _State(
-        *(complete, lists, nodes, clusters, leaves, starts, weights),
+        *(complete, lists, nodes, clusters, leaves, starts),
         chain=np.empty((count, 3), np.int64),
         near=np.empty(count, NEIGHBOUR),
         doubts=np.empty(count, np.int32),
         ceiling=np.empty(1, bounds.BOUND),
         members=np.empty(len(leaves), np.int32),
-        places=np.empty(len(leaves), np.int32),
+        owners=np.empty(len(leaves), np.int32),
+        sums=np.empty((count, 2), np.int64),
         merges=np.empty(count, MERGE),
         at=at,
     )
 
 
-def _measure(
-    distances: Distances, scale: Scale, s: _State, rows: np.ndarray, cols: np.ndarray
-) -> None:
-    def collect(found: tuple[np.ndarray, int], down: int, across: int) -> None:
-        distances.count += found[1]
-        _collect(s, found[0], down, len(rows) + across, float(scale.per_unit))
-
-    if len(rows) * len(cols) <= distances.task_size:
-        return collect(measure_block(distances.space, rows, cols), 0, 0)
-    tiles = Tiles(rows, cols, distances.task_size)
-    for tile, found in zip(
-        tiles, distances.run(measure_block, map(tiles.ends, tiles)), strict=True
-    ):
-        collect(found, tile[0].start, tile[1].start)
-
-
 @in_place
-def _collect(s: _State, block: np.ndarray, down: int, across: int, unit: float) -> None:
-    for j in range(block.shape[1]):
-        entry, weight = s.near[s.places[across + j]], s.weights[s.members[across + j]]
-        high, low = entry.high, entry.low
-        for i in range(len(block)):
-            quanta = int(np.rint(np.float64(block[i, j]) * unit))
-            high, low = include(
-                s.complete, high, low, quanta, s.weights[s.members[down + i]], weight
-            )
-        entry.high, entry.low = high, low
-
-
-@in_place
-def _advance(s: _State) -> tuple[int, int, int]:
+def _advance(s: _State, spent: int) -> tuple[int, int, int]:
     """Follow the chain for a moment, or until it needs a block.
 
-    Returns the number of clusters settled, and the rows and columns of that block.
+    `spent` is the distances that blocks have taken. Returns the number of clusters settled, and the rows and columns of that block.
     """
     at = s.at[0]
     at.work = at.settled = 0
@@ -155,8 +127,12 @@ def _advance(s: _State) -> tuple[int, int, int]:
             at.count = 0
             _gather(s, a)
             _recall(s, a)
+        for k in range(at.asked):
+            entry = s.near[s.doubts[k]]
+            entry.high, entry.low, entry.exact = s.sums[k, 0], s.sums[k, 1], True
         _sift(s, a)
-        if at.doubts and at.allowance > 0:
+        # Past a share of what the next pass will cost, the doubts are left to that.
+        if at.doubts and (spent < at.apart // _DOUBTS_SHARE or s.clusters[a].crowded):
             _ask(s, a)
             return at.settled, at.rows, at.cols
         at.asked = 0
@@ -182,9 +158,11 @@ def _root(nodes: np.ndarray, node: int) -> int:
 def _gather(s: _State, a: int) -> None:
     """Add the list of `a` to `near`, by present clusters."""
     lists, nodes, near, at = s.lists, s.nodes, s.near, s.at[0]
-    before, count, part = at.count, at.count, a
+    before, count, part = at.count, at.count, s.clusters[a].first_part
     while part >= 0 and lists.filled[part]:
-        for k in range(part * lists.room, part * lists.room + lists.filled[part]):
+        stop = part * lists.room + lists.filled[part]
+        for k in range(part * lists.room, stop):
+            prefetch(nodes, abs(read(lists, min(k + 16, stop - 1))[0]))
             other, high, low = read(lists, k)
             node = other ^ other >> 63  # A lower bound has its node's complement.
             weight, root = nodes[np.uint32(node)].weight, np.uint32(_root(nodes, node))
@@ -266,17 +244,16 @@ def _ask(s: _State, a: int) -> None:
     at.asked = min(at.asked * _GROWTH if at.asked else first, at.doubts)
     select(s.near, s.doubts[: at.doubts], at.asked - 1)
     end = at.rows = _put_members(s, a, int64(0))
-    for place in s.doubts[: at.asked]:
-        entry, start = s.near[place], end
-        entry.high, entry.low, entry.exact = 0, 0, True
-        end = _put_members(s, int64(entry.name), start)
-        s.places[start:end] = place
+    for k in range(at.asked):
+        start, end = end, _put_members(s, int64(s.near[s.doubts[k]].name), end)
+        s.owners[start - at.rows : end - at.rows] = k
+        s.sums[k, 0] = s.sums[k, 1] = 0
     at.cols = end - at.rows
-    at.allowance -= at.rows * at.cols
 
 
 @helper
-def _put_members(s: _State, part: int, end: int) -> int:
+def _put_members(s: _State, cluster: int, end: int) -> int:
+    part = s.clusters[cluster].first_part
     while part >= 0:
         for k in range(s.starts[part], s.starts[part + 1]):
             s.members[end], end = s.leaves[k], end + 1
@@ -317,7 +294,11 @@ def _merge(s: _State, top: int, below: int) -> None:
     first, second, node = s.clusters[a], s.clusters[b], len(s.clusters) + at.merges
     s.nodes[first.node].up = s.nodes[second.node].up = first.node = node
     s.nodes[node].weight, s.nodes[node].name = weights[0] + weights[1], a
-    s.clusters[first.last_part].next_part, first.last_part = b, second.last_part
+    large, small = (first, second) if first.size >= second.size else (second, first)
+    s.clusters[large.last_part].next_part = small.first_part  # In this order for `Sums`.
+    first.first_part, first.last_part = large.first_part, small.last_part
+    at.apart -= int64(first.size) * second.size
+    first.size += second.size
     bounds.unite(s.complete, s.lists.bounds, a, b, weights)
     first.crowded = not bounds.order(
         s.lists.bounds[a], total[0], total[1], divisors[0], divisors[1]
@@ -330,7 +311,7 @@ def _merge(s: _State, top: int, below: int) -> None:
 @helper
 def _store(s: _State, a: int) -> None:
     """Write `near` to the room of the cluster's parts, less the nodes that have just merged."""
-    lists, part, filled = s.lists, a, 0
+    lists, part, filled = s.lists, s.clusters[a].first_part, 0
     for k in range(s.at[0].count):
         entry = s.near[k]
         if entry.name == a or s.clusters[np.uint32(entry.name)].state == _JOINED:

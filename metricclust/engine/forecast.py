@@ -1,4 +1,4 @@
-"""Telling the user that a job of passes will be long."""
+"""What passes cost: how long their lists should be, and how long a job will take."""
 
 import math
 import time
@@ -9,25 +9,35 @@ from metricclust._core.wording import argument, note
 from metricclust.engine.distances import Distances, measure_block
 
 #: The share of the clusters that a pass leaves, for names; records take fewer passes.
-_LEFT_BY_A_PASS = 0.45
-#: Seconds for a pair in a sweep beside its distance, and for an entry of a list.
-_PER_PAIR, _PER_ENTRY = 0.5e-9, 5e-8
+_LEFT_BY_A_PASS = 0.4
+#: Seconds for a pair in a sweep beside its distance, and for all the work on an entry of a list.
+_PER_PAIR, _PER_ENTRY = 0.5e-9, 1e-7
+_FEW_ENTRIES = 20_000_000
 
 
-def forecast(
-    distances: Distances, leaves: np.ndarray, clusters: int, entries: int, height: float
-) -> None:
-    """Say how long the passes will take, if that is long, from the time of a few blocks."""
+def sweep_seconds(distances: Distances, leaves: np.ndarray) -> float:
+    """The time for all pairs of these leaves, from that of one block."""
     n, side = len(leaves), min(math.isqrt(distances.task_size), len(leaves) // 2)
     sample = leaves[np.linspace(0, n - 1, 2 * side).astype(np.int32)]
-    rows, cols = sample[::2].copy(), sample[1::2].copy()
-    measure_block(distances.space, rows[:1] if distances.costly else rows, cols)  # It may compile.
-    started = time.perf_counter()
-    measure_block(distances.space, rows, cols)
-    per_pair = (time.perf_counter() - started) / side**2 + _PER_PAIR
-    distances.count += side * (side + (1 if distances.costly else side))
-    one_pass = per_pair * n * n / (2 * distances.workers) + _PER_ENTRY * entries
+    rows, cols, times = sample[::2].copy(), sample[1::2].copy(), []
+    for _ in range(3):  # The first call may compile.
+        started = time.perf_counter()
+        distances.count += measure_block(distances.space, rows, cols)[1]
+        times.append(time.perf_counter() - started)
+    return (min(times) / side**2 + _PER_PAIR) * n * n / (2 * distances.workers)
+
+
+def worthwhile_entries(sweep: float) -> int:
+    """Longer lists than these would cost more than the sweeps that they save."""
+    return max(int(sweep / _PER_ENTRY), _FEW_ENTRIES)
+
+
+def announce(
+    distances: Distances, sweep: float, clusters: int, entries: int, height: float
+) -> None:
+    """Say how long the passes will take, if that is long."""
     passes = 1 + math.ceil(max(math.log(math.sqrt(entries) / clusters, _LEFT_BY_A_PASS), 0))
+    one_pass = sweep + _PER_ENTRY * min(entries, worthwhile_entries(sweep))
     if (minutes := round(passes * one_pass / 60)) < 1:
         return
     radius = distances.typical / 10 if height == math.inf else height / 4
@@ -36,6 +46,6 @@ def forecast(
     )
     span = f"{minutes:,} min" if minutes < 120 else f"{minutes // 60:,} hours"
     note(
-        f"linking {n:,} leaders exactly takes several passes over their pairs, roughly {span}; "
-        f"{argument('radius', radius)} or more {argument('max_memory')} would shorten it"
+        f"linking {clusters:,} clusters exactly takes several passes over their pairs, roughly "
+        f"{span}; {argument('radius', radius)} or more {argument('max_memory')} would shorten it"
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricclust._core.jit import helper, in_place, int64
+from metricclust._core.jit import helper, in_place, int64, prefetch
 from metricclust.engine import bounds
 from metricclust.engine.wide import compare
 
@@ -19,8 +19,10 @@ NEIGHBOUR = np.dtype(
 _SAMPLE = 128
 
 
-def entry_bytes(wide: bool) -> int:
-    return _ENTRY.itemsize + 8 * wide
+def reserve(memory: float, least: int, most: int, wide: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Room for the entries of all lists, and for the high words of their sums if those are wide."""
+    count = int(min(max(memory / (_ENTRY.itemsize + 8 * wide), least), most))
+    return np.empty(count, _ENTRY), np.empty(count * wide, np.int64)
 
 
 class Lists(NamedTuple):
@@ -35,12 +37,16 @@ class Lists(NamedTuple):
     divisors: np.ndarray
 
 
-def empty(divisors: np.ndarray, length: int, wide: bool, limit: tuple[int, int]) -> Lists:
+def empty(
+    reserved: tuple[np.ndarray, np.ndarray],
+    divisors: np.ndarray,
+    limit: tuple[int, int],
+    longest: int,
+) -> Lists:
     # A list with room for everyone is never full, and so keeps the height as its bound.
     count = len(divisors)
-    room = max(length, 2) if length < count - 1 else count
-    arrays = np.empty(count * room, _ENTRY), np.empty(count * room * wide, np.int64)
-    return Lists(room, *arrays, np.zeros(count, np.int32), bounds.at_height(limit, count), divisors)
+    room, filled = min(len(reserved[0]) // count, count, longest), np.zeros(count, np.int32)
+    return Lists(room, *reserved, filled, bounds.at_height(limit, count), divisors)
 
 
 def offer(
@@ -51,8 +57,7 @@ def offer(
     A list grows in step with it, which spares it most entries that it would only lose again.
     """
     room, due = lists.room, lists.room * done
-    kept = min(int(due + 3 * math.sqrt(due)) + 4, int(room * max(done, 0.8) * 0.95))
-    kept = min(kept, room * 9 // 10) if done < 1 else room * 2 // 3
+    kept = min(int(due + 3 * math.sqrt(due)) + 4, room * 4 // 5)
     full = room if room == len(lists.filled) else min(kept * 3 // 2 + 1, room)
     sample = np.empty(_SAMPLE, NEIGHBOUR), np.empty(_SAMPLE, np.int32)
     for ends in ((left, right), (right, left)):
@@ -110,6 +115,8 @@ def _offer(
 ) -> None:
     for k in range(len(owners)):
         a, c = np.uint32(owners[k]), int64(np.uint32(others[k]))
+        later = int64(owners[min(k + 12, len(owners) - 1)])
+        prefetch(lists.entries, later * lists.room + lists.filled[later])
         _append(lists, int64(a), c, sums[k, 0], sums[k, 1])
         if lists.filled[a] >= full:
             _shorten(lists, int64(a), kept, sample, picks)

@@ -10,10 +10,10 @@ from itertools import count
 import numpy as np
 
 from metricclust._core.jit import kernel
-from metricclust.engine import chain, neighbours, pairs
+from metricclust.engine import chain, forecast, neighbours, pairs
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.forecast import forecast
 from metricclust.engine.scale import Scale
+from metricclust.engine.sums import Sums
 from metricclust.engine.sweep import sweep
 from metricclust.engine.wide import add_product
 from metricclust.metrics.protocol import Search
@@ -39,10 +39,10 @@ def link(
     limit, owner, merges = scale.limit(height), positions(len(weights)), list[np.ndarray]()
     largest = min(distances.space.bound * scale.per_unit + 1, scale.most)
     wide = not complete and largest * (float(weights.sum()) / 2) ** 2 > 0.99 * 2**64
-    room = (max_memory - BYTES_PER_LEAF * len(weights)) / neighbours.entry_bytes(wide)
-    entries = int(min(max(room, SHORTEST_LIST * len(weights)), len(weights) ** 2))
+    n = len(weights)
+    reserved = neighbours.reserve(max_memory - BYTES_PER_LEAF * n, SHORTEST_LIST * n, n * n, wide)
     # The leaves of the clusters that may still merge.
-    leaves = owner.copy()
+    leaves, capacity, per_pair = owner.copy(), len(reserved[0]), 0.0
     for number in count(1):
         leaves = leaves[np.argsort(owner[leaves], kind="stable")]
         names, starts = np.unique(owner[leaves], return_index=True)
@@ -50,19 +50,24 @@ def link(
             break
         divisors = weights[names] if complete else np.add.reduceat(weights[leaves], starts)
         starts = np.append(starts, len(leaves))
-        lists = neighbours.empty(divisors, entries // len(names), wide, limit)
         if number == 1 and search is not None:
+            lists = neighbours.empty(reserved, divisors, limit, capacity)
             radius = scale.search_radius(height)
             for left, right, values, _ in pairs.find(distances, search, radius, leaves, None):
                 ends = np.ascontiguousarray(left, np.int32), np.ascontiguousarray(right, np.int32)
                 neighbours.offer(lists, *ends, _weighted(scale.quantise(values), weights, *ends))
         else:
-            if number == 1 + (search is not None):
-                forecast(distances, leaves, len(names), entries, height)
+            if not per_pair:
+                seconds = forecast.sweep_seconds(distances, leaves)
+                forecast.announce(distances, seconds, len(names), capacity, height)
+                per_pair = seconds / len(leaves) ** 2
+            wanted = forecast.worthwhile_entries(per_pair * len(leaves) ** 2)
+            lists = neighbours.empty(reserved, divisors, limit, max(wanted, SHORTEST_LIST * n))
             label = f"Pass {number}, {len(names):,} clusters"
             sweep(distances, scale, weights, leaves, starts, lists, complete, label)
-        made, unproved = chain.link(distances, scale, weights, leaves, starts, lists, complete)
-        del lists
+        made, unproved = chain.link(
+            lists, leaves, starts, Sums(distances, scale, weights, complete)
+        )
         made["lower"], made["upper"] = names[made["lower"]], names[made["upper"]]
         merges.append(made)
         owner = _owners(owner, made)

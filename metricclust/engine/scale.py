@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError
+from metricclust._core.jit import helper
 
 #: The total weight of a job. With it, and `Scale.most`, a sum fits in 128 bits.
 MAX_WEIGHT = 10**12
@@ -28,6 +29,12 @@ def usual(values: np.ndarray) -> float:
     """The lower quartile, which an outlier does not move, of the distances that are not noise."""
     values = np.sort(values[values > NOISE * min(values.max(initial=0), 1)])
     return float(values[(len(values) - 1) // 4]) if len(values) else 0.0
+
+
+@helper
+def to_quanta(distance: float, per_unit: float) -> int:
+    """`Scale.quantise`, for kernels."""
+    return int(np.rint(np.float64(distance) * per_unit))
 
 
 @attrs.frozen

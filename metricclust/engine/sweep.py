@@ -12,7 +12,7 @@ from metricclust.engine.bounds import ROUNDING
 from metricclust.engine.distances import Distances, measure_block
 from metricclust.engine.linkage import include, join
 from metricclust.engine.neighbours import Lists, offer
-from metricclust.engine.scale import Scale
+from metricclust.engine.scale import Scale, to_quanta
 from metricclust.engine.wide import as_float
 from metricclust.metrics.protocol import Space
 
@@ -44,9 +44,11 @@ def sweep(
     bands = list(pairwise(_cuts(starts, width)))
     pieces = [-(-int(starts[stop] - starts[first]) // width) for first, stop in bands]
 
-    def sides(band: int, whole: bool) -> Iterator[_Side]:
+    def sides(band: int, other: int, whole: bool) -> Iterator[_Side]:
         first, stop = bands[band]
-        reach = lists.bounds["mean"][first:stop] * (1 + ROUNDING) + (0 if whole else np.inf)
+        reach = (
+            _reach(lists, first, stop, *bands[other]) if whole else np.full(stop - first, np.inf)
+        )
         for at in range(starts[first], starts[stop], width):
             some = leaves[at : min(at + width, starts[stop])]
             inner = np.clip(starts[first : stop + 1] - at, 0, len(some))
@@ -65,8 +67,8 @@ def sweep(
     def tasks() -> Iterator[tuple[_Side, _Side | None, Scale, bool]]:
         for down, across, _ in band_pairs():
             whole = pieces[down] == pieces[across] == 1
-            for rows in sides(down, whole):
-                for cols in [None] if down == across else sides(across, whole):
+            for rows in sides(down, across, whole):
+                for cols in [None] if down == across else sides(across, down, whole):
                     yield rows, cols, scale, complete
 
     total = (sum(pieces) ** 2 - sum(n * n for n in pieces)) // 2 + len(bands)
@@ -79,6 +81,14 @@ def sweep(
         distances.count += computed
         offer(lists, left + bands[down][0], right + bands[across][0], sums, done)
     next(results, None)  # Ends the bar.
+
+
+def _reach(lists: Lists, first: int, stop: int, others: int, end: int) -> np.ndarray:
+    """The greatest means that some clusters could list, to those from `others` to `end`."""
+    bound = lists.bounds[first:stop]
+    # A later name has to beat the bound, and two means that differ do so by at least this.
+    gap = 1 / (float(lists.divisors[others:end].max()) * bound["a"] * bound["b"])
+    return bound["mean"] * (1 + ROUNDING) - gap * (bound["name"] < others)
 
 
 def _cuts(starts: np.ndarray, width: int) -> list[int]:
@@ -104,11 +114,6 @@ def _tile(
     return *_wide_sums(block, rows, cols, among, unit, complete), computed
 
 
-@helper
-def _quanta(distance: float, unit: float) -> int:
-    return int(np.rint(np.float64(distance) * unit))
-
-
 @kernel
 def _narrow_sums(
     block: np.ndarray, rows: _Side, cols: _Side, among: bool, unit: float, complete: bool
@@ -116,41 +121,27 @@ def _narrow_sums(
     """`_wide_sums` for sums that fit in a word, in loops that vectorise."""
     height, width = len(rows.reach), len(cols.reach)
     ends, lows = np.empty((2, height * width), np.int32), np.empty(height * width, np.int64)
-    profile, running = (
-        np.empty(len(cols.leaves), np.int64),
-        np.zeros(len(cols.leaves) + 1, np.int64),
-    )
+    profile = np.empty(len(cols.leaves), np.int64)
     singles, count = width == len(profile), 0
     sums = profile if singles else np.empty(width, np.int64)
     divisors, near = cols.divisors.astype(np.float64), np.zeros(width + -width % 8, np.bool_)
     eights, weighted = near.view(np.uint64), cols.weights.max() > 1
+    direct = singles and height == len(block)  # A mean is then the distance itself.
     for r in range(height):
-        profile[:] = 0
-        for i in range(rows.starts[r], rows.starts[r + 1]):
-            row, weight = block[i], rows.weights[i]
-            if complete:
-                for j in range(len(profile)):
-                    profile[j] = max(profile[j], _quanta(row[j], unit))
-            else:
-                for j in range(len(profile)):
-                    profile[j] += weight * _quanta(row[j], unit)
-        for j in range(len(profile) if weighted else 0):
-            profile[j] *= cols.weights[j]
-        if complete and not singles:
+        reach, own, row = rows.reach[r], np.float64(rows.divisors[r]), block[r]
+        if direct:
             for c in range(width):
-                sums[c] = profile[cols.starts[c] : cols.starts[c + 1]].max()
-        elif not singles:  # Differences of a running sum need no branches. It may wrap around.
-            total = np.uint64(0)
-            for j in range(len(profile)):
-                total += np.uint64(profile[j])
-                running[j + 1] = total
+                mean = np.rint(np.float64(row[c]) * unit)
+                near[c] = (mean <= reach) | (mean <= cols.reach[c])
+        else:
+            _profile(block, rows, r, unit, complete, profile)
+            for j in range(len(profile) if weighted else 0):
+                profile[j] *= cols.weights[j]
+            if not singles:
+                _by_cluster(profile, cols.starts, complete, sums)
             for c in range(width):
-                first, stop = np.uint64(cols.starts[c]), np.uint64(cols.starts[c + 1])
-                sums[c] = np.uint64(running[stop]) - np.uint64(running[first])
-        reach, own = rows.reach[r], np.float64(rows.divisors[r])
-        for c in range(width):
-            mean, scaled = np.float64(sums[c]), own * divisors[c]
-            near[c] = (mean <= reach * scaled) | (mean <= cols.reach[c] * scaled)
+                total, both = np.float64(sums[c]), own * divisors[c]
+                near[c] = (total <= reach * both) | (total <= cols.reach[c] * both)
         near[: r + 1 if among else 0] = False
         for word in range(0, len(eights), 8):
             hits = np.uint64(0)
@@ -159,11 +150,48 @@ def _narrow_sums(
                 hits |= flags << np.uint64(8 * (k - word))
             while hits:
                 c = 8 * word + int64(lowest_bit(hits))
+                if direct:
+                    sums[c] = to_quanta(row[c], unit) * rows.weights[r] * cols.weights[c]
                 ends[0, count], ends[1, count], lows[count] = r, c, sums[c]
                 hits, count = hits & (hits - np.uint64(1)), count + 1
     found = np.zeros((count, 2), np.int64)
     found[:, 1] = lows[:count]
     return ends[0, :count].copy(), ends[1, :count].copy(), found
+
+
+@helper
+def _profile(
+    block: np.ndarray, rows: _Side, r: int, unit: float, complete: bool, profile: np.ndarray
+) -> None:
+    """The sums from one cluster of the rows to each column."""
+    for j in range(len(profile)):
+        profile[j] = 0
+    for i in range(rows.starts[r], rows.starts[r + 1]):
+        row, weight = block[i], rows.weights[i]
+        if complete:
+            for j in range(len(profile)):
+                profile[j] = max(profile[j], to_quanta(row[j], unit))
+        else:
+            for j in range(len(profile)):
+                profile[j] += weight * to_quanta(row[j], unit)
+
+
+@helper
+def _by_cluster(profile: np.ndarray, starts: np.ndarray, complete: bool, sums: np.ndarray) -> None:
+    if complete:
+        for c in range(len(sums)):
+            sums[c] = 0
+            for j in range(starts[c], starts[c + 1]):
+                sums[c] = max(sums[c], profile[j])
+        return
+    # Differences of a running sum need no branches. It may wrap around.
+    total = before = np.uint64(0)
+    for j in range(len(profile)):
+        total += np.uint64(profile[j])
+        profile[j] = total
+    for c in range(len(sums)):
+        total = np.uint64(profile[np.uint64(starts[c + 1] - 1)])
+        sums[c], before = total - before, total
 
 
 @kernel
@@ -178,7 +206,7 @@ def _wide_sums(
             high = low = 0
             for i in range(rows.starts[r], rows.starts[r + 1]):
                 for j in range(cols.starts[c], cols.starts[c + 1]):
-                    quanta = _quanta(block[i, j], unit)
+                    quanta = to_quanta(block[i, j], unit)
                     high, low = include(
                         complete, high, low, quanta, rows.weights[i], cols.weights[j]
                     )

@@ -34,7 +34,7 @@ class Table(mc.Metric):
 
 def in_passes(distances, weights, height, length, complete=False, search=None):
     scale = distances.scale(int(weights.sum()))
-    with mock.patch.object(passes, "SHORTEST_LIST", length):
+    with mock.patch.object(passes, "SHORTEST_LIST", length + 1):
         return passes.link(distances, scale, weights, height, complete, 0, search)
 
 
