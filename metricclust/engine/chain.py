@@ -111,7 +111,8 @@ def _start(
 def _advance(s: _State, spent: int) -> tuple[int, int, int]:
     """Follow the chain for a moment, or until it needs a block.
 
-    `spent` is the distances that blocks have taken. Returns the number of clusters settled, and the rows and columns of that block.
+    `spent` is the distances that blocks have taken. Returns the number of clusters settled,
+    and the rows and columns of that block.
     """
     at = s.at[0]
     at.work = at.settled = 0

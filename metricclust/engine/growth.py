@@ -9,12 +9,13 @@ import numpy as np
 from metricclust._core.errors import InputError
 from metricclust._core.keys import as_keys, canonical_order
 from metricclust.engine.assign import follow
-from metricclust.engine.distances import Distances, positions
+from metricclust.engine.distances import Distances, Pivots, positions
 from metricclust.engine.distinct import Distinct, Examples, by_arrival, inverse, take, total_by
 from metricclust.engine.ids import Changes, carry_over
 from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link
-from metricclust.engine.model import Model, link_height
+from metricclust.engine.model import Leaders, Model, link_height
+from metricclust.engine.relink import Growth, relink
 from metricclust.engine.scale import MAX_WEIGHT
 from metricclust.metrics.protocol import Space
 
@@ -65,12 +66,9 @@ def update(
         arrival=by_arrival(np.concatenate([place[old.arrival], leader_of]), len(keys)),
         built=None,
     )
-    linking = adapt(leaders.space)
-    manner = link_height(model.cut), model.dendrogram.linkage, old.weighted
-    tree = link(linking, leaders.counts, *manner, max_memory)
-    leaders = leaders.linked_by(linking)
-    fresh = Model.fresh(leaders, tree, model.cut, distances.count + linking.count)
-    fresh = fresh.refined(linking, max_memory)
+    touched = np.concatenate([counts[:n] != old.counts, np.ones(len(added), bool)])
+    growth = Growth(distances, np.concatenate([positions(n), found]), touched, order)
+    fresh = _linked(model, leaders, growth, adapt, max_memory)
 
     before = np.concatenate([model.labels, np.full(len(added), -1)])[order]
     weighed = np.concatenate([old.counts, np.zeros(len(added), np.int64)])[order]
@@ -81,3 +79,32 @@ def update(
         spreads[labels] = fresh.spreads[fresh.labels]
     grown = attrs.evolve(fresh, labels=labels, next_id=next_id, spreads=spreads)
     return grown, leader_of, changes
+
+
+def _linked(
+    model: Model,
+    leaders: Leaders,
+    growth: Growth,
+    adapt: Callable[[Space], Distances],
+    max_memory: float,
+) -> Model:
+    """A fresh model of the grown leaders, cut as this one is."""
+    height, distances = link_height(model.cut), growth.distances
+    tree = relink(model.dendrogram, height, leaders, growth, adapt, max_memory)
+    if tree is not None:
+        leaders = attrs.evolve(leaders, pivots=_more_pivot_rows(model.leaders, growth))
+        return Model.fresh(leaders, tree, model.cut, distances.count)
+    linking, manner = adapt(leaders.space), (height, model.dendrogram.linkage, leaders.weighted)
+    tree = link(linking, leaders.counts, *manner, max_memory)
+    fresh = Model.fresh(
+        leaders.linked_by(linking), tree, model.cut, distances.count + linking.count
+    )
+    return fresh.refined(linking, max_memory)
+
+
+def _more_pivot_rows(old: Leaders, growth: Growth) -> Pivots | None:
+    if old.pivots is None:
+        return None
+    pivots, table, share = old.pivots
+    table = np.concatenate([table, growth.distances.block(growth.at[len(table) :], pivots)])
+    return inverse(growth.order)[pivots].astype(np.int32), table[growth.order], share

@@ -41,11 +41,13 @@ def empty(
     reserved: tuple[np.ndarray, np.ndarray],
     divisors: np.ndarray,
     limit: tuple[int, int],
-    longest: int,
+    wanted: int,
 ) -> Lists:
+    """Lists of everyone if those fit, and else of no more than the `wanted` entries in all."""
     # A list with room for everyone is never full, and so keeps the height as its bound.
-    count = len(divisors)
-    room, filled = min(len(reserved[0]) // count, count, longest), np.zeros(count, np.int32)
+    count, capacity = len(divisors), len(reserved[0])
+    room = count if count * count <= capacity else min(capacity, wanted) // count
+    filled = np.zeros(count, np.int32)
     return Lists(room, *reserved, filled, bounds.at_height(limit, count), divisors)
 
 

@@ -76,10 +76,11 @@ def search(
         pivots, table, share = _choose(distances, radius, items, n_cols)
         if among and n_cols == distances.size:
             distances.pivots = pivots, table, share
-    is_pivot = np.isin(items, pivots)
+    # A row is searched like any other, even if an earlier search made it a pivot.
+    is_pivot = np.isin(items, pivots) & (np.arange(len(items)) < n_cols)
 
     item, pivot = np.nonzero(table <= radius)
-    new = ~is_pivot[item] if among else (item >= n_cols) & np.isin(pivots, items)[pivot]
+    new = ~is_pivot[item] if among else (item >= n_cols) & np.isin(pivots, items[:n_cols])[pivot]
     item, pivot = item[new], pivot[new]
     known = Found(items[item], pivots[pivot], table[item, pivot], 0)
 
