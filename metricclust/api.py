@@ -106,7 +106,9 @@ def cluster(
     examples = Examples(rows.items, rows.weights, distinct.of_row, found, metric.counts_forms)
     leader_of, manner = followed[distinct.of_row], (scan.radius, weighted, order == "canonical")
     arrival = by_arrival(leader_of, len(found))
-    kept = Leaders(metric, distances.space.keys, counts, examples, *manner, arrival=arrival)
+    hashes = None if distinct.hashes is None else distinct.hashes[found]
+    keys = distances.space.keys
+    kept = Leaders(metric, keys, counts, examples, *manner, arrival=arrival, hashes=hashes)
     model = Model.fresh(kept.linked_by(distances), tree, cut, distances.count)
     model = model.refined(distances, max_memory)
     runtime = attrs.evolve(runtime, client=None)  # The result outlives the connection.

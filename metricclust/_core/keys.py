@@ -78,6 +78,7 @@ def key_bytes(key: Any) -> bytes:
     """The same bytes for equal keys, on every machine and in every process."""
     if isinstance(key, str):
         return key.encode("utf-8", "surrogatepass")
+    key = _array_key(key) if type(key) is np.ndarray else key
     # No UTF-8 text starts with either of these bytes.
     return b"\xfe" + key if isinstance(key, bytes) else b"\xff" + key_bytes(_spell(key))
 
@@ -96,14 +97,21 @@ def _spell(key: Any) -> str:
     return "none" if key is None else hex(int(key))
 
 
-def canonical_order(keys: Sequence[Any], weights: np.ndarray) -> np.ndarray:
-    """Positions by falling weight, then a fixed hash of the key's bytes, then the bytes."""
+def key_hashes(keys: Sequence[Any]) -> np.ndarray:
+    """A fixed hash of each key's bytes."""
     try:
-        hashes = _hashes(map(str.encode, paced(keys)), len(keys))
+        return _hashes(map(str.encode, paced(keys)), len(keys))
     except (TypeError, UnicodeEncodeError):
-        hashes = _hashes(map(key_bytes, keys), len(keys))
-    order, tied = roughly_sorted(hashes)
-    order[tied] = sorted(order[tied], key=lambda at: (hashes[at], key_bytes(keys[at])))
+        return _hashes(map(key_bytes, keys), len(keys))
+
+
+def canonical_order(
+    keys: Sequence[Any], weights: np.ndarray, hashes: np.ndarray | None = None
+) -> np.ndarray:
+    """Positions by falling weight, then by `key_hashes`, then by the bytes."""
+    known = key_hashes(keys) if hashes is None else hashes
+    order, tied = roughly_sorted(known)
+    order[tied] = sorted(order[tied], key=lambda at: (known[at], key_bytes(keys[at])))
     return order[np.argsort(-weights[order], kind="stable")]
 
 

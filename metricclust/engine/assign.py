@@ -46,7 +46,7 @@ def follow(
     Also the keys that are no leader's own, and a space in which those come after the leaders.
     With `copies`, an object without a key is taken for a leader that is at distance 0.
     """
-    followed = leaders.find(new.keys)
+    followed = leaders.find(new)
     (unseen,) = np.nonzero(followed < 0)
     space = leaders.space.extended(take(new.keys, unseen)) if len(unseen) else leaders.space
     distances, n = adapt(space), len(leaders.keys)

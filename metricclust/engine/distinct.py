@@ -11,7 +11,14 @@ import numpy as np
 
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import paced
-from metricclust._core.keys import all_keys, as_keys, canonical_order, key_bytes, roughly_sorted
+from metricclust._core.keys import (
+    all_keys,
+    as_keys,
+    canonical_order,
+    key_bytes,
+    key_hashes,
+    roughly_sorted,
+)
 from metricclust._core.parallel import Mapper
 from metricclust.metrics.protocol import Metric
 
@@ -85,6 +92,8 @@ class Distinct:
     #: For each row, the place of its key.
     of_row: np.ndarray
     keyed: bool
+    #: Of the keys, once they are in canonical order.
+    hashes: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -123,11 +132,13 @@ class Distinct:
 
     def canonical(self) -> "Distinct":
         """In an order that the input's does not affect. Objects without keys keep theirs."""
-        if (plain := as_keys(self.keys)) is None:
+        if not self.keyed:
             return self
-        order = canonical_order(plain, self.counts)
+        hashes = key_hashes(self.keys)
+        order = canonical_order(self.keys, self.counts, hashes)
         keys, of_row = take(self.keys, order), inverse(order)[self.of_row]
-        return attrs.evolve(self, keys=keys, counts=self.counts[order], of_row=of_row)
+        counts, hashes = self.counts[order], hashes[order]
+        return attrs.evolve(self, keys=keys, counts=counts, of_row=of_row, hashes=hashes)
 
 
 def _folded(
@@ -182,6 +193,18 @@ class Examples:
     def given(cls, items: Sequence[Any]) -> "Examples":
         each = np.arange(len(items))
         return cls(items, np.ones(len(items), np.int64), each, each)
+
+    def grown(self, more: list[Any], order: np.ndarray) -> "Examples":
+        """With those of more leaders, and then all in this order."""
+        n = len(self.key_of_leader)
+        old = Examples.given(self()) if len(self.items) > 1.1 * n else self  # Let go of the rows.
+        keys = old.key_of_row.max(initial=-1) + 1 + np.arange(len(more))
+        weights, of_row = (
+            np.append(old.weights, np.ones_like(keys)),
+            np.append(old.key_of_row, keys),
+        )
+        of_leader = np.append(old.key_of_leader, keys)[order]
+        return Examples([*old.items, *more], weights, of_row, of_leader, old.least)
 
     def __call__(self, leaders: Any = slice(None)) -> list[Any]:
         keys = self.key_of_leader[leaders]

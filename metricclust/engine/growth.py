@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError
-from metricclust._core.keys import as_keys, canonical_order
+from metricclust._core.keys import as_keys, canonical_order, key_hashes
 from metricclust.engine.assign import follow
 from metricclust.engine.distances import Distances, Pivots, positions
 from metricclust.engine.distinct import Distinct, Examples, by_arrival, inverse, take, total_by
@@ -46,23 +46,23 @@ def update(
     followed[unseen[rest]] = n + assignment
     added = unseen[found - n]
     keys = [*old.keys, *take(new.keys, added)]
-    examples = (
-        old.examples() + Examples(items, weights, new.of_row, added, old.metric.counts_forms)()
-    )
+    examples = Examples(items, weights, new.of_row, added, old.metric.counts_forms)()
     counts = total_by(followed, new.counts, len(keys))
     counts[:n] += old.counts
 
     # With a radius, the order decides whom an item follows, so it has to stay.
-    order = np.arange(len(keys))
-    if old.canonical and old.radius == 0 and (plain := as_keys(keys)) is not None:
-        order = canonical_order(plain, counts)
+    order, hashes = np.arange(len(keys)), None
+    if old.radius == 0 and new.hashes is not None and (known := _hashes(old)) is not None:
+        hashes = np.concatenate([known, new.hashes[added]])
+        order = canonical_order(keys, counts, hashes)
     place = inverse(order)
     leader_of = place[followed[new.of_row]]
     leaders = attrs.evolve(
         old,
         keys=take(keys, order),
         counts=counts[order],
-        examples=Examples.given(take(examples, order)),
+        examples=old.examples.grown(examples, order),
+        hashes=None if hashes is None else hashes[order],
         arrival=by_arrival(np.concatenate([place[old.arrival], leader_of]), len(keys)),
         built=None,
     )
@@ -79,6 +79,13 @@ def update(
         spreads[labels] = fresh.spreads[fresh.labels]
     grown = attrs.evolve(fresh, labels=labels, next_id=next_id, spreads=spreads)
     return grown, leader_of, changes
+
+
+def _hashes(leaders: Leaders) -> np.ndarray | None:
+    """None for objects that have no keys."""
+    if leaders.hashes is None and as_keys(leaders.keys) is not None:
+        return key_hashes(leaders.keys)
+    return leaders.hashes
 
 
 def _linked(

@@ -44,7 +44,7 @@ def carry_over(
     (unnamed,) = np.nonzero(ids[:-1] < 0)
     ids[unnamed] = next_id + np.arange(len(unnamed))
     changes = Changes(
-        new=tuple(ids[np.setdiff1d(unnamed, now)].tolist()),
+        new=tuple(ids[unnamed[np.bincount(now, minlength=n_fresh)[unnamed] == 0]].tolist()),
         merged=_grouped(ids[now[merges]], was[merges]),
         split=_grouped(was[splits], ids[now[splits]]),
     )

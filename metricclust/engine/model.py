@@ -11,10 +11,17 @@ import numpy as np
 from metricclust._core.keys import all_keys, as_keys
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, Pivots
-from metricclust.engine.distinct import Examples, total_by
+from metricclust.engine.distinct import Distinct, Examples, take, total_by
 from metricclust.engine.refine import refine
 from metricclust.engine.settings import Cut
 from metricclust.metrics.protocol import Metric, Space
+
+_FILTER_BITS = 22
+
+
+def _first_places(keys: Sequence[Any], places: Sequence[int]) -> dict[Any, int]:
+    # Leaders of a migrated model may share a key. The first is the heaviest.
+    return dict(zip(reversed(as_keys(keys) or []), reversed(places), strict=False))
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -28,6 +35,8 @@ class Leaders:
     canonical: bool
     #: The leaders in the order in which they first appeared in the input. No label depends on it.
     arrival: np.ndarray = attrs.field(kw_only=True)
+    #: `key_hashes` of the keys, if those have been computed already.
+    hashes: np.ndarray | None = attrs.field(default=None, kw_only=True)
     pivots: Pivots | None = None
     #: The space of the keys, if it has been built already.
     built: Space | None = None
@@ -42,16 +51,24 @@ class Leaders:
 
     @cached_property
     def _places(self) -> dict[Any, int]:
-        keys = as_keys(self.keys) or []
-        # Leaders of a migrated model may share a key. The first is the heaviest.
-        return dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
+        return _first_places(self.keys, range(len(self.keys)))
 
-    def find(self, keys: Sequence[Any]) -> np.ndarray:
+    def _places_near(self, hashes: np.ndarray) -> dict[Any, int]:
+        """`_places` of the leaders that have one of these hashes, and of a few more."""
+        assert self.hashes is not None
+        wanted = np.zeros(1 << _FILTER_BITS, bool)
+        wanted[hashes >> 64 - _FILTER_BITS] = True
+        (at,) = np.nonzero(wanted[self.hashes >> 64 - _FILTER_BITS])
+        return _first_places(take(self.keys, at), at.tolist())
+
+    def find(self, new: Distinct) -> np.ndarray:
         """The leader that has each of these keys, or that is this very object; else -1."""
-        wanted = as_keys(keys)
+        keys, wanted = new.keys, as_keys(new.keys)
         if wanted is None:
             places = {id(key): at for at, key in enumerate(self.keys)}
             wanted = list(map(id, keys))
+        elif self.hashes is not None and new.hashes is not None:
+            places = self._places_near(new.hashes)
         else:
             places = self._places
         return np.fromiter((places.get(key, -1) for key in wanted), np.int64, len(keys))
