@@ -247,14 +247,11 @@ class Distances:
         found = self.pairs(left, right)
         return usual(found), (time.perf_counter() - started) / max(len(left), 1)
 
-    def scale(self, weight: int, bound: float | None = None) -> Scale:
-        """The quantum for a job of this total weight. It never depends on height or route.
-
-        `bound` is that of the job's space, where this one holds only a sample.
-        """
-        metric, bound = self.space.metric, self.space.bound if bound is None else bound
+    def scale(self, weight: int) -> Scale:
+        """The quantum for a job of this total weight. It never depends on height or route."""
+        metric = self.space.metric
         typical = 0.0 if metric.integer and self.space.batched else self.typical
-        return Scale.choose(typical, bound, weight, metric.integer, metric.resolution)
+        return Scale.choose(typical, self.space.bound, weight, metric.integer, metric.resolution)
 
 
 def _tile(

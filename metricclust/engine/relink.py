@@ -94,7 +94,8 @@ def _scale(
     few = np.unique(probes(len(leaders.keys)))
     sample = adapt(leaders.metric.space(take(leaders.keys, few)))
     weight = int(leaf_weights(leaders.counts, old.linkage, leaders.weighted).sum())
-    scale = sample.scale(weight, distances.space.bound)
+    sample.space.bound = distances.space.bound
+    scale = sample.scale(weight)
     distances.count += sample.count
     return scale
 

@@ -31,7 +31,7 @@ class Sums:
         if len(rows) * len(cols) >= _MANY_PAIRS and len(rows) > _TINY:
             sizes = np.bincount(owners)
             large = (sizes > _TINY) & (sizes * len(rows) >= _MANY_PAIRS)
-            for k in np.flatnonzero(large):
+            for k in np.flatnonzero(large).tolist():
                 self._resume(sums, rows, cols[owners == k], k)
             cols, owners = cols[~large[owners]], owners[~large[owners]]
         self._add(sums, rows, cols, owners)
