@@ -1,9 +1,10 @@
-"""Choosing rows by `where`, `since` and `until`. Nothing after this sees the others."""
+"""Choosing rows by `where`, `since`, `until` and `allow`. Nothing after this sees the others."""
 
 import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import attrs
 import numpy as np
@@ -12,6 +13,7 @@ from metricclust._core.columns import find, label
 from metricclust._core.errors import InputError
 from metricclust._core.text import clip
 from metricclust.io import beside, readers
+from metricclust.io.allowed import are_known
 from metricclust.io.cells import texts
 from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.conditions import Condition
@@ -44,11 +46,16 @@ class Choice:
     metric: Metric
     selector: Selector | None = None
     _bounds: tuple[float, float] | None = None
+    _allowed: frozenset[Any] = attrs.field()
+
+    @_allowed.default
+    def _allowed_forms(self) -> frozenset[Any]:
+        return self.reading.allow.forms(self.metric) if self.reading.allow else frozenset()
 
     @property
     def needs_items(self) -> bool:
         """Then a selector must be settled before any row is chosen."""
-        return not {"fields", "time"}.isdisjoint(self.metric.views)
+        return bool(self._allowed) or not {"fields", "time"}.isdisjoint(self.metric.views)
 
     def part(self, at: int) -> "Choice":
         return attrs.evolve(self, sources=self.sources[at : at + 1])
@@ -69,6 +76,8 @@ class Choice:
                 wanted = self._in_time(seconds, times, seen)
             for condition in self.reading.where:
                 wanted &= self._meets(batch, condition, seen)
+            if self._allowed:
+                wanted &= ~np.array(are_known(batch.items, self._allowed, self.metric), bool)
             seen.n_chosen += int(wanted.sum())
             seen.n_left_out += int((~wanted).sum())
             if len(rows := np.flatnonzero(np.append(wanted, False)[batch.item_of])):
@@ -87,7 +96,7 @@ class Choice:
         if not seen.n_chosen:
             facts = [f"the rows are from {period}"] if period else []
             facts += [f"{name} has values such as {_listed(v)}" for name, v in seen.values.items()]
-            self.sources[0].note(f"no row is chosen; {'; '.join(facts)}")
+            self.sources[0].note("; ".join(["no row is chosen", *facts]))
 
     def _batch(self, chunk: Chunk) -> Batch:
         if self.needs_items:
@@ -119,7 +128,9 @@ class Choice:
         cells = texts(beside.cells(batch, name, self.metric))
         if label(name) == LINE and batch.chunk.events is not None:
             cells = batch.items
-        elif label(name) == "message" and self.needs_items and not batch.chunk.has(name):
+        elif (
+            label(name) == "message" and self.metric.takes == "event" and not batch.chunk.has(name)
+        ):
             pairs = zip(cells, batch.items, strict=True)
             cells = [cell or self.metric.message(item) for cell, item in pairs]
         elif (

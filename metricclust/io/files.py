@@ -52,6 +52,7 @@ def read(*paths: Any, **options: Any) -> Files:
     show, time_column: other columns, whose values and times the views give.
     where: choose rows by "status=500", "host!=db1", "path~^/api" or "path!~css", or by a dict.
     since, until: choose the rows from the first time on, and before the second.
+    allow: a file or a collection of known domains, whose host names are left out.
     format: lines, csv, tsv, jsonl, parquet, xlsx, zeek, fasta or fastq, if the name does not tell.
     encoding: by default UTF-8.
     record_start: a regular expression for the first line of each event of a log.

@@ -62,9 +62,8 @@ class Input:
         #: The rows without an item, in the last whole pass.
         self.n_empty = 0
         self.selector: Selector | None = None
-        chooses = self.reading.where or self.reading.since or self.reading.until
         facts = self.reading, self.known, self.sources, self.layout, metric
-        self._choice = Choice(*facts) if chooses else None
+        self._choice = Choice(*facts) if self.reading.choosing else None
         #: What was chosen and left out, in the last whole pass.
         self.seen = Seen()
         self._plain = False
@@ -137,7 +136,7 @@ class Input:
 
     def left_out(self) -> str | None:
         """Says how many rows were not chosen, if there was a choice."""
-        options = [argument(n) for n in ("where", "since", "until") if getattr(self.reading, n)]
+        options = list(map(argument, self.reading.choosing))
         n, unit = self.seen.n_left_out, "event" if self.takes == "event" else "row"
         some = f"{n:,} of {plural(n + self.seen.n_chosen, unit)}"
         return f"Left out by {' and '.join(options)}: {some}" if options else None

@@ -10,6 +10,7 @@ import attrs
 from metricclust._core.errors import InputError, show
 from metricclust._core.wording import argument
 from metricclust.io import INPUT_FORMATS
+from metricclust.io.allowed import Allowed, allowed
 from metricclust.io.conditions import Condition, conditions
 from metricclust.io.periods import Moment
 
@@ -84,6 +85,7 @@ class Options:
     where: tuple[Condition, ...] = attrs.field(default=(), converter=conditions)
     since: Moment | None = attrs.field(default=None, converter=_since)
     until: Moment | None = attrs.field(default=None, converter=_until)
+    allow: Allowed | None = attrs.field(default=None, converter=allowed)
     format: str | None = attrs.field(default=None, validator=_one_of(*INPUT_FORMATS))
     encoding: str = attrs.field(default="utf-8", converter=_encoding)
     record_start: re.Pattern[str] | None = attrs.field(default=None, converter=_regex)
@@ -95,6 +97,11 @@ class Options:
     date_format: tuple[str, ...] = attrs.field(default=(), converter=_names)
     as_number: tuple[str, ...] = attrs.field(default=(), converter=_names)
     as_text: tuple[str, ...] = attrs.field(default=(), converter=_names)
+
+    @property
+    def choosing(self) -> list[str]:
+        """The options by which rows are chosen."""
+        return [name for name in ("where", "since", "until", "allow") if getattr(self, name)]
 
     @property
     def beside(self) -> tuple[str, ...]:

@@ -59,6 +59,15 @@ class Evidence(NamedTuple):
     remark: str | None
 
 
+class Oddity(NamedTuple):
+    """Something unusual about a group of items. Without a reason, only its points count."""
+
+    reason: str
+    #: A cluster that no other group has is worth a quarter of a point.
+    points: float
+    items: Sequence[Any]
+
+
 class Metric:
     """A distance between items. A subclass defines `distance`; all else is optional."""
 
@@ -234,6 +243,14 @@ class Metric:
     def registered_domain(self, item: Any) -> str:
         """The view "domains": the domain that the item belongs to."""
         raise NotImplementedError
+
+    def domains_of(self, item: Any) -> list[Any]:
+        """The view "domains": the forms of the entries by which a list of domains covers it."""
+        return [self.registered_domain(item)]
+
+    def oddities(self, groups: Sequence[Sequence[Any]]) -> list[list[Oddity]]:
+        """For `rank`: what is unusual about each group's distinct items, beside the others'."""
+        return [[] for _ in groups]
 
     def traits(self, keys: Sequence[Any], counts: np.ndarray) -> Callable[[np.ndarray], list[str]]:
         """The view "traits": a function from the positions of one cluster's keys to what sets

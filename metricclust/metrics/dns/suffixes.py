@@ -4,6 +4,7 @@ The rules are plain data that a metric carries, so a saved model keeps the list 
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -12,6 +13,8 @@ import attrs
 import numpy as np
 
 from metricclust.metrics.dns.hosts import host_of, network_of, unicode_name
+from metricclust.metrics.dns.oddities import Query, oddities
+from metricclust.metrics.protocol import Oddity
 
 _PRIVATE_SECTION = "===BEGIN PRIVATE DOMAINS==="
 _RULE = re.compile(r"^[^/\s]\S*", re.MULTILINE)
@@ -116,6 +119,24 @@ class SuffixRules:
 
     def readable(self, item: str) -> str | None:
         return unicode_name(item)
+
+    def domains_of(self, item: str) -> list[str]:
+        """The host and its parents, as far as they have one owner: `github.io` does not vouch for
+        its tenants. `*.github.io` does."""
+        labels = (host := host_of(item)).split(".")
+        if network_of(host):
+            return [host]
+        names, parts = [".".join(labels[at:]) for at in range(len(labels))], self.split(host)
+        shortest = len(parts.owned) if parts.public and parts.suffix[-4:] != "arpa" else 0
+        return [name for name in names if len(name) >= shortest] + [f"*.{n}" for n in names[1:]]
+
+    def oddities(self, groups: Sequence[Sequence[str]]) -> list[list[Oddity]]:
+        def query(item: str) -> Query:
+            parts = self.split(host := host_of(item))
+            domain = parts.owned if parts.suffix and not network_of(host) else None
+            return Query(host, domain, host == parts.registered and "www." not in item.lower())
+
+        return oddities([list(map(query, items)) for items in groups])
 
     def registered_domain(self, item: str) -> str:
         """`example.co.uk` for `a.b.example.co.uk`; for an IP address, its /24 or /64.

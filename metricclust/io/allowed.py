@@ -1,0 +1,64 @@
+"""A list of known domains, such as Tranco's, whose names are left out."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from metricclust._core.errors import InputError, ItemError, show
+from metricclust._core.wording import argument
+from metricclust.io.source import Source
+from metricclust.io.text import line_blocks
+from metricclust.metrics.protocol import Metric, require_view
+
+_FIELDS = re.compile(r"[^\s,;\"']+")
+_LETTER = re.compile(r"[^\W\d]")
+
+
+@attrs.frozen
+class Allowed:
+    """The entries as they were given. They are read once, however many jobs use them."""
+
+    entries: list[str] = attrs.field(repr=False)
+
+    def forms(self, metric: Metric) -> frozenset[Any]:
+        require_view(metric, "domains", argument("allow"))
+        return frozenset(metric.fold(self.entries))
+
+
+def allowed(given: Any) -> Allowed | None:
+    """From a path, or from a collection of domains."""
+    if given is None or isinstance(given, Allowed):
+        return given
+    if isinstance(given, str | os.PathLike):
+        source = Source(os.fspath(given))
+        if not (entries := list(_entries(source))):
+            raise source.error("the list has no domains")
+        return Allowed(entries)
+    if not isinstance(given, Iterable):
+        raise InputError(f"allow is a file or a collection of domains, not {show(given)}")
+    return Allowed(list(map(str, given)))
+
+
+def _entries(source: Source) -> Iterator[str]:
+    """One from each line: the first field that looks like a domain, or else its only field."""
+    marked = source.head().startswith((b"\xff\xfe", b"\xfe\xff"))
+    for block in line_blocks(source, "utf-16" if marked else "utf-8"):
+        for line in block:
+            fields = _FIELDS.findall(line.partition("#")[0].lstrip("\ufeff"))
+            if len(fields) > 1:
+                fields = [field for field in fields if "." in field and _LETTER.search(field)]
+            yield from (field.lstrip(".") for field in fields[:1])
+
+
+def are_known(items: Sequence[Any], known: frozenset[Any], metric: Metric) -> list[bool]:
+    def is_known(item: Any) -> bool:
+        try:
+            return not known.isdisjoint(metric.domains_of(item))
+        except ItemError:  # It is refused later, with its line.
+            return False
+
+    found = {item: is_known(item) for item in set(items)}
+    return list(map(found.__getitem__, items))
