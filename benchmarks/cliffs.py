@@ -1,9 +1,7 @@
 """Inputs that are hard on one route or another, and how promptly Ctrl-C is heard."""
 
 import random
-import signal
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from string import ascii_lowercase
@@ -70,14 +68,8 @@ def run(make: Callable[[], list[str]], height: int) -> tuple[str, float, float]:
     items = make()
     for sample in (items[:: len(items) // 300], items[-300:], public.lines("tranco_1m", 5000)):
         mc.cluster(sample, "edit", height=height)  # Compile first.
-    # Python handles a timer's signal when it would handle Ctrl-C.
-    heard = [time.perf_counter()]
-    signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
-    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
-    outcome = f"{mc.cluster(items, 'edit', height=height).n_clusters:,}"
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    heard.append(time.perf_counter())
-    return outcome, heard[-1] - heard[0], max(map(float.__sub__, heard[1:], heard))
+    result, seconds, deaf = measure.listening(partial(mc.cluster, items, "edit", height=height))
+    return f"{result.n_clusters:,}", seconds, deaf
 
 
 def main(only: list[int]) -> None:

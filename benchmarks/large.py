@@ -15,11 +15,7 @@ from datasets import public
 _STRIP = 1000
 
 
-def ours(items: Any, **options: Any) -> None:
-    mc.cluster(items, **options)
-
-
-def each_pair_once(names: list[str]) -> None:
+def each_pair_once(names: list[str], **_: Any) -> None:
     from rapidfuzz import distance, process
 
     options = {"scorer": distance.Levenshtein.distance, "dtype": np.uint8, "workers": -1}
@@ -33,34 +29,39 @@ def connections() -> Any:
 
 DOMAINS = partial(public.lines, "tranco_1m", 200_000)
 # fmt: off
-JOBS: list[tuple[str, Callable[[], Any], Callable[[Any], None]]] = [
+JOBS: list[tuple[str, Callable[[], Any], Callable[..., Any]]] = [
     ("200,000 domains, `edit`, the whole tree", DOMAINS,
-     partial(ours, metric="edit", n_clusters=5)),
+     partial(mc.cluster, metric="edit", n_clusters=5)),
     ("the same pairs by rapidfuzz `cdist`, with no tree", DOMAINS, each_pair_once),
     ("all phishing domains, the default metric, the whole tree", partial(public.lines, "phishing"),
-     partial(ours, n_clusters=5)),
-    ("KDD Cup 1999, `gower`, no radius", connections, partial(ours, metric="gower")),
+     partial(mc.cluster, n_clusters=5)),
+    ("KDD Cup 1999, `gower`, no radius", connections, partial(mc.cluster, metric="gower")),
     ("20,000 numbered hosts among the million domains, `edit`, height 3", hidden_hosts,
-     partial(ours, metric="edit", height=3)),
+     partial(mc.cluster, metric="edit", height=3)),
+    ("1,000,000 domains, `edit`, height 3, single link", partial(public.lines, "tranco_1m"),
+     partial(mc.cluster, metric="edit", height=3, linkage="single")),
 ]
 # fmt: on
 
 
-def run(load: Callable[[], Any], tool: Callable[[Any], None]) -> float:
+def run(load: Callable[[], Any], tool: Callable[..., Any]) -> tuple[float, float]:
+    """The seconds, and the longest that a signal had to wait."""
     items = load()
-    tool(items[:2000])
-    return measure.timed(partial(tool, items))[1]
+    for max_memory in (0, 2**32):  # Compile every route first.
+        tool(items[-2000:], max_memory=max_memory)
+    return measure.listening(partial(tool, items))[1:]
 
 
 def main(only: list[int]) -> None:
     """Given the numbers of some jobs, it runs those and leaves the docs alone."""
     rows = []
     for title, load, tool in [JOBS[at] for at in only] or JOBS:
-        seconds, peak = measure.isolated(run, load, tool)
-        rows.append([title, f"{seconds:,.0f}", f"{peak:.2f}"])
+        (seconds, deaf), peak = measure.isolated(run, load, tool)
+        rows.append([title, f"{seconds:,.0f}", f"{peak:.2f}", f"{deaf:.1f}"])
         print(*rows[-1], sep=" | ", flush=True)
     if not only:
-        pages.write("performance.md", "large", pages.table(["job", "seconds", "peak GB"], rows))
+        header = ["job", "seconds", "peak GB", "Ctrl-C waits"]
+        pages.write("performance.md", "large", pages.table(header, rows))
 
 
 if __name__ == "__main__":

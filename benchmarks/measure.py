@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import resource
+import signal
 import subprocess
 import sys
 import time
@@ -17,6 +18,18 @@ _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 def timed(run: Callable[[], Any]) -> tuple[Any, float]:
     start = time.perf_counter()
     return run(), time.perf_counter() - start
+
+
+def listening(run: Callable[[], Any]) -> tuple[Any, float, float]:
+    """`timed`, and the longest that a signal had to wait."""
+    # Python handles a timer's signal when it would handle Ctrl-C.
+    heard = [time.perf_counter()]
+    signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+    result = run()
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    heard.append(time.perf_counter())
+    return result, heard[-1] - heard[0], max(map(float.__sub__, heard[1:], heard))
 
 
 def best_of_three(run: Callable[[], Any]) -> float:

@@ -12,7 +12,7 @@ JOBS = {
     "height 1": ({"height": 1}, 10_000_000),
     "height 2": ({"height": 2}, 10_000_000),
     "height 3": ({"height": 3}, 1_000_000),
-    "whole tree": ({"n_clusters": 100}, 30_000),
+    "whole tree": ({"n_clusters": 100}, 100_000),
 }
 
 
