@@ -87,13 +87,14 @@ class DNSSpace(Space):
             bins = self.site_hashes % len(self.keys)
             crowded = (np.bincount(bins) > _CROWD)[bins]
             few, many = rows[~crowded[rows]], rows[crowded[rows]]
-            few_cols = few if cols is None else cols[~crowded[cols]]
-            many_cols = None if cols is None else cols[crowded[cols]]
-            searches = [
-                self.sites.search(wider, few, cols),
-                self.sites.search(wider, many, few_cols),
-                _joined(self.tenants, self.subdomains, wider, many, many_cols),
-            ]
+            by_site: list[tuple[np.ndarray, np.ndarray | None]]
+            if cols is None:
+                many_cols, by_site = None, [(few, None), (many, few)]
+            else:  # Most columns are of the few, and so are indexed only once.
+                many_cols = cols[crowded[cols]]
+                by_site = [(rows, cols[~crowded[cols]]), (few, many_cols)]
+            searches = [self.sites.search(wider, *sides) for sides in by_site]
+            searches.append(_joined(self.tenants, self.subdomains, wider, many, many_cols))
         # These give None only where a side is empty.
         return Refined(_Several([search for search in searches if search]), self, radius)
 

@@ -51,8 +51,8 @@ def pack(keys: Sequence[Any], before: Packed | None = None) -> Packed:
     return Packed(codes, lengths, symbols, is_text)
 
 
-def _code_type(symbols: dict[Any, int]) -> type:
-    return np.uint8 if len(symbols) <= 256 else np.uint32
+def _code_type(symbols: dict[Any, int]) -> np.dtype:
+    return np.min_scalar_type(max(len(symbols) - 1, 0))
 
 
 def _token_codes(keys: Sequence[Any], symbols: dict[Any, int]) -> np.ndarray:

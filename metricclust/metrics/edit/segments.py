@@ -18,6 +18,8 @@ from metricclust.metrics.edit.levenshtein import TOO_LONG, WORD
 from metricclust.metrics.edit.packing import ByLength
 from metricclust.metrics.edit.signatures import LANES, MIX, passing
 
+#: With this many sequences for each query, sifting them all is quicker than indexing them.
+FEW_QUERIES = 100
 _PROBE = 32  # One look-up costs about as much as sifting this many signatures.
 
 
@@ -72,7 +74,7 @@ def build(
     # Among themselves, sequences ask only for longer ones. Other queries may be longer too.
     edits = (fixed + 2 * relative * length) / (1 if cols is None else 1 - relative)
     parts = np.minimum(edits + 1e-6, 2**30).astype(np.int64) + 1
-    parts[(parts > length) | (parts * _PROBE > size) | (rows.first[-1] * 50 < first[-1])] = 0
+    parts[(parts > length) | (parts * _PROBE > size) | (rows.first[-1] * FEW_QUERIES < first[-1])] = 0
     table_bits = np.ceil(np.log2(size + 1)).astype(np.int64) - 1
     table = np.concatenate([[0], np.cumsum(np.repeat(1 << table_bits, parts))])
     n_entries = int(parts @ size)

@@ -163,7 +163,8 @@ class SequenceSpace(Space):
         allowed = (0, radius / (2 - radius)) if self.normalized else (math.floor(radius), 0)
         queries = by_length(self.codes, self.offsets, rows)
         targets = None if cols is None else by_length(self.codes, self.offsets, cols)
-        if allowed == (1, 0) and self._suits_deletions(rows) and self._suits_deletions(cols):
+        many = cols is None or len(rows) * segments.FEW_QUERIES > len(cols)
+        if allowed == (1, 0) and many and all(map(self._suits_deletions, (rows, cols))):
             return OneEdit(queries, targets)
         built = segments.build(queries, targets, self.alphabet, *allowed)
         return _SegmentSearch(self, radius, *built, cols is None)
