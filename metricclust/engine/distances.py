@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import MetricError, TriangleError, show
-from metricclust._core.parallel import Mapper, bar
+from metricclust._core.parallel import Mapper, Threads, bar
 from metricclust.engine.scale import NOISE, Scale, probes, usual
 from metricclust.metrics.protocol import Space
 
@@ -22,6 +22,8 @@ SLACK = 1e-6
 Pivots = tuple[np.ndarray, np.ndarray, float]
 
 _TASK_SECONDS = 0.1
+#: The rows of a tile that stay in the cache while they are rounded and transposed.
+_STRIP = 200
 #: How far from 0 single precision can leave 1 - cosine, for a long vector and itself.
 _NEARLY_ZERO = 1e-5
 
@@ -208,14 +210,30 @@ class Distances:
     ) -> None:
         """Write a block into `out`, in quanta if there is a scale. No pair is computed twice."""
         tiles = Tiles(rows, cols, self.task_size)
-        results = self.run(_tile, ((*tiles.ends(t), scale, out.dtype.type) for t in tiles))
+        dtype = out.dtype.type
+
+        def store(tile: tuple[slice, slice], block: np.ndarray, scale: Scale | None) -> None:
+            for at in range(0, len(block), _STRIP):
+                some = slice(at, at + _STRIP)
+                strip = block[some] if scale is None else scale.quantise(block[some], dtype)
+                out[tile][some] = strip
+                if cols is None and tile[0] != tile[1]:
+                    out[tile[::-1]][:, some] = strip.T
+
+        def in_thread(tile: tuple[slice, slice]) -> int:
+            block, computed = measure_block(self.space, *tiles.ends(tile))
+            store(tile, block, scale)
+            return computed
+
+        if isinstance(self.mapper, Threads):  # They share `out`, and storing is half of the work.
+            self.count += sum(self.track(self.map(in_thread, tiles), len(tiles), "Distances"))
+            return
+        results = self.run(_tile, ((*tiles.ends(t), scale, dtype) for t in tiles))
         for tile, (block, computed) in zip(
             tiles, self.track(results, len(tiles), "Distances"), strict=True
         ):
             self.count += computed
-            out[tile] = block
-            if cols is None and tile[0] != tile[1]:
-                out[tile[::-1]] = block.T
+            store(tile, block, None)
 
     def check_identity(self) -> None:
         """A similarity passed for a distance would cluster everything inside out."""
