@@ -10,7 +10,7 @@ from rapidfuzz import distance, process
 
 import metricclust as mc
 from metricclust.engine.distances import positions
-from metricclust.metrics.edit import deletions, lanes
+from metricclust.metrics.edit import corridor, deletions, lanes
 from metricclust.metrics.records import pigeonholes
 from tests.examples import variants
 
@@ -86,3 +86,18 @@ def test_an_extended_space_takes_new_symbols(name):
     assert np.array_equal(extended.block(everyone, everyone), fresh.block(everyone, everyone))
     found, expected = searched(extended, 0.25, everyone[40:], everyone[:40], object)
     assert found == expected != []
+
+
+@given(
+    st.sampled_from(["a", "ab", "acgt", "acgtnryswkmbdhv-"]),
+    st.integers(0, corridor.MOST_EDITS),
+    st.integers(),
+)
+def test_the_corridor_counts_the_edits_up_to_a_limit(alphabet, most, seed):
+    texts = variants(15, stems=2, length=(0, 150), alphabet=alphabet, edits=25, seed=seed)
+    # Paths along either edge of the corridor.
+    texts += [texts[0][30:], texts[0][31:], texts[0][15:] + alphabet[0] * 15, ""]
+    space, ends = mc.metrics.Edit().space(texts), np.indices((len(texts),) * 2, np.int32)
+    planes = corridor.planes_of(space.codes[: space.offsets[-1]])
+    found = corridor.pairs(planes, space.offsets, *ends.reshape(2, -1), most)
+    assert np.array_equal(found, np.minimum(matrix(texts), most + 1).ravel())

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+#: Codes of no meaning follow the last sequence, so that kernels can read so many at once.
+PADDING = 32
 _ASCII = {chr(code): code for code in range(128)}
 _SLICE = 1 << 11
 
@@ -46,9 +48,10 @@ def pack(keys: Sequence[Any], before: Packed | None = None) -> Packed:
         lengths[at : at + _SLICE] = np.fromiter(map(len, some), np.int64, len(some))
     symbols = dict(before.symbols if before else _ASCII if is_text else {})
     codes = _text_codes("".join(texts), symbols) if is_text else _token_codes(keys, symbols)
+    parts = [codes, np.zeros(PADDING, np.uint8)]
     if before:
-        codes, lengths = np.append(before.codes, codes), np.append(before.lengths, lengths)
-    return Packed(codes, lengths, symbols, is_text)
+        parts, lengths = [before.codes[:-PADDING], *parts], np.append(before.lengths, lengths)
+    return Packed(np.concatenate(parts), lengths, symbols, is_text)
 
 
 def _code_type(symbols: dict[Any, int]) -> np.dtype:
@@ -63,7 +66,7 @@ def _token_codes(keys: Sequence[Any], symbols: dict[Any, int]) -> np.ndarray:
 
 def _text_codes(text: str, symbols: dict[Any, int]) -> np.ndarray:
     if text.isascii():
-        return np.frombuffer(bytearray(text, "ascii"), np.uint8)
+        return np.frombuffer(text.encode("ascii"), np.uint8)
     points = code_points(text)
     (beyond,) = np.nonzero(points > 127)
     table = np.zeros(points.max() + 1, np.uint32)

@@ -30,7 +30,9 @@ class Sorted(NamedTuple):
     codes: np.ndarray
     offsets: np.ndarray
     signatures: np.ndarray
+    #: These two are only for the sequences longer than a word, which come last.
     grams: np.ndarray
+    gram_counts: np.ndarray
 
 
 class Index(NamedTuple):
@@ -67,14 +69,16 @@ def build(
     def signed(side: ByLength) -> Sorted:
         short = signatures.sign(side.codes, side.offsets, 1, bits, False)
         long = side.offsets[side.first[np.searchsorted(side.length, WORD, "right")] :]
-        return Sorted(*side[:3], short, signatures.gram_sets(side.codes, long, q, words))
+        return Sorted(*side[:3], short, *signatures.gram_sets(side.codes, long, q, words))
 
     targets = signed(cols or rows)
     queries = targets if cols is None else signed(rows)
     # Among themselves, sequences ask only for longer ones. Other queries may be longer too.
     edits = (fixed + 2 * relative * length) / (1 if cols is None else 1 - relative)
     parts = np.minimum(edits + 1e-6, 2**30).astype(np.int64) + 1
-    parts[(parts > length) | (parts * _PROBE > size) | (rows.first[-1] * FEW_QUERIES < first[-1])] = 0
+    parts[
+        (parts > length) | (parts * _PROBE > size) | (rows.first[-1] * FEW_QUERIES < first[-1])
+    ] = 0
     table_bits = np.ceil(np.log2(size + 1)).astype(np.int64) - 1
     table = np.concatenate([[0], np.cumsum(np.repeat(1 << table_bits, parts))])
     n_entries = int(parts @ size)
@@ -236,7 +240,7 @@ def _query(
                     found = levenshtein.distance(masks, length, targets.codes, at, at + other)
                 elif other > WORD:
                     row = i - len(queries.positions)
-                    if _grams_apart(queries.grams, row, targets.grams, j - n) > index.q * edits:
+                    if _grams_apart(queries, row, targets, j - n) > index.q * edits:
                         continue
                 aligned += 1
                 if found <= edits:
@@ -249,14 +253,12 @@ def _query(
 
 
 @helper
-def _grams_apart(ours: np.ndarray, i: int, theirs: np.ndarray, j: int) -> int:
+def _grams_apart(ours: Sorted, i: int, theirs: Sorted, j: int) -> int:
     """`i` and `j` count from the end."""
-    lost = gained = 0
-    for word in range(ours.shape[1]):
-        a, b = ours[np.uint64(len(ours) + i), word], theirs[np.uint64(len(theirs) + j), word]
-        lost += popcount(a & ~b)
-        gained += popcount(b & ~a)
-    return max(lost, gained)
+    a, b, shared = ours.grams[i], theirs.grams[j], 0
+    for word in range(len(a)):
+        shared += popcount(a[word] & b[word])
+    return int(max(ours.gram_counts[i], theirs.gram_counts[j]) - shared)
 
 
 @helper

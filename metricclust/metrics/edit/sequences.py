@@ -13,7 +13,7 @@ from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
 from metricclust._core.jit import in_place
-from metricclust.metrics.edit import diagonals, lanes, levenshtein, segments
+from metricclust.metrics.edit import corridor, diagonals, lanes, levenshtein, segments
 from metricclust.metrics.edit.deletions import OneEdit
 from metricclust.metrics.edit.packing import Packed, by_length, pack
 from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
@@ -65,13 +65,15 @@ class SequenceSpace(Space):
         self.longest = int(lengths.max(initial=0))
         self._dtype: type = np.uint8 if self.longest < 127 else np.int32
         self.bound = 1 if self.normalized else self.longest
-        self.cuts_off = len(self.codes) > levenshtein.WORD * len(lengths)
+        symbols = int(self.offsets[-1])
+        self.cuts_off = symbols > levenshtein.WORD * len(lengths)
         cells = 1e8 if self.scorer == "DamerauLevenshtein" else 1e10  # It is not bit-parallel.
-        self.per_task = cells * (len(lengths) / max(len(self.codes), 1)) ** 2
+        self.per_task = cells * (len(lengths) / max(symbols, 1)) ** 2
 
     def extended(self, keys: Sequence[Any]) -> Self:
         longer = copy.copy(self)
-        vars(longer).pop("texts", None)
+        for cached in ("texts", "_planes"):
+            vars(longer).pop(cached, None)
         longer.keys = [*self.keys, *keys]
         longer._hold(pack(keys, self._packed))
         return longer
@@ -114,13 +116,23 @@ class SequenceSpace(Space):
         if len(long):
             ends = left[long].astype(np.int32), right[long].astype(np.int32)
             most = self._most_edits(cutoff)
-            tried = min(most, diagonals.MOST_EDITS)
-            edits[long] = diagonals.pairs(self.codes, self.offsets, *ends, tried)
+            tried = min(most, corridor.MOST_EDITS)
+            edits[long] = self._few_edits(*ends, tried)
             if most > tried and len(far := long[edits[long] > tried]):
                 edits[far] = self.align(left[far], right[far], cutoff)
         if self.normalized:
             return normalize(edits, self.lengths[left] + self.lengths[right])
         return edits
+
+    def _few_edits(self, left: np.ndarray, right: np.ndarray, most: int) -> np.ndarray:
+        """Of long sequences: their edits, or `most` + 1 where those are more."""
+        if self.cuts_off and corridor.suits(self.lengths[right], most) and self._planes is not None:
+            return corridor.pairs(self._planes, self.offsets, left, right, most)
+        return diagonals.pairs(self.codes, self.offsets, left, right, most)
+
+    @cached_property
+    def _planes(self) -> np.ndarray | None:
+        return corridor.planes_of(self.codes[: self.offsets[-1]])
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         ends = np.ascontiguousarray(left, np.int32), np.ascontiguousarray(right, np.int32)

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import int64
 from numba.core import cgutils
 
-from metricclust._core.jit import intrinsic, kernel
+from metricclust._core.jit import in_place, intrinsic, kernel
 
 #: Signatures that `passing` tests at once. Arrays of them are padded by as many.
 LANES = 16
@@ -85,20 +85,22 @@ def sign(
     return signatures
 
 
-def gram_sets(codes: np.ndarray, offsets: np.ndarray, q: int, words: int) -> np.ndarray:
-    """A set of hashed q-grams for each sequence."""
+def gram_sets(
+    codes: np.ndarray, offsets: np.ndarray, q: int, words: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each sequence, a set of hashed q-grams, and the number of bits in it."""
     grams = np.zeros((len(offsets) - 1, words), np.int64)
     if len(grams):
         _add_grams(codes, offsets, q, grams)
-    return grams
+    return grams, np.bitwise_count(grams.view(np.uint64)).sum(axis=1, dtype=np.int64)
 
 
-@kernel
+@in_place
 def _add_grams(codes: np.ndarray, offsets: np.ndarray, q: int, grams: np.ndarray) -> None:
+    shift = -(-64 // q)  # After q symbols, one has left the word.
     for k in range(len(grams)):
-        for at in range(offsets[k], offsets[k + 1] - q + 1):
-            hashed = 0
-            for symbol in range(at, at + q):
-                hashed = (hashed + codes[symbol] + 1) * MIX
-            bit = (hashed >> 40) & (grams.shape[1] * 64 - 1)
-            grams[k, bit >> 6] |= 1 << (bit & 63)
+        gram = 0
+        for at in range(offsets[k + 1] - offsets[k]):
+            gram = (gram << shift) + codes[np.uint64(offsets[k] + at)]
+            bit = ((gram ^ gram >> 29) * MIX >> 40) & (grams.shape[1] * 64 - 1)
+            grams[k, np.uint64(bit >> 6)] |= (at >= q - 1) << (bit & 63)

@@ -176,7 +176,7 @@ class PaddedSpace(Space):
         lane = np.min_scalar_type(len(alphabet))
         lanes = 8 // lane.itemsize
         starts = np.concatenate([[0], np.cumsum(-(-lengths // lanes))])
-        symbols = codes.astype(lane) + 1
+        symbols = codes[: lengths.sum()].astype(lane) + 1
         padding = np.repeat(np.cumsum(lengths), -lengths % lanes)
         words = np.insert(symbols, padding, 0).view(np.uint64)
         low_bits = np.full(lanes, np.iinfo(lane).max >> 1, lane).view(np.uint64)[0]
