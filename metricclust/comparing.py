@@ -80,6 +80,16 @@ class Diff:
         """One row for each cluster, as columns that pandas and Polars take."""
         return self._compared.table()
 
+    def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+        """Write the HTML report: one file, which works offline."""
+        from metricclust.report import page
+
+        destinations.check({argument("report"): os.fspath(path)}, self._paths)
+        names = dict.fromkeys((self._compared.after.name, self._compared.before.name))
+        title = title or (" against ".join(names) if all(names) else "Changes")
+        html = page.render_changes(self._compared, title, self.clustering.changes is not None)
+        destinations.write_text(os.fspath(path), html)
+
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write AFTER's rows, each with its cluster and that cluster's change."""
         if (rows := self._after.labelled) is None:

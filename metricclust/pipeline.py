@@ -84,7 +84,7 @@ def publish(
     if outputs.tree:
         tree = result if result.names else result.dendrogram
         destinations.write_text(outputs.tree, tree.to_newick())
-    spellings = None
+    spellings = review = None
     if outputs.mapping:
         seen = gather.SecondPass(rows, spellings=True).run(Runtime(client=client).remote)
         file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
@@ -93,6 +93,7 @@ def publish(
             [*mapping.variants(seen.metric, seen.members.values), *seen.spellings]
         )
         file.write(spellings := mapping.decide(seen, earlier, outputs.accept_all))
+        review = file.table(spellings) if outputs.report else None
     triage = gather.SecondPass(
         rows,
         outputs.output,
@@ -105,7 +106,8 @@ def publish(
         columns = table.clusters(triage, outputs.sort)
         writers.write_table(outputs.clusters, outputs.output_format, columns)
     if outputs.report:
-        destinations.write_text(outputs.report, page.render(triage, rows.input.title, outputs.sort))
+        html = page.render(triage, rows.input.title, outputs.sort, review)
+        destinations.write_text(outputs.report, html)
     return triage
 
 

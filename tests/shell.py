@@ -1,8 +1,12 @@
 """Fixtures for tests that work with files and commands, in a folder of their own."""
 
 import csv
+import gzip
 import io
+import json
+import re
 import sys
+from base64 import b64decode
 from pathlib import Path
 
 import attrs
@@ -33,6 +37,12 @@ class Outcome:
         assert self.status == 2, self.out
         assert self.err.startswith("metricclust: error: ")
         return self.err
+
+
+def held_by(report):
+    """The data in the file of an HTML report."""
+    packed = re.search(r'type="application/gzip">(.*?)</script>', Path(report).read_text("utf-8"))
+    return json.loads(gzip.decompress(b64decode(packed[1])))
 
 
 @pytest.fixture

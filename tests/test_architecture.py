@@ -6,6 +6,8 @@ from pathlib import Path
 
 import grimp
 
+from tests.shell import held_by
+
 METRIC = f"{Path(__file__).with_name('versions.py')}:Versions"
 
 
@@ -21,7 +23,7 @@ def test_a_new_metric_works_in_every_command_and_in_the_report(run, write, monke
         "cluster a.csv -c release -o - --report r.html --mapping n.csv --tree t --save m"
     )
     assert done.column("pattern") == ["2.1.<*>", "2.1.<*>", "2.4.0", "0.9.1"]
-    assert '"severity":"WARN"' in Path("r.html").read_text("utf-8")
+    assert "WARN" in held_by("r.html")["clusters"]["severity"]
     assert "WARN  v0.9.1" in command("cluster a.csv -c release --sort severity --top 1").out
     assert "Smallest clusters" in command("cluster a.csv -c release --rare").out
     assert command("predict m b.csv").column("cluster") == ["0", "-2", "-2"]

@@ -109,6 +109,8 @@ def diff(args: Namespace) -> int:
             writers.write_table(outputs.clusters, outputs.output_format, found.table())
         if outputs.output:
             found.write(outputs.output, outputs.output_format)
+        if outputs.report:
+            found.report(outputs.report)
         screen.show(
             lambda: comparison_text.summary(found.view(args.top), screen.width, screen.color)
         )

@@ -9,6 +9,7 @@ import attrs
 from metricclust._core.files import atomic
 from metricclust._core.spellings import Spellings
 from metricclust._core.text import Printed
+from metricclust.io.mapping import MappingFile
 from metricclust.metrics.protocol import Metric, require_view
 from metricclust.report import TOP, domains, entities, mapping, rare, table
 from metricclust.report.triage import Triage
@@ -110,15 +111,18 @@ class Views:
         sort: str = "size",
         *,
         title: str = "Clusters",
+        mapping: Mapping[str, str] | None = None,
         show: Columns = None,
         times: Iterable[Any] | None = None,
     ) -> None:
-        """Write the HTML report: one file, which works offline."""
+        """Write the HTML report: one file, which works offline. It offers the `mapping` for
+        review, with the edits that it has."""
         from metricclust.report import page
 
         self._check_target(path)
+        review = None if mapping is None else MappingFile().table(self.mapping(mapping))
         with atomic(path) as temporary:
-            html = page.render(self._triage(show, times, values=True), title, sort)
+            html = page.render(self._triage(show, times, values=True), title, sort, review)
             temporary.write_bytes(html.encode())
 
     def _repr_html_(self) -> str:

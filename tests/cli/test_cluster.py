@@ -7,6 +7,7 @@ import pytest
 import metricclust as mc
 from datasets import logs, names
 from metricclust.io import source
+from tests.shell import held_by
 
 WORDS = "kiln\nkilt\n\n kiln \nzebra\n"
 
@@ -133,7 +134,7 @@ def test_the_other_results(run, write):
     clusters = [(row["size"], row["top_client"]) for row in table("c.csv")]
     assert clusters == [("1", "y (1)"), ("2", "x (2)")]
     assert "kiln:1" in Path("t.nwk").read_text()
-    assert "zebra" in Path("r.html").read_text()
+    assert "zebra" in held_by("r.html")["members"]["text"]
     assert mc.load("m").predict(["kilo", "other"]).tolist() == [0, -2]
 
 

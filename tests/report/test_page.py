@@ -1,5 +1,3 @@
-import json
-import re
 from html.parser import HTMLParser
 
 import numpy as np
@@ -7,7 +5,9 @@ from scipy.cluster.hierarchy import cophenet
 from scipy.spatial.distance import squareform
 
 import metricclust as mc
-from metricclust.report import page_data, tree
+from metricclust.report import tree
+from metricclust.report.page import members
+from tests.shell import held_by
 
 MARKUP = ["</script><b>x</b>", "<!--<script>", "<img src=x>", "caf\udcf7", "{title}"]
 
@@ -15,7 +15,7 @@ MARKUP = ["</script><b>x</b>", "<!--<script>", "<img src=x>", "caf\udcf7", "{tit
 def written(result, tmp_path, **options):
     result.report(tmp_path / "report.html", **options)
     html = (tmp_path / "report.html").read_text("utf-8")
-    return html, json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+    return html, held_by(tmp_path / "report.html")
 
 
 def tags(html):
@@ -29,22 +29,44 @@ def test_users_text_adds_no_markup(tmp_path):
     plain, marked = (mc.cluster(items, "edit", height=0) for items in (list("abcde"), MARKUP))
     html, data = written(marked, tmp_path, title="</title><i>", show={"<u>": MARKUP})
     assert tags(html) == tags(written(plain, tmp_path)[0])
-    assert {c["pattern"] for c in data["clusters"]} >= {*MARKUP[:3], r"caf\xf7"}
+    assert sorted(data["members"]["text"]) == sorted(MARKUP)
     assert tags(marked._repr_html_()) == tags(plain._repr_html_())
     assert "&lt;img src=x&gt;" in marked._repr_html_()
 
 
-def test_a_large_result_is_cut_down_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(page_data, "MAX_CLUSTERS", 20)
-    monkeypatch.setattr(page_data, "MAX_LISTED", 5)
+def test_past_the_limit_each_cluster_keeps_its_commonest_member(tmp_path, monkeypatch):
+    monkeypatch.setattr(members, "MAX_ITEMS", 310)
     points = [(n / 1000,) for n in range(500)] + [(10.0 * n,) for n in range(1, 301)]
-    _, data = written(mc.cluster(points, "manhattan", height=1), tmp_path)
-    assert len(data["clusters"]) <= 25
-    assert f"leaves out {301 - len(data['clusters'])} clusters" in data["left_out"]
-    assert len(data["clusters"][0]["members"]) == page_data.MAX_MEMBERS
+    _, data = written(mc.cluster([*points, (0.25,)], "manhattan", height=1), tmp_path)
+    assert data["clusters"]["held"] == [10] + [1] * 300
+    assert data["members"]["text"][0] == "0.25"
+    assert "310 of 800 distinct items" in data["gaps"][0]
     assert sum(each["clusters"] for each in data["sizes"]) == 301
-    assert sum(each["rows"] for each in data["sizes"]) == 800
-    assert "too large to read" in data["tree"]["note"]
+    assert sum(each["rows"] for each in data["sizes"]) == 801
+
+
+def test_a_very_long_item_is_cut_between_lines_and_the_page_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(members, "LONGEST_TEXT", 25)
+    _, data = written(mc.cluster(["first line\nsecond line\nthird line"], "log"), tmp_path)
+    assert data["members"]["text"] == ["first line\nsecond line\n… 10 more characters"]
+    assert "only the start of 1 very long item" in data["gaps"][0]
+
+
+def test_distances_are_to_the_representative(tmp_path):
+    points = [(x,) for x in np.random.default_rng(0).permutation(100)[:40].tolist()]
+    result = mc.cluster(points, "manhattan", height=8, min_size=3)
+    found = written(result, tmp_path)[1]["members"]
+    expected = zip(points, np.nan_to_num(result.distances).tolist(), strict=True)
+    assert dict(zip(found["text"], found["distance"], strict=True)) == {
+        str(x): distance for (x,), distance in expected
+    }
+
+
+def test_a_mapping_is_offered_for_review_with_its_edits(tmp_path):
+    result = mc.cluster(["a.example.com", "A.example.com"], "dns")
+    assert written(result, tmp_path)[1]["review"] is None
+    review = written(result, tmp_path, mapping={"a.example.com": "mine"})[1]["review"]
+    assert [line[1] for line in review["lines"]] == ["canonical", "mine", "mine"]
 
 
 def test_the_drawn_tree_is_the_dendrogram(tmp_path):

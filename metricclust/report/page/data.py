@@ -1,0 +1,271 @@
+"""What the page holds, as plain data. Its text is raw, and the page's script makes it safe to show.
+
+Clusters and members are columns, as there may be a million of each. In those, a 0 in place of a
+text or a list stands for the obvious one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust._core.text import as_text, plural
+from metricclust.engine.assign import NOISE, NOVEL
+from metricclust.io.activity import Activity
+from metricclust.io.mapping import MappingFile, Table
+from metricclust.report import rare
+from metricclust.report.comparison import Compared
+from metricclust.report.domains import roll_up
+from metricclust.report.mapping import decide
+from metricclust.report.page import changes, charts
+from metricclust.report.page.marks import Marker, of_words
+from metricclust.report.page.members import Held, Speller, hold
+from metricclust.report.triage import Triage, gist, unit
+
+#: The first clusters have their traits, their best row and their neighbours.
+MAX_DETAILED = 5000
+#: The first members have the times and the shown values of their own rows.
+MAX_SEEN = 20_000
+#: Domains, and clusters with rare variants.
+MAX_LISTED = 1000
+_NEIGHBOURS = 3
+_OF_A_MODEL = "A model holds only one example of each leader."
+
+
+def gather(triage: Triage, sort: str, mapping: Table | None = None) -> dict[str, Any]:
+    """For the page of a clustering."""
+    reviewed = {"spellings", "entities"}.intersection(triage.metric.views)
+    if mapping is None and reviewed and triage.members.complete and not triage.stand_ins:
+        mapping = MappingFile().table(decide(triage))
+    page, facts = _gather(triage, triage.ranked(sort), triage.activity, sort)
+    facts["gaps"] += [_OF_A_MODEL] * triage.stand_ins
+    return facts | {"review": mapping and page.review(mapping)}
+
+
+def gather_changes(compared: Compared, of_model: bool) -> dict[str, Any]:
+    """For the page of a comparison."""
+    page, facts = _gather(compared.triage, compared.ranked, changes.activity(compared), "size")
+    facts["gaps"] += [_OF_A_MODEL] * of_model
+    return facts | {
+        "sort": "change",
+        "changes": changes.gather(compared, page.labels, MAX_DETAILED),
+    }
+
+
+def _gather(
+    triage: Triage, ranked: np.ndarray, activity: Activity, sort: str
+) -> tuple[_Page, dict[str, Any]]:
+    labels = np.append(ranked, [label for label in (NOVEL, NOISE) if triage.sizes[label]])
+    labels = labels.astype(np.int64)
+    places = np.zeros(len(triage.sizes), np.int64)
+    places[labels] = np.arange(len(labels))
+    spell = Speller(triage.members.values)
+    members = hold(triage.members, places, spell)
+    context = {name: hold(of, places, Speller(())) for name, of in triage.context.items()}
+    gaps = _gaps(triage, members, context, spell.n_cut)
+    labels = labels[np.isin(labels, members.labels)]
+    page = _Page(triage, spell, labels, members)
+    return page, {
+        "unit": unit(triage.metric),
+        "of_events": triage.of_events,
+        "views": triage.metric.views,
+        "sort": sort,
+        "columns": spell.columns,
+        "gaps": gaps,
+        "clusters": page.clusters(),
+        "members": page.members(),
+        "details": page.details(),
+        "context": [page.context(name, held) for name, held in context.items()],
+        "rare": page.odd(),
+        "domains": _domains(triage, sort) if "domains" in triage.metric.views else None,
+        "time": charts.time(activity, labels),
+        "bursts": {each.cluster: attrs.asdict(each) for each in triage.bursts},
+        **charts.summary(triage, ranked),
+    }
+
+
+def _gaps(triage: Triage, members: Held, context: dict[str, Held], n_cut: int) -> list[str]:
+    """What a search cannot find."""
+    found = []
+    for what, tally, held in [
+        ("distinct items", triage.members, members),
+        *((f"values of {name}", triage.context[name], held) for name, held in context.items()),
+    ]:
+        if len(held.texts) < len(tally.values) or not tally.complete:
+            total = f"{'' if tally.complete else 'over '}{len(tally.values):,}"
+            found.append(
+                f"This report holds {len(held.texts):,} of {total} {what}, and the search cannot "
+                "find the others."
+            )
+    if n_cut:
+        found.append(f"The search sees only the start of {plural(n_cut, 'very long item')}.")
+    if triage.metric.counts_forms:
+        found.append("Of lines that differ only in numbers, ids and paths, one is held.")
+    return found
+
+
+class _Page:
+    """`labels` are the clusters in the page's order. Novel items and noise come last."""
+
+    def __init__(self, triage: Triage, spell: Speller, labels: np.ndarray, held: Held) -> None:
+        self.triage, self.metric, self.result = triage, triage.metric, triage.result
+        self.spell, self.labels, self.held = spell, labels, held
+        self.items = [triage.members.values[at] for at in held.positions.tolist()]
+        self.ids: list[int] = labels[labels >= 0].tolist()
+        self.centres = dict(zip(self.ids, self.result.representatives_of(self.ids), strict=True))
+        self.n_held = self._lengths(held)
+        bounds = [0, *np.cumsum(self.n_held).tolist()]
+        #: By id, where its members stand.
+        self.runs = dict(zip(labels.tolist(), map(range, bounds, bounds[1:]), strict=True))
+        self.first_texts = [held.texts[at] for at in bounds[:-1]]
+        self.centre_texts = {label: spell(item) for label, item in self.centres.items()}
+
+    def _lengths(self, held: Held) -> np.ndarray:
+        n_labels = len(self.triage.sizes)
+        return np.bincount(held.labels % n_labels, minlength=n_labels)[self.labels]
+
+    def clusters(self) -> dict[str, Any]:
+        triage, labels, listed = self.triage, self.labels, self.labels.tolist()
+        varied = [it for it in self.ids if self.metric.counts_forms or triage.distinct[it] > 1]
+        patterns = dict(zip(varied, self.result.patterns_of(varied), strict=True))
+        for label in varied:  # Where the metric has no pattern, the representative stands in.
+            if patterns[label] in (str(self.centres[label]), as_text(self.centres[label])):
+                patterns[label] = self.centre_texts[label]
+        columns = {
+            "id_steps": np.diff(labels, prepend=0).tolist(),
+            "size": triage.sizes[labels].tolist(),
+            "distinct": triage.distinct[labels].tolist(),
+            "held": self.n_held.tolist(),
+            "pattern": self._unless_first(map(patterns.get, listed)),
+            "representative": self._unless_first(map(self.centre_texts.get, listed)),
+        }
+        if triage.of_events:
+            # A lone event has nothing to generalize, and its values are what a reader wants.
+            lone = {it: text for it, text in zip(listed, self.first_texts, strict=True)
+                    if triage.sizes[it] == 1 and "\n" not in text.rstrip()}  # fmt: skip
+            columns["brief"] = [
+                self.metric.brief(lone.get(it, patterns.get(it, ""))) for it in listed
+            ]
+        if triage.has_severity:
+            columns["severity"] = list(map(triage.severity, listed))
+            columns["failure"] = list(map(triage.failure, listed))
+            columns["gravity"] = triage.gravity[labels].tolist()
+        if "domains" in self.metric.views:
+            columns["n_domains"] = triage.domain_index.domains_per_cluster[labels].tolist()
+        return columns
+
+    def _unless_first(self, texts: Iterable[str | None]) -> list[str | int]:
+        pairs = zip(texts, self.first_texts, strict=True)
+        return [0 if text is None or text == first else text for text, first in pairs]
+
+    def members(self) -> dict[str, Any]:
+        triage, held, items, labels = self.triage, self.held, self.items, self.held.labels.tolist()
+        # A short text may stand for several long items.
+        apart = [
+            at
+            for at, (text, label) in enumerate(zip(held.texts, labels, strict=True))
+            if label >= 0 and (text != self.centre_texts[label] or "… " in text)
+        ]
+        found = self.result.to_representatives([items[at] for at in apart], held.labels[apart])
+        distances, marks = [0.0] * len(items), list[Any]([0] * len(items))
+        marker = Marker(self.metric, self.spell)
+        for at, distance in zip(apart, found.tolist(), strict=True):
+            distances[at] = float(f"{distance:.4g}")
+            if distance:
+                marks[at] = marker(items[at], self.centres[labels[at]]) or 0
+            elif triage.of_events:
+                marks[at] = of_words(held.texts[at], self.centre_texts[labels[at]], "event") or 0
+        readable = enumerate(map(self.metric.readable, items))
+        seen = {}
+        if triage.context or triage.activity.n_bins:
+            varied = np.flatnonzero(triage.distinct[held.labels] > 1)[:MAX_SEEN].tolist()
+            seen = {at: attrs.asdict(triage.seen(labels[at], [items[at]])) for at in varied}
+        return {
+            "text": held.texts,
+            "count": held.counts.tolist(),
+            "distance": [distance or 0 for distance in distances],
+            "marks": marks,
+            "readable": {at: text for at, text in readable if text},
+            "seen": seen,
+        }
+
+    def details(self) -> dict[int, dict[str, Any]]:
+        """What only some clusters have, by id."""
+        triage, views = self.triage, self.metric.views
+        # A cluster of one item needs no judging, so those come last.
+        first = sorted(self.ids, key=lambda label: triage.distinct[label] == 1)[:MAX_DETAILED]
+        found: dict[int, dict[str, Any]] = {label: {} for label in first}
+        for label, near in self.result.neighbours_of(first, _NEIGHBOURS).items():
+            found[label]["near"] = [(other, float(f"{distance:.4g}")) for other, distance in near]
+        for label, own in found.items():
+            if "traits" in views:
+                own["traits"] = triage.traits(label)
+            if "entities" in views and triage.distinct[label] > 1:
+                row, own["conflicts"] = self.metric.golden(
+                    *zip(*triage.members.of(label), strict=True)
+                )
+                own["golden"] = self.spell(row)
+            if "domains" in views and triage.domain_index.domains_per_cluster[label] > 1:
+                own["domains"] = triage.domain_index.of(label)[:12]
+        for label in self.ids if triage.slots else ():
+            for slot in triage.slots.of(label) if triage.slots else ():
+                values = [
+                    (value, n, rare.is_rare(n, slot.values[0][1])) for value, n in slot.values
+                ]
+                found.setdefault(label, {}).setdefault("slots", []).append(
+                    {"name": slot.name, "values": values}
+                )
+        return found
+
+    def context(self, name: str, held: Held) -> dict[str, Any]:
+        n_labels, tally = len(self.triage.sizes), self.triage.context[name]
+        (kept,) = np.nonzero(np.isin(held.labels, self.labels))
+        return {
+            "name": name,
+            "text": [held.texts[at] for at in kept.tolist()],
+            "count": held.counts[kept].tolist(),
+            "held": self._lengths(held).tolist(),
+            "total": np.bincount(tally.labels % n_labels, minlength=n_labels)[self.labels].tolist(),
+        }
+
+    def odd(self) -> dict[str, Any]:
+        found = rare.find(self.triage, MAX_LISTED)
+        variants = self._lines if self.triage.of_events else self._among_members
+        odd = [
+            {"id": each.cluster.id, "n_variants": each.n_variants, **variants(each)}
+            for each in found.odd
+            if each.cluster.id in self.runs
+        ]
+        return {"odd": odd, "n_odd": found.n_odd}
+
+    def _lines(self, odd: rare.Odd) -> dict[str, Any]:
+        """In a log, a rare value makes a variant of a line that need be no member."""
+        usual, telling = gist(self.metric, odd.usual[0]), rare.rare_values(odd.cluster)
+        lines = []
+        for (line, count), seen in zip(odd.variants, odd.seen, strict=True):
+            text = self.spell(gist(self.metric, line))
+            marks = of_words(text, usual, "event", telling)
+            lines.append({"text": text, "count": count, "marks": marks, "seen": attrs.asdict(seen)})
+        return {"lines": lines}
+
+    def _among_members(self, odd: rare.Odd) -> dict[str, Any]:
+        place = {as_text(self.items[at]): at for at in self.runs[odd.cluster.id]}
+        pairs = zip(odd.variants, odd.seen, strict=True)
+        held = [(place[text], attrs.asdict(seen)) for (text, _), seen in pairs if text in place]
+        return {"members": held}
+
+    def review(self, table: Table) -> dict[str, Any]:
+        # The browser keeps decisions under this name, and so for this mapping alone.
+        found = table._asdict() | {"key": sha256(ascii(table).encode()).hexdigest()[:16]}
+        if "entities" in self.metric.views:
+            found["row_texts"] = self.metric.row_texts(self.items)
+        return found
+
+
+def _domains(triage: Triage, sort: str) -> dict[str, Any]:
+    found = roll_up(triage, MAX_LISTED, sort)
+    return {"listed": list(map(attrs.asdict, found.domains)), "total": found.n_domains}

@@ -1,0 +1,101 @@
+"""The distinct items that a page holds, as columns, with each cluster's side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricclust._core.items import Row
+from metricclust._core.text import as_text, plural, safe
+from metricclust.report.tally import ClusterTally
+
+#: For the items, and for the values of each shown column.
+MAX_ITEMS, MAX_CHARACTERS = 1_000_000, 150_000_000
+LONGEST_TEXT = 20_000
+#: Parts the cells of a record.
+CELL = "\x1f"
+# Records with more fields than this among them are no table.
+_MOST_FIELDS = 200
+_LONGEST_VECTOR, _VECTOR_SHOWN = 64, 16
+
+
+class Speller:
+    """Turns items into the page's raw text. Records become cells, under its `columns`."""
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        kinds = set(map(type, items))
+        #: How many texts it has cut short.
+        self.n_cut = 0
+        self.columns: tuple[str, ...] = ()
+        if kinds and all(issubclass(kind, Row | Mapping) for kind in kinds):
+            names = (it.columns if isinstance(it, Row) else it for it in items)
+            self.columns = tuple(dict.fromkeys(map(str, chain.from_iterable(names))))
+            if len(self.columns) > _MOST_FIELDS and not all(issubclass(k, Row) for k in kinds):
+                self.columns = ()
+
+    def cells(self, item: Any) -> Sequence[Any]:
+        if isinstance(item, Row) and item.columns == self.columns:
+            return item
+        if isinstance(item, Mapping):
+            named = {str(name): cell for name, cell in item.items()}
+        else:
+            named = dict(zip(getattr(item, "columns", self.columns), item, strict=False))
+        return list(map(named.get, self.columns))
+
+    def __call__(self, item: Any) -> str:
+        if self.columns:
+            return CELL.join(as_text(cell).replace(CELL, safe(CELL)) for cell in self.cells(item))
+        if not isinstance(item, str):
+            item = as_text(item) if (short := _vector(item)) is None else short
+        if len(item) <= LONGEST_TEXT:
+            return item
+        self.n_cut += 1
+        kept, line_break, _ = item[:LONGEST_TEXT].rpartition("\n")
+        kept = kept + line_break or item[:LONGEST_TEXT]
+        return f"{kept}… {plural(len(item) - len(kept), 'more character')}"
+
+
+def _vector(item: Any) -> str | None:
+    """The start of a long row of numbers, such as an embedding, which nobody reads or searches."""
+    values = item.ravel() if isinstance(item, np.ndarray) else item
+    if not isinstance(values, np.ndarray | tuple | list) or len(values) <= _LONGEST_VECTOR:
+        return None
+    if not all(isinstance(value, Real | np.bool_) for value in values[:_LONGEST_VECTOR]):
+        return None
+    start = ", ".join(f"{float(value):.4g}" for value in values[:_VECTOR_SHOWN])
+    return f"{start}, … ({len(values):,} numbers)"
+
+
+class Held(NamedTuple):
+    """Values by cluster, and within one by falling count."""
+
+    #: Where each stands in its tally.
+    positions: np.ndarray
+    texts: list[str]
+    counts: np.ndarray
+    labels: np.ndarray
+
+
+def hold(tally: ClusterTally, places: np.ndarray, spell: Speller) -> Held:
+    """As many values as the limits allow: each cluster's commonest, and then the commonest of all.
+
+    `places` gives the place of each label among the page's clusters.
+    """
+    place, counts = places[tally.labels], tally.counts
+    order = np.lexsort((-counts, place))
+    heads = np.diff(place[order], prepend=-1) > 0
+    others = order[~heads]
+    wanted = np.append(order[heads], others[np.argsort(-counts[others], kind="stable")])
+    texts, room = {}, MAX_CHARACTERS
+    for at in wanted[:MAX_ITEMS].tolist():
+        text = spell(tally.values[at])
+        if (room := room - len(text)) < 0:
+            break
+        texts[at] = text
+    kept = np.array(sorted(texts, key=texts.__getitem__), np.int64)
+    kept = kept[np.lexsort((-counts[kept], place[kept]))]
+    return Held(kept, [texts[at] for at in kept.tolist()], counts[kept], tally.labels[kept])
