@@ -153,7 +153,7 @@ class Clustering(Clusters, Views):
         (labelled,) = np.nonzero(self.item_labels >= 0)
         own, first, place = np.unique(at[labelled], return_index=True, return_inverse=True)
         ids = self.item_labels[labelled[first]]
-        self._medoids(np.unique(ids))
+        self._medoids(np.flatnonzero(np.bincount(ids)))
         (apart,) = np.nonzero(own != self._model.medoid_of[ids])
         ends = own[apart].astype(np.int32), self._model.medoid_of[ids[apart]]
         by_key, by_row = np.zeros(len(own)), np.full(len(at), np.nan)

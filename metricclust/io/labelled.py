@@ -83,9 +83,10 @@ class ClusterColumns:
         self._sizes[result.ids] = result.sizes
 
     def __call__(self, labels: np.ndarray, distances: np.ndarray) -> list[Sequence[Any]]:
-        found, places = np.unique(labels, return_inverse=True)
+        found, first, places = np.unique(labels, return_index=True, return_inverse=True)
         ids = found[found >= 0]
-        if len(fresh := ids[~self._described[ids]]):
+        # In the order of their rows, as their items lie in memory.
+        if len(fresh := labels[np.sort(first[found >= 0][~self._described[ids]])]):
             self._describe(fresh)
         codes = np.maximum(places - (len(found) - len(ids)), -1)  # Noise and novel come first.
         return [

@@ -141,6 +141,7 @@ def opened(
     rows.shielded = source.live and not destinations.is_stream(path)
     manner = {"ignore_closed_pipe": ignore_closed_pipe, "live": rows.shielded}
     with writers.table(path, format, rows.types(), **manner) as rows.writer:
+        rows.writer.may_lag = not source.live
         yield rows
 
 

@@ -163,16 +163,17 @@ def test_the_shortcut_for_stamped_lines_changes_no_event(monkeypatch):
     kinds = ["2025-03-14 09:00:00 INFO up"] * 9 + ["", "bare", "\tat a.B.c(B.java:1)", "7 up"]
     kinds += ["java.io.IOException: no", "[12:00:00] up", "Traceback (most recent call last):"]
     kinds += ["ts=1 level=error", "E0314 09:00:00.1 1 a.go:1] no", "2025-03-14 09:00:01 ERROR no"]
+    kinds += ["2025-03-14 09:00:02 INFO said:", "ts=2 level=error\tmain", "main.run"]
     kinds += ['{"time":"2025-03-14","a":1}'] * 3
     kinds += ['{"time":"2025-03-14","log":"\\tat a.B.c(B.java:1)\\n","stream":"stdout"}']
     rng = random.Random(0)
     monkeypatch.setattr("metricclust.metrics.log.events.MAX_LINES", 6)
     for some in (kinds, kinds[:-1]):
-        lines = [line for line in rng.choices(some, k=5000) for _ in range(rng.choice([1, 1, 4]))]
+        lines = [line for line in rng.choices(some, k=9000) for _ in range(rng.choice([1, 1, 3]))]
         quick = []
         for found in positions(lines[at : at + 50] for at in range(0, len(lines), 50)):
             quick += [found] if isinstance(found, list) else [[at] for at in found]
         with monkeypatch.context() as slow:
             slow.setattr("metricclust.metrics.log.events._PLAIN_START", re.compile("never"))
-            slow.setattr("metricclust.metrics.log.events._Source.takes_frames", lambda *_: False)
+            slow.setattr("metricclust.metrics.log.events._Source.takes_frame", lambda *_: False)
             assert list(positions([line] for line in lines)) == quick

@@ -12,6 +12,8 @@ class Writer:
 
     #: A column may be given as an Arrow array of its stated type.
     takes_arrow = False
+    #: Rows need not be in the file before the next ones are given.
+    may_lag = False
 
     def __init__(self, file: BinaryIO, types: Types) -> None:
         self.file, self.names = file, list(types)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -46,12 +47,26 @@ class Delimited(Writer):
         for byte in range(128):
             self._marks[byte] |= joining.AT_START * bool(self.special.search(chr(byte)))
             self._marks[byte] |= joining.ANYWHERE * bool(self.special.search(f" {byte:c}"))
+        self._joiner = ThreadPoolExecutor(1)
+        self._due: Future[np.ndarray] | None = None
         self.write([[name] for name in types])
 
     def write(self, columns: Sequence[Sequence[Any]]) -> None:
         if len(columns[0]):
             cells = [(self._cells(each.values), each.codes) for each in map(Coded.of, columns)]
-            self.file.write(joining.lines(cells, self.separator).data)
+            self._put(self._joiner.submit(joining.lines, cells, self._marks, self.separator))
+            if not self.may_lag:
+                self._put(None)
+
+    def close(self) -> None:
+        with self._joiner:
+            self._put(None)
+
+    def _put(self, following: Future[np.ndarray] | None) -> None:
+        """Write the lines that are due, while the following ones are joined."""
+        due, self._due = self._due, following
+        if due is not None:
+            self.file.write(due.result().data)
             self.file.flush()
 
     def write_records(self, records: Iterable[dict[str, Any]]) -> None:
@@ -67,7 +82,7 @@ class Delimited(Writer):
         return quote(guard(safe(cell) if self.terminal else cell), self.special)
 
     def _cells(self, values: Sequence[Any] | np.ndarray) -> Packed:
-        """The same as `_cell` for each."""
+        """The same as `_cell` for each, but for the quotes."""
         if isinstance(values, range):
             values = np.arange(values.start, values.stop, values.step)
         if isinstance(values, np.ndarray):
@@ -82,4 +97,4 @@ class Delimited(Writer):
             for at in formulas:
                 cells[at] = guard(cells[at])
             packed = pack(cells)
-        return joining.quoted(packed, self._marks)
+        return packed

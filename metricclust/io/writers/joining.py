@@ -16,15 +16,18 @@ def spelled(numbers: np.ndarray) -> Packed:
     return Packed(out[: starts[-1]], starts)
 
 
-def quoted(cells: Packed, marks: np.ndarray) -> Packed:
-    """With quotes around the cells that need them, going by the flags of each byte in `marks`."""
+def _quoted(cells: Packed, marks: np.ndarray) -> Packed:
     out, starts = np.empty(3 * len(cells.data), np.uint8), np.zeros_like(cells.starts)
     _quote(cells.data, cells.starts, marks, out, starts)
     return Packed(out[: starts[-1]], starts)
 
 
-def lines(columns: list[tuple[Packed, np.ndarray]], separator: str) -> np.ndarray:
-    """Each column has its cells, and for each row the place of one, or -1 for an empty one."""
+def lines(
+    columns: list[tuple[Packed, np.ndarray]], marks: np.ndarray, separator: str
+) -> np.ndarray:
+    """Each column has its cells, and for each row the place of one, or -1 for an empty one.
+    `marks` says of each byte where it makes a cell need quotes."""
+    columns = [(_quoted(cells, marks), codes) for cells, codes in columns]
     widths = [np.append(np.diff(cells.starts), 1)[codes] for cells, codes in columns]
     totals = sum(widths[1:], widths[0])
     ends = np.cumsum(totals)
@@ -45,7 +48,7 @@ def _spell(numbers: np.ndarray, out: np.ndarray, starts: np.ndarray) -> None:
         higher = rest // ten
         while higher:
             to, higher = to + 1, higher // ten
-        out[to - 1] = _ZERO
+        out[to - 1], out[to] = _ZERO, 0
         at = to - 1
         while rest:
             out[at] = _ZERO + rest % ten

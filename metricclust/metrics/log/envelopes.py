@@ -97,12 +97,18 @@ def _docker(line: str) -> Line | None:
 
 
 def uncoloured(text: str) -> str:
-    maybe = "\x1b" in text or "\\" in text or "#033" in text or "^[" in text
+    maybe = "\x1b" in text or "\\" in text or "^" in text or _has(text, "#033")
     return _COLOUR.sub("", text) if maybe and "[" in text else text
+
+
+def _has(text: str, escape: str) -> bool:
+    return escape[0] in text and escape in text  # One character is far quicker to look for.
 
 
 def unwrap_all(events: Sequence[str]) -> list[str]:
     """The same as `unwrap` for each, but much quicker for a batch of Docker's usual lines."""
+    if not (events and events[0].startswith('{"log":')):
+        return list(map(unwrap, events))
     found = _DOCKER_LINE.findall(joined := "\0" + "\0".join(events) + "\0")
     if len(found) == len(events) and joined.count("\0") == len(events) + 1:
         with suppress(ValueError):
@@ -132,7 +138,7 @@ def unwrap(event: str) -> str:
 
 
 def _unescaped(text: str) -> str:
-    if "#01" in text and _SYSLOG_START.match(text):
+    if _has(text, "#01") and _SYSLOG_START.match(text):
         for escape, character in _ESCAPES.items():
             text = text.replace(escape, character)
     return text

@@ -20,6 +20,8 @@ MAX_ANNOUNCED = 8
 MAX_IDLE = 1_000
 # Or once so many sources have open events.
 _MOST = 64
+# About so many bytes of lines are remembered with their events.
+_MOST_KNOWN = 1 << 23
 
 _TRACE_PART = re.compile(
     r"Caused by:|Suppressed:|[Ss]tack ?(?:back)?trace:\s*$|goroutine \d+ \[|--- End of |#\d+ +[/{]"
@@ -41,10 +43,10 @@ _OPENING = re.compile(
 _STAMPED = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d:\d\d?:\d|\d\d:\d\d\b|^\[?\d{6,10}[ .T-]\d")
 # The usual line, which starts an event and has no envelope.
 _PLAIN_START = re.compile(
-    r'\[?\d{4}-\d\d-\d\d \d|\{"(?!log"|stream")(?!.*"log":)'
+    r'\[?\d{4}-\d\d-\d\d \d|\{"(?!log"|stream")'
     r"|[IWEF]\d{4} \d\d:\d\d:\d\d|(?:ts|time|level|lvl)=\w"
 )
-# As much of a line as that needs, but for the fields of JSON.
+# As much of a line as that needs.
 _HEAD = itemgetter(slice(14))
 _ROUTINE = (None, "TRACE", "DEBUG", "INFO", "NOTICE")
 
@@ -66,57 +68,111 @@ def positions(
     blocks: Iterable[list[str]], start: re.Pattern[str] | None = None
 ) -> Iterator[list[int] | range]:
     """The same events, from blocks of lines, as `Metric.events` gives them."""
-    sources: dict[Any, _Source] = {}
-    finished: list[list[int]] = []
-    source = sources[()] = _Source(start)
-    is_plain = _PLAIN_START.match if start is None else lambda _: None
-    end = 0
-    for run in _alike(blocks):
-        end += len(run)
-        for at, raw in enumerate(run, end - len(run)):
-            if is_plain(raw) and len(sources) == 1 and not (finished or source.pieces):
-                if source.event:
-                    yield source.event
-                if at < end - 1:
-                    yield range(at, end - 1)
-                source.begin([end - 1], envelopes.uncoloured(run[-1]))
-                break
-            if raw.startswith("\tat ") and source.takes_frames(range(at, end)):
-                break
+    log = _Log(start)
+    for block in blocks:
+        runs = [(False, block)] if start else _runs(block)
+        for at, (plain, run) in enumerate(runs):
+            if plain:
+                yield from log.take_starts(run)
+            elif 0 < at < len(runs) - 1 and log.is_after_start:
+                yield from log.take_between_starts(run)
+            else:
+                yield from log.take(run)
+    yield from log.close()
+
+
+def _runs(block: list[str]) -> list[tuple[bool, list[str]]]:
+    """In turns, lines that are plain starts and lines that are not."""
+    runs: list[tuple[bool, list[str]]] = []
+    kind, lines = None, list[str]()
+    for head, alike in groupby(block, _HEAD):
+        plain = head[:1] != "\t" and _PLAIN_START.match(head) is not None
+        if plain and head[0] == "{":  # These may be Docker's, whatever field comes first.
+            plain = '"log":' not in "".join(alike := list(alike))  # type: ignore[assignment]
+        if plain is not kind:
+            runs.append((kind := plain, lines := []))
+        lines += alike
+    return runs
+
+
+class _Log:
+    """The open events of all sources, and the finished ones that wait for an earlier one."""
+
+    def __init__(self, start: re.Pattern[str] | None) -> None:
+        self.start, self.n_lines = start, 0
+        #: The one that wrote last.
+        self.source = _Source(start)
+        self.sources: dict[Any, _Source] = {(): self.source}
+        self.finished: list[list[int]] = []
+        #: For a kind of header and the lines below it: how many lines each of their events has.
+        self._known: dict[tuple[Any, ...], list[int]] = {}
+        self._n_known = 0
+
+    @property
+    def is_simple(self) -> bool:
+        return len(self.sources) == 1 and not (self.finished or self.source.pieces)
+
+    @property
+    def is_after_start(self) -> bool:
+        return self.is_simple and () in self.sources and self.source.event == [self.n_lines - 1]
+
+    def take_starts(self, lines: list[str]) -> Iterator[list[int] | range]:
+        """Plain starts, which need no look unless another source has an open event."""
+        end = self.n_lines + len(lines)
+        while self.n_lines < end and not self.is_simple:
+            yield from self.take([lines[self.n_lines - end]])
+        if self.n_lines < end:
+            yield from filter(None, (self.source.event, range(self.n_lines, end - 1)))
+            self.source.begin([end - 1], envelopes.uncoloured(lines[-1]))
+            self.n_lines = end
+
+    def take_between_starts(self, lines: list[str]) -> Iterator[list[int]]:
+        """The lines between two plain starts. A log has the same stack trace again and again."""
+        key, first = (self.source.kind_of_head(), *lines), self.n_lines - 1
+        if (sizes := self._known.get(key)) is None:
+            if self._n_known > _MOST_KNOWN:
+                self._known, self._n_known = {}, 0
+            source, done = self.source, list(self.take(lines))
+            found = [*done, source.event]
+            in_order = [at for event in found for at in event] == list(range(first, self.n_lines))
+            if in_order and self.is_simple and self.source is source:
+                self._known[key] = list(map(len, found))
+                self._n_known += sum(map(len, lines)) + 100 * len(lines)
+            yield from done
+            return
+        for size in sizes[:-1]:
+            yield list(range(first, first := first + size))
+        self.n_lines += len(lines)
+        self.source.begin(list(range(first, self.n_lines)), "")  # The next line ends it.
+
+    def take(self, lines: list[str]) -> Iterator[list[int]]:
+        sources, source, finished = self.sources, self.source, self.finished
+        for at, raw in enumerate(lines, self.n_lines):
+            if raw.startswith("\tat ") and source.takes_frame(at):
+                continue
             line = envelopes.open_line(raw)
             if line.source is not None:  # Otherwise it is of the source that wrote last.
-                source = sources.get(line.source) or sources.setdefault(line.source, _Source(start))
+                source = sources.get(line.source) or sources.setdefault(
+                    line.source, _Source(self.start)
+                )
             if done := source.add(at, line, raw):
-                heapq.heappush(finished, done)
-            if finished:
-                yield from _in_turn(finished, sources, source, at)
-    yield from sorted(finished + [event for each in sources.values() for event in each.close()])
+                if len(sources) == 1 and not finished:
+                    yield done
+                else:
+                    heapq.heappush(finished, done)
+            while finished:
+                name, oldest = min(sources.items(), key=lambda pair: pair[1].first)
+                if finished[0][0] < oldest.first:
+                    yield heapq.heappop(finished)
+                elif oldest is not source and (at - oldest.last > MAX_IDLE or len(sources) > _MOST):
+                    for event in sources.pop(name).close():
+                        heapq.heappush(finished, event)
+                else:
+                    break
+        self.source, self.n_lines = source, self.n_lines + len(lines)
 
-
-def _alike(blocks: Iterable[list[str]]) -> Iterator[list[str]]:
-    """Runs of lines that are all plain starts, or all frames of Java, if one of them is."""
-    for block in blocks:
-        for head, group in groupby(block, _HEAD):
-            run = list(group)
-            if head.startswith("{") and '"log":' in "".join(run):
-                yield from ([line] for line in run)
-            else:
-                yield run
-
-
-def _in_turn(
-    finished: list[list[int]], sources: dict[Any, "_Source"], current: "_Source", at: int
-) -> Iterator[list[int]]:
-    """The finished events that no open one comes before. Sources that lag are closed."""
-    while finished:
-        name, oldest = min(sources.items(), key=lambda pair: pair[1].first)
-        if finished[0][0] < oldest.first:
-            yield heapq.heappop(finished)
-        elif oldest is not current and (at - oldest.last > MAX_IDLE or len(sources) > _MOST):
-            for event in sources.pop(name).close():
-                heapq.heappush(finished, event)
-        else:
-            break
+    def close(self) -> list[list[int]]:
+        return sorted(self.finished + [e for each in self.sources.values() for e in each.close()])
 
 
 class _Source:
@@ -167,12 +223,18 @@ class _Source:
         self.begin(places, text)
         return done
 
-    def takes_frames(self, places: range) -> bool:
-        """The quick way for further frames of a Java trace, as half of some logs are."""
+    def takes_frame(self, at: int) -> bool:
+        """The quick way for a further frame of a Java trace, as half of some logs are."""
         framed = self._state is not None and "framed" in self._state
-        if takes := framed and not self.pieces and len(self.event) + len(places) <= MAX_LINES:
-            self.event += places
+        if takes := framed and not self.pieces and len(self.event) < MAX_LINES:
+            self.event.append(at)
         return takes
+
+    def kind_of_head(self) -> tuple[Any, ...]:
+        """All that `_continues` asks about the first line of the event, which has no indent."""
+        head = self._head
+        stamped = _STAMPED.search(head, 0, 80) is not None
+        return *sorted(_first_state(head)), self._speaks_of_trouble(), stamped, "\t" in head
 
     def _is_cut(self, line: envelopes.Line) -> bool:
         """Docker cuts at 16 kB, but some tools drop all its line ends."""

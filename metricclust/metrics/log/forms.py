@@ -21,6 +21,7 @@ _ROLE = re.compile(r'"([^"]{1,40})"\s?:')
 
 
 def fold(items: Sequence[Any], masks: Sequence[str], cues: Cues) -> list[str]:
+    require_text(items, "log")
     folder, forms = _Folder(masks, cues), list[str]()
     for start in range(0, len(items), masking.BATCH):
         forms += folder.batch(items[start : start + masking.BATCH]).tolist()
@@ -39,17 +40,11 @@ class _Folder:
         self.expects_envelopes = False
 
     def batch(self, events: Sequence[Any]) -> np.ndarray:
-        try:
-            joined = masking.join(events)
-        except TypeError:
-            require_text(events, "log")
-            raise
         if self.masks or self.expects_envelopes:
             return self._slowly(events)
-        lines = events
-        if "\n" in joined:  # Only a line break of each such event is masked now.
-            joined = masking.join(lines := ["\n" if "\n" in text else text for text in events])
-        which, distinct = masking.masked(lines, joined, self.cues)
+        # Of an event of several lines, only a line break is masked now.
+        lines = ["\n" if "\n" in text else text for text in events]
+        which, distinct = masking.masked(lines, self.cues)
         for form in distinct:
             if form not in self.plain:
                 self.plain[form] = None if envelopes.SUSPECT.search(form) else self._form(form)
@@ -65,7 +60,7 @@ class _Folder:
         self.expects_envelopes = 2 * sum(map(ne, lines, events)) > masking.BATCH
         if self.masks or "\n" in "".join(lines):
             lines = list(map(self._decisive, lines))
-        which, distinct = masking.masked(lines, masking.join(lines), self.cues)
+        which, distinct = masking.masked(lines, self.cues)
         return np.array(list(map(self._form, distinct)), object)[which]
 
     def _decisive(self, text: str) -> str:

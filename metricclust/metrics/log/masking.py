@@ -35,24 +35,20 @@ _DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _CALENDAR = np.array([int.from_bytes(name.encode()) for name in MONTHS + _DAYS])
 
 
-def join(lines: Sequence[str]) -> str:
-    """At most `BATCH` lines as one text, for `masked`."""
-    margin = "\0" * (_MARGIN - 1)
-    return "\0".join([margin, *lines, margin])
-
-
-def masked(lines: Sequence[str], joined: str, cues: Cues) -> tuple[np.ndarray, list[str]]:
-    """Each line's place among the distinct forms, and those forms.
+def masked(lines: Sequence[str], cues: Cues) -> tuple[np.ndarray, list[str]]:
+    """For at most `BATCH` lines, each one's place among the distinct forms, and those forms.
 
     A form has `MASK` for the line's numbers, ids, dates and paths, but for the `telling` ones.
     """
+    margin = "\0" * (_MARGIN - 1)
+    joined = "\0".join([margin, *lines, margin])
     text = np.frombuffer(joined.encode("utf-8", "surrogatepass"), np.uint8)
     out = np.empty(len(text) + 8 * len(lines) + 16, np.uint8)
     words = out[: len(out) // 8 * 8].view(np.uint64)
     which, end = _mask_lines(text, len(lines), out, words, cues)
     if len(which) != len(lines):  # Some line holds the separator.
         lines = [line.replace("\0", MASK) for line in lines]
-        return masked(lines, join(lines), cues)
+        return masked(lines, cues)
     packed = out[_MARGIN:end].tobytes().decode("utf-8", "surrogatepass")
     return which, [form[1:] for form in filter(None, packed.split("\0"))]
 

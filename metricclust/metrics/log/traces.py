@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from metricclust.metrics.log.patterns import MASK
 
@@ -28,6 +29,7 @@ CRASH = re.compile(
 #: Rust's message is on the next line.
 PANIC = re.compile(r"thread '[^']*' panicked at \S+:$")
 
+_LONGEST_KEPT = 1 << 15
 _LINE_BREAK = re.compile(r"\r?\n\s*")
 _FLUSH_LINE = re.compile(r"\n(\S[^\r\n]*)")
 _AFTER_FRAMES = re.compile(r"\n [^\n]*+\n(\S[^\r\n]*)")
@@ -51,9 +53,10 @@ def gist(event: str, telling: Callable[[str], object]) -> str:
         return header
     if header.strip() in ("", "{", "[") or header.rstrip().endswith("{"):  # JSON over many lines.
         return _LINE_BREAK.sub(MASK, event)
-    thrown = [line for line in _FLUSH_LINE.findall(event) if EXCEPTION.match(line)]
-    if TRACEBACK in event:  # Python's exceptions may have any name.
+    if TRACEBACK in header:
         thrown = _AFTER_FRAMES.findall(event, event.index(TRACEBACK))
+    else:
+        thrown = (_remembered if len(rest) < _LONGEST_KEPT else _thrown)(rest)
     header, second, start = header.rstrip("\r"), rest.partition("\n")[0], len(header)
     indented = second[:1] == " " and not FRAME.match(second)
     if (header.endswith((":", "]")) and indented) or PANIC.match(header):
@@ -63,6 +66,16 @@ def gist(event: str, telling: Callable[[str], object]) -> str:
     if not (kept or CRASH.match(header)):
         kept = [MASK + line for line in _NO_FRAME.findall(event, start) if telling(line)]
     return "\n".join([header, *kept, ""])
+
+
+def _thrown(body: str) -> list[str]:
+    """The lines that name an exception, of those below a header."""
+    if TRACEBACK in body:  # Python's exceptions may have any name.
+        return _AFTER_FRAMES.findall(body, body.index(TRACEBACK))
+    return [line for line in _FLUSH_LINE.findall("\n" + body) if EXCEPTION.match(line)]
+
+
+_remembered = lru_cache(256)(_thrown)  # A log has the same stack trace again and again.
 
 
 def exceptions(lines: list[str]) -> tuple[list[str], str]:
