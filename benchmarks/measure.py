@@ -57,13 +57,13 @@ def command_line(*arguments: object) -> list[str]:
     return [sys.executable, "-m", "metricclust", *map(str, arguments)]
 
 
-def command(*arguments: object) -> tuple[float, float]:
+def command(*arguments: object, statuses: Sequence[int] = (0,)) -> tuple[float, float]:
     """Run the command line. Seconds, and its peak in GB."""
     start = time.perf_counter()
     process = subprocess.Popen(command_line(*arguments), stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode not in statuses:
         raise SystemExit(f"{process.args} failed")
     return time.perf_counter() - start, usage.ru_maxrss * _RSS_UNIT / 2**30
 

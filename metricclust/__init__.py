@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from metricclust.check import check_metric
     from metricclust.clustering import Clustering, load
     from metricclust.comparing import Diff, diff
+    from metricclust.drilling import rank, show, slots
     from metricclust.engine.dendrogram import Dendrogram
     from metricclust.io.files import read
+    from metricclust.learner import Learner
     from metricclust.metrics.custom import metric
     from metricclust.metrics.options import Option
     from metricclust.metrics.protocol import Metric, Space
@@ -34,6 +36,7 @@ __all__ = [
     "Diff",
     "InputError",
     "ItemError",
+    "Learner",
     "MemoryBudgetError",
     "Metric",
     "MetricError",
@@ -51,7 +54,10 @@ __all__ = [
     "match",
     "metric",
     "metrics",
+    "rank",
     "read",
+    "show",
+    "slots",
 ]
 
 # Loaded on first use, so that importing the package does not pay for numba.
@@ -59,6 +65,7 @@ _HOMES = {
     "Clustering": "clustering",
     "Dendrogram": "engine.dendrogram",
     "Diff": "comparing",
+    "Learner": "learner",
     "Metric": "metrics.protocol",
     "Option": "metrics.options",
     "Space": "metrics.protocol",
@@ -70,7 +77,10 @@ _HOMES = {
     "load": "clustering",
     "match": "watchlist",
     "metric": "metrics.custom",
+    "rank": "drilling",
     "read": "io.files",
+    "show": "drilling",
+    "slots": "drilling",
 }
 
 

@@ -144,7 +144,10 @@ def write_matches(
     assert counted is not None
     entries = [None if entry is None else as_text(entry) for entry in found.entries]
     columns: list[list[Any]] = [entries, list(plain_distances(found.distances)), found.reasons]
-    with output.opened(counted.input, _MATCH_COLUMNS, path, format, False) as writer:
+    added = _MATCH_COLUMNS
+    if "domains" in counted.metric.views:
+        added, columns = added | {"decoded": str}, [*columns, found.decoded]
+    with output.opened(counted.input, added, path, format, False) as writer:
         for batch, examples in counted.replay("writing"):
             values = [list(map(column.__getitem__, examples.tolist())) for column in columns]
             writer.write(batch, values, found.indices[examples] >= 0 if only_hits else None)

@@ -15,7 +15,7 @@ from metricclust import pipeline, storage
 from metricclust._core.errors import InputError
 from metricclust._core.text import plural, safe
 from metricclust._core.wording import command_line
-from metricclust.cli import console
+from metricclust.cli import console, drill
 from metricclust.cli.options import DEFAULT_METRIC
 from metricclust.distributed import connect
 from metricclust.io import destinations, writers
@@ -29,7 +29,9 @@ from metricclust.watchlist import match_distinct
 
 
 def run(args: Namespace) -> int:
-    commands = {each.__name__: each for each in (cluster, predict, update, diff, match, check)}
+    commands = {
+        each.__name__: each for each in (cluster, predict, update, diff, show, match, check)
+    }
     with command_line(), console.notes():
         return commands[args.command](args)
 
@@ -40,28 +42,52 @@ def cluster(args: Namespace) -> int:
         require_view(metric, "domains", "--domains")
     files, outputs = _files_and_outputs(args, metric)
     views = [terminal.rare] * args.rare + [partial(terminal.domains, sort=args.sort)] * args.domains
-    screen = console.Screen(outputs.paths.values(), asked=bool(views))
-    names = ("height", "n_clusters", "radius", "min_size", "order", "max_leaders", "max_memory")
-    settings = {name: getattr(args, name) for name in (*names, "refine")}
+    screen = console.Screen(outputs.paths.values(), asked=bool(views or args.by))
+    summed_up = screen.shown and bool(views or not args.by)
     with _resources(args) as where:
-        result = mc.cluster(files, metric, weighted=not args.unweighted, **settings, **where)
+        result = _clustered(args, files, metric, where)
         triage = pipeline.publish(
-            result, outputs, views=screen.shown, values=bool(views), client=where.get("client")
+            result, outputs, views=summed_up, values=bool(views), client=where.get("client")
         )
     for remark in () if screen.shown else sorted(triage.remarks):
         console.tell(remark)
-    for view in views or [partial(terminal.summary, sort=args.sort)]:
-        screen.show(partial(view, triage, top=args.top, width=screen.width, color=screen.color))
+    look: dict[str, Any] = {"width": screen.width, "color": screen.color}
+    for view in views:
+        screen.show(partial(view, triage, top=args.top, **look))
+    if args.by:
+        screen.show(
+            lambda: "\n" * bool(views) + mc.rank(result, args.by, top=args.top).summary(**look)
+        )
+    elif summed_up and not views:
+        hint = "".join(
+            drill.hint(args, at, args.save) for at in triage.ranked(args.sort)[:1].tolist()
+        )
+        screen.show(lambda: terminal.summary(triage, args.sort, args.top, **look) + hint)
     return 0
 
 
 def predict(args: Namespace) -> int:
     model = _model(args)
     files, _ = _files_and_outputs(args, model.metric, args.model)
+    if args.learn:
+        return _learn(args, model, files)
+    if args.keep:
+        raise InputError("--save needs --learn; to add all the rows to the model, use update")
     with _resources(args) as where:
         pipeline.label_stream(
             model, files, args.output, args.output_format, only_novel=args.novel, **where
         )
+    return 0
+
+
+def _learn(args: Namespace, model: mc.Clustering, files: Files) -> int:
+    if args.scheduler:
+        raise InputError("--learn runs in one process; leave --scheduler out")
+    path = args.model if args.keep is True else args.keep
+    destinations.check({"--output": args.output, "--save": path}, [*args.files, *_sources(args)])
+    learner = mc.Learner(model, workers=args.workers)
+    save = partial(learner.save, path, args.model) if path else None
+    learner.watch(files, args.output, args.output_format, only_novel=args.novel, finish=save)
     return 0
 
 
@@ -111,12 +137,40 @@ def diff(args: Namespace) -> int:
             found.write(outputs.output, outputs.output_format)
         if outputs.report:
             found.report(outputs.report)
-        screen.show(
-            lambda: comparison_text.summary(found.view(args.top), screen.width, screen.color)
-        )
+        if screen.shown:
+            view = found.view(args.top)
+            hint = drill.hint_for_changes(args, view, model)
+            screen.show(lambda: comparison_text.summary(view, screen.width, screen.color) + hint)
     except BrokenPipeError:  # The exit status is the answer, whoever reads the rest.
         destinations.drop_output()
     return int(found.has(args.fail_on) if args.fail_on else bool(found))
+
+
+def show(args: Namespace) -> int:
+    if args.slots and args.context:
+        raise InputError("give --slots or --context, not both")
+    model = _own_model(args, args.files[0])
+    if model and (args.height or args.n_clusters):
+        raise InputError("the model has its own clusters; leave --height and --n-clusters out")
+    if model and len(args.files) == 1 and sys.stdin.isatty():
+        raise InputError("a model holds no lines: name a file, or - for standard input")
+    files = mc.read((args.files[1:] or "-") if model else args.files, **_given(args, Options))
+    with _resources(args) as where:
+        result, rows = (
+            model or _clustered(args, files, _metric(args), where),
+            files if model else None,
+        )
+    screen = console.Screen([])
+    if args.slots:
+        found = mc.slots(result, rows, cluster=args.cluster, top=args.top)
+        screen.show(partial(found.summary, screen.width, screen.color))
+        return 0
+    lines, line = mc.show(result, rows, cluster=args.cluster, context=args.context), None
+    for line in drill.printed(lines, args.context > 0, len(files.paths) > 1):
+        print(line, flush=not files.shareable)
+    if line is None:
+        console.tell(f"no line is in cluster {args.cluster}")
+    return 0
 
 
 def match(args: Namespace) -> int:
@@ -146,6 +200,14 @@ def check(args: Namespace) -> int:
     return 0 if found.ok else 1
 
 
+def _clustered(
+    args: Namespace, files: Files, metric: mc.Metric, where: dict[str, Any]
+) -> mc.Clustering:
+    names = ("height", "n_clusters", "radius", "min_size", "order", "max_leaders", "max_memory")
+    settings = {name: getattr(args, name) for name in (*names, "refine")}
+    return mc.cluster(files, metric, weighted=not args.unweighted, **settings, **where)
+
+
 def _left_out(source: Input | None) -> list[str]:
     empty = source and source.n_empty and f"Left out {plural(source.n_empty, 'empty row')}"
     return [f"{sentence}." for sentence in (empty, source and source.left_out()) if sentence]
@@ -166,7 +228,8 @@ def _files_and_outputs(
 
 
 def _sources(args: Namespace) -> list[str]:
-    return args.own.sources if args.own else []
+    """The files that are read beside the rows."""
+    return [*(args.own.sources if args.own else []), *filter(None, [args.allow])]
 
 
 def _metric(args: Namespace) -> mc.Metric:

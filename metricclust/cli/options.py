@@ -26,12 +26,15 @@ _EXAMPLES = {
   metricclust cluster plans.csv --metric gower --n-clusters 4 --refine""",
     "predict": """\
   metricclust predict app.model today.log --output labels.csv
-  tail -f app.log | metricclust predict app.model - --novel""",
+  tail -f app.log | metricclust predict app.model - --novel --learn --save""",
     "update": "  metricclust update app.model today.log --report today.html",
     "diff": """\
   metricclust diff yesterday.log today.log --metric log
   metricclust diff app.log --metric log --last 1h
   metricclust diff good.model build.log --fail-on new,up""",
+    "show": """\
+  metricclust show app.model app.log --cluster 3 --context 2
+  metricclust show app.log --metric log --cluster 3 --slots""",
     "match": "  metricclust match brands.txt dns.log.gz --column query --metric dns",
     "check": "  metricclust check names.txt --metric mine:distance",
 }
@@ -61,7 +64,7 @@ def parse(argv: Sequence[str]) -> Namespace:
     )
     if not args.files and sys.stdin.isatty():
         parser.error("name a file, or - for standard input")
-    args.files = args.files or ["-"]
+    args.files, args.typed = args.files or ["-"], list(argv[1:])
     return args
 
 
@@ -113,6 +116,7 @@ def build() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         "predict": _predict,
         "update": _update,
         "diff": _diff,
+        "show": _show,
         "match": _match,
         "check": _check,
     }
@@ -147,29 +151,13 @@ def _group(parser: ArgumentParser, title: str) -> Callable[..., None]:
 # fmt: off
 def _cluster(parser: ArgumentParser) -> None:
     """Group the items of files. Prints the largest clusters, and writes what you ask for."""
-    _metric(parser)
-    add = _group(parser, "clusters")
-    add("--height", "H", "merge while the mean distance is at most H (default: the metric's own, "
-        "or one from a sample); with several, --output has a column of labels for each",
-        type=values.distance, many=True)
-    add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
-        type=values.count)
-    add("--refine", None, "with -k: move each item to the group that fits it best, so that "
-        "outliers do not use up the clusters")
-    add("--min-size", "N", "smaller clusters are noise, labelled -1", type=values.count, default=1)
-    add("--radius", "R|auto", "let items within R of a leader follow it: faster, and no longer "
-        "exact (default: 0)", type=values.radius, default=0)
-    add("--max-leaders", "N", "the most leaders that --radius auto leaves (default: 20000)",
-        type=values.count, default=20_000)
-    add("--order", "canonical|input", "scan in an order that ignores the input's (the default), "
-        "or as given", choices=("canonical", "input"), default="canonical")
-    add("--unweighted", None, "count each leader once, as the paper does")
-    _input(parser)
+    _clustering(parser)
     add = _results(parser)
     add("--rare", None, "print the smallest clusters, and the rare variants in large ones")
     add("--domains", None, "print the clusters of dns names by registered domain")
+    add("--by", "NAME", "print the values of a column, such as clients, ranked by how unusual "
+        "their items are")
     add("--tree", "FILE", "write the tree as Newick")
-    add("--id", "NAME", "a column that is not compared, and names a leaf of --tree for each row")
     add("--mapping", "FILE.csv", "write each spelling with its canonical one where that is sure, "
         "and else a suggestion; a rerun keeps your edits")
     add("--accept-all", None, "the mapping takes all its suggestions")
@@ -184,6 +172,9 @@ def _predict(parser: ArgumentParser) -> None:
     _input(parser, weights=False)
     add = _output(parser, "(default: standard output)", default="-")
     add("--novel", None, "write only the novel rows")
+    add("--learn", None, "a novel item starts a cluster, so that each new kind is novel only once")
+    add("--save", "MODEL", "with --learn: write the model at the end, also after a signal "
+        "(default: in its place)", nargs="?", const=True, dest="keep")
     _resources(parser)
 
 
@@ -222,6 +213,23 @@ def _diff(parser: ArgumentParser) -> None:
     _resources(parser, memory=True, scheduler=False)
 
 
+def _show(parser: ArgumentParser) -> None:
+    """Print the lines of one cluster. Without a model, the files are clustered again, and the same
+    options give the same ids."""
+    parser.usage = "metricclust show [MODEL] FILE... --cluster ID [options]"
+    add = _group(parser, "showing")
+    add("--cluster", "ID", "the cluster; -1 is noise, and -2 is what fits no cluster of the model",
+        type=int, required=True)
+    add("-C --context", "N", "add N lines before and after each, and number the lines",
+        type=values.whole, default=0)
+    add("--slots", None, "print the values of each <*> of its pattern instead, with the least, "
+        "median and greatest of numbers")
+    add("--top", "N|all", f"how many values to print for each <*> (default: {TOP})",
+        type=values.count_or_all, default=TOP)
+    _clustering(parser)
+    _resources(parser, memory=True, scheduler=False)
+
+
 def _match(parser: ArgumentParser) -> None:
     """Find the items that are near an entry of a watchlist. Under dns, these are imitations of
     the entries, each with its reason."""
@@ -245,6 +253,28 @@ def _check(parser: ArgumentParser) -> None:
     add = _group(parser, "search")
     add("--max-distances", "N", "how many distances to compute at most", type=values.count)
     _input(parser, weights=False)
+
+
+def _clustering(parser: ArgumentParser) -> None:
+    _metric(parser)
+    add = _group(parser, "clusters")
+    add("--height", "H", "merge while the mean distance is at most H (default: the metric's own, "
+        "or one from a sample); with several, --output has a column of labels for each",
+        type=values.distance, many=True)
+    add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
+        type=values.count)
+    add("--refine", None, "with -k: move each item to the group that fits it best, so that "
+        "outliers do not use up the clusters")
+    add("--min-size", "N", "smaller clusters are noise, labelled -1", type=values.count, default=1)
+    add("--radius", "R|auto", "let items within R of a leader follow it: faster, and no longer "
+        "exact (default: 0)", type=values.radius, default=0)
+    add("--max-leaders", "N", "the most leaders that --radius auto leaves (default: 20000)",
+        type=values.count, default=20_000)
+    add("--order", "canonical|input", "scan in an order that ignores the input's (the default), "
+        "or as given", choices=("canonical", "input"), default="canonical")
+    add("--unweighted", None, "count each leader once, as the paper does")
+    add("--id", "NAME", "a column that is not compared, and names a leaf of --tree for each row")
+    _input(parser)
 
 
 def _metric(parser: ArgumentParser, declare: bool = True) -> None:
@@ -286,6 +316,7 @@ def _input(parser: ArgumentParser, weights: bool = True) -> None:
         "NAME!=VALUE, NAME~REGEX and NAME!~REGEX", many=True)
     add("--since", "TIME", "from this time on, such as '2024-03-01 14:30' or 14:30")
     add("--until", "TIME", "before this time")
+    add("--allow", "FILE", "dns: leave out the hosts of these known domains, such as a Tranco list")
     add = _group(parser, "tables, where the file is ambiguous")
     add("--separator", "CHAR", "what parts the cells")
     add("--quotes", "cells|text", "whether quotes enclose cells, or are only text",

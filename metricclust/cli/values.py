@@ -29,6 +29,10 @@ def count(typed: str) -> int:
     return int(typed)
 
 
+def whole(typed: str) -> int:
+    return 0 if typed == "0" else count(typed)
+
+
 def count_or_all(typed: str) -> int | None:
     return None if typed.lower() == "all" else count(typed)
 

@@ -1,0 +1,69 @@
+"""The command `show`: its lines as text, and how a summary says to call it."""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+
+from metricclust._core.text import safe
+from metricclust.cli import options
+from metricclust.clustering import Clustering
+from metricclust.drilling import Line
+from metricclust.engine.assign import NOVEL
+from metricclust.io.source import is_file
+from metricclust.report.comparison import Comparison
+
+
+def printed(lines: Iterable[Line], context: bool, several: bool) -> Iterator[str]:
+    """With context, lines are numbered and parted as by `grep -n`."""
+    previous = None
+    for line in lines:
+        text = "\t".join(map(safe, line.text.split("\t")))
+        if context:
+            if previous and (line.file, line.number - 1) != (previous.file, previous.number):
+                yield "--"
+            place = [safe(line.file or "")] * several + [str(line.number)]
+            text = (":" if line.own else "-").join([*place, text])
+        yield text
+        previous = line
+
+
+def hint(args: Namespace, cluster: int, model: str | None) -> str:
+    """The lines that end a summary; none if the rows cannot be read again.
+
+    The command repeats what was typed, less the options that `show` has no use for. Without a
+    model it clusters again, which gives the same ids.
+    """
+    if not all(map(is_file, args.files)):
+        return ""
+    commands = options.build()[1]
+    kept = set(_flags(commands["show"]))
+    if model:
+        kept &= _flags(commands["predict"]).keys() - (() if args.own else ("-m", "--metric"))
+    own = {option.flag: option.sets is None for option in args.metric_options if model}
+    dropped = ArgumentParser(add_help=False, allow_abbrev=False)
+    for flag, has_value in (_flags(commands[args.command]) | own).items():
+        if flag not in kept or flag in ("--top", "--workers"):
+            dropped.add_argument(flag, action="store" if has_value else "store_true")
+    words = dropped.parse_known_args(args.typed)[1]
+    words = words if model is None or model in words else [model, *words]
+    end = words.index("--") if "--" in words else len(words)
+    command = shlex.join(
+        ["metricclust", "show", *words[:end], "--cluster", str(cluster), *words[end:]]
+    )
+    which = "the new clusters' lines" if cluster < 0 else "a cluster's own lines"
+    return f"\n\nTo see {which}:\n{command}" if safe(command) == command else ""
+
+
+def hint_for_changes(args: Namespace, found: Comparison, model: Clustering | None) -> str:
+    """For the worst change that has lines to show. A model lacks those of BEFORE."""
+    for change in (*found.changed, *found.with_values):
+        if model is None:
+            return hint(args, change.id, None)
+        if change.after:
+            return hint(args, change.id if change.id in model.ids else NOVEL, args.model)
+    return ""
+
+
+def _flags(parser: ArgumentParser) -> dict[str, bool]:
+    """Each flag, and whether it takes a value."""
+    return {flag: action.nargs != 0 for action in parser._actions for flag in action.option_strings}
