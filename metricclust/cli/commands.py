@@ -204,7 +204,7 @@ def _clustered(
     args: Namespace, files: Files, metric: mc.Metric, where: dict[str, Any]
 ) -> mc.Clustering:
     names = ("height", "n_clusters", "radius", "min_size", "order", "max_leaders", "max_memory")
-    settings = {name: getattr(args, name) for name in (*names, "refine")}
+    settings = {name: getattr(args, name) for name in (*names, "linkage", "refine")}
     return mc.cluster(files, metric, weighted=not args.unweighted, **settings, **where)
 
 

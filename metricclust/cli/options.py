@@ -258,11 +258,14 @@ def _check(parser: ArgumentParser) -> None:
 def _clustering(parser: ArgumentParser) -> None:
     _metric(parser)
     add = _group(parser, "clusters")
-    add("--height", "H", "merge while the mean distance is at most H (default: the metric's own, "
+    add("--height", "H", "merge clusters that are at most H apart (default: the metric's own, "
         "or one from a sample); with several, --output has a column of labels for each",
         type=values.distance, many=True)
     add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
         type=values.count)
+    add("--linkage", "average|single|complete", "how far apart two clusters are: the mean distance "
+        "between their items (the default), the least or the greatest",
+        choices=("average", "single", "complete"), default="average")
     add("--refine", None, "with -k: move each item to the group that fits it best, so that "
         "outliers do not use up the clusters")
     add("--min-size", "N", "smaller clusters are noise, labelled -1", type=values.count, default=1)
