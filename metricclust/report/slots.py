@@ -11,6 +11,7 @@ import attrs
 
 from metricclust.engine.clusters import Clusters
 from metricclust.metrics.protocol import WILDCARD, Metric
+from metricclust.report.sample import Sample
 
 MAX_VALUES = 16
 #: Ids and counters are few by chance in a short log, so values with digits must be fewer.
@@ -50,6 +51,8 @@ class Slots:
     """Forgets a `<*>` once it has too many values, and a cluster once it has no `<*>` left."""
 
     def __init__(self, result: Clusters) -> None:
+        #: Lines in which to look at the other `<*>`s.
+        self.sample = Sample()
         self._captures = result.metric.captures
         self._patterns = dict(zip(map(int, result.ids), result.patterns, strict=True))
         self._open = {
@@ -61,6 +64,7 @@ class Slots:
         self, lines: Sequence[str], labels: list[int], weights: list[int]
     ) -> tuple[list[Value], list[int]]:
         """Count lines. Returns the values that it counted, and the position of each one's line."""
+        self.sample.add(lines, labels, weights)
         counted, rows = [], []
         for row, (line, label, weight) in enumerate(zip(lines, labels, weights, strict=True)):
             slots = self._open.get(label)
@@ -79,6 +83,7 @@ class Slots:
         return counted, rows
 
     def absorb(self, other: Slots) -> None:
+        self.sample.absorb(other.sample)
         for label, slots in self._open.items():
             for at, seen in list(slots.items()):
                 if theirs := other._open[label].get(at):

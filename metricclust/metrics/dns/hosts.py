@@ -49,6 +49,8 @@ def host_of(item: str) -> str:
 
 def unicode_name(item: str) -> str | None:
     """The host as a browser may show it, if the item spells it in punycode."""
+    if "xn--" not in item.lower():
+        return None
     host = host_of(item)
     return host if item.lower().count("xn--") > host.count("xn--") and not host.isascii() else None
 

@@ -31,6 +31,7 @@ for (const entry of odd.values()) for (const [member, seen] of entry.members ?? 
 const clusterWith = (id) => (id === undefined || id === "" ? -1 : ids.indexOf(Number(id)));
 const nameOf = (cluster) => STRAYS[ids[cluster]] ?? `Cluster ${ids[cluster]}`;
 const detailsOf = (cluster) => data.details[ids[cluster]] ?? {};
+const slotsOf = (cluster) => data.slots[ids[cluster]] ?? [];
 const patternOf = (cluster) => clusters.pattern[cluster] || members.text[starts[cluster]];
 const representativeOf = (cluster) => clusters.representative[cluster] || members.text[starts[cluster]];
 const cellsOf = (text) => text.split(CELL);

@@ -21,7 +21,7 @@ from metricclust.report import rare
 from metricclust.report.comparison import Compared
 from metricclust.report.domains import roll_up
 from metricclust.report.mapping import decide
-from metricclust.report.page import changes, charts
+from metricclust.report.page import changes, charts, slots
 from metricclust.report.page.marks import Marker, of_words
 from metricclust.report.page.members import Held, Speller, hold
 from metricclust.report.triage import Triage, gist, unit
@@ -67,6 +67,11 @@ def _gather(
     members = hold(triage.members, places, spell)
     context = {name: hold(of, places, Speller(())) for name, of in triage.context.items()}
     gaps = _gaps(triage, members, context, spell.n_cut)
+    values = slots.gather(triage)
+    if triage.metric.counts_forms:
+        sampled = any(slot.get("sampled") for own in values.values() for slot in own)
+        besides = f", and {'a sample of ' * sampled}the values of each <*>" * bool(values)
+        gaps.append(f"Of lines that differ only in numbers, ids and paths, one is held{besides}.")
     labels = labels[np.isin(labels, members.labels)]
     page = _Page(triage, spell, labels, members)
     return page, {
@@ -79,6 +84,7 @@ def _gather(
         "clusters": page.clusters(),
         "members": page.members(),
         "details": page.details(),
+        "slots": values,
         "context": [page.context(name, held) for name, held in context.items()],
         "rare": page.odd(),
         "domains": _domains(triage, sort) if "domains" in triage.metric.views else None,
@@ -103,8 +109,6 @@ def _gaps(triage: Triage, members: Held, context: dict[str, Held], n_cut: int) -
             )
     if n_cut:
         found.append(f"The search sees only the start of {plural(n_cut, 'very long item')}.")
-    if triage.metric.counts_forms:
-        found.append("Of lines that differ only in numbers, ids and paths, one is held.")
     return found
 
 
@@ -211,14 +215,6 @@ class _Page:
                 own["golden"] = self.spell(row)
             if "domains" in views and triage.domain_index.domains_per_cluster[label] > 1:
                 own["domains"] = triage.domain_index.of(label)[:12]
-        for label in self.ids if triage.slots else ():
-            for slot in triage.slots.of(label) if triage.slots else ():
-                values = [
-                    (value, n, rare.is_rare(n, slot.values[0][1])) for value, n in slot.values
-                ]
-                found.setdefault(label, {}).setdefault("slots", []).append(
-                    {"name": slot.name, "values": values}
-                )
         return found
 
     def context(self, name: str, held: Held) -> dict[str, Any]:

@@ -56,8 +56,16 @@ function neighbours(cluster) {
   return el("table.members.near", el("tbody", near.map(row)));
 }
 
+function slotValues({ values, numbers, sampled }) {
+  const figures = numbers && values.length > 2 &&
+    ["least", "median", "greatest"].map((name) => `${name} ${Number(numbers[name].toPrecision(15))}${numbers.unit}`).join(", ");
+  const remarks = [figures, sampled && `in a sample of ${plural(sampled, unit)}`].filter(Boolean);
+  const most = values.length > 16 ? 5 : 16;
+  return [chips(matchingValues(values).slice(0, most), values.length), remarks.length > 0 && aside(capital(remarks.join(", ")))];
+}
+
 function details(cluster) {
-  const { slots = [], traits = [], domains, conflicts = [] } = detailsOf(cluster);
+  const { traits = [], domains, conflicts = [] } = detailsOf(cluster);
   const clustered = ids[cluster] >= 0;
   const leads = members.text[membersOf(cluster)[0]] === representativeOf(cluster);
   const [farthest, ...asFar] = farthestOf(cluster);
@@ -68,10 +76,10 @@ function details(cluster) {
     clustered && clusters.pattern[cluster] !== 0 && (whole.length > 200 || data.of_events) && field("Pattern", foldable(pattern(whole.trimEnd(), data.of_events ? safeLines : safe), "pattern-lines")),
     example && clusters.size[cluster] > 1 && data.of_events && field(changes.after[cluster] ? "A line of after" : "A line of before", foldable(code(shown(example)), "example-lines")),
     clustered && !leads && field("Representative", foldable(code(shown(inline(representativeOf(cluster)))), "representative-lines")),
-    slots.map((slot) => field(pattern(slot.name), chips(slot.values))),
+    clusters.size[cluster] > 1 && slotsOf(cluster).map((slot) => field(pattern(slot.name), slotValues(slot))),
     traits.length > 0 && field("Set apart by", traitList(traits), el("a", { href: comparing }, "Compare it with other groups")),
     conflicts.length > 0 && field("Rows differ in", safe(conflicts.join(", "))),
-    data.context.map((column) => field(safe(column.name), chips(valuesOf(column, cluster, 24), column.total[cluster]))),
+    data.context.map((column) => field(safe(column.name), chips(matchingValues(valuesOf(column, cluster)).slice(0, 24), column.total[cluster]))),
     domains && clusters.n_domains[cluster] < clusters.distinct[cluster] &&
       field(plural(clusters.n_domains[cluster], "domain"), chips(domains, clusters.n_domains[cluster])),
     timed && field("Seen", period(time.first[cluster], time.last[cluster]),

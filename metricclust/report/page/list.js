@@ -82,6 +82,11 @@ function examples(cluster) {
   const hits = search(state.q)?.hits[cluster];
   const { traits } = detailsOf(cluster);
   if (changeOf(cluster)?.values.length) return changedValues(cluster);
+  if (!hits && search(state.q)) {
+    const values = [...slotsOf(cluster).flatMap((slot) => slot.values), ...data.context.flatMap((column) => valuesOf(column, cluster))];
+    const matching = matchingValues(values);
+    if (matching !== values) return chips(matching.slice(0, 4), matching.length);
+  }
   if (!hits && traits?.length) return traitList(traits);
   const lone = clusters.distinct[cluster] === 1 && ids[cluster] >= 0;
   if (lone && members.readable[starts[cluster]]) return el("div.examples.text", highlighted(safe(members.text[starts[cluster]])));

@@ -25,7 +25,7 @@ const clusterTexts = remembering(() => {
   for (const cluster of data.context.length || data.of_events ? everyCluster : []) {
     const values = [
       ...data.context.flatMap((column) => valuesOf(column, cluster)),
-      ...(detailsOf(cluster).slots ?? []).flatMap((slot) => slot.values),
+      ...slotsOf(cluster).flatMap((slot) => slot.values),
     ];
     values.forEach(([value]) => add(cluster, value));
     odd.get(ids[cluster])?.lines?.forEach((line) => add(cluster, line.text));
@@ -51,6 +51,13 @@ const search = remembering((query) => {
 function matchingMembers(cluster) {
   const found = search(state.q);
   return found?.hits[cluster] ? membersOf(cluster).filter((member) => found.isHit[member]) : membersOf(cluster);
+}
+
+// Those values that have any of the query's words, or else all.
+function matchingValues(values) {
+  const terms = termsOf(state.q);
+  const matching = terms.length ? values.filter(([value]) => terms.some((term) => plain(value).includes(term))) : [];
+  return matching.length ? matching : values;
 }
 
 const termsExpression = remembering((query) => {

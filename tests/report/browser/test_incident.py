@@ -1,3 +1,4 @@
+import re
 from datetime import datetime, timedelta
 
 import pytest
@@ -74,7 +75,10 @@ def test_slots_have_their_values(report, log):
     report.search("moved", "in 1 of 4")
     page.locator(".row").click()
     assert {"DONE×80", "ERROR×3"} <= set(report.texts(".details dd .chip"))
-    report.search("", "4 clusters")
+    expect(page.locator(".details")).to_contain_text("Least 0, median 38, greatest 79")
+    report.search("277", "1 of 4 clusters")  # No member's example has this request.
+    expect(page.locator(".row .chip")).to_have_text(["277×1"])
+    report.search("", re.compile("^4 clusters"))
     report.tab("Rare")
     assert report.texts(".variants mark") == ["ERROR", "503"]
 
