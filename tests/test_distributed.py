@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import metricclust as mc
+from datasets import logs
 from metricclust.cli import main
 from metricclust.distributed import connect
 from tests.examples import FORMS, Opaque, edit, opaque_edit, variants
@@ -228,6 +229,26 @@ def test_workers_read_the_files_and_write_a_part_for_each(name, options, both):
     assert pd.concat(parts, ignore_index=True).equals(pd.read_csv("whole.csv", dtype=str))
     both(command, "whole.csv", "joined.csv")
     assert Path("joined.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("style", "options"),
+    [("log4j", "--metric log --rare"), ("syslog", "--metric log"), ("bare", "--metric edit")],
+)
+def test_workers_share_one_large_file(style, options, both, client, monkeypatch, capsys):
+    monkeypatch.setattr("metricclust.io.source.BLOCK", 1000)
+    monkeypatch.setattr("metricclust.io.cutting.PIECE", 20_000)
+    Path("app.log").write_text("\n".join(logs.generate(2000, style=style, traces=True)))
+    result = mc.cluster(mc.read("app.log"), options.split()[1], height=0, client=client)
+    assert len(result.labelled().counted.pieces) > 2
+    command = f"cluster app.log --height 0.1 {options}"
+    both(command, "whole.csv", "joined.csv")
+    assert Path("joined.csv").read_bytes() == Path("whole.csv").read_bytes()
+    summaries = []
+    for where in ([], ["--scheduler", client.scheduler.address]):
+        assert main([*command.split(), "--show", "file", *where]) == 0
+        summaries.append(capsys.readouterr().out)
+    assert summaries[0] == summaries[1]
 
 
 def test_workers_need_no_copy_of_the_module_with_your_function(both):

@@ -21,6 +21,7 @@ from metricclust.io.activity import Activity
 from metricclust.io.chunk import Chunk
 from metricclust.io.inputs import Input
 from metricclust.io.selection import Batch
+from metricclust.io.source import Source
 from metricclust.io.timeline import Timeline
 from metricclust.metrics.protocol import Metric
 
@@ -62,11 +63,14 @@ class Counted:
         tally: Tally,
         spool: _Spool | None,
         activity: Activity | None = None,
+        pieces: Sequence[Source] = (),
     ) -> None:
         self.input, self.metric, self._spool = source, metric, spool
         self.examples, self.counts = tally.values, tally.counts.copy()
         #: When the rows of each example happened, if that was noted.
         self.activity = activity
+        #: What each worker read.
+        self.pieces = pieces or source.sources
 
     def by_row(self) -> np.ndarray:
         """The position of each row's example; -1 for a row without an item."""
@@ -151,11 +155,11 @@ class ItemTally(Tally):
 def count(
     source: Input, metric: Metric, max_memory: float = math.inf, workers: Mapper | None = None
 ) -> Counted:
-    """With `workers`, each file is counted by one of them, and only its counts come here."""
+    """With `workers`, each counts a file or a piece of one, and only the counts come here."""
     if workers is None or not source.shareable:
         return next(count_in_parts(source, metric, math.inf, max_memory))
     source.settle()
-    parts, tally = list(map(source.part, range(len(source.sources)))), ItemTally(metric, max_memory)
+    parts, tally = source.pieces(workers), ItemTally(metric, max_memory)
     timeline = Timeline(source, metric)
     task = partial(_count_part, metric, max_memory, on_command_line())
     with bar("Reading", len(parts), source.progress) as advance:
@@ -168,7 +172,8 @@ def count(
                 source.layout.absorb(counted.input.layout)
             advance(1)
     source.laid_out = True
-    return Counted(source, metric, tally, None, timeline.activity)
+    pieces = [part.sources[0] for part in parts]
+    return Counted(source, metric, tally, None, timeline.activity, pieces)
 
 
 def _count_part(metric: Metric, max_memory: float, as_options: bool, part: Input) -> Counted:

@@ -2,7 +2,6 @@
 
 import copy
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,23 +10,25 @@ from pathlib import PurePath
 from typing import Any
 
 import attrs
-from tqdm import tqdm
 
 from metricclust._core.columns import label, no_column
 from metricclust._core.errors import InputError, ItemError, show
 from metricclust._core.keys import hashable
+from metricclust._core.parallel import bar
 from metricclust._core.text import plural
 from metricclust._core.wording import argument, note
-from metricclust.io import readers, survey
+from metricclust.io import cutting, readers, survey
 from metricclust.io.cells import texts
 from metricclust.io.choice import Choice, Seen
 from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.files import Files
 from metricclust.io.layout import Layout
 from metricclust.io.options import Reading
+from metricclust.io.piece import Piece
 from metricclust.io.readers.jsonl import Records
 from metricclust.io.schema import Schema, type_of
 from metricclust.io.selection import FILE, Batch, Selector
+from metricclust.io.source import Source
 from metricclust.metrics.protocol import Metric
 
 
@@ -49,6 +50,7 @@ class Input:
         #: The items have fields of their own, which may be shown like columns.
         self.has_fields = "fields" in metric.views
         self._told_apart = metric.told_apart
+        self._marks_copies = type(metric).told_apart is not Metric.told_apart
         self.reading = _reading(files, metric, self.known, watchlist)
         if known and self.reading.record_start and not known.record_start:
             raise InputError(f"the model was made without {argument('record_start')}; leave it out")
@@ -82,9 +84,28 @@ class Input:
         return [source.path for source in self.sources]
 
     def part(self, at: int) -> "Input":
-        """One of the files, read as it would be among the others."""
+        return self.only(self.sources[at])
+
+    def pieces(self, each: cutting.Map) -> list["Input"]:
+        """The files, with the large ones cut, unless a row means something only in its file."""
+        if self._choice or self._marks_copies:
+            return list(map(self.only, self.sources))
+        found: list[Source] = []
+        for source in self.sources:
+            whole = source.size < 2 * cutting.PIECE or self._may_lack_a_field(source)
+            found += [source] if whole else cutting.cut(source, self.reading, each)
+        return list(map(self.only, found))
+
+    def _may_lack_a_field(self, source: Source) -> bool:
+        """Only a reading of all its records can tell."""
+        first = next(readers.read(source, self.reading), None)
+        wanted = *self.reading.named, *self.known.columns
+        return isinstance(first, Records) and not all(map(first.has, wanted))
+
+    def only(self, source: Source) -> "Input":
+        """One of the files or a piece of one, read as it would be among the others."""
         part = copy.copy(self)
-        part.sources, part.progress = self.sources[at : at + 1], False
+        part.sources, part.progress = [source], False
         part.layout = self.layout if self.laid_out else Layout()
         return part
 
@@ -200,17 +221,16 @@ class Input:
         return choice.chosen(chunks, Seen()) if choice and not choice.needs_items else chunks
 
     def _chunks(self, doing: str | None) -> Iterator[Chunk]:
-        done, total = 0, sum(source.size for source in self.sources)
-        quiet = self.live or not (doing and self.progress)
-        style: dict[str, Any] = {"unit": "B", "unit_scale": True, "leave": False, "delay": 1}
-        with tqdm(desc=doing, total=total, disable=quiet, file=sys.stderr, **style) as bar:
+        total, shown = sum(source.size for source in self.sources), self.progress and not self.live
+        with bar((doing or "").capitalize(), total, bool(doing and shown)) as advance:
             for source in self.sources:
+                done = 0
                 for chunk in readers.read(source, self.reading):
                     if not self.laid_out:
                         self.layout.add(chunk)
                     yield chunk
-                    bar.update(done + source.position - bar.n)
-                done += source.size
+                    advance(source.position - done)
+                    done = source.position
         self.laid_out = True
 
     def _checked(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
@@ -232,7 +252,7 @@ class Input:
                     if self.live:
                         self.sources[0].note(f"no record has had the field {absent[0]!r} so far")
                 yield chunk
-            if absent:
+            if absent and not isinstance(self.sources[0], Piece):
                 raise no_column(table, absent[0], fields)
 
 

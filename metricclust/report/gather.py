@@ -18,6 +18,7 @@ from metricclust.io.clock import Clock
 from metricclust.io.inputs import Input
 from metricclust.io.labelled import ClusterColumns, Labelled
 from metricclust.io.selection import Batch
+from metricclust.io.source import Source
 from metricclust.metrics.protocol import Metric
 from metricclust.report.mapping import variants
 from metricclust.report.triage import Triage
@@ -98,8 +99,10 @@ class SecondPass:
         parts = part_names(self.path, len(source.sources))
         if not (self.path or self.spellings or self._by_row):
             triage = self._triage()
-        elif parts or (workers and source.shareable and not self.path):
-            triage = self._by_file(parts or [None] * len(source.sources), workers)
+        elif parts:
+            triage = self._by_part(list(zip(source.sources, parts, strict=True)), workers)
+        elif workers and source.shareable and not self.path:
+            triage = self._by_part([(piece, None) for piece in self._pieces], workers)
         else:
             triage = self._feed(None, self.path)
         triage.unlabelled = source.n_empty
@@ -126,19 +129,26 @@ class SecondPass:
     def _triage(self) -> Triage:
         return Triage(self.rows.clusters, self.rows.input.reading.show, self.values)
 
-    def _by_file(self, paths: Sequence[str | None], workers: Mapper | None) -> Triage:
+    @property
+    def _pieces(self) -> Sequence[Source]:
+        """Whole files where a stamp may need those before it, as for its year."""
+        source, counted = self.rows.input, self.rows.counted
+        timed = beside.Times(source, self.rows.clusters.metric).expected
+        return counted.pieces if counted and (counted.activity or not timed) else source.sources
+
+    def _by_part(self, jobs: Sequence[tuple[Source, str | None]], workers: Mapper | None) -> Triage:
         source, counted, triage = self.rows.input, self.rows.counted, self._triage()
         light = attrs.evolve(self.rows, counted=counted and counted.without_rows())
         task = attrs.evolve(self, rows=light)._feed_part
-        with bar("Labelling", len(paths), source.progress) as advance:
-            for part in (workers or map)(task, enumerate(paths)):
+        with bar("Labelling", len(jobs), source.progress) as advance:
+            for part in (workers or map)(task, jobs):
                 triage.absorb(part)
                 advance(1)
         return triage
 
-    def _feed_part(self, job: tuple[int, str | None]) -> Triage:
+    def _feed_part(self, job: tuple[Source, str | None]) -> Triage:
         with command_line(self._as_options):
-            triage = self._feed(self.rows.input.part(job[0]), job[1])
+            triage = self._feed(self.rows.input.only(job[0]), job[1])
         del triage.result  # It need not travel back.
         return triage
 

@@ -7,6 +7,7 @@ from metricclust._core.columns import label
 from metricclust._core.wording import argument
 from metricclust.io.chunk import Chunk
 from metricclust.io.options import Reading
+from metricclust.io.piece import Piece
 from metricclust.io.readers import delimited, jsonl, lines, npy, parquet, sequences, xlsx, zeek
 from metricclust.io.source import NPY, PARQUET, Source
 
@@ -87,4 +88,10 @@ def _has_expected(start: str, reading: Reading) -> bool:
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
+    chunks = with_opening(source, reading)
+    return source.own(chunks) if isinstance(source, Piece) else chunks
+
+
+def with_opening(source: Source, reading: Reading) -> Iterator[Chunk]:
+    """Of a piece, this gives the rows of the file's opening too."""
     return READERS[format_of(source, reading)](source, reading)
