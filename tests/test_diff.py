@@ -227,3 +227,25 @@ def test_a_burst_is_named_and_an_even_rate_is_not():
     ((cluster, burst),) = result.rare().bursts
     assert ("Slow" in cluster.pattern, burst.rows, burst.other_rows) == (True, 91, 5)
     assert "91 events within 2 min" in result.summary() and "Bursts" in repr(result.rare())
+
+
+@pytest.mark.parametrize("sides", ["a.log b.log", "a.log b.log --at 13:00"])
+def test_a_long_log_has_exact_counts_and_sampled_values(run, scratch_folder, monkeypatch, sides):
+    monkeypatch.setattr("metricclust.io.recording.SAMPLE_SIZE", 20_000)
+    monkeypatch.setattr("metricclust.io.source.BLOCK", 20_000)
+    call = "INFO user=ann Called 10.0.0.{}".format
+    saved("a.log", log({call(1): 2700, call(2): 300, BEAT: 30}))
+    saved("b.log", log({call(1): 297, call(2): 2700, call(3): 3, DISK: 1}, hour=1))
+    run(f"diff {sides} -m log --clusters c.csv")
+    new, gone, same = table("c.csv")
+    assert (new["after"], gone["before"], same["before"], same["after"]) == (
+        "1",
+        "30",
+        "3000",
+        "3000",
+    )
+    assert "10.0.0.2 has taken over" in same["values"] and "sampled" in same["values"]
+    assert same["example"].startswith("2024-03-01 13:")
+    run(f"diff {sides} -m log --clusters c.csv --show user")
+    assert "10.0.0.3 is new (3 of 3,000)" in table("c.csv")[2]["values"]
+    assert "no column or field is called 'usr'" in run(f"diff {sides} -m log --show usr").error

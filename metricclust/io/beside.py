@@ -72,9 +72,11 @@ class Times:
 
     def seconds(self, batch: Batch) -> np.ndarray:
         """Seconds since 1970; NaN for an item without a time."""
-        if (stamps := self.stamps(batch)) is None:
+        if name := self._source.reading.time_column or batch.chunk.clock:
+            return self.clock(batch).seconds(cells(batch, name, self._metric))
+        if "time" not in self._metric.views:
             return np.full(len(batch.rows), np.nan)
-        return self.clock(batch).seconds(stamps)
+        return seconds_of(batch.items, self._metric, self.clock(batch))
 
     def period(self) -> Period | None:
         """The time that all the rows cover, in a pass of its own."""
@@ -88,11 +90,14 @@ class Times:
             yield from self.stamps(batch) or ()
 
 
-def seconds_of(items: Sequence[Any], metric: Metric) -> np.ndarray:
-    """The times of items in memory."""
+def seconds_of(items: Sequence[Any], metric: Metric, clock: Clock | None = None) -> np.ndarray:
+    """The times that the items carry."""
     if "time" not in metric.views:
         return np.full(len(items), np.nan)
-    return Clock().seconds(list(map(metric.stamp, items)))
+    seconds = metric.leading_times(items)
+    (rest,) = np.nonzero(np.isnan(seconds))
+    seconds[rest] = (clock or Clock()).seconds([metric.stamp(items[at]) for at in rest.tolist()])
+    return seconds
 
 
 def period_of(rows: _Input | Sequence[Any], metric: Metric) -> Period | None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
@@ -18,7 +18,7 @@ from metricclust.metrics.protocol import Metric
 from metricclust.report import rates
 from metricclust.report.rates import CHANGES, DOWN, GONE, NEW, SAME, UP
 from metricclust.report.triage import Triage
-from metricclust.report.values import LEAST_ROWS, ChangedValue, Values
+from metricclust.report.values import LEAST_ROWS, ChangedValue
 
 _MOST_VALUES = 5
 #: Two sides that share so much of their time are taken to cover the same.
@@ -55,7 +55,7 @@ class Change:
     #: otherwise about when the rate moved. None without times, or without a change.
     began: float | None
     pattern: str
-    #: A real row: AFTER's first, or else BEFORE's.
+    #: A real row, of AFTER if it has any.
     example: str
     severity: str | None
     failure: str | None
@@ -85,24 +85,6 @@ class Comparison:
     metric: Metric
 
 
-class Rows(NamedTuple):
-    """Some labelled rows. `seconds` is NaN where there is no time."""
-
-    items: Sequence[Any]
-    labels: np.ndarray
-    weights: np.ndarray
-    seconds: np.ndarray
-    cells: Mapping[str, Sequence[Any]]
-
-    def only(self, wanted: np.ndarray) -> Rows:
-        if wanted.all():
-            return self
-        at = np.flatnonzero(wanted).tolist()
-        cells = {name: [column[row] for row in at] for name, column in self.cells.items()}
-        items = [self.items[row] for row in at]
-        return Rows(items, self.labels[wanted], self.weights[wanted], self.seconds[wanted], cells)
-
-
 class Gathered:
     """The facts of one side, chunk by chunk."""
 
@@ -114,16 +96,18 @@ class Gathered:
         #: The caller settles it, once all rows are added.
         self.period: Period | None = None
         self.examples: dict[int, Any] = {}
-        self.values = Values(result, result.ids[result.sizes >= 2 * LEAST_ROWS])
 
-    def add(self, rows: Rows) -> None:
-        np.add.at(self.sizes, rows.labels, rows.weights)
-        self.activity.add(rows.seconds, rows.labels, rows.weights)
-        self.ticks.add(rows.seconds)
-        self.values.add(rows.items, rows.labels, rows.weights, rows.cells)
-        labels, firsts = np.unique(rows.labels, return_index=True)
-        for label, row in zip(labels.tolist(), firsts.tolist(), strict=True):
-            self.examples.setdefault(label, rows.items[row])
+    def count(self, labels: np.ndarray, weights: np.ndarray, seconds: np.ndarray) -> None:
+        """`seconds` is NaN where there is no time."""
+        np.add.at(self.sizes, labels, weights)
+        self.activity.add(seconds, labels, weights)
+        self.ticks.add(seconds)
+
+    def note_examples(self, items: Sequence[Any], places: np.ndarray, labels: np.ndarray) -> None:
+        """Each cluster keeps the first. `places` are those of the labelled rows among `items`."""
+        found, firsts = np.unique(labels, return_index=True)
+        for label, at in zip(found.tolist(), places[firsts].tolist(), strict=True):
+            self.examples.setdefault(label, items[at])
 
     def side(self) -> Side:
         rows = int(self.sizes.sum())
@@ -134,6 +118,8 @@ class Compared:
     """Two sides and each cluster's change. `triage` has an example of each kind of row."""
 
     def __init__(self, triage: Triage, before: Gathered, after: Gathered, notes: list[str]) -> None:
+        #: By label. The caller looks for them among `unchanged`.
+        self.values: dict[int, list[ChangedValue]] = {}
         self.triage, self.before, self.after, self.notes = triage, before, after, list(notes)
         was, now = before.sizes, after.sizes
         timed = _scale_by_time(before.period, after.period)
@@ -161,15 +147,16 @@ class Compared:
         counts = np.bincount(self.kinds[self.ranked], minlength=len(CHANGES))
         return dict(zip(CHANGES, counts.tolist(), strict=True))
 
-    @cached_property
-    def _values(self) -> dict[int, list[ChangedValue]]:
-        same = self.ranked[self.kinds[self.ranked] == SAME]
-        return self.after.values.changed(self.before.values, same.tolist())
+    @property
+    def unchanged(self) -> np.ndarray:
+        """The clusters that are the same, and large enough for their values to be compared."""
+        least = np.minimum(self.before.sizes, self.after.sizes)
+        return np.flatnonzero((self.kinds == SAME) & (least >= LEAST_ROWS))
 
     def view(self, top: int | None) -> Comparison:
         """With at most `top` clusters in each list."""
         same = self.kinds[self.ranked] == SAME
-        values = sorted(self._values, key=lambda label: -self._values[label][0].after)
+        values = sorted(self.values, key=lambda label: -self.values[label][0].after)
         others = self.ranked[same & ~np.isin(self.ranked, values)]
         return Comparison(
             before=self.before.side(),
@@ -201,7 +188,7 @@ class Compared:
             example=self._example(label),
             severity=self.triage.severity(label),
             failure=self.triage.failure(label),
-            values=self._values.get(label, [])[:_MOST_VALUES],
+            values=self.values.get(label, [])[:_MOST_VALUES],
             activity=(self.before.activity.of(label), self.after.activity.of(label)),
         )
 
@@ -240,7 +227,7 @@ class Compared:
         columns["pattern"] = triage.result.patterns_of(labels)
         columns["example"] = list(map(self._example, labels))
         columns["values"] = [
-            "; ".join(map(in_words, self._values.get(label, [])[:_MOST_VALUES])) or None
+            "; ".join(map(in_words, self.values.get(label, [])[:_MOST_VALUES])) or None
             for label in labels
         ]
         return columns
@@ -249,6 +236,7 @@ class Compared:
 def in_words(value: ChangedValue) -> str:
     """`status=<*>: 503 is new (40 of 600)`."""
     name, now = f"{value.name}: " * bool(value.name), f"{value.after:,} of {value.of_after:,}"
+    now += " sampled" * value.sampled
     if value.change == "new":
         return f"{name}{value.value} is new ({now})"
     was = f"{value.before:,} of {value.of_before:,}"

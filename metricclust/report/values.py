@@ -43,6 +43,8 @@ class ChangedValue:
     after: int
     of_before: int
     of_after: int
+    #: The counts are those of a random sample of the cluster's rows.
+    sampled: bool = False
 
 
 @attrs.define
@@ -71,6 +73,8 @@ class Values:
 
     def __init__(self, result: Clusters, labels: np.ndarray) -> None:
         self._metric, self._labels = result.metric, labels
+        #: The clusters of which only a sample is added. The caller notes them.
+        self.sampled: set[int] = set()
         self._patterns: dict[int, str] = {}
         if "slots" in self._metric.views:
             self._patterns = dict(zip(labels.tolist(), result.patterns_of(labels), strict=True))
@@ -114,10 +118,11 @@ class Values:
         least, found = rates.threshold(n_tests), {}
         for label in labels:
             was, values = before._places.get(label, {}), {}
+            sampled = label in self.sampled or label in before.sampled
             for place, now in self._places.get(label, {}).items():
                 if place in was and not self._is_time(label, place):
                     name, start = self._named(label, place)
-                    for each in _changed(name, was[place], now, least):
+                    for each in _changed(name, was[place], now, least, sampled):
                         values[name, each.value] = attrs.evolve(each, value=start + each.value)
             if values:
                 found[label] = sorted(values.values(), key=lambda each: (-each.after, each.value))
@@ -147,13 +152,16 @@ class Values:
         )
 
 
-def _changed(name: str, was: _Counts, now: _Counts, least: float) -> Iterator[ChangedValue]:
+def _changed(
+    name: str, was: _Counts, now: _Counts, least: float, sampled: bool
+) -> Iterator[ChangedValue]:
     if min(was.total, now.total) < LEAST_ROWS:
         return
     # Where values often come only once, or many are unseen, another is to be expected.
     unseen = now.counts.keys() - was.counts.keys()
     settled = not (was.error or now.error) and len(unseen) <= _MOST_NEW
     closed = LEAST_ROWS * len(was.counts) <= was.total and 1 not in was.counts.values()
+    closed &= not sampled
     for value, after in now.counts.items():
         before = was.counts[value]
         most, odds = before + was.error, now.total / (was.total + now.total)
@@ -164,4 +172,4 @@ def _changed(name: str, was: _Counts, now: _Counts, least: float) -> Iterator[Ch
             after, after + most, odds
         ) >= least:
             change = "taken over" if most else "new"
-            yield ChangedValue(name, value, change, before, after, was.total, now.total)
+            yield ChangedValue(name, value, change, before, after, was.total, now.total, sampled)
