@@ -147,7 +147,7 @@ def _by_rules(
     within: float | None,
     runtime: Runtime,
 ) -> _Hits:
-    forms, form_of_row, _ = dedupe(apply(metric.fold, rows))
+    forms, form_of_row, *_ = dedupe(apply(metric.fold, rows))
     if within is None:
         pairs = rules.hits(forms, partial(_close, runtime))
     else:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain, compress, count
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -41,33 +41,42 @@ def total_by(groups: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
     return np.bincount(groups, weights, n).astype(np.int64)
 
 
-def dedupe(values: Sequence[Any]) -> tuple[Sequence[Any], np.ndarray, bool]:
-    """The distinct values by first arrival, each value's place among them, and whether the
-    values have keys. Other objects are never hashed or compared, so they all count as distinct."""
+class Deduped(NamedTuple):
+    #: The distinct values by first arrival, and each value's place among them.
+    values: Sequence[Any]
+    places: np.ndarray
+    #: Other objects are never hashed or compared, so they all count as distinct.
+    keyed: bool
+    #: Their `key_hashes`, if those were computed on the way.
+    hashes: np.ndarray | None = None
+
+
+def dedupe(values: Sequence[Any]) -> Deduped:
     everyone = np.arange(len(values))
     if (keys := as_keys(values)) is None:
-        return values, everyone, False
+        return Deduped(values, everyone, False)
     if keys is not values:
-        places = dedupe(keys)[1]
-        return take(values, np.unique(places, return_index=True)[1]), places, True
-    if len(_sharing_hashes(values[:: len(values) // 4096 + 1])) > 8:
+        places = dedupe(keys).places
+        return Deduped(take(values, np.unique(places, return_index=True)[1]), places, True)
+    sample = values[:: len(values) // 4096 + 1]
+    if len(set(sample)) + 4 < len(sample):
         place: dict[Any, int] = defaultdict(count().__next__)
         places = np.fromiter(map(place.__getitem__, paced(values)), np.int64, len(values))
-        return list(place), places, True
+        return Deduped(list(place), places, True)
     # Few repeat, and sorting the hashes finds those at a fraction of the cost of a large dict.
-    suspects, first, seen = _sharing_hashes(values), everyone.copy(), dict[Any, int]()
+    fixed = key_hashes(values) if set(map(type, sample)) == {str} else None
+    order, tied = roughly_sorted(_own_hashes(values) if fixed is None else fixed)
+    suspects, first, seen = np.sort(order[tied]), everyone.copy(), dict[Any, int]()
     first[suspects] = [seen.setdefault(values[at], at) for at in suspects.tolist()]
     if (new := first == everyone).all():
-        return values, everyone, True
-    return list(compress(paced(values), new.tolist())), (np.cumsum(new) - 1)[first], True
+        return Deduped(values, everyone, True, fixed)
+    distinct, places = list(compress(paced(values), new.tolist())), (np.cumsum(new) - 1)[first]
+    return Deduped(distinct, places, True, None if fixed is None else fixed[new])
 
 
-def _sharing_hashes(values: Sequence[Any]) -> np.ndarray:
-    """The positions of the values whose hash another has too, and perhaps of a few more."""
-    hashes = np.fromiter(map(hash, paced(values)), np.int64, len(values)).view(np.uint64)
-    hashes *= _SPREAD
-    order, tied = roughly_sorted(hashes)
-    return np.sort(order[tied])
+def _own_hashes(values: Sequence[Any]) -> np.ndarray:
+    """Python's, which for anything but text are much quicker than the fixed ones."""
+    return np.fromiter(map(hash, paced(values)), np.int64, len(values)).view(np.uint64) * _SPREAD
 
 
 def apply(
@@ -92,7 +101,7 @@ class Distinct:
     #: For each row, the place of its key.
     of_row: np.ndarray
     keyed: bool
-    #: Of the keys, once they are in canonical order.
+    #: Of the keys. They are always known in canonical order.
     hashes: np.ndarray | None = None
 
     @classmethod
@@ -106,7 +115,7 @@ class Distinct:
         threads: Mapper | None = None,
     ) -> "Distinct":
         """In order of first arrival. `threads` fold the items, and `remote` prepares the forms."""
-        forms, form_of, keyed = _folded(items, metric, threads)
+        forms, form_of, keyed, hashes = _folded(items, metric, threads)
         counts = total_by(form_of, weights, len(forms))
 
         def first_row(form: int) -> int:
@@ -126,36 +135,34 @@ class Distinct:
         if len(form_of) != len(items) or len(keys) != len(forms):
             raise InputError("a metric's fold and prepare must give one value for each item")
         if keys is not forms:
-            keys, key_of, keyed = dedupe(keys)
+            keys, key_of, keyed, hashes = dedupe(keys)
             counts, form_of = total_by(key_of, counts, len(keys)), key_of[form_of]
-        return cls(metric, keys, counts, form_of, keyed)
+        return cls(metric, keys, counts, form_of, keyed, hashes)
 
     def canonical(self) -> "Distinct":
         """In an order that the input's does not affect. Objects without keys keep theirs."""
         if not self.keyed:
             return self
-        hashes = key_hashes(self.keys)
+        hashes = key_hashes(self.keys) if self.hashes is None else self.hashes
         order = canonical_order(self.keys, self.counts, hashes)
         keys, of_row = take(self.keys, order), inverse(order)[self.of_row]
         counts, hashes = self.counts[order], hashes[order]
         return attrs.evolve(self, keys=keys, counts=counts, of_row=of_row, hashes=hashes)
 
 
-def _folded(
-    items: list[Any], metric: Metric, threads: Mapper | None
-) -> tuple[Sequence[Any], np.ndarray, bool]:
-    """The distinct forms, as `dedupe` gives them."""
+def _folded(items: list[Any], metric: Metric, threads: Mapper | None) -> Deduped:
     if threads is None or len(items) < _CHUNK:
         return dedupe(apply(metric.fold, items))
     step = min(-(-len(items) // threads.workers), 10 * _CHUNK)
 
-    def fold(start: int) -> tuple[Sequence[Any], np.ndarray, bool]:
+    def fold(start: int) -> Deduped:
         return dedupe(apply(metric.fold, items[start : start + step], start.__add__))
 
     parts = list(threads(fold, range(0, len(items), step)))
-    forms, places, keyed = dedupe([form for own, _, _ in parts for form in own])
-    of_parts = np.split(places, np.cumsum([len(own) for own, _, _ in parts]))
-    return forms, np.concatenate([of_parts[k][part[1]] for k, part in enumerate(parts)]), keyed
+    whole = dedupe([form for part in parts for form in part.values])
+    of_parts = np.split(whole.places, np.cumsum([len(part.values) for part in parts]))
+    places = [of_parts[k][part.places] for k, part in enumerate(parts)]
+    return whole._replace(places=np.concatenate(places))
 
 
 def _prepare(metric: Metric, chunk: tuple[int, Sequence[Any]]) -> Sequence[Any]:

@@ -52,7 +52,8 @@ def update(
 
     # With a radius, the order decides whom an item follows, so it has to stay.
     order, hashes = np.arange(len(keys)), None
-    if old.radius == 0 and new.hashes is not None and (known := _hashes(old)) is not None:
+    reordered = old.canonical and old.radius == 0
+    if reordered and new.hashes is not None and (known := _hashes(old)) is not None:
         hashes = np.concatenate([known, new.hashes[added]])
         order = canonical_order(keys, counts, hashes)
     place = inverse(order)

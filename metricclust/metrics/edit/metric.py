@@ -1,6 +1,7 @@
 """Edit distances on strings, or on sequences of tokens."""
 
 from collections.abc import Sequence
+from operator import countOf
 from typing import Any
 
 import attrs
@@ -26,7 +27,7 @@ class _OnSequences(Metric):
     scorer = "Levenshtein"
 
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
-        if set(map(type, items)) <= {str}:
+        if countOf(map(type, items), str) == len(items):
             return items
         return [
             str(item) if isinstance(item, str) else self._tokens(item)
