@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricclust._core.jit import helper, in_place, kernel, lowest_bit, popcount, prefetch
+from metricclust._core.jit import helper, in_place, lowest_bit, popcount, prefetch
 from metricclust.metrics.edit import levenshtein, signatures
 from metricclust.metrics.edit.levenshtein import TOO_LONG, WORD
 from metricclust.metrics.edit.packing import ByLength
@@ -103,7 +103,7 @@ def build(
         cuts = _cuts(members.reshape(size[group], -1), parts[group])
         segments = slice(*index.first_segment[group : group + 2])
         index.start[segments], index.stop[segments] = cuts[:-1], cuts[1:]
-        _fill(targets, index, group)
+        _fill(targets, index, group, np.empty(size[group], np.int64))
     return queries, targets, index
 
 
@@ -130,11 +130,11 @@ def _bucket(codes: np.ndarray, start: int, stop: int, bits: int) -> int:
     return (hashed >> 32) & ((1 << bits) - 1)
 
 
-@kernel
-def _fill(targets: Sorted, index: Index, group: int) -> None:
+@in_place
+def _fill(targets: Sorted, index: Index, group: int, bucket_of: np.ndarray) -> None:
     """A counting sort for each segment, which leaves each bucket's sequences ascending."""
     first, size = index.first[group], index.first[group + 1] - index.first[group]
-    bucket_of, buckets, bits = np.empty(size, np.int64), index.buckets, index.bits[group]
+    buckets, bits = index.buckets, index.bits[group]
     for segment in range(index.first_segment[group], index.first_segment[group + 1]):
         table = index.table[segment]
         filled = buckets[table]
@@ -239,8 +239,10 @@ def _query(
                     at = base + j * other
                     found = levenshtein.distance(masks, length, targets.codes, at, at + other)
                 elif other > WORD:
-                    row = i - len(queries.positions)
-                    if _grams_apart(queries, row, targets, j - n) > index.q * edits:
+                    row = i - len(queries.positions)  # These count from the end.
+                    shared = _shared_bits(queries.grams[row], targets.grams[j - n])
+                    most = max(queries.gram_counts[row], targets.gram_counts[j - n])
+                    if most - shared > index.q * edits:
                         continue
                 aligned += 1
                 if found <= edits:
@@ -253,12 +255,11 @@ def _query(
 
 
 @helper
-def _grams_apart(ours: Sorted, i: int, theirs: Sorted, j: int) -> int:
-    """`i` and `j` count from the end."""
-    a, b, shared = ours.grams[i], theirs.grams[j], 0
+def _shared_bits(a: np.ndarray, b: np.ndarray) -> int:
+    shared = 0
     for word in range(len(a)):
         shared += popcount(a[word] & b[word])
-    return int(max(ours.gram_counts[i], theirs.gram_counts[j]) - shared)
+    return shared
 
 
 @helper

@@ -19,6 +19,7 @@ from metricclust.metrics.edit.packing import Packed, by_length, pack
 from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
 
 _SYMBOLS_PER_TASK = 1 << 14
+_TASKS_PER_RUN = 32
 #: Fewer columns leave most vector lanes idle.
 _FEW_COLUMNS = 16
 
@@ -232,7 +233,9 @@ class _SegmentSearch:
         starts = np.searchsorted(work, np.arange(0, work[-1], _SYMBOLS_PER_TASK))
         tasks = list(pairwise(np.union1d(starts, len(work) - 1).tolist()))
         # Short sequences have the most neighbours: mixing keeps the progress estimate honest.
-        return [tasks[k] for k in np.random.default_rng(0).permutation(len(tasks))]
+        # Tasks of one run read the same tables, which so stay in the cache.
+        runs = np.random.default_rng(0).permutation(range(0, len(tasks), _TASKS_PER_RUN))
+        return [task for first in runs for task in tasks[first : first + _TASKS_PER_RUN]]
 
     def __call__(self, task: tuple[int, int]) -> Found:
         parts, computed = [], 0

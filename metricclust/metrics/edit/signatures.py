@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import int64
 from numba.core import cgutils
 
-from metricclust._core.jit import in_place, intrinsic, kernel
+from metricclust._core.jit import in_place, intrinsic
 
 #: Signatures that `passing` tests at once. Arrays of them are padded by as many.
 LANES = 16
@@ -62,27 +62,39 @@ def choose_bits(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return bits
 
 
-@kernel
 def sign(
     codes: np.ndarray, offsets: np.ndarray, step: int, table: np.ndarray, count: bool
 ) -> np.ndarray:
     """The signature of every `step`th sequence by the bits in `table`; or count into `table`."""
     signatures = np.zeros((len(offsets) - 1) // step + 1 + LANES, np.int64)
-    seen = np.zeros(256, np.int64)
+    _sign(codes, offsets, step, table, count, np.zeros(256, np.int64), signatures)
+    return signatures
+
+
+@in_place
+def _sign(
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    step: int,
+    table: np.ndarray,
+    count: bool,
+    seen: np.ndarray,
+    signatures: np.ndarray,
+) -> None:
     for k in range(0, len(offsets) - 1, step):
         signature = 0
-        for at in range(offsets[k], offsets[k + 1]):
-            symbol = codes[at] & 255
+        start, stop = np.uint64(offsets[k]), np.uint64(offsets[k + 1])
+        for at in range(start, stop):
+            symbol = np.uint8(codes[at])
             if seen[symbol] < 256:
-                feature = seen[symbol] << 8 | symbol
+                feature = np.uint16(seen[symbol] << 8 | symbol)
                 seen[symbol] += 1
                 signature |= table[feature]
                 if count:
                     table[feature] += 1
-        for at in range(offsets[k], offsets[k + 1]):
-            seen[codes[at] & 255] = 0
+        for at in range(start, stop):
+            seen[np.uint8(codes[at])] = 0
         signatures[k // step] = signature
-    return signatures
 
 
 def gram_sets(
