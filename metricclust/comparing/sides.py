@@ -25,8 +25,9 @@ from metricclust.report.comparison import Gathered
 from metricclust.report.values import Values
 from metricclust.runtime import Runtime
 
-#: The values of a cluster of a log are looked for in at most so many of its events on each side.
-MOST_EVENTS = 1000
+#: A log's values are looked for in so many of a side's events, or in this part of them if that is
+#: more. The largest clusters are thinned for that, but none to fewer than the last number.
+_EVENTS, _PART, _LEAST_EVENTS = 10_000, 1 / 20, 200
 
 
 @attrs.define(eq=False)
@@ -116,7 +117,7 @@ class Side:
         if self.source and (shown := self.source.reading.show):
             self._read_values(values, shown)
         elif self.recording.sample:
-            self._sample_values(values, self.recording.sample)
+            self._sample_values(values, self.recording.sample, labels)
         else:
             counts = np.zeros(len(self.items), np.int64)
             for rows in self._rows():
@@ -136,13 +137,16 @@ class Side:
         if absent:
             raise InputError(f"{self.name}: no column or field is called {min(absent)!r}")
 
-    def _sample_values(self, values: Values, sample: Sample) -> None:
+    def _sample_values(self, values: Values, sample: Sample, wanted: np.ndarray) -> None:
         rows, draws = sample.rows, sample.draws
         labels, limits = self.labels[rows["example"]], np.ones(self.labels.max() + 1)
         # The lowest limit among a cluster's examples gives all its rows the same chance.
         np.minimum.at(limits, self.labels, sample.limits)
-        (own,) = np.nonzero(self._holds(rows["placed"]) & (draws < limits[labels]))
-        few = ranks_within(labels[own], draws[own]) < MOST_EVENTS
+        held = self._holds(rows["placed"]) & np.isin(labels, wanted)
+        (own,) = np.nonzero(held & (draws < limits[labels]))
+        ranks = ranks_within(labels[own], draws[own])
+        room = max(_EVENTS, _PART * self.recording.counts.sum())
+        few = ranks < max(np.bincount(ranks).cumsum().searchsorted(room, "right"), _LEAST_EVENTS)
         values.sampled = {
             *np.flatnonzero(limits < 1).tolist(),
             *np.unique(labels[own[~few]]).tolist(),
