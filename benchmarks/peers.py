@@ -113,6 +113,15 @@ def json_lines() -> list[str]:
     return list(logs.generate(1_000_000, style="json"))
 
 
+def tags() -> list[str]:
+    """Molecular tags: random DNA, of which a fifth are copies with one letter misread."""
+    rng = np.random.default_rng(0)
+    letters = rng.integers(0, 4, (50_000, 12))
+    letters[::5] = letters[1::5]
+    letters[np.arange(0, 50_000, 5), rng.integers(0, 12, 10_000)] ^= 1
+    return list(map("".join, np.array(list("ACGT"))[letters].tolist()))
+
+
 def shuttle() -> np.ndarray:
     points, _ = public.vectors("shuttle")
     return (points - points.min(axis=0)) / np.ptp(points, axis=0)
@@ -156,6 +165,12 @@ JOBS = [
           {MATRIX: partial(cdist, cut=10)}, height=10),
     _edit("500 domains, `edit`, the whole tree", "tranco_1m", 500,
           {MATRIX: partial(cdist, cut=100, criterion="maxclust")}, n_clusters=100),
+    Job("20,000 domains, `normalized-edit`, the whole tree",
+        partial(public.lines, "tranco_1m", 20_000),
+        partial(ours, "normalized-edit", n_clusters=100),
+        {"our `edit`": partial(ours, "edit", n_clusters=100)}),
+    Job("50,000 tags of 12 letters, `hamming`, height 1", tags, partial(ours, "hamming", height=1),
+        {"our `edit`": partial(ours, "edit", height=1)}),
 ]
 # fmt: on
 
