@@ -11,6 +11,7 @@ PARTS = [
     "large",
     "cliffs",
     "calls",
+    "precomputed",
     "models",
     "distributed",
     "watchlist",

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from metricclust.metrics.custom import metric
     from metricclust.metrics.options import Option
     from metricclust.metrics.protocol import Metric, Space
+    from metricclust.pairing import pairs
     from metricclust.watchlist import match
 
 __version__ = "0.1.0"
@@ -54,6 +55,7 @@ __all__ = [
     "match",
     "metric",
     "metrics",
+    "pairs",
     "rank",
     "read",
     "show",
@@ -77,6 +79,7 @@ _HOMES = {
     "load": "clustering",
     "match": "watchlist",
     "metric": "metrics.custom",
+    "pairs": "pairing",
     "rank": "drilling",
     "read": "io.files",
     "show": "drilling",

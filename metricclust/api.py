@@ -16,15 +16,16 @@ from metricclust.engine import defaults, settings
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.distinct import Distinct, Examples, apply, by_arrival, take, total_by
+from metricclust.engine.horizon import link_known
 from metricclust.engine.leaders import Scan
-from metricclust.engine.link import link, link_given
+from metricclust.engine.link import link
 from metricclust.engine.linkage import Linkage
 from metricclust.engine.model import Leaders, Model, link_height
 from metricclust.engine.settings import MAX_MEMORY, Cut
 from metricclust.io.files import Files
 from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric
-from metricclust.runtime import Runtime
+from metricclust.runtime import Runtime, supplied
 
 
 def cluster(
@@ -48,7 +49,8 @@ def cluster(
 ) -> Clustering:
     """Cluster items by average link, or by another linkage.
 
-    items: any collection, a frame, a Dask collection, or files from `read`.
+    items: any collection, a frame, a Dask collection, or files from `read`. Under the metric
+        "precomputed", their distances.
     metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
     height: clusters merge while their distance is at most this. Of several heights, the
         greatest makes the clusters, and `labels_by_height` has the labels at each.
@@ -79,6 +81,8 @@ def cluster(
     if order not in ("canonical", "input"):
         raise InputError(f'order must be "canonical" or "input", not {show(order)}')
 
+    items, metric, named = supplied(items, metric, means=linkage == "average" or cut.refine)
+    order = order if named else "input"
     with runtime.rows(items, weights, metric) as rows:
         where = {"remote": runtime.remote, "threads": runtime.folding(metric)}
         distinct = Distinct.of(rows.items, metric, rows.weights, fit=True, **where)
@@ -101,7 +105,7 @@ def cluster(
         distances.count = spent
     counts = total_by(followed, distinct.counts, len(found))
     matrix = scan.matrix(len(found))
-    tree = link(distances, counts, link_height(cut), linkage, weighted, max_memory, matrix)
+    tree = link_known(distances, counts, link_height(cut), linkage, weighted, max_memory, matrix)
 
     examples = Examples(rows.items, rows.weights, distinct.of_row, found, metric.counts_forms)
     leader_of, manner = followed[distinct.of_row], (scan.radius, weighted, order == "canonical")
@@ -184,6 +188,7 @@ def leaders(
     becomes a leader. Only the leaders are held, unless the metric must learn from all items."""
     metric, runtime = resolve(metric), Runtime(workers, progress, client, max_memory)
     scan = Scan(settings.radius_argument(radius), runtime.max_memory)
+    items, metric, _ = supplied(items, metric, means=False)
     stream = iter_items(items)
     if type(metric).fit is not Metric.fit:
         rows = as_items(stream)
@@ -216,34 +221,8 @@ def leaders(
 
 def average_link(distances: Any, counts: Any = None, *, height: float = math.inf) -> Dendrogram:
     """The average-link tree of a square or condensed matrix, with a weight for each leaf."""
-    matrix = _square(distances)
-    weights = settings.weights_argument(counts, len(matrix))
-    return link_given(matrix, weights, settings.distance_argument("height", height))
-
-
-def _square(distances: Any) -> np.ndarray:
-    try:
-        matrix = np.asarray(distances, np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"distances must be a matrix of numbers: {error}") from None
-    n = (1 + math.isqrt(1 + 8 * matrix.size)) // 2
-    if matrix.shape == (n * (n - 1) // 2,):
-        condensed, matrix = matrix, np.zeros((n, n))
-        upper = np.arange(n)[:, None] < np.arange(n)
-        matrix[upper] = matrix.T[upper] = condensed
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(f"distances must be a square or condensed matrix, not {matrix.shape}")
-    room = 1e-6 * np.abs(matrix).max(initial=0, where=np.isfinite(matrix))
-    faults = {
-        "a distance must be a finite number, 0 or more": lambda: (
-            ~(matrix >= -room) | np.isinf(matrix)
-        ),
-        "the diagonal must be 0": lambda: np.diag(matrix.diagonal() > room),
-        "the matrix must be symmetric": lambda: np.abs(matrix - matrix.T) > room,
-    }
-    for rule, find in faults.items():
-        if (broken := find()).any():
-            i, j = divmod(int(broken.argmax()), len(matrix))
-            raise InputError(f"distances[{i}, {j}] is {matrix[i, j]}, but {rule}")
-    upper_half = np.triu(matrix, 1).clip(0)
-    return upper_half + upper_half.T
+    rows, metric, _ = resolve("precomputed").over(distances, means=True)
+    weights = settings.weights_argument(counts, len(rows))
+    height = settings.distance_argument("height", height)
+    among = Runtime().distances(metric.space(rows))
+    return link(among, weights, height, "average", True, MAX_MEMORY)

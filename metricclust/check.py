@@ -22,7 +22,7 @@ from metricclust.engine.distances import is_distance
 from metricclust.engine.distinct import Distinct, take
 from metricclust.io.files import Files
 from metricclust.metrics.protocol import Metric
-from metricclust.runtime import Runtime
+from metricclust.runtime import Runtime, supplied
 
 #: Differences below this share of the distances at hand are rounding, even in float32.
 ROUNDING = 1e-6
@@ -119,7 +119,7 @@ def check_metric(
     if max_distances is not None and not max_distances >= 100:
         name = argument("max_distances")
         raise InputError(f"{name} must be at least 100, not {show(max_distances)}")
-    metric = metrics.resolve(metric)
+    sample, metric, _ = supplied(sample, metrics.resolve(metric), means=True)
     with Runtime(max_memory=math.inf).rows(sample, None, metric) as rows:
         fitted, keys, items = _distinct(metric, rows.items)
     search = _Search(fitted, keys, items, max_distances)

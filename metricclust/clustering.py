@@ -22,7 +22,7 @@ from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distinct import Distinct, inverse, take
 from metricclust.engine.ids import Changes, net_changes
 from metricclust.engine.model import Model
-from metricclust.engine.settings import Cut
+from metricclust.engine.settings import Cut, count_argument
 from metricclust.io import beside, destinations, output
 from metricclust.io.counting import count_in_parts
 from metricclust.io.files import Files
@@ -30,8 +30,9 @@ from metricclust.io.labelled import ClusterColumns, Labelled
 from metricclust.io.periods import Period
 from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
-from metricclust.report import gather, table
-from metricclust.report.triage import Triage
+from metricclust.report import gather, plot, table
+from metricclust.report.heights import taller
+from metricclust.report.triage import Triage, gist
 from metricclust.report.views import Views
 from metricclust.runtime import Rows, Runtime
 
@@ -158,6 +159,7 @@ class Clustering(Clusters, Views):
         ends = own[apart].astype(np.int32), self._model.medoid_of[ids[apart]]
         by_key, by_row = np.zeros(len(own)), np.full(len(at), np.nan)
         by_key[apart] = self._runtime.distances(space).pairs(*ends)
+        by_key[by_key > space.horizon] = np.nan
         by_row[labelled] = by_key[place]
         return by_row
 
@@ -243,6 +245,7 @@ class Clustering(Clusters, Views):
         gets the cluster that is nearest by the linkage, if that is within the height.
         `return_distance` adds the distance that decided: infinite for a novel item.
         """
+        self.metric.require_open("predict")
         runtime = self._runtime.replace(workers=workers, progress=progress, client=client)
         known = self.schema if isinstance(items, Files) else None
         with runtime.rows(items, None, self.metric, known and known.unweighted()) as rows:
@@ -263,6 +266,7 @@ class Clustering(Clusters, Views):
     ) -> "Clustering":
         """A new clustering of the old data and the batch. Its labels are the batch's, ids
         persist, and `changes` tells what happened to them. This one stays as it is."""
+        self.metric.require_open("update")
         runtime = self._runtime.replace(workers=workers, progress=progress, max_memory=max_memory)
         now = runtime.replace(client=client)  # The result outlives the connection.
         if not isinstance(batch, Files):
@@ -291,6 +295,7 @@ class Clustering(Clusters, Views):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model (leaders, tree and labels, but no rows) to one file of plain data."""
+        self.metric.require_open("a saved model")
         self._check_target(path)
         storage.save(self._model, self._schema, self.period, path)
 
@@ -328,6 +333,34 @@ class Clustering(Clusters, Views):
         texts = self._leaf_names(names, len(leaves))
         (rows,) = np.nonzero((leaves >= 0) | np.fromiter(map(bool, texts), bool))
         return self._model.dendrogram.newick_over(leaves[rows], take(texts, rows))
+
+    def plot(
+        self,
+        names: Iterable[Any] | None = None,
+        *,
+        max_leaves: int = plot.MAX_LEAVES,
+        ax: Any = None,
+    ) -> Any:
+        """Draw the tree with matplotlib, a colour for each cluster, and return the axes.
+
+        names: one for each of `labels`; by default the rows' ids, or else the distinct items.
+        max_leaves: a larger tree is drawn from its top, with a wedge for each branch that is left.
+        """
+        max_leaves, model = count_argument("max_leaves", max_leaves), self._model
+        if names is None and self.names is None:
+            texts = [gist(self.metric, as_text(item)) for item in self.leader_items]
+            leaves, weights = model.leaders.arrival, self.leader_counts
+        else:
+            leaves = self._leaves("to_scipy")
+            (rows,) = np.nonzero(leaves >= 0)
+            texts = take(self._leaf_names(names, len(leaves)), rows)
+            leaves, weights = leaves[rows], np.ones(len(rows), np.int64)
+        matrix = taller(self.clusters, math.inf).over(leaves, math.inf)
+        cut = None if self.refined or self.height == math.inf else self.height
+        measure = f"{self.metric.name} distance"
+        return plot.draw(
+            plot.Tree(matrix, texts, model.labels[leaves], weights, cut, measure), max_leaves, ax
+        )
 
     def _leaves(self, method: str) -> np.ndarray:
         """Each row's leader, or -1."""

@@ -9,6 +9,7 @@ import numpy as np
 try:
     from scipy.sparse import issparse
     from sklearn.base import BaseEstimator, ClusterMixin
+    from sklearn.utils.metaestimators import available_if
     from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
@@ -24,11 +25,20 @@ from metricclust.engine.settings import MAX_MEMORY, weights_argument
 from metricclust.metrics import resolve
 
 
+def _takes(metric: Any) -> str | None:
+    return None if metric == "auto" else resolve(metric).takes
+
+
+def _takes_items(estimator: "LeaderAverageLink") -> bool:
+    return _takes(estimator.metric) != "distances"
+
+
 class LeaderAverageLink(ClusterMixin, BaseEstimator):
-    """Average-link clustering of anything with a distance.
+    """Average, single or complete link on anything with a distance.
 
     The parameters are those of `metricclust.cluster`, with `n_jobs` for `workers`. The metric
     "auto" is "normalized-edit" for strings, "euclidean" for numbers and "gower" for mixed tables.
+    Under "precomputed", `X` is the distances, and there is no `predict` or `partial_fit`.
 
     Attributes: `labels_` (-1 is noise), `n_clusters_`, and `clustering_`, the whole result.
     """
@@ -39,6 +49,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         *,
         height: float | None = None,
         n_clusters: int | None = None,
+        linkage: Any = "average",
         refine: bool = False,
         radius: Any = 0,
         min_size: int = 1,
@@ -51,6 +62,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         self.metric = metric
         self.height = height
         self.n_clusters = n_clusters
+        self.linkage = linkage
         self.refine = refine
         self.radius = radius
         self.min_size = min_size
@@ -62,7 +74,9 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string = not _takes_vectors(self.metric) and self.metric != "auto"
+        takes, inputs = _takes(self.metric), tags.input_tags
+        inputs.string = takes not in ("vector", "distances", None)
+        inputs.pairwise = inputs.positive_only = inputs.sparse = takes == "distances"
         return tags
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "LeaderAverageLink":
@@ -70,12 +84,16 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         X = list(X) if isinstance(X, Iterator) else X
         options = self.get_params(deep=False)
         metric = options.pop("metric")
+        options["workers"] = options.pop("n_jobs")
+        if _takes(metric) == "distances":
+            result = cluster(self._distances(X), metric, weights=sample_weight, **options)
+            return self._keep(result, result.items)
         metric = _metric_for(X) if metric == "auto" else metric
         items = self._items(X, metric, reset=True)
         counted, weights = _counted(items, sample_weight)
-        options["workers"] = options.pop("n_jobs")
         return self._keep(cluster(counted, metric, weights=weights, **options), items)
 
+    @available_if(_takes_items)
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "LeaderAverageLink":
         """Add a batch. `labels_` becomes the batch's, and cluster ids persist."""
         if not hasattr(self, "clustering_"):
@@ -87,14 +105,21 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
         return self.fit(X, y, sample_weight).labels_
 
+    @available_if(_takes_items)
     def predict(self, X: Any) -> np.ndarray:
         """Labels for new rows; -1 is noise and -2 is novel."""
         check_is_fitted(self)
         return self.clustering_.predict(self._items(X, self.clustering_.metric, reset=False))
 
+    def _distances(self, X: Any) -> Any:
+        """`cluster` checks them, and tells where a fault is."""
+        if len(getattr(X, "shape", ())) == 2:
+            validate_data(self, X, skip_check_array=True)
+        return X
+
     def _items(self, X: Any, metric: Any, reset: bool) -> list[Any]:
         X = list(X) if isinstance(X, Iterator) else X
-        if _takes_vectors(metric):
+        if _takes(metric) == "vector":
             return as_items(validate_data(self, X, reset=reset, dtype=np.float64))
         if len(getattr(X, "shape", ())) == 2:
             validate_data(self, X, reset=reset, skip_check_array=True)
@@ -107,10 +132,6 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         self.n_clusters_ = result.n_clusters
         self.labels_ = result.labels if len(result.items) == len(items) else result.predict(items)
         return self
-
-
-def _takes_vectors(metric: Any) -> bool:
-    return metric != "auto" and resolve(metric).takes == "vector"
 
 
 def _is_text_column(X: Any) -> bool:

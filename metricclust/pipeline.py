@@ -57,6 +57,8 @@ class Outputs:
         destinations.check(self.paths | named, [*files.paths, *other_inputs])
         for path in filter(None, (self.output, self.clusters)):
             writers.format_of(path, self.output_format)
+        if self.save:
+            metric.require_open(argument("save"))
         if self.sort == "severity":
             require_view(metric, "severity", argument("sort", "severity"))
         if self.accept_all and not self.mapping:

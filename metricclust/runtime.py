@@ -21,11 +21,12 @@ from metricclust.engine.settings import (
     distance_argument,
     weights_argument,
 )
+from metricclust.io import distances as distance_files
 from metricclust.io.counting import Counted, count
 from metricclust.io.files import Files
 from metricclust.io.inputs import Input
 from metricclust.io.schema import Schema
-from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.protocol import Metric, Space, Supplied
 from metricclust.metrics.saving import is_built_in
 
 
@@ -73,6 +74,16 @@ class Rows:
 
     def schema(self) -> Schema | None:
         return None if self.input is None else self.input.schema(self.items)
+
+
+def supplied(items: Any, metric: Metric, means: bool) -> Supplied:
+    """The items of a job, and their metric. An input of distances gives both."""
+    if metric.takes != "distances":
+        return Supplied(items, metric)
+    if not isinstance(items, Files):
+        return metric.over(items, means)
+    given, names = distance_files.read(items)
+    return metric.over(given, means)._replace(items=names)
 
 
 @attrs.frozen

@@ -184,7 +184,7 @@ def test_any_collection_serves_as_a_list(wrap):
     assert result.to_frame()["cluster"].tolist() == [0, 1, 0]
 
 
-@pytest.mark.parametrize("metric", [*mc.metrics.BUILT_IN, edit])
+@pytest.mark.parametrize("metric", [*sorted(mc.metrics.BUILT_IN.keys() - {"precomputed"}), edit])
 @pytest.mark.parametrize("options", [{}, {"n_clusters": 1}, {"height": 1, "radius": "auto"}])
 def test_no_items_and_one_item(metric, options):
     item = (1.0, 2.0) if metric in ("euclidean", "manhattan", "gower", "entity") else "solo"

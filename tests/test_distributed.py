@@ -38,7 +38,7 @@ def test_a_local_cluster_listens_on_loopback_only(client):
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
 
 
-@pytest.mark.parametrize("name", mc.metrics.BUILT_IN)
+@pytest.mark.parametrize("name", sorted(mc.metrics.BUILT_IN.keys() - {"precomputed"}))
 def test_every_built_in_metric_gives_one_machines_labels(name, client):
     items = sample(name)
     if isinstance(items, pd.DataFrame):

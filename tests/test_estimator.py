@@ -4,17 +4,25 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import clone
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.metrics import pairwise_distances
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from metricclust.estimator import LeaderAverageLink
+from metricclust.metrics import Precomputed
+from tests.oracles import partition
 
 WORDS = ["kiln", "zebra", "kilt"]
 
 
-@parametrize_with_checks([LeaderAverageLink(), LeaderAverageLink("manhattan", n_clusters=2)])
+@parametrize_with_checks(
+    [LeaderAverageLink(), LeaderAverageLink("manhattan", n_clusters=2, linkage="complete")]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -63,3 +71,21 @@ def test_negative_n_jobs_count_back_from_all_cores(n_jobs, workers, monkeypatch)
     monkeypatch.setattr("metricclust.runtime._cores", lambda: 4)
     fitted = LeaderAverageLink(n_clusters=2, n_jobs=n_jobs).fit([[0], [1], [9]])
     assert fitted.clustering_._runtime.workers == workers
+
+
+@pytest.mark.parametrize("linkage", ["average", "single", "complete"])
+def test_it_agrees_with_agglomerative_clustering(linkage):
+    points = np.random.default_rng(0).normal(size=(50, 3))
+    wanted = partition(AgglomerativeClustering(4, linkage=linkage).fit_predict(points))
+    square = pairwise_distances(points)
+    given = [("auto", points), *(("precomputed", form(square)) for form in (np.array, csr_array))]
+    for metric, data in given:
+        model = LeaderAverageLink(metric, n_clusters=4, linkage=linkage)
+        assert partition(model.fit_predict(data)) == wanted
+
+
+def test_precomputed_distances_are_pairwise_and_predict_nothing():
+    model = clone(LeaderAverageLink(Precomputed(absent=9), height=1))
+    assert model.fit_predict(csr_array([[0, 1, 0], [0, 0, 0], [0, 0, 0]])).tolist() == [0, 0, 1]
+    assert get_tags(model).input_tags.pairwise and model.n_features_in_ == 3
+    assert not hasattr(model, "predict") and not hasattr(model, "partial_fit")

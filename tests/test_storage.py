@@ -40,7 +40,7 @@ def path(tmp_path):
 
 
 @pytest.mark.parametrize("radius", [0, 0.05])
-@pytest.mark.parametrize("name", mc.metrics.BUILT_IN)
+@pytest.mark.parametrize("name", sorted(mc.metrics.BUILT_IN.keys() - {"precomputed"}))
 def test_a_loaded_model_acts_as_the_saved_one(name, radius, path):
     old, new = sample(name)[:200], sample(name)[150:]
     saved = mc.cluster(old, name, radius=radius, min_size=2)

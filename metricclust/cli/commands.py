@@ -30,7 +30,7 @@ from metricclust.watchlist import match_distinct
 
 def run(args: Namespace) -> int:
     commands = {
-        each.__name__: each for each in (cluster, predict, update, diff, show, match, check)
+        each.__name__: each for each in (cluster, predict, update, diff, show, match, pairs, check)
     }
     with command_line(), console.notes():
         return commands[args.command](args)
@@ -190,6 +190,17 @@ def match(args: Namespace) -> int:
     screen = console.Screen(outputs.paths.values())
     facts = found, rows.items, rows.weights, _left_out(rows.input), n_entries
     screen.show(partial(matches.summary, *facts, args.top, screen.width))
+    return 0
+
+
+def pairs(args: Namespace) -> int:
+    metric = _metric(args)
+    files, outputs = _files_and_outputs(args, metric)
+    with _resources(args) as where:
+        found = mc.pairs(files, metric, args.within, **where)
+        count = found.write(args.output, args.output_format)
+    screen = console.Screen(outputs.paths.values())
+    screen.show(lambda: f"{plural(count, 'pair')} within {found.within:g}")
     return 0
 
 

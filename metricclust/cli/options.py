@@ -23,7 +23,8 @@ _EXAMPLES = {
   metricclust cluster app.log --metric log --sort severity --report app.html --save app.model
   metricclust cluster firms.xlsx --column name --metric name --mapping names.csv
   metricclust cluster customers.xlsx --metric entity --output out.xlsx
-  metricclust cluster plans.csv --metric gower --n-clusters 4 --refine""",
+  metricclust cluster plans.csv --metric gower --n-clusters 4 --refine
+  metricclust cluster mash.tsv --metric precomputed --absent 1 --height 0.05""",
     "predict": """\
   metricclust predict app.model today.log --output labels.csv
   tail -f app.log | metricclust predict app.model - --novel --learn --save""",
@@ -36,6 +37,9 @@ _EXAMPLES = {
   metricclust show app.model app.log --cluster 3 --context 2
   metricclust show app.log --metric log --cluster 3 --slots""",
     "match": "  metricclust match brands.txt dns.log.gz --column query --metric dns",
+    "pairs": """\
+  metricclust pairs names.txt --metric edit --within 2 --output pairs.csv
+  metricclust pairs alleles.tsv --id sample --metric hamming --within 7""",
     "check": "  metricclust check names.txt --metric mine:distance",
 }
 
@@ -118,6 +122,7 @@ def build() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         "diff": _diff,
         "show": _show,
         "match": _match,
+        "pairs": _pairs,
         "check": _check,
     }
     for name, builder in builders.items():
@@ -246,6 +251,19 @@ def _match(parser: ArgumentParser) -> None:
     _resources(parser, scheduler=False)
 
 
+def _pairs(parser: ArgumentParser) -> None:
+    """List every pair of rows within a distance. Equal items are a pair too. The pairs are
+    written as they are found, so there may be any number."""
+    _metric(parser)
+    add = _group(parser, "pairs")
+    add("--within", "D", "the largest distance of a pair (default: the metric's default height)",
+        type=values.distance)
+    add("--id", "NAME", "a column that is not compared, and names the rows instead of their items")
+    _input(parser, weights=False)
+    _output(parser, "(default: standard output)", default="-", what="the pairs")
+    _resources(parser, scheduler=False)
+
+
 def _check(parser: ArgumentParser) -> None:
     """Test whether a distance is a metric. Searches the items for breaks of identity, symmetry
     and the triangle inequality, and exits with 1 if it finds one."""
@@ -334,10 +352,11 @@ def _input(parser: ArgumentParser, weights: bool = True) -> None:
     add("--as-text", "NAME", "gower: compare a column of numbers as labels", many=True)
 
 
-def _output(parser: ArgumentParser, remark: str, default: str | None = None) -> Callable[..., None]:
+def _output(parser: ArgumentParser, remark: str, default: str | None = None,
+            what: str = "every row with its result") -> Callable[..., None]:
     add = _group(parser, "results")
-    add("-o --output", "FILE", f"write every row with its result: .csv, .tsv, .jsonl, .parquet or "
-        f".xlsx {remark}", default=default)
+    add("-o --output", "FILE", f"write {what}: .csv, .tsv, .jsonl, .parquet or .xlsx {remark}",
+        default=default)
     add("--output-format", "FORMAT", f"{', '.join(OUTPUT_FORMATS)} (default: from the file's name, "
         "or csv)", choices=OUTPUT_FORMATS)
     return add

@@ -1,13 +1,15 @@
 """`read`: files as the input of a job."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import attrs
 
 from metricclust._core.errors import InputError, show
-from metricclust.io.options import Options
+from metricclust.io import readers
+from metricclust.io.chunk import Chunk
+from metricclust.io.options import Options, Reading
 from metricclust.io.source import Source, is_file
 
 
@@ -28,6 +30,10 @@ class Files:
 
     def __repr__(self) -> str:
         return f"<Files {show(self.names)}>"
+
+    @staticmethod
+    def read(source: Source, reading: Reading) -> Iterator[Chunk]:
+        return readers.read(source, reading)
 
     def sources(self, follow: bool = False) -> list[Source]:
         """The files as they are now. With `follow`, a lone pipe is read as it arrives."""

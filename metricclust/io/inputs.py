@@ -46,6 +46,8 @@ class Input:
         follow: bool = False,
         watchlist: bool = False,
     ) -> None:
+        if metric.takes == "distances":
+            metric.require_open("comparing rows")
         self.takes, self.known, self.progress = metric.takes, known or Schema(), progress
         #: The items have fields of their own, which may be shown like columns.
         self.has_fields = "fields" in metric.views
@@ -55,6 +57,7 @@ class Input:
         if known and self.reading.record_start and not known.record_start:
             raise InputError(f"the model was made without {argument('record_start')}; leave it out")
         self.sources, self.shareable = files.sources(follow), files.shareable
+        self._read = files.read
         self.live = self.sources[0].live is not None
         #: A row's place includes its file.
         self.several = len(self.sources) > 1
@@ -225,7 +228,7 @@ class Input:
         with bar((doing or "").capitalize(), total, bool(doing and shown)) as advance:
             for source in self.sources:
                 done = 0
-                for chunk in readers.read(source, self.reading):
+                for chunk in self._read(source, self.reading):
                     if not self.laid_out:
                         self.layout.add(chunk)
                     yield chunk

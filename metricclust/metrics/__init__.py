@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from metricclust.metrics.entity.metric import Entity
     from metricclust.metrics.log import Log
     from metricclust.metrics.name.metric import Name
+    from metricclust.metrics.precomputed.metric import Precomputed
     from metricclust.metrics.protocol import Metric
     from metricclust.metrics.records.gower import Gower
     from metricclust.metrics.records.metric import Hamming
@@ -34,6 +35,7 @@ __all__ = [
     "Manhattan",
     "Name",
     "NormalizedEdit",
+    "Precomputed",
 ]
 
 # Name -> (module, class). A module is loaded when its metric is first used.
@@ -52,6 +54,7 @@ BUILT_IN = {
     "dns": ("dns", "DNS"),
     "dns-shape": ("dns", "DNSShape"),
     "log": ("log", "Log"),
+    "precomputed": ("precomputed.metric", "Precomputed"),
 }
 
 

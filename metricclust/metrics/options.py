@@ -67,6 +67,28 @@ ENTITY = (
         collect=list,
     ),
 )
+PRECOMPUTED = (
+    Option("--absent", "absent", "the distance of a pair that the table lacks", "D", float),
+    Option(
+        "--similarity",
+        "similarity",
+        "the values are similarities, and equal items have TOP, such as 100",
+        "TOP",
+        float,
+    ),
+    Option(
+        "--repeated",
+        "repeated",
+        "where a pair's values differ, take the nearest, the farthest or their mean",
+        "nearest|farthest|mean",
+    ),
+)
 
 #: The options of the built-in metrics, by the metrics that have them.
-BUILT_IN_OPTIONS = {"log": LOG, "gower or hamming": RECORDS, "name": NAME, "entity": ENTITY}
+BUILT_IN_OPTIONS = {
+    "log": LOG,
+    "gower or hamming": RECORDS,
+    "name": NAME,
+    "entity": ENTITY,
+    "precomputed": PRECOMPUTED,
+}

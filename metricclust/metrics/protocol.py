@@ -33,6 +33,7 @@ Kind = Literal[
     "record",  # A row in which numbers and dates have been recognised.
     "row",  # A row of texts, as they were typed.
     "vector",  # A row of numbers.
+    "distances",  # No items: the input is their distances, which go to `Metric.over`.
 ]
 
 #: What a metric may show beyond its patterns, and the built-in metrics that do.
@@ -68,6 +69,15 @@ class Oddity(NamedTuple):
     items: Sequence[Any]
 
 
+class Supplied(NamedTuple):
+    """Items, and the metric that knows their distances."""
+
+    items: Any
+    metric: Metric
+    #: The items are more than their positions, so an order can be found that ignores the input's.
+    named: bool = True
+
+
 class Metric:
     """A distance between items. A subclass defines `distance`; all else is optional."""
 
@@ -87,6 +97,8 @@ class Metric:
     resolution: float | None = None
     #: Nearly all texts differ until they are folded, so a stream counts their forms instead.
     counts_forms: bool = False
+    #: It knows only the distances that it was given, so it can take no new items.
+    closed: bool = False
     #: Of a built-in metric: raised whenever its keys or distances change, so that saved models
     #: are migrated.
     edition: int = 1
@@ -121,6 +133,17 @@ class Metric:
     def space(self, keys: Sequence[Any]) -> Space:
         """The keys, packed for computing many distances."""
         return Space(self, keys)
+
+    def over(self, distances: Any, means: bool) -> Supplied:
+        """If it takes distances: their items. With `means`, the job needs those of all pairs."""
+        raise NotImplementedError
+
+    def require_open(self, purpose: str) -> None:
+        if self.closed:
+            raise InputError(
+                f"{purpose} needs a metric that can measure new items, and {self.name} distances "
+                "hold only the given ones; cluster a matrix that has them all"
+            )
 
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str | None:
         """What the keys of one cluster share. None lets its representative stand for it."""
@@ -353,6 +376,8 @@ class Space:
     cuts_off: bool = False
     #: No distance is larger. A low bound lets a matrix of whole numbers use fewer bytes.
     bound: float = math.inf
+    #: A larger distance is not known, and only stands for "apart". Nothing merges past this.
+    horizon: float = math.inf
     #: The most full distances that take well under a second, where that is few.
     per_task: float = math.inf
 

@@ -10,7 +10,7 @@ from metricclust._core.keys import all_keys, key_bytes
 from metricclust.engine.clusters import Clusters
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances
-from metricclust.engine.link import link
+from metricclust.engine.horizon import link_known
 from metricclust.engine.settings import MAX_MEMORY
 
 _FACTORS = (0.25, 0.5, 0.75, 1.25, 1.5)
@@ -25,17 +25,17 @@ def used(result: Clusters) -> float:
     return top if math.isinf(result.height) else result.height
 
 
-def taller(result: Clusters) -> Dendrogram:
+def taller(result: Clusters, height: float | None = None) -> Dendrogram:
     """The result's tree, linked again to a greater height if that is cheap."""
     tree, metric, keys = result.dendrogram, result.metric, result.leader_keys
-    height = max(_ladder(result))
+    height = max(_ladder(result)) if height is None else height
     if height <= tree.height or result.error_bound is None or len(keys) > _CHEAP_LEADERS:
         return tree
     if not all_keys(keys) or sum(len(key_bytes(key)) for key in keys) > _CHEAP_BYTES:
         return tree
     if (distances := Distances(metric.space(keys))).costly:
         return tree
-    return link(distances, result.leader_counts, height, tree.linkage, True, MAX_MEMORY)
+    return link_known(distances, result.leader_counts, height, tree.linkage, True, MAX_MEMORY)
 
 
 def nearby(result: Clusters, tree: Dendrogram) -> list[tuple[float, int]]:

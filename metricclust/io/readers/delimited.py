@@ -27,16 +27,24 @@ _DIGIT = re.compile(r"\d")
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
-    csv.field_size_limit(MAX_LINE)
     blocks = filter(None, line_blocks(source, reading.encoding, table=True))
     first = next(blocks, [])
     separator = reading.separator or find_separator(first, reading)
-    rows = _rows(source, chain([first], blocks), separator, reading.quotes, "".join(first[:1]))
-    return grid.chunks(source, reading, rows, separator=separator)
+    found = split(source, reading, first, blocks, separator)
+    return grid.chunks(source, reading, found, separator=separator)
+
+
+def split(
+    source: Source, reading: Reading, first: list[str], rest: Iterator[list[str]], separator: str
+) -> Iterator[grid.Block]:
+    """Blocks of lines as rows, whichever is the header."""
+    csv.field_size_limit(MAX_LINE)
+    return _rows(source, chain([first], rest), separator, reading.quotes, "".join(first[:1]))
 
 
 def find_separator(lines: list[str], reading: Reading) -> str:
     """The separator that shows the wanted columns, or else gives the most even rows."""
+    csv.field_size_limit(MAX_LINE)
     lines, scores = lines[max(0, (reading.header_row or 0) - 1) :], {NONE: (False, 0.0)}
     filled = [line for line in lines[: 10 * grid.SAMPLE] if line.strip()][: grid.SAMPLE]
     for separator in SEPARATORS if filled else "":

@@ -1,0 +1,1 @@
+"""Distances that were computed elsewhere: a matrix, or a list of pairs."""

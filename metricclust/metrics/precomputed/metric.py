@@ -1,0 +1,168 @@
+"""The metric `precomputed`, and the look-up that it becomes once it has its distances."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust._core.errors import InputError, show
+from metricclust._core.matrices import Matrix
+from metricclust._core.wording import argument
+from metricclust.metrics.options import PRECOMPUTED
+from metricclust.metrics.precomputed import checks, dense, sparse
+from metricclust.metrics.precomputed.given import interpret
+from metricclust.metrics.protocol import Metric, Search, Space, Supplied
+
+_REPEATED = ("nearest", "farthest", "mean")
+#: Past this many items, a matrix is rounded so that its working copy takes four bytes an entry,
+_LARGE = 2000
+#: if a usual distance is then still this many quanta.
+_FINE_ENOUGH = 10**7
+
+
+def _number(_metric: Any, field: Any, value: Any) -> None:
+    fine = isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < math.inf
+    if value is not None and not fine:
+        raise InputError(f"{argument(field.name)} is a finite number, 0 or more, not {show(value)}")
+
+
+def _rule(_metric: Any, field: Any, value: Any) -> None:
+    if value not in (None, *_REPEATED):
+        rules = ", ".join(_REPEATED)
+        raise InputError(f"{argument(field.name)} is one of {rules}, not {show(value)}")
+
+
+@attrs.frozen(slots=False)
+class Precomputed(Metric):
+    """The input is the distances: a square or condensed matrix, a sparse one, a frame or a file.
+
+    absent: the distance of a pair that a sparse matrix or a table of pairs does not hold.
+    similarity: the values are similarities, and this is that of equal items, such as 1 or 100.
+    repeated: where a pair's values differ, take the "nearest", the "farthest" or their "mean".
+
+    For example: mc.cluster(graph, Precomputed(absent=1), height=0.05)
+    """
+
+    absent: float | None = attrs.field(default=None, validator=_number)
+    similarity: float | None = attrs.field(default=None, validator=_number, kw_only=True)
+    repeated: str | None = attrs.field(default=None, validator=_rule, kw_only=True)
+
+    name = "precomputed"
+    takes = "distances"
+    options = PRECOMPUTED
+    closed = True
+
+    def fold(self, items: Sequence[Any]) -> Sequence[Any]:
+        self.require_open("comparing items")
+        return items
+
+    def over(self, distances: Any, means: bool) -> Supplied:
+        given = interpret(distances)
+        table: dense.Dense | sparse.Sparse
+        horizon = math.inf
+        if isinstance(given, Matrix):
+            table = dense.checked(given, self.similarity, self.repeated)
+        else:
+            table = sparse.checked(given, self.similarity, self.repeated)
+        names = range(table.size) if given.names is None else given.names
+        if isinstance(table, sparse.Sparse) and table.n_absent:
+            if self.absent is None and means:
+                raise _lacking(table, names)
+            if (absent := self.absent) is None:  # Any distance past the horizon can stand in.
+                horizon, absent = table.largest, 2 * table.largest or 1
+            whole = table.whole_numbers and absent % 1 == 0
+            table = attrs.evolve(table, absent=float(absent), whole_numbers=whole)
+        return Supplied(list(names), Lookup(table, names, horizon), given.names is not None)
+
+
+def _lacking(table: sparse.Sparse, names: Sequence[Any]) -> InputError:
+    a, b = (show(names[at]) for at in table.first_absent())
+    share = f"{table.n_absent:,} of the {math.comb(table.size, 2):,} pairs"
+    example = checks.option("absent", max(float(f"{2 * table.largest:.1g}"), 1))
+    return InputError(
+        f"the distance is absent for {share}, first for {a} and {b}, and a mean needs them all. "
+        f"Say what an absent pair counts, as in {example}, or use "
+        f"{argument('linkage', 'single')} or {argument('linkage', 'complete')}"
+    )
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Lookup(Metric):
+    """Its items are the names, or the positions, of the rows of its table."""
+
+    table: dense.Dense | sparse.Sparse
+    names: Sequence[Any]
+    horizon: float
+
+    name = "precomputed"
+    closed = True
+
+    def __repr__(self) -> str:
+        return f"<precomputed distances of {len(self.names):,} items>"
+
+    @cached_property
+    def _rows(self) -> dict[Any, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    def rows(self, keys: Sequence[Any]) -> np.ndarray:
+        try:
+            return np.fromiter(map(self._rows.__getitem__, keys), np.int32, len(keys))
+        except KeyError as error:
+            raise InputError(f"the distances have no item {show(error.args[0])}") from None
+
+    def distance(self, a: Any, b: Any) -> float:
+        return float(self.table.pairs(self.rows([a]), self.rows([b]))[0])
+
+    def space(self, keys: Sequence[Any]) -> Space:
+        return _LookupSpace(self, keys)
+
+    @property
+    def bound(self) -> float:
+        return max(self.table.largest, getattr(self.table, "absent", 0.0))
+
+    @property
+    def integer(self) -> bool:  # type: ignore[override]
+        return self.table.whole_numbers and self.bound < 2**32
+
+    @cached_property
+    def resolution(self) -> float | None:  # type: ignore[override]
+        table = self.table
+        if table.size <= _LARGE or not isinstance(table, dense.Dense) or table.largest < 1:
+            return None
+        per_unit = 10.0 ** math.floor(math.log10((2**32 - 1) / table.largest))
+        # From the rows that sort first, so that their order in the matrix does not count.
+        some = self.rows(sorted(self.names, key=str)[:: table.size // 30])
+        usual = float(np.quantile(table.block(some, some), 0.25))
+        return 1000 / per_unit if usual * per_unit >= _FINE_ENOUGH else None
+
+    def notes(self) -> list[str]:
+        if not (isinstance(self.table, sparse.Sparse) and self.table.n_absent):
+            return []
+        share = f"{self.table.n_absent:,} of {math.comb(self.table.size, 2):,}"
+        counts = f"count {self.table.absent:g}" if self.horizon == math.inf else "are never near"
+        return [f"Absent pairs ({share}) {counts}."]
+
+
+class _LookupSpace(Space):
+    batched = True
+
+    def __init__(self, metric: Lookup, keys: Sequence[Any]) -> None:
+        super().__init__(metric, keys)
+        self._table, self._rows = metric.table, metric.rows(keys)
+        self.bound, self.horizon = metric.bound, metric.horizon
+        self.per_task = 500**2  # Larger blocks would only take more memory.
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        return self._table.pairs(self._rows[left], self._rows[right])
+
+    def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        return self._table.block(self._rows[rows], self._rows[cols])
+
+    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
+        if isinstance(self._table, sparse.Sparse) and radius < self._table.absent:
+            return sparse.ListedSearch(self._table, self._rows, radius, rows, cols)
+        return None
