@@ -29,7 +29,8 @@ def shape_of(table: Table) -> Shape | None:
     top, *body = (clean_all(_trimmed(row)) for row in table.sample)
     cornered = max(map(len, table.sample)) <= len(table.sample[0]) or not top[0]
     header = top[1:] if cornered else top  # R leaves out the cell in the corner.
-    if body and table.headed is not False and all(map(is_value, body[0][1:])):
+    cells = [cell for row in body for cell in row[1:]]
+    if table.headed is not False and 2 * sum(map(is_value, cells)) > len(cells):
         down = {row[0] for row in body}
         again = len(down.intersection(header))
         if not top[0] or not any(map(is_value, header)):

@@ -100,7 +100,7 @@ class Table:
         lines, rows = block
         above = self.reading.header_row or 0
         kept = [
-            line >= above and any(row) and (row[0][:1] != "#" or not _is_comment(row))
+            line >= above and bool(row) and (row[0][:1].isalnum() or _is_data(row))
             for line, row in zip(lines, rows, strict=True)
         ]
         return list(compress(lines, kept)), list(compress(rows, kept))
@@ -133,6 +133,7 @@ class Table:
         return np.array(values, float)
 
 
-def _is_comment(row: list[str]) -> bool:
-    """A name may start with # too, and so does the header of Mash's square table."""
-    return len(row) == 1 or row[0].split(" ")[0] == "#"
+def _is_data(row: list[str]) -> bool:
+    """A name may start with # like a comment, and so does the header of Mash's square table."""
+    comment = row[0].startswith("#") and (len(row) == 1 or row[0].split(" ")[0] == "#")
+    return not comment and "".join(row).strip() not in ("", "```")
