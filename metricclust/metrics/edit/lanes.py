@@ -27,10 +27,9 @@ def block(
     alphabet: int,
     rows: np.ndarray,
     cols: np.ndarray,
-    lengths: np.ndarray,
     dtype: type,
 ) -> np.ndarray:
-    """The edits from every row to every column. `lengths` are those of the columns."""
+    """The edits from every row to every column."""
 
     def within(cols: np.ndarray, bands: int) -> np.ndarray:
         out: np.ndarray = np.empty((len(rows), len(cols)), dtype)
@@ -40,14 +39,16 @@ def block(
         _fill(codes, offsets, rows, cols, slots, work, masks, out)
         return out
 
+    lengths = offsets[cols + 1] - offsets[cols]
     (long,) = (lengths > _BAND).nonzero()
     if not len(long):
         return within(cols, 1)
-    bands = -(-int(lengths.max()) // _BAND)
-    if 2 * len(long) > len(cols):
-        return within(cols, bands)
-    edits, long = within(cols, 1), long[np.argsort(lengths[long])]
-    edits[:, long] = within(cols[long], bands)
+    long, bands = long[np.argsort(lengths[long])], -(-int(lengths.max()) // _BAND)
+    edits = within(cols, 1) if len(long) < len(cols) else np.empty((len(rows), len(cols)), dtype)
+    if len(long) < min(len(rows), _LANES):  # They would leave lanes idle, and the rows fill more.
+        edits[:, long] = block(codes, offsets, alphabet, cols[long], rows, dtype).T
+    else:
+        edits[:, long] = within(cols[long], bands)
     return edits
 
 

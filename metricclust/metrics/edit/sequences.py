@@ -155,8 +155,10 @@ class SequenceSpace(Space):
             return self._align_all(rows, cols, cutoff)
         if self.longest <= lanes.LONGEST:
             return self._in_lanes(rows, cols)
-        edits: np.ndarray = np.empty((len(rows), len(cols)), self._dtype)
         down, across = (self.lengths[side] <= lanes.LONGEST for side in (rows, cols))
+        if down.all() and across.all():
+            return self._in_lanes(rows, cols)
+        edits: np.ndarray = np.empty((len(rows), len(cols)), self._dtype)
         edits[np.ix_(down, across)] = self._in_lanes(rows[down], cols[across])
         edits[np.ix_(down, ~across)] = self._align_all(rows[down], cols[~across], cutoff)
         edits[~down] = self._align_all(rows[~down], cols, cutoff)
@@ -164,8 +166,7 @@ class SequenceSpace(Space):
 
     def _in_lanes(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
         ends = np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(cols, np.int32)
-        packed = self.codes, self.offsets, self.alphabet
-        return lanes.block(*packed, *ends, self.lengths[cols], self._dtype)
+        return lanes.block(self.codes, self.offsets, self.alphabet, *ends, self._dtype)
 
     def _align_all(self, rows: np.ndarray, cols: np.ndarray, cutoff: float) -> np.ndarray:
         return process.cdist(self.texts[rows], self.texts[cols], **self._options(cutoff))
