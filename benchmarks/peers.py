@@ -22,6 +22,10 @@ def ours(metric: str, items: Any, **options: Any) -> Any:
     return mc.cluster(items, metric, **options).labels
 
 
+def our_pairs(names: list[str], within: int) -> Any:
+    return mc.pairs(names, "edit", within).left
+
+
 def our_logs(lines: list[str]) -> Any:
     for cached in (_reading, messages.words, outcomes.of_text):  # No run gains from the last.
         cached.cache_clear()
@@ -171,6 +175,8 @@ JOBS = [
         {"our `edit`": partial(ours, "edit", n_clusters=100)}),
     Job("50,000 tags of 12 letters, `hamming`, height 1", tags, partial(ours, "hamming", height=1),
         {"our `edit`": partial(ours, "edit", height=1)}),
+    Job("1,000,000 domains, `mc.pairs` under `edit`, within 2", partial(public.lines, "tranco_1m"),
+        partial(our_pairs, within=2), {"symscan": partial(symscan, distance=2)}),
 ]
 # fmt: on
 
