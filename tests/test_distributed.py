@@ -7,6 +7,7 @@ from pathlib import Path
 
 import dask.bag
 import dask.dataframe
+import numba
 import numpy as np
 import pandas as pd
 import psutil
@@ -50,6 +51,13 @@ def test_every_built_in_metric_gives_one_machines_labels(name, client):
         result = mc.cluster(spread, name, client=client, **options)
         assert computed(result.labels, client) == expected.labels.tolist()
         assert result.sizes.tolist() == expected.sizes.tolist()
+
+
+def test_workers_compile_a_numba_function(client):
+    metric = mc.metric(numba.njit(lambda a, b: abs(a[0] - b[0]) + abs(a[1] - b[1])), triangle=True)
+    points = np.random.default_rng(0).random((2500, 2))
+    here, there = (mc.cluster(points, metric, height=0.02, client=each) for each in (None, client))
+    assert np.array_equal(here.labels, there.labels)
 
 
 def test_workers_share_the_passes(client):

@@ -37,6 +37,11 @@ def in_place(function: F) -> F:
     return kernel(function, _nrt=False)
 
 
+def uncached(function: F) -> F:
+    """An `in_place` kernel that takes a user's function, and so is compiled in every process."""
+    return cast(F, _njit(function, nogil=True, no_cfunc_wrapper=True, _nrt=False))
+
+
 def helper(function: F) -> F:
     """An `in_place` function that only kernels call; it is cached as a part of them."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
@@ -82,7 +87,7 @@ class _Announcer(event.Listener):
     said = False
 
     def on_start(self, started: event.Event) -> None:
-        ours = str(started.data["dispatcher"].py_func.__module__).startswith("metricclust.")
+        ours = isinstance(getattr(started.data["dispatcher"], "_cache", None), KernelCache)
         if ours and not self.said and sys.stderr is not None and sys.stderr.isatty():
             self.said = True
             print("Compiling for this processor; later runs skip this.", file=sys.stderr)

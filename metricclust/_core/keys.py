@@ -1,6 +1,7 @@
 """Keys: plain values that stand for items, to find duplicates and to fix one order."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import is_
 from typing import Any
 
@@ -71,7 +72,12 @@ def _is_plain_array(value: Any) -> bool:
 
 def _array_key(array: np.ndarray) -> bytes:
     cells = array + 0.0 if array.dtype.kind in "fc" else array  # -0.0 is 0.0.
-    return b"\x93NUMPY" + f"{cells.dtype.str}{cells.shape}".encode() + cells.tobytes()
+    return _array_header(cells.dtype, cells.shape) + cells.tobytes()
+
+
+@lru_cache(1024)
+def _array_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    return b"\x93NUMPY" + f"{dtype.str}{shape}".encode()
 
 
 def key_bytes(key: Any) -> bytes:

@@ -86,7 +86,7 @@ def measure_block(
     space: Space, rows: np.ndarray, cols: np.ndarray | None, cutoff: float = math.inf
 ) -> tuple[np.ndarray, int]:
     """A block, and the distances that it took. Without `cols` it is rows x rows."""
-    if cols is None and not space.batched:
+    if cols is None and (space.compiled or not space.batched):
         i, j = np.triu_indices(len(rows), 1)
         block = np.zeros((len(rows), len(rows)))
         block[i, j] = block[j, i] = measure_pairs(space, rows[i], rows[j], cutoff)
@@ -164,7 +164,7 @@ class Distances:
     @property
     def prunes(self) -> bool:
         """Only a declared metric is pruned, and only where that costs less than a distance."""
-        return self.space.metric.triangle and self.costly
+        return self.space.metric.triangle and (self.costly or self.space.compiled)
 
     @property
     def workers(self) -> int:
@@ -237,7 +237,7 @@ class Distances:
 
     def check_identity(self) -> None:
         """A similarity passed for a distance would cluster everything inside out."""
-        if self.costly and self.size:
+        if (self.costly or self.space.compiled) and self.size:
             self.count += 1
             if not _is_rounding(self.space, np.array(value := measure_one(self.space, 0, 0))):
                 item = self.space.keys[0]

@@ -18,6 +18,8 @@ _SAMPLE = 1 << 20  # Pairs that stand for all pairs when a pivot's worth is judg
 _PATIENCE = 8  # Pivots vary in worth, so the last few are judged together.
 _SIEVE = 24  # Pivots that are tried on whole runs of items at once.
 _CHECKED = 8
+#: If pivots leave more than this share of the pairs, whole blocks of compiled code are quicker.
+_MOST_FOR_COMPILED = 0.5
 
 
 @attrs.frozen(eq=False)
@@ -47,15 +49,16 @@ class PivotSearch:
         left, right = self.rows[i], self.cols[j]
         values = measure_pairs(self.space, left, right, self.radius)
         close = values <= self.radius
-        exact = np.flatnonzero(close) if self.space.cuts_off else slice(None)
+        exact = self.radius if self.space.cuts_off else np.inf
+        at = _suspects(self.row_table, self.col_table, i, j, np.asarray(values, float), exact)
         check_triangles(
             self.space,
-            left[exact, None],
-            right[exact, None],
+            left[at, None],
+            right[at, None],
             self.pivots[:_CHECKED],
-            values[exact, None],
-            self.col_table[j[exact], :_CHECKED],
-            self.row_table[i[exact], :_CHECKED],
+            values[at, None],
+            self.col_table[j[at], :_CHECKED],
+            self.row_table[i[at], :_CHECKED],
         )
         return Found(left[close], right[close], values[close], len(values))
 
@@ -63,7 +66,7 @@ class PivotSearch:
 def search(
     distances: Distances, radius: float, rows: np.ndarray, cols: np.ndarray | None
 ) -> PivotSearch | None:
-    """None where there are too few pairs for a pivot to pay."""
+    """None where there are too few pairs for a pivot to pay, or where trying all is quicker."""
     among = cols is None
     items = rows if cols is None else np.concatenate([cols, rows])
     n_cols = len(rows if cols is None else cols)
@@ -76,6 +79,8 @@ def search(
         pivots, table, share = _choose(distances, radius, items, n_cols)
         if among and n_cols == distances.size:
             distances.pivots = pivots, table, share
+    if share > _MOST_FOR_COMPILED and not distances.costly:
+        return None
     # A row is searched like any other, even if an earlier search made it a pivot.
     is_pivot = np.isin(items, pivots) & (np.arange(len(items)) < n_cols)
 
@@ -147,6 +152,25 @@ def _choose(
                 if saved < _PATIENCE * n or len(chosen) * n > _MAX_TABLE:
                     break
     return items[chosen], np.column_stack(columns), len(a) / max(unseparated[0], 1)
+
+
+@kernel
+def _suspects(
+    rows: np.ndarray,
+    cols: np.ndarray,
+    i: np.ndarray,
+    j: np.ndarray,
+    values: np.ndarray,
+    exact: float,
+) -> np.ndarray:
+    """Which pairs seem to break the inequality with one of the first pivots. Only the values up to
+    `exact` are distances."""
+    suspect = np.zeros(len(values), np.bool_)
+    for k in range(len(values)):
+        for p in range(min(_CHECKED, rows.shape[1]) if values[k] <= exact else 0):
+            a, b = rows[i[k], p], cols[j[k], p]
+            suspect[k] |= (values[k] > a + b) | (values[k] < abs(a - b))
+    return suspect
 
 
 @kernel

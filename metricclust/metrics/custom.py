@@ -7,11 +7,14 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numba.extending import is_jitted
 from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
 from metricclust._core.errors import InputError, MetricError, show
+from metricclust._core.items import Row
 from metricclust._core.keys import is_key, one_nan
+from metricclust.metrics.compiled import CompiledSpace, as_numbers
 from metricclust.metrics.protocol import Metric, Space
 
 _FAMILIES = (
@@ -33,6 +36,9 @@ def metric(
 ) -> Metric:
     """Describe a distance function, so that it can be called less.
 
+    A function of `numba.njit` runs inside compiled loops, and gets each item as a number or an
+    array, unless it comes with `batch` or `cutoff`.
+
     triangle: it obeys the triangle inequality, so distances may be pruned.
     batch: `batch(rows, cols)` gives the matrix of distances between two lists of items.
     cutoff: `cutoff(a, b, limit)` gives the distance if it is at most the float `limit`, else more.
@@ -50,7 +56,8 @@ def metric(
     scorer = None if resolution or any(forms.values()) else _find_scorer(distance)
     if scorer is not None:
         return Scorer(*scorer, triangle)
-    return Custom(distance, triangle, batch, cutoff, resolution, encode, decode)
+    kind = Compiled if is_jitted(distance) and batch is None and cutoff is None else Custom
+    return kind(distance, triangle, batch, cutoff, resolution, encode, decode)
 
 
 class _OwnKeys(Metric):
@@ -87,6 +94,20 @@ class Custom(_OwnKeys):
 
     def decode(self, data: Any) -> Any:
         return data if self.decoder is None else self.decoder(data)
+
+
+@attrs.frozen(slots=False)
+class Compiled(Custom):
+    """A function of `numba.njit`."""
+
+    def fold(self, items: Sequence[Any]) -> Sequence[Any]:
+        return super().fold([as_numbers(it) if isinstance(it, Row) else it for it in items])
+
+    def distance(self, a: Any, b: Any) -> float:
+        return self.space([a, b]).one(0, 1)
+
+    def space(self, keys: Sequence[Any]) -> Space:
+        return CompiledSpace(self, keys, self.function)
 
 
 class _CustomSpace(Space):

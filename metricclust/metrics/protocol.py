@@ -372,6 +372,8 @@ class Space:
     batched: bool = False
     #: The batch form is a user's code: it stays off threads, and each distance is worth saving.
     costly: bool = False
+    #: It runs a user's compiled code: on threads, yet checked and pruned as a user's code is.
+    compiled: bool = False
     #: Distances with a cutoff cost much less than full ones.
     cuts_off: bool = False
     #: No distance is larger. A low bound lets a matrix of whole numbers use fewer bytes.
@@ -418,8 +420,12 @@ def call(distance: Any, a: Any, b: Any) -> float:
     try:
         return float(distance(a, b))
     except Exception as error:
-        message = f"the metric failed on {show(a)} and {show(b)}: {type(error).__name__}: {error}"
-        raise MetricError(message, (a, b)) from error
+        raise failure(a, b, error) from error
+
+
+def failure(a: Any, b: Any, error: Exception) -> MetricError:
+    message = f"the metric failed on {show(a)} and {show(b)}: {type(error).__name__}: {error}"
+    return MetricError(message, (a, b))
 
 
 @attrs.frozen(eq=False)
