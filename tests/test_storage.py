@@ -28,7 +28,7 @@ def sample(name):
         return pd.read_csv(ROOT / "datasets/sample.csv")
     if name == "entity":
         return pd.DataFrame(people.generate(300)[0], columns=people.COLUMNS)
-    if name in ("euclidean", "manhattan"):
+    if name in ("euclidean", "manhattan", "cosine"):
         return np.random.default_rng(0).normal(size=(300, 3)).round(1)
     file = "sample.log" if name == "log" else "sample.txt"
     return (ROOT / "datasets" / file).read_text().splitlines()[:300]

@@ -131,7 +131,11 @@ class Distinct:
             chunks = ((at, forms[at : at + _CHUNK]) for at in range(0, len(forms), _CHUNK))
             return list(chain.from_iterable(remote(partial(_prepare, metric), chunks)))
 
-        keys = apply(learn, forms, first_row)
+        try:
+            keys = apply(learn, forms, first_row)
+        except ItemError as error:  # The user knows the item, not its form.
+            item = error.item if error.position is None else items[error.position]
+            raise ItemError(item, error.reason, error.position) from None
         if len(form_of) != len(items) or len(keys) != len(forms):
             raise InputError("a metric's fold and prepare must give one value for each item")
         if keys is not forms:

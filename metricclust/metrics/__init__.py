@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from metricclust._core.errors import InputError
 
 if TYPE_CHECKING:
+    from metricclust.metrics.cosine import Cosine
     from metricclust.metrics.dns import DNS, DNSShape
     from metricclust.metrics.edit.metric import Damerau, Edit, Indel, NormalizedEdit
     from metricclust.metrics.entity.metric import Entity
@@ -16,12 +17,13 @@ if TYPE_CHECKING:
     from metricclust.metrics.precomputed.metric import Precomputed
     from metricclust.metrics.protocol import Metric
     from metricclust.metrics.records.gower import Gower
-    from metricclust.metrics.records.metric import Hamming
+    from metricclust.metrics.records.hamming import Hamming
     from metricclust.metrics.sets.jaccard import Jaccard
     from metricclust.metrics.vectors import Euclidean, Manhattan
 
 __all__ = [
     "DNS",
+    "Cosine",
     "DNSShape",
     "Damerau",
     "Edit",
@@ -44,10 +46,11 @@ BUILT_IN = {
     "normalized-edit": ("edit.metric", "NormalizedEdit"),
     "damerau": ("edit.metric", "Damerau"),
     "indel": ("edit.metric", "Indel"),
-    "hamming": ("records.metric", "Hamming"),
+    "hamming": ("records.hamming", "Hamming"),
     "jaccard": ("sets.jaccard", "Jaccard"),
     "euclidean": ("vectors", "Euclidean"),
     "manhattan": ("vectors", "Manhattan"),
+    "cosine": ("cosine", "Cosine"),
     "gower": ("records.gower", "Gower"),
     "name": ("name.metric", "Name"),
     "entity": ("entity.metric", "Entity"),

@@ -51,6 +51,9 @@ LOG = (
 RECORDS = (
     Option("--column-weight", "weights", "a column counts W times", "NAME=W", _column_weight, dict),
 )
+HAMMING = (
+    Option("--missing", "missing", "skip positions with this value or with none", collect=list),
+)
 NAME = (
     Option(
         "--legal-form", "legal_forms", "a legal form, as SHORT or SHORT=LONG", "FORM", str, list
@@ -88,6 +91,7 @@ PRECOMPUTED = (
 BUILT_IN_OPTIONS = {
     "log": LOG,
     "gower or hamming": RECORDS,
+    "hamming": HAMMING,
     "name": NAME,
     "entity": ENTITY,
     "precomputed": PRECOMPUTED,

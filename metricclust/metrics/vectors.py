@@ -12,16 +12,18 @@ import numpy as np
 
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.jit import kernel
-from metricclust.metrics.protocol import Found, Metric, Search, Space
+from metricclust.metrics.protocol import Metric, Search, Space
+from metricclust.metrics.sweep import sweep
 
-_ROWS, _COLUMNS = 128, 4096
+#: The coordinates that a pattern shows.
+_SHOWN = 32
 
 
-def _unpack(keys: Sequence[bytes]) -> np.ndarray:
-    widths = sorted(size // 8 for size in set(map(len, keys))) or [1]
+def unpack(keys: Sequence[bytes], dtype: str = "<f8") -> np.ndarray:
+    widths = sorted(size // np.dtype(dtype).itemsize for size in set(map(len, keys))) or [1]
     if len(widths) > 1:
         raise InputError(f"vectors must be of one length, not {widths[0]} and {widths[-1]}")
-    return np.frombuffer(bytearray().join(keys), "<f8").reshape(-1, widths[0])
+    return np.frombuffer(bytearray().join(keys), dtype).reshape(-1, widths[0])
 
 
 def _numbers(items: Sequence[Any]) -> np.ndarray | None:
@@ -36,6 +38,21 @@ def _numbers(items: Sequence[Any]) -> np.ndarray | None:
     return matrix if matrix.size and (np.abs(matrix) < 1e150).all() else None
 
 
+def as_matrix(items: Sequence[Any], metric: str) -> np.ndarray:
+    """A new matrix with a row for each item. Raises `ItemError` for the first that is no vector."""
+    if (matrix := _numbers(items)) is not None:
+        return matrix
+    width, rows = None, []
+    for item in items:
+        if (row := _numbers([item])) is None:
+            wanted = "real numbers below 1e150, none of them NaN or missing"
+            raise ItemError(item, f"is no vector of {wanted}, as {metric!r} needs")
+        if row.size != (width := width or row.size):
+            raise ItemError(item, f"has {row.size} numbers, and the first item {width}")
+        rows.append(row)
+    return np.concatenate(rows)
+
+
 class _OnVectors(Metric):
     takes = "vector"
     triangle = True
@@ -44,25 +61,13 @@ class _OnVectors(Metric):
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
         if not len(items):
             return []
-        matrix = _numbers(items)
-        if matrix is None:
-            width, rows = None, []
-            for item in items:
-                row = _numbers([item])
-                if row is None:
-                    raise ItemError(
-                        item, f"is no vector of real numbers below 1e150, as {self.name!r} needs"
-                    )
-                if row.size != (width := width or row.size):
-                    raise ItemError(item, f"has {row.size} numbers, and the first item {width}")
-                rows.append(row)
-            matrix = np.concatenate(rows)
+        matrix = as_matrix(items, self.name)
         matrix += 0.0  # -0.0 is 0.0.
         return matrix.view(f"V{8 * matrix.shape[1]}").ravel().tolist()
 
     def distance(self, a: bytes, b: bytes) -> float:
         total = 0.0
-        for x, y in _unpack([a, b]).T.tolist():
+        for x, y in unpack([a, b]).T.tolist():
             total += (x - y) * (x - y) if self.squared else abs(x - y)
         return math.sqrt(total) if self.squared else total
 
@@ -70,8 +75,9 @@ class _OnVectors(Metric):
         return _VectorSpace(self, keys, self.squared)
 
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str | None:
-        centre = np.average(_unpack(keys), axis=0, weights=counts)
-        return "(" + ", ".join(f"{value:.4g}" for value in centre) + ")"
+        centre = np.average(unpack(keys), axis=0, weights=counts)
+        shown = [f"{value:.4g}" for value in centre[:_SHOWN]]
+        return "(" + ", ".join(shown + ["…"] * (len(centre) > _SHOWN)) + ")"
 
 
 @attrs.frozen
@@ -95,7 +101,7 @@ class _VectorSpace(Space):
 
     def __init__(self, metric: Metric, keys: Sequence[Any], squared: bool) -> None:
         super().__init__(metric, keys)
-        self.points, self.squared = _unpack(keys), squared
+        self.points, self.squared = unpack(keys), squared
         if len(keys):
             corners = self.points.min(axis=0).tobytes(), self.points.max(axis=0).tobytes()
             self.bound = metric.distance(*corners)
@@ -110,49 +116,12 @@ class _VectorSpace(Space):
 
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
         """Close points are close along every axis, so sweep along the one that spreads most."""
-        if not len(rows) or (cols is not None and not len(cols)):
+        if not len(rows):
             return None
         sample = self.points[rows[:: len(rows) // 256 + 1]]
         along = self.points[:, np.ptp(np.quantile(sample, [0.25, 0.75], axis=0), axis=0).argmax()]
-        down = rows[np.argsort(along[rows])]
-        across = down if cols is None else cols[np.argsort(along[cols])]
-        starts = np.arange(0, len(down), _ROWS)
-        lowest, highest = along[down[starts]], np.maximum.reduceat(along[down], starts)
         margin = radius * (1 + 1e-9) + 1e-150  # Below that, a square underflows.
-        firsts = np.searchsorted(along[across], np.nextafter(lowest - margin, -np.inf))
-        firsts = starts if cols is None else firsts
-        stops = np.searchsorted(along[across], np.nextafter(highest + margin, np.inf), "right")
-        if len(starts) > 8 and (stops - firsts).mean() > len(across) / 3:
-            return None
-        tasks = [
-            (start, at, min(at + _COLUMNS, stop))
-            for start, first, stop in zip(
-                starts.tolist(), firsts.tolist(), stops.tolist(), strict=True
-            )
-            for at in range(first, max(stop, first + 1), _COLUMNS)
-        ]
-        return _Sweep(self, radius, down, across, cols is None, tasks)
-
-
-@attrs.frozen(eq=False)
-class _Sweep:
-    space: Space
-    radius: float
-    rows: np.ndarray
-    cols: np.ndarray
-    among: bool
-    #: The first of some rows, and the run of columns that may be close to them.
-    tasks: list[tuple[int, int, int]]
-
-    def __call__(self, task: tuple[int, int, int]) -> Found:
-        start, first, stop = task
-        rows, cols = self.rows[start : start + _ROWS], self.cols[first:stop]
-        block = self.space.block(rows, cols)
-        i, j = np.divmod(np.flatnonzero(block <= self.radius), max(len(cols), 1))
-        if self.among:
-            once = start + i < first + j
-            i, j = i[once], j[once]
-        return Found(rows[i], cols[j], block[i, j], block.size)
+        return sweep(self, radius, rows, cols, along, margin)
 
 
 @kernel

@@ -42,6 +42,13 @@ def as_written(cell: Any, written: dict[str, str]) -> Any:
     return cell
 
 
+def spelling(cell: Any) -> str:
+    """One text for a label, whether it comes as a number or as text; empty if it is missing."""
+    if isinstance(cell, str) and _NUMBER.fullmatch(cell):
+        cell = float(cell)
+    return _plain(cell) if isinstance(cell, int | float) else "" if cell is None else str(cell)
+
+
 def _plain(value: float) -> str:
     # A frame with gaps holds whole numbers as floats.
     return str(value).lower().removesuffix(".0")

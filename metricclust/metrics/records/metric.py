@@ -1,4 +1,4 @@
-"""Hamming's distance, and what it shares with Gower's: records are compared column by column.
+"""What Hamming's and Gower's distances share: records are compared column by column.
 
 A missing value is a value of its own, equal only to another missing one. Skipping such columns, as
 Gower's own coefficient does, would break the triangle inequality.
@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from numbers import Real
-from operator import itemgetter, ne
+from operator import itemgetter
 from typing import Any, Self
 
 import attrs
@@ -23,7 +23,7 @@ from metricclust._core.errors import InputError, show
 from metricclust.metrics.options import RECORDS, names
 from metricclust.metrics.protocol import Metric, Space
 from metricclust.metrics.records import cells, labels, patterns
-from metricclust.metrics.records.spaces import PaddedSpace, SparseSpace, TableSpace
+from metricclust.metrics.records.spaces import SparseSpace, TableSpace
 from metricclust.metrics.records.traits import Traits
 
 Weights = dict[str, float] | tuple[float, ...] | None
@@ -175,64 +175,3 @@ class Records(Metric):
         if self.sparse or len(gaps) > _MOST_GAPS:
             return ", ".join(part for part in parts if part not in gaps) or "*"
         return ", ".join(parts)
-
-
-@attrs.frozen
-class Hamming(Records):
-    """The number of positions at which two strings, sequences or records differ.
-
-    The positions that only the longer of two sequences has all differ. `weights` makes a column
-    count that many times: whole numbers, by name (1 where not given) or as a list.
-    """
-
-    name = "hamming"
-    takes = "labels"
-    triangle = True
-    integer = True
-
-    def __attrs_post_init__(self) -> None:
-        given = self.weights.values() if isinstance(self.weights, dict) else self.weights
-        if not all(weight.is_integer() for weight in given or ()):
-            raise InputError("hamming is a count, so its weights must be whole numbers; try gower")
-
-    def fold(self, items: Sequence[Any]) -> Sequence[Any]:
-        others = [item for item in items if not isinstance(item, str | bytes)]
-        forms = iter(cells.fold(others, "a string, a sequence or a record, which hamming needs"))
-        return [item if isinstance(item, str | bytes) else next(forms) for item in items]
-
-    def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> Hamming:
-        if self.columns is not None or not distinct:
-            return self
-        if self.weights is None and not any(_as_form(form)[0] for form in distinct):
-            return attrs.evolve(self, columns=())  # Sequences, of any length.
-        return self._with_columns(list(map(_as_form, distinct)), counts)
-
-    def prepare(self, forms: Sequence[Any]) -> Sequence[Any]:
-        if self.columns == ():
-            return [tuple(form[1]) if isinstance(form, tuple) else form for form in forms]
-        return super().prepare(list(map(_as_form, forms)) if self.columns else forms)
-
-    def distance(self, a: Any, b: Any) -> float:
-        if not self._is_table:
-            return sum(map(ne, a, b)) + abs(len(a) - len(b))
-        columns = self.columns or ()
-        return int(sum(self._weight_of[columns[at]] for at, _, _ in self._differing(a, b)))
-
-    def space(self, keys: Sequence[Any]) -> Space:
-        if not self._is_table:
-            return PaddedSpace(self, keys)
-        return self._table(keys, [(weight, 0.0) for weight in self._weight_of.values()], 1.0, 1.0)
-
-    @property
-    def _is_table(self) -> bool:
-        """Otherwise the keys are plain sequences, in which every position counts once."""
-        return self.sparse or (self.weights is not None and bool(self.columns))
-
-    def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
-        if all(isinstance(key, str) for key in keys):
-            return patterns.consensus(keys, counts)
-        return self._describe(keys, counts, ())
-
-
-def _as_form(form: Any) -> cells.Form:
-    return form if isinstance(form, tuple) else ((), form)

@@ -6,7 +6,7 @@ first, two close sets share one of their first few.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -20,13 +20,17 @@ from metricclust._core.keys import one_nan
 from metricclust.metrics.edit.packing import code_points
 from metricclust.metrics.patterns import shared_parts
 from metricclust.metrics.protocol import Metric, Space
-from metricclust.metrics.sets import bits
+from metricclust.metrics.sets import bits, packed
 from metricclust.metrics.sets.search import IndexedSpace
 
 _BEFORE, _AFTER = "\x02\x02", "\x03\x03"
+#: With a one in only every so many words, rows of bits are quicker to compare as sets.
+_SPARSE = 4
 
 
 def elements(key: Any) -> frozenset[Any]:
+    if isinstance(key, bytes):
+        return frozenset(np.flatnonzero(packed.unpack(key)).tolist())
     if not isinstance(key, str):
         return frozenset(key)
     padded = _BEFORE + key + _AFTER
@@ -55,20 +59,34 @@ class Jaccard(Metric):
         ]
 
     def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> "Jaccard":
-        return self if self.n_bits is not None else attrs.evolve(self, n_bits=bits.width(distinct))
+        if self.n_bits is not None:
+            return self
+        if not (n_bits := bits.width(distinct)):
+            bits.refuse_counts(distinct)
+        return attrs.evolve(self, n_bits=n_bits)
 
     def prepare(self, forms: Sequence[Any]) -> Sequence[Any]:
         if self.n_bits:
-            return bits.ones(forms, self.n_bits)
-        if bytes not in set(map(type, forms)):
+            return bits.rows(forms, self.n_bits)
+        if {bytes, tuple}.isdisjoint(map(type, forms)):
             return forms
-        return [frozenset(form) if isinstance(form, bytes) else form for form in forms]
+        return [form if isinstance(form, str) else frozenset(bits.values(form)) for form in forms]
+
+    def decode(self, data: Any) -> Any:
+        """A model of format 2 holds a row of bits as the positions of its ones."""
+        if self.n_bits and isinstance(data, frozenset):
+            return packed.pack(np.isin(np.arange(self.n_bits), list(data)))
+        return data
 
     def distance(self, a: Any, b: Any) -> float:
         a, b = elements(a), elements(b)
         return len(a ^ b) / max(len(a | b), 1)
 
     def space(self, keys: Sequence[Any]) -> Space:
+        if self.n_bits and len(keys):
+            space = packed.BitSpace(self, keys, packed.words(keys), tanimoto=True)
+            if space.ones.sum() * _SPARSE > space.words.size:
+                return space
         return SetSpace(self, keys)
 
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str | None:
@@ -80,10 +98,11 @@ class Jaccard(Metric):
         return "{" + ", ".join(sorted(map(str, shared)) + more) + "}"
 
 
-def _form(item: Any) -> frozenset[Any] | bytes:
+def _form(item: Any) -> bits.Form:
     try:
-        members: Iterable[Any] = item.items() if isinstance(item, Mapping) else item
-        return bits.folded(item) or one_nan(frozenset(members))
+        return bits.folded(item) or one_nan(
+            frozenset(item.items() if isinstance(item, Mapping) else item)
+        )
     except TypeError:
         raise ItemError(item, "is no string or set of values, which 'jaccard' needs") from None
 
