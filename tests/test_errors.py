@@ -29,7 +29,7 @@ WORDS = ["kiln", "kilt", "zebra"]
         ({"weights": [1, 10**13, 1]}, "scale them down"),
         ({"order": "random"}, '"canonical" or "input"'),
         ({"workers": 0}, "workers must be"),
-        ({"metric": "cosine"}, "choose from edit, "),
+        ({"metric": "cosign"}, "choose from edit, "),
         ({"metric": 3}, "must be a function"),
     ],
 )
