@@ -54,6 +54,11 @@ FILES = {
     "cora": ("entities/cora.csv", "pyJedAI"),
     "affiliations": ("entities/affiliations.csv", "Database Group Leipzig"),
     "amplicons": ("strings/amplicons.txt.gz", "BioMarKs reads, in Debian's vsearch-examples"),
+    "cities": ("science/cities.csv.gz", "GeoNames' cities500, as the columns lat and lon"),
+    "glosses": ("science/glosses.txt.gz", "WordNet, a definition a line"),
+    "zinc": ("science/zinc.smi.gz", "ZINC, in wengong-jin/icml18-jtnn"),
+    "listeria_alleles": ("science/listeria_alleles.tsv.gz", "ReporTree's examples"),
+    "listeria_partitions": ("science/listeria_partitions.tsv", "ReporTree's examples"),
 }
 
 
@@ -135,6 +140,6 @@ def _open(name: str) -> TextIO:
 def _cells(name: str, limit: int | None) -> Iterator[list[str]]:
     """The header, then the rows."""
     with _open(name) as file:
-        reader = csv.reader(file, delimiter="\t" if _place(name).suffix == ".tsv" else ",")
+        reader = csv.reader(file, delimiter="\t" if ".tsv" in _place(name).suffixes else ",")
         yield next(reader)
         yield from islice(reader, limit)

@@ -57,7 +57,8 @@ def as_text(item: Any) -> str:
         return item
     if isinstance(item, np.ndarray):
         if item.size > _LONG_VECTOR and item.dtype.kind in "biuf":
-            return f"{as_text(item.ravel()[:6])}, … ({item.size:,} numbers)"
+            first = ", ".join(f"{value:.3g}" for value in item.ravel()[:4].tolist())
+            return f"({first}, … {item.size:,} numbers)"
         item = list(item.ravel()) if item.dtype.kind == "f" else item.ravel().tolist()
     if isinstance(item, dict):
         return ", ".join(f"{name}={as_text(value)}" for name, value in item.items())
