@@ -139,7 +139,11 @@ class Clusters:
             return cast(list[str], patterns)
         lacking = wanted[[pattern is None for pattern in patterns]]
         stand_ins = iter(self.representatives_of(lacking))
-        spell = as_text if self.metric.takes == "row" else str
+
+        def spell(item: Any) -> str:
+            plain = self.metric.takes in ("row", "vector") or isinstance(item, np.ndarray)
+            return as_text(item) if plain else str(item)
+
         return [spell(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
 
     def neighbours_of(self, ids: Iterable[int], k: int) -> dict[int, list[tuple[int, float]]]:
