@@ -14,6 +14,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
+from numba.extending import is_jitted
 from xxhash import xxh3_64_intdigest
 
 from metricclust._core.errors import ItemError, MetricError, show
@@ -25,6 +26,11 @@ from metricclust.metrics.protocol import Metric, Space, failure
 
 _TASK_SECONDS = 0.1
 _FROM_PYTHON = "To pass the items as they are, call it from Python: lambda a, b: {}(a, b)"
+
+
+def is_compiled(function: Any) -> bool:
+    """In object mode, numba's code still works on Python's objects."""
+    return is_jitted(function) and not function.targetoptions.get("forceobj")
 
 
 class CompiledSpace(Space):
@@ -73,8 +79,10 @@ class CompiledSpace(Space):
             raise self._refusal(kind, f"{type(error).__name__}: {error}") from error
         if found is None:
             raise self._refusal(kind, f"its signature is {function.nopython_signatures[0]}")
-        if not isinstance(found.return_type, types.Integer | types.Float | types.Boolean):
-            raise self._refusal(kind, f"it returns {found.return_type}, which is not a number")
+        result = found.return_type
+        result = result.type if isinstance(result, types.Optional) else result
+        if not isinstance(result, types.Integer | types.Float | types.Boolean):
+            raise self._refusal(kind, f"it returns {result}, which is not a number")
         if _compares_codes_with_text(function.overloads[tuple(found.args)]):
             problem = 'it compares a code with text, and they are never equal; write ord("x")'
             raise self._refusal(kind, problem)

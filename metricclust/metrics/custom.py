@@ -7,14 +7,13 @@ from typing import Any
 
 import attrs
 import numpy as np
-from numba.extending import is_jitted
 from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
 from metricclust._core.errors import InputError, MetricError, show
-from metricclust._core.items import Row
+from metricclust._core.items import Row, lone_cell
 from metricclust._core.keys import is_key, one_nan
-from metricclust.metrics.compiled import CompiledSpace, as_numbers
+from metricclust.metrics.compiled import CompiledSpace, as_numbers, is_compiled
 from metricclust.metrics.protocol import Metric, Space
 
 _FAMILIES = (
@@ -56,7 +55,7 @@ def metric(
     scorer = None if resolution or any(forms.values()) else _find_scorer(distance)
     if scorer is not None:
         return Scorer(*scorer, triangle)
-    kind = Compiled if is_jitted(distance) and batch is None and cutoff is None else Custom
+    kind = Compiled if is_compiled(distance) and batch is None and cutoff is None else Custom
     return kind(distance, triangle, batch, cutoff, resolution, encode, decode)
 
 
@@ -101,6 +100,7 @@ class Compiled(Custom):
     """A function of `numba.njit`."""
 
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
+        items = list(map(lone_cell, items))
         return super().fold([as_numbers(it) if isinstance(it, Row) else it for it in items])
 
     def distance(self, a: Any, b: Any) -> float:

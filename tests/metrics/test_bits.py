@@ -83,7 +83,8 @@ def test_hamming_packs_long_rows_however_they_come():
     result = mc.cluster(rows, "hamming", height=30)
     assert np.array_equal(result.predict(rows.tolist()), result.labels)
     assert result.predict([[2, *rows[0, 1:]]]).tolist() == [result.labels[0]]
-    assert set("".join(result.patterns)) == set("01*")
+    usual = np.flatnonzero(rows[result.labels == 0].mean(axis=0) > 0.5)
+    assert result.patterns[0] == f"ones at {', '.join(map(str, usual))}"
     for same in (pd.DataFrame(rows).add_prefix("bit"), ["".join(map(str, row)) for row in rows]):
         space = fitted_space(mc.metrics.Hamming(), mc.cluster(same, "hamming").items, 30)
         assert isinstance(space, BitSpace)
@@ -114,3 +115,17 @@ def test_so_are_those_of_files(run, write):
 def test_lists_of_members_may_repeat_them(kind):
     items = list(map(kind, [[7, 7, 9], [9, 7], [1, 2, 3, 4]]))
     assert mc.cluster(items, "jaccard", height=0).labels.tolist() == [0, 0, 1]
+
+
+class Fingerprint:
+    """As RDKit's is."""
+
+    def __init__(self, row):
+        self.ToBitString = lambda: "".join(map(str, row))
+
+
+@pytest.mark.parametrize(("metric", "height"), [("jaccard", 0.45), ("hamming", 3)])
+def test_fingerprints_are_rows_of_bits(metric, height, tmp_path):
+    mc.cluster(list(map(Fingerprint, BITS)), metric, height=height).save(tmp_path / "model")
+    expected = mc.cluster(BITS, metric, height=height).labels
+    assert np.array_equal(mc.load(tmp_path / "model").predict(BITS), expected)

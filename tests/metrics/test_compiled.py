@@ -64,7 +64,8 @@ def test_sequences_of_any_length(items):
     assert np.array_equal(ours.predict(items[60:]), plain.predict(items[60:]))
 
 
-def test_numbers_and_matrices():
+def test_numbers_matrices_and_a_column_of_text():
+    assert mc.cluster(pd.DataFrame({"word": ["ab", "ac"]}), unequal, height=1).n_clusters == 1
     assert mc.metric(numba.njit("f8(f8, f8)")(lambda a, b: abs(a - b)))(1, 4) == 3
     ends = numba.njit(lambda a, b: abs(a[-1, 1] - b[-1, 1]))
     assert mc.metric(ends)([[0, 1], [2, 3]], np.array([[5, 7]])) == 4

@@ -19,7 +19,7 @@ from metricclust.metrics.records import cells, labels, patterns
 from metricclust.metrics.records.metric import Records
 from metricclust.metrics.records.profiles import ProfileSpace
 from metricclust.metrics.records.spaces import PaddedSpace
-from metricclust.metrics.sets.packed import BitSpace, words_of_bits
+from metricclust.metrics.sets.packed import BitSpace, from_rdkit, words_of_bits
 
 #: Longer rows of zeros and ones are fingerprints rather than records.
 _SHORT = 64
@@ -67,6 +67,7 @@ class Hamming(Records):
         return self.missing is None
 
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
+        items = list(map(from_rdkit, items))
         known = [item if isinstance(item, str | bytes) else _array_of_bits(item) for item in items]
         others = [item for item, form in zip(items, known, strict=True) if form is None]
         forms = iter(cells.fold(others, "a string, a sequence or a record, which hamming needs"))
@@ -128,6 +129,9 @@ class Hamming(Records):
             key = [cell for cell, w in zip(key, self._weight_of.values(), strict=True) if w]
         return sum(map(self._gaps.__contains__, key)) / max(len(key), 1)
 
+    def encode(self, value: Any) -> Any:
+        return super().encode(from_rdkit(value))
+
     def notes(self) -> list[str]:
         if not self.n_incomplete:
             return []
@@ -167,8 +171,8 @@ class Hamming(Records):
         if all(isinstance(key, str) for key in keys):
             return patterns.consensus(keys, counts)
         if self.bits and set(map(type, keys)) == {bytes} and len(set(map(len, keys))) == 1:
-            majority = np.sign(2 * np.einsum("i,ij", counts, _matrix(keys)) - counts.sum())
-            return np.frombuffer(b"0*1", np.uint8)[majority + 1].tobytes().decode()
+            (usual,) = np.nonzero(2 * np.einsum("i,ij", counts, _matrix(keys)) > counts.sum())
+            return "ones at " + (", ".join(map(str, usual.tolist())) or "no position")
         return self._describe(keys, counts, ())
 
 
@@ -178,9 +182,7 @@ def _as_form(form: Any) -> cells.Form:
 
 def _array_of_bits(item: Any) -> cells.Form | None:
     """The form of a long array of zeros and ones, without an object for each."""
-    if hasattr(item, "ToBitString"):  # A fingerprint of RDKit.
-        item = np.frombuffer(item.ToBitString().encode(), np.uint8) == ord("1")
-    elif type(item) is not np.ndarray or item.ndim != 1 or len(item) <= _SHORT:
+    if type(item) is not np.ndarray or item.ndim != 1 or len(item) <= _SHORT:
         return None
     if item.dtype.kind in "biuf" and np.count_nonzero(ones := item == 1) == np.count_nonzero(item):
         return (), ones.tobytes()

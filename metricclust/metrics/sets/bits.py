@@ -4,7 +4,7 @@ One item cannot tell: `[0, 1]` may as well be a basket with two products. So a f
 and all the forms together decide.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -32,12 +32,12 @@ def folded(item: Any) -> Form | None:
         else:  # Without a repeat, a list of numbers looks like one of members.
             numeric = len(members) < len(item) and all(map(_is_number, members))
         return one_nan(tuple(item)) if numeric else None
-    if hasattr(item, "ToBitString"):  # A fingerprint of RDKit.
-        return _row(item.ToBitString())
+    item = packed.from_rdkit(item)
     if hasattr(item, "toarray"):  # A row of a sparse matrix has the members that it stores.
         item = item.toarray().ravel() != 0
     if not hasattr(item, "__array__"):
-        return None
+        ordered = hasattr(item, "__getitem__") and not isinstance(item, Mapping | bytes)
+        return folded(list(item)) if ordered else None
     row = np.asarray(item)
     if row.ndim != 1 or row.dtype.kind not in "biuf":
         return folded(row.tolist())

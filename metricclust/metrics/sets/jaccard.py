@@ -72,6 +72,9 @@ class Jaccard(Metric):
             return forms
         return [form if isinstance(form, str) else frozenset(bits.values(form)) for form in forms]
 
+    def encode(self, value: Any) -> Any:
+        return packed.from_rdkit(value)
+
     def decode(self, data: Any) -> Any:
         """A model of format 2 holds a row of bits as the positions of its ones."""
         if self.n_bits and isinstance(data, frozenset):

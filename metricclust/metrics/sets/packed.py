@@ -18,6 +18,13 @@ def pack(row: np.ndarray) -> bytes:
     return np.packbits(row).tobytes() + bytes([-len(row) % 8])
 
 
+def from_rdkit(item: Any) -> Any:
+    """A fingerprint of RDKit as an array; any other item as it is."""
+    if not hasattr(item, "ToBitString"):
+        return item
+    return np.frombuffer(item.ToBitString().encode(), np.uint8) - ord("0")
+
+
 def length(row: bytes) -> int:
     return 8 * (len(row) - 1) - row[-1]
 
