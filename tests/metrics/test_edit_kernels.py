@@ -101,3 +101,10 @@ def test_the_corridor_counts_the_edits_up_to_a_limit(alphabet, most, seed):
     planes = corridor.planes_of(space.codes[: space.offsets[-1]])
     found = corridor.pairs(planes, space.offsets, *ends.reshape(2, -1), most)
     assert np.array_equal(found, np.minimum(matrix(texts), most + 1).ravel())
+
+
+def test_kept_targets_serve_only_the_columns_asked_for():
+    space, everyone = mc.metrics.Edit().space(variants(400, stems=10)), positions(400)
+    for cols in [everyone[20:], everyone[40:], everyone[10:], everyone[::2]]:
+        found, expected = searched(space, 2, everyone[:10], cols, object)
+        assert found == expected != []

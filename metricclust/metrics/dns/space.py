@@ -43,6 +43,7 @@ class DNSSpace(Space):
 
     def extended(self, keys: Sequence[str]) -> Space:
         longer, parts = copy.copy(self), self.split(keys)
+        vars(longer).pop("_crowded", None)
         longer.names = self.names.extended(keys)
         longer.keys = longer.names.keys
         longer.sites, longer.tenants, longer.subdomains = map(
@@ -84,8 +85,7 @@ class DNSSpace(Space):
         if radius >= SAME_SITE:
             searches = [_joined(self.sites, self.tenants, wider, rows, cols)]
         else:
-            bins = self.site_hashes % len(self.keys)
-            crowded = (np.bincount(bins) > _CROWD)[bins]
+            crowded = self._crowded
             few, many = rows[~crowded[rows]], rows[crowded[rows]]
             by_site: list[tuple[np.ndarray, np.ndarray | None]]
             if cols is None:
@@ -97,6 +97,11 @@ class DNSSpace(Space):
             searches.append(_joined(self.tenants, self.subdomains, wider, many, many_cols))
         # These give None only where a side is empty.
         return Refined(_Several([search for search in searches if search]), self, radius)
+
+    @cached_property
+    def _crowded(self) -> np.ndarray:
+        bins = self.site_hashes % len(self.keys)
+        return (np.bincount(bins) > _CROWD)[bins]
 
     def _lesser_parts(self) -> list[tuple[SequenceSpace, float]]:
         """Each with the most that it counts."""

@@ -13,26 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from metricclust._core.jit import helper, in_place, lowest_bit, popcount, prefetch
-from metricclust.metrics.edit import levenshtein, signatures
+from metricclust.metrics.edit import levenshtein
 from metricclust.metrics.edit.levenshtein import TOO_LONG, WORD
-from metricclust.metrics.edit.packing import ByLength
-from metricclust.metrics.edit.signatures import LANES, MIX, passing
+from metricclust.metrics.edit.signatures import LANES, MIX, Signed, passing
 
 #: With this many sequences for each query, sifting them all is quicker than indexing them.
 FEW_QUERIES = 100
 _PROBE = 32  # One look-up costs about as much as sifting this many signatures.
-
-
-class Sorted(NamedTuple):
-    """Sequences by rising length."""
-
-    positions: np.ndarray
-    codes: np.ndarray
-    offsets: np.ndarray
-    signatures: np.ndarray
-    #: These two are only for the sequences longer than a word, which come last.
-    grams: np.ndarray
-    gram_counts: np.ndarray
 
 
 class Index(NamedTuple):
@@ -40,7 +27,6 @@ class Index(NamedTuple):
     fixed: float
     relative: float
     alphabet: int
-    q: int
     # By group of one length: the length, first sequence, first segment and log2 of table size.
     length: np.ndarray
     first: np.ndarray
@@ -56,29 +42,14 @@ class Index(NamedTuple):
     entry_signatures: np.ndarray
 
 
-def build(
-    rows: ByLength, cols: ByLength | None, alphabet: int, fixed: float, relative: float
-) -> tuple[Sorted, Sorted, Index]:
-    """The queries, the indexed sequences and their index. Without `cols`, the two are one."""
-    _, codes, offsets, length, first = cols or rows
-    size, bits = np.diff(first), signatures.choose_bits(codes, offsets)
-    q = 6 if np.count_nonzero(np.bincount(codes[-4096:])) < 16 else 3
-    long = np.repeat(length[length > WORD], size[length > WORD])
-    words = int(np.clip(2 ** np.ceil(np.log2(np.median(long) / 8)), 8, 64)) if len(long) else 8
-
-    def signed(side: ByLength) -> Sorted:
-        short = signatures.sign(side.codes, side.offsets, 1, bits, False)
-        long = side.offsets[side.first[np.searchsorted(side.length, WORD, "right")] :]
-        return Sorted(*side[:3], short, *signatures.gram_sets(side.codes, long, q, words))
-
-    targets = signed(cols or rows)
-    queries = targets if cols is None else signed(rows)
+def build(queries: Signed, targets: Signed, alphabet: int, fixed: float, relative: float) -> Index:
+    """The index of the targets. They may be the queries too, for the pairs among them."""
+    length, first, size = targets.length, targets.first, np.diff(targets.first)
+    few = len(queries.positions) * FEW_QUERIES < len(targets.positions)
     # Among themselves, sequences ask only for longer ones. Other queries may be longer too.
-    edits = (fixed + 2 * relative * length) / (1 if cols is None else 1 - relative)
+    edits = (fixed + 2 * relative * length) / (1 if queries is targets else 1 - relative)
     parts = np.minimum(edits + 1e-6, 2**30).astype(np.int64) + 1
-    parts[
-        (parts > length) | (parts * _PROBE > size) | (rows.first[-1] * FEW_QUERIES < first[-1])
-    ] = 0
+    parts[(parts > length) | (parts * _PROBE > size) | few] = 0
     table_bits = np.ceil(np.log2(size + 1)).astype(np.int64) - 1
     table = np.concatenate([[0], np.cumsum(np.repeat(1 << table_bits, parts))])
     n_entries = int(parts @ size)
@@ -86,7 +57,6 @@ def build(
         fixed=float(fixed),
         relative=float(relative),
         alphabet=alphabet,
-        q=q,
         length=length,
         first=first,
         first_segment=np.concatenate([[0], np.cumsum(parts)]),
@@ -104,7 +74,7 @@ def build(
         segments = slice(*index.first_segment[group : group + 2])
         index.start[segments], index.stop[segments] = cuts[:-1], cuts[1:]
         _fill(targets, index, group, np.empty(size[group], np.int64))
-    return queries, targets, index
+    return index
 
 
 def _cuts(members: np.ndarray, parts: int) -> np.ndarray:
@@ -131,7 +101,7 @@ def _bucket(codes: np.ndarray, start: int, stop: int, bits: int) -> int:
 
 
 @in_place
-def _fill(targets: Sorted, index: Index, group: int, bucket_of: np.ndarray) -> None:
+def _fill(targets: Signed, index: Index, group: int, bucket_of: np.ndarray) -> None:
     """A counting sort for each segment, which leaves each bucket's sequences ascending."""
     first, size = index.first[group], index.first[group + 1] - index.first[group]
     buckets, bits = index.buckets, index.bits[group]
@@ -154,7 +124,7 @@ def _fill(targets: Sorted, index: Index, group: int, bucket_of: np.ndarray) -> N
 
 
 def query(
-    queries: Sorted, targets: Sorted, index: Index, among: bool, start: int, stop: int
+    queries: Signed, targets: Signed, index: Index, among: bool, start: int, stop: int
 ) -> Iterator[tuple[np.ndarray, int]]:
     """Batches of rows (left, right, edits), each with the alignments that it took.
 
@@ -172,8 +142,8 @@ def query(
 
 @in_place
 def _query(
-    queries: Sorted,
-    targets: Sorted,
+    queries: Signed,
+    targets: Signed,
     index: Index,
     among: bool,
     start: int,
@@ -242,7 +212,7 @@ def _query(
                     row = i - len(queries.positions)  # These count from the end.
                     shared = _shared_bits(queries.grams[row], targets.grams[j - n])
                     most = max(queries.gram_counts[row], targets.gram_counts[j - n])
-                    if most - shared > index.q * edits:
+                    if most - shared > targets.q * edits:
                         continue
                 aligned += 1
                 if found <= edits:

@@ -16,12 +16,14 @@ from metricclust._core.jit import in_place
 from metricclust.metrics.edit import corridor, diagonals, lanes, levenshtein, segments
 from metricclust.metrics.edit.deletions import OneEdit
 from metricclust.metrics.edit.packing import Packed, by_length, pack
+from metricclust.metrics.edit.signatures import Signed, signed
 from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
 
 _SYMBOLS_PER_TASK = 1 << 14
 _TASKS_PER_RUN = 32
 #: Fewer columns leave most vector lanes idle.
 _FEW_COLUMNS = 16
+_NEARLY_ALL = 0.9
 
 
 def intern(sequences: Sequence[Any]) -> list[list[int]]:
@@ -60,6 +62,7 @@ class SequenceSpace(Space):
 
     def _hold(self, packed: Packed) -> None:
         self._packed, lengths = packed, packed.lengths
+        self._kept: Signed | None = None
         self.codes, self.lengths, self.alphabet = packed.codes, lengths, len(packed.symbols)
         self.offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, out=self.offsets[1:])
@@ -175,13 +178,31 @@ class SequenceSpace(Space):
         if radius >= self.bound or not len(rows) or (cols is not None and not len(cols)):
             return None
         allowed = (0, radius / (2 - radius)) if self.normalized else (math.floor(radius), 0)
-        queries = by_length(self.codes, self.offsets, rows)
-        targets = None if cols is None else by_length(self.codes, self.offsets, cols)
+        ours = by_length(self.codes, self.offsets, rows)
         many = cols is None or len(rows) * segments.FEW_QUERIES > len(cols)
         if allowed == (1, 0) and many and all(map(self._suits_deletions, (rows, cols))):
-            return OneEdit(queries, targets)
-        built = segments.build(queries, targets, self.alphabet, *allowed)
-        return _SegmentSearch(self, radius, *built, cols is None)
+            return OneEdit(
+                ours, None if cols is None else by_length(self.codes, self.offsets, cols)
+            )
+        targets, wanted = (signed(ours), None) if cols is None else self._targets(cols)
+        queries = targets if cols is None else signed(ours, like=targets)
+        index = segments.build(queries, targets, self.alphabet, *allowed)
+        return _SegmentSearch(self, radius, queries, targets, index, cols is None, wanted)
+
+    def _targets(self, cols: np.ndarray) -> tuple[Signed, np.ndarray]:
+        """Sequences among which are these, and which positions are wanted.
+
+        An update searches nearly the whole space again and again, so such targets are kept.
+        """
+        wanted = np.zeros(len(self.keys), bool)
+        wanted[cols] = True
+        kept = self._kept
+        if kept and len(cols) == wanted[kept.positions].sum() > _NEARLY_ALL * len(kept.positions):
+            return kept, wanted
+        targets = signed(by_length(self.codes, self.offsets, cols))
+        if 2 * len(cols) > len(self.keys):
+            self._kept = targets
+        return targets, wanted
 
     def _suits_deletions(self, at: np.ndarray | None) -> bool:
         """A task of that search cannot stop early. Its pairs are few only if the symbols are, and
@@ -223,10 +244,12 @@ class VariantSpace(SequenceSpace):
 class _SegmentSearch:
     space: SequenceSpace
     radius: float
-    queries: segments.Sorted
-    targets: segments.Sorted
+    queries: Signed
+    targets: Signed
     index: segments.Index
     among: bool
+    #: By position; None for all the targets.
+    wanted: np.ndarray | None
 
     @cached_property
     def tasks(self) -> list[tuple[int, int]]:
@@ -244,6 +267,8 @@ class _SegmentSearch:
         for (left, right, edits), aligned in batches:
             values = self.space.finish(left, right, edits, self.radius)
             close = values <= self.radius
+            if self.wanted is not None:
+                close &= self.wanted[right]
             parts.append((left[close], right[close], values[close]))
             computed += aligned
         left, right, values = map(np.concatenate, zip(*parts, strict=True))

@@ -5,7 +5,7 @@ that one signature has and the other lacks bound the distance from below, howeve
 share a bit.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -13,10 +13,43 @@ from numba import int64
 from numba.core import cgutils
 
 from metricclust._core.jit import in_place, intrinsic
+from metricclust.metrics.edit.levenshtein import WORD
+from metricclust.metrics.edit.packing import ByLength
 
 #: Signatures that `passing` tests at once. Arrays of them are padded by as many.
 LANES = 16
 MIX = 0x2545F4914F6CDD1D
+
+
+class Signed(NamedTuple):
+    """The fields of `ByLength`, and the signatures."""
+
+    positions: np.ndarray
+    codes: np.ndarray
+    offsets: np.ndarray
+    length: np.ndarray
+    first: np.ndarray
+    signatures: np.ndarray
+    #: These two are only for the sequences longer than a word, which come last.
+    grams: np.ndarray
+    gram_counts: np.ndarray
+    #: How they were made.
+    bits: np.ndarray
+    q: int
+
+
+def signed(side: ByLength, like: Signed | None = None) -> Signed:
+    """With the signatures that suit these sequences, or that can be compared with those."""
+    long = side.offsets[side.first[np.searchsorted(side.length, WORD, "right")] :]
+    if like is None:
+        bits = _choose_bits(side.codes, side.offsets)
+        q = 6 if np.count_nonzero(np.bincount(side.codes[-4096:])) < 16 else 3
+        usual = np.median(np.diff(long)) if len(long) > 1 else 1
+        words = int(np.clip(2 ** np.ceil(np.log2(usual / 8)), 8, 64))
+    else:
+        bits, q, words = like.bits, like.q, like.grams.shape[1]
+    short = sign(side.codes, side.offsets, 1, bits, False)
+    return Signed(*side, short, *_gram_sets(side.codes, long, q, words), bits, q)
 
 
 @intrinsic
@@ -47,7 +80,7 @@ def passing(_context: Any, signatures: Any, at: Any, mine: Any, lost: Any, gaine
     return int64(signatures, int64, int64, int64, int64), build
 
 
-def choose_bits(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def _choose_bits(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The bit for each (symbol, nth occurrence), dealt out so that all bits are about as useful."""
     step = max(len(offsets) // 4096, 1)
     counts = np.zeros(1 << 16, np.int64)
@@ -97,7 +130,7 @@ def _sign(
         signatures[k // step] = signature
 
 
-def gram_sets(
+def _gram_sets(
     codes: np.ndarray, offsets: np.ndarray, q: int, words: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each sequence, a set of hashed q-grams, and the number of bits in it."""
