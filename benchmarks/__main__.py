@@ -15,6 +15,7 @@ PARTS = [
     "models",
     "distributed",
     "watchlist",
+    "changes",
     "quality_names",
     "quality_entities",
     "quality_logs",

@@ -180,7 +180,10 @@ class Clustering(Clusters, Views):
         if rows.partitions is not None or not (alone or self._earlier):
             return None
         try:
-            own = beside.period_of(rows.input or rows.items, self.metric)
+            ticks = rows.input.ticks if rows.input else None
+            own = (
+                ticks.period() if ticks else beside.period_of(rows.input or rows.items, self.metric)
+            )
         except (InputError, OSError):  # The files have gone, and the clusters are still good.
             return None
         return own and self._earlier + own if self._earlier else own

@@ -249,3 +249,14 @@ def test_a_long_log_has_exact_counts_and_sampled_values(run, scratch_folder, mon
     run(f"diff {sides} -m log --clusters c.csv --show user")
     assert "10.0.0.3 is new (3 of 3,000)" in table("c.csv")[2]["values"]
     assert "no column or field is called 'usr'" in run(f"diff {sides} -m log --show usr").error
+
+
+def test_a_model_of_format_3_has_its_period_and_its_choice():
+    model = mc.load(Path(__file__).with_name("models") / "format-3-period.model")
+    assert (model.period.seconds, model.schema.where) == (3600, ("level=INFO",))
+
+
+def test_the_period_of_files_is_that_of_their_lines(run, logs):
+    run("cluster calm.log -m log --save m")
+    run("update m trouble.log")
+    assert mc.load("m").period == mc.cluster(CALM, "log").update(TROUBLE).period

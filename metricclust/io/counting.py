@@ -186,7 +186,7 @@ def count_in_parts(
 ) -> Iterator[Counted]:
     """The input in parts that hold about so many bytes. Only a lone part can be replayed."""
     tally, spool = ItemTally(metric, max_memory), cast(_Spool | None, _Spool())
-    timeline = Timeline(source, metric) if math.isinf(part_bytes) else None
+    timeline, whole = Timeline(source, metric), math.isinf(part_bytes)
     for batch in source.batches():
         if tally.n_bytes > part_bytes:
             yield Counted(source, metric, tally, None)
@@ -194,8 +194,8 @@ def count_in_parts(
         found = tally.add(batch.items, batch.weights, batch.chunk.file)
         if spool is not None:
             spool.add(np.append(found, -1)[batch.item_of])
-        if timeline:
-            timeline.add(batch, found)
-    last = Counted(source, metric, tally, spool, timeline.activity if timeline else None)
+        timeline.add(batch, found if whole else np.zeros_like(found))
+    source.ticks = timeline.ticks if timeline.activity else None
+    last = Counted(source, metric, tally, spool, timeline.activity if whole else None)
     del tally  # Its table of keys is not needed while the items are linked.
     yield last

@@ -24,6 +24,7 @@ from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.files import Files
 from metricclust.io.layout import Layout
 from metricclust.io.options import Reading
+from metricclust.io.periods import Ticks
 from metricclust.io.piece import Piece
 from metricclust.io.readers.jsonl import Records
 from metricclust.io.schema import Schema, type_of
@@ -66,6 +67,8 @@ class Input:
         self.laid_out = False
         #: The rows without an item, in the last whole pass.
         self.n_empty = 0
+        #: The times of the rows, if they were noted while these were counted.
+        self.ticks: Ticks | None = None
         self.selector: Selector | None = None
         facts = self.reading, self.known, self.sources, self.layout, metric
         self._choice = Choice(*facts) if self.reading.choosing else None
@@ -163,7 +166,7 @@ class Input:
         options = list(map(argument, self.reading.choosing))
         n, unit = self.seen.n_left_out, "event" if self.takes == "event" else "row"
         some = f"{n:,} of {plural(n + self.seen.n_chosen, unit)}"
-        return f"Left out by {' and '.join(options)}: {some}" if options else None
+        return f"Left out by {', '.join(options)}: {some}" if options else None
 
     def ids(self) -> list[str] | None:
         """The id of each row, in a pass of its own. None unless all the files have ids."""

@@ -6,6 +6,7 @@ from metricclust._core.iso import leading_seconds
 from metricclust.io.activity import Activity
 from metricclust.io.clock import Clock
 from metricclust.io.inputs import Input
+from metricclust.io.periods import Ticks
 from metricclust.io.selection import Batch
 from metricclust.metrics.protocol import Metric
 
@@ -24,6 +25,8 @@ class Timeline:
         self._activity = Activity(0) if timed else None
         self._waiting: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self._n_waiting, self._allowed = 0, float(_SEARCHED)
+        #: Of the batches that were added here, unless it has given up.
+        self.ticks = Ticks()
 
     @property
     def activity(self) -> Activity | None:
@@ -38,7 +41,8 @@ class Timeline:
         if self._activity is None or not len(examples):
             return
         self._activity.grow(int(examples.max()) + 1)
-        self._waiting.append((self._seconds(batch), examples, batch.weights))
+        self.ticks.add(seconds := self._seconds(batch))
+        self._waiting.append((seconds, examples, batch.weights))
         self._n_waiting += len(examples)
         # Adding sorts all that is there already, so it waits for as many rows.
         if self._activity and self._n_waiting > self._activity.n_cells:

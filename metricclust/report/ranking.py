@@ -124,7 +124,7 @@ def _lines(found: Ranking, width: int) -> Iterator[Line]:
     yield from map(safe, found.notes)
     if not found.values:
         return
-    counts = ((round(each.score), each.rows, each.distinct) for each in found.values)
+    counts = ((round(each.score, 1), each.rows, each.distinct) for each in found.values)
     figures = [[Text(f"{count:,}") for count in row] for row in counts]
     listing = Listing(["score", f"{rows}s", "distinct", safe(found.column)], figures, width)
     yield ""

@@ -66,3 +66,8 @@ def test_punycode_is_shown_decoded_and_a_cut_list_says_so(run, write):
     assert "xn--ledgr-esa.com (ledgér.com)" in shown
     (entries,) = (line for line in shown.splitlines() if line.startswith("By entry"))
     assert entries.endswith(f"+{len(brands) - entries.count('.com')} more")
+
+
+def test_match_writes_punycode_decoded(run, write):
+    write("brands.txt", "ledger.com\n"), write("a.txt", "xn--ledgr-esa.com\nlegder.com\n")
+    assert run("match brands.txt a.txt -m dns --hits").column("decoded") == ["ledgér.com", ""]
