@@ -179,23 +179,23 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> Saved:
         model = attrs.evolve(model, spreads=np.array(spreads, float).reshape(model.next_id))
     _check(model)
     if kind := saving.outdated(header["metric"]):
-        model = _migrated(model, kind, header["metric"]["state"])
+        model = _migrated(model, kind, header["metric"])
     period = header.get("period")
     return model, read["schema"] and Schema(**read["schema"]), period and Period(**period)
 
 
-def _migrated(model: Model, kind: type[Metric], state: dict[str, Any]) -> Model:
+def _migrated(model: Model, kind: type[Metric], saved: dict[str, Any]) -> Model:
     """The model under a metric's new rules. Its clusters keep their sizes and their ids.
 
     The tree is built again, so the next cut or update follows the new rules.
     """
     old, examples = model.leaders, model.leaders.examples()
     counts, labels = old.counts.tolist(), model.labels.tolist()
-    metric = kind.migrated(state, examples, old.counts)
+    metric = kind.migrated(saved["state"], examples, old.counts)
     forms = list(metric.fold(examples)) if examples else []
     keys = list(metric.prepare(forms)) if examples else []
     for at, form in enumerate(forms):
-        if counts[at] > 1 and (key := metric.sibling(form)) is not None:
+        if counts[at] > 1 and (key := metric.sibling(form, saved.get("edition", 1))) is not None:
             counts[at] -= 1
             counts.append(1)
             labels.append(labels[at])

@@ -39,6 +39,7 @@ _LAYOUTS = [
 _ISO = re.compile(r"\[?(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d+)?)(?:[Z\]\"]| (?![-+AP]))")
 # Seconds since 1970, or thousandths, millionths or billionths of them: the years 2001 to 2039.
 _EPOCH = re.compile(r"(?<![\w.=-])(1\d{9}|2[01]\d{8})(?:\.(\d+)|((?:\d{3}){0,3}))(?![\w.])")
+_EXPONENT = re.compile(r"([12])(?<![\w.].)\.(\d+)[eE]\+?(0?9|12|15|18)(?![\w.])")
 
 
 def timestamp(text: str, order: Callable[[Parts], str | None] = lambda _: None) -> datetime | None:
@@ -53,6 +54,7 @@ def timestamp(text: str, order: Callable[[Parts], str | None] = lambda _: None) 
         except ValueError:
             return None
     line = text[:_HEAD].partition("\n")[0]
+    line = _EXPONENT.sub(_written_out, line)
     if not (epoch := _EPOCH.match(line)):
         if parts := _earliest(line):
             chosen = order(parts) if "a" in parts else None
@@ -63,6 +65,12 @@ def timestamp(text: str, order: Callable[[Parts], str | None] = lambda _: None) 
         fraction = _microseconds(epoch[2] or epoch[3])
         return datetime(1970, 1, 1) + timedelta(0, int(epoch[1]), fraction)
     return None
+
+
+def _written_out(number: re.Match[str]) -> str:
+    """1.7005e+09 as 1700500000.0, in seconds whatever its unit."""
+    digits = number[1] + number[2].ljust(10, "0")
+    return f"{digits[:10]}.{digits[10:]}"
 
 
 def orders_of(parts: Parts) -> list[str]:

@@ -168,8 +168,8 @@ class Metric:
         """The fitted metric for a model of an earlier `edition`, from its fields and leaders."""
         raise NotImplementedError
 
-    def sibling(self, form: Any) -> Any:
-        """Of a migrated example: the key of members that only the earlier rules put with it."""
+    def sibling(self, form: Any, edition: int) -> Any:
+        """Of a migrated example: the key of members that only that edition put with it."""
         return None
 
     def encode(self, value: Any) -> Any:

@@ -164,6 +164,7 @@ def test_the_shortcut_for_stamped_lines_changes_no_event(monkeypatch):
     kinds += ["java.io.IOException: no", "[12:00:00] up", "Traceback (most recent call last):"]
     kinds += ["ts=1 level=error", "E0314 09:00:00.1 1 a.go:1] no", "2025-03-14 09:00:01 ERROR no"]
     kinds += ["2025-03-14 09:00:02 INFO said:", "ts=2 level=error\tmain", "main.run"]
+    kinds += ["2025-03-14 09:00:03 WARN slow", "2025-03-14 09:00:03 WARN failed", "KeyError: 3"]
     kinds += ['{"time":"2025-03-14","a":1}'] * 3
     kinds += ['{"time":"2025-03-14","log":"\\tat a.B.c(B.java:1)\\n","stream":"stdout"}']
     rng = random.Random(0)

@@ -440,3 +440,36 @@ def test_the_representative_does_not_depend_on_the_order(write):
     found = [mc.cluster(order, "log") for order in (lines, lines[::-1])]
     found += [mc.cluster(mc.read(write("a.log", "\n".join(lines[::-1]))), "log")]
     assert len({(*result.representatives, *result.patterns) for result in found}) == 1
+
+
+@pytest.mark.parametrize(
+    ("event", "said"),
+    [
+        ("EXT4-fs (sda1): re-mounted. Opts: errors=remount-ro", None),
+        ("dev=sda1 type=ext4 errors=panic", None),
+        ("could not mount sda1 with errors=continue", "unable"),
+        ("sync done errors=continued-twice", "error"),
+        ("type=SYSCALL msg=audit(1364481363.243:24): syscall=2 success=yes exit=3 pid=9", None),
+        ("kernel: audit: a call ended with syscall=2 success=yes exit=3", None),
+        ("type=SYSCALL syscall=2 success=no exit=-13 pid=9", "exit code, false"),
+        ("job=backup exit=3 pid=9", "exit code"),
+        ('{"name":"GET /cart","status":{"code":1}}', None),
+        ('{"name":"GET /cart","status":{"code":2}}', "error"),
+    ],
+)
+def test_a_setting_or_a_returned_value_is_no_failure_but_a_spans_status_is(event, said):
+    assert failure(event) == said
+
+
+@pytest.mark.parametrize(
+    ("warning", "trace", "severities"),
+    [
+        ("low disk", 'Traceback (most recent call last):\n  File "a.py"\nKeyError: 3', 2),
+        ("low disk", "TypeError: x is undefined\n    at f (a.js:1:1)", 2),
+        ("call failed", 'Traceback (most recent call last):\n  File "a.py"\nKeyError: 3', 1),
+        ("retrying", "java.io.IOException: reset\n\tat a.B.c(B.java:1)", 1),
+    ],
+)
+def test_an_uncaught_exception_is_no_part_of_a_warning(warning, trace, severities):
+    found = events([f"{STAMP}WARN {warning}", *trace.split("\n")])
+    assert [severity("\n".join(event)) for event in found] == ["WARN", "ERROR"][:severities]

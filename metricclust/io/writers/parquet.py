@@ -23,8 +23,16 @@ class Parquet(Writer):
         arrow, kinds = self.arrow, kinds - {type(None)}
         if len(kinds) == 1 and isinstance(only := next(iter(kinds)), arrow.DataType):
             return only
-        if kinds and kinds <= {int, float}:
-            return arrow.float64() if float in kinds else arrow.int64()
+        unsigned = {arrow.uint8(), arrow.uint16(), arrow.uint32()}
+        exact = {int, arrow.int8(), arrow.int16(), arrow.int32(), *unsigned}  # Even as floats.
+        holders = {
+            arrow.int64(): {*exact, arrow.int64()},
+            arrow.uint64(): {*unsigned, arrow.uint64()},
+            arrow.float64(): {*exact, float, arrow.float32(), arrow.float64()},
+        }
+        for holder, held in holders.items():
+            if kinds and kinds <= held:
+                return holder
         return arrow.bool_() if kinds == {bool} else arrow.string()
 
     def write(self, columns: Sequence[Sequence[Any]]) -> None:

@@ -104,8 +104,8 @@ class _Log:
         self.source = _Source(start)
         self.sources: dict[Any, _Source] = {(): self.source}
         self.finished: list[list[int]] = []
-        #: For a kind of header and the lines below it: how many lines each of their events has.
-        self._known: dict[tuple[Any, ...], list[int]] = {}
+        #: For a kind of header and the lines below it: what was asked of it, and the events' sizes.
+        self._known: dict[tuple[Any, ...], tuple[dict[bool, bool], list[int]]] = {}
         self._n_known = 0
 
     @property
@@ -129,14 +129,15 @@ class _Log:
     def take_between_starts(self, lines: list[str]) -> Iterator[list[int]]:
         """The lines between two plain starts. A log has the same stack trace again and again."""
         key, first = (self.source.kind_of_head(), *lines), self.n_lines - 1
-        if (sizes := self._known.get(key)) is None:
+        answers, sizes = self._known.get(key, ({}, []))
+        if not sizes or any(self.source.speaks_of_trouble(q) != a for q, a in answers.items()):
             if self._n_known > _MOST_KNOWN:
                 self._known, self._n_known = {}, 0
-            source, done = self.source, list(self.take(lines))
+            source, answers, done = self.source, self.source.answers, list(self.take(lines))
             found = [*done, source.event]
             in_order = [at for event in found for at in event] == list(range(first, self.n_lines))
             if in_order and self.is_simple and self.source is source:
-                self._known[key] = list(map(len, found))
+                self._known[key] = answers, list(map(len, found))
                 self._n_known += sum(map(len, lines)) + 100 * len(lines)
             yield from done
             return
@@ -183,6 +184,8 @@ class _Source:
         self.event: list[int] = []
         #: The positions and the texts of a line that has come only in part.
         self.pieces: list[tuple[int, str]] = []
+        #: What `speaks_of_trouble` has said of this event.
+        self.answers: dict[bool, bool] = {}
         self._head = ""
         self._state: set[str] | None = None
         self._n_announced = 0
@@ -197,7 +200,7 @@ class _Source:
         return self.pieces[-1][0] if self.pieces else self.event[-1]
 
     def begin(self, places: list[int], text: str) -> None:
-        self.event, self._head, self._state = places, text, None
+        self.event, self._head, self._state, self.answers = places, text, None, {}
 
     def close(self) -> list[list[int]]:
         return [event for event in (self.event, [at for at, _ in self.pieces]) if event]
@@ -231,10 +234,10 @@ class _Source:
         return takes
 
     def kind_of_head(self) -> tuple[Any, ...]:
-        """All that `_continues` asks about the first line of the event, which has no indent."""
+        """Beside `answers`, all that `_continues` asks about a first line without indent."""
         head = self._head
         stamped = _STAMPED.search(head, 0, 80) is not None
-        return *sorted(_first_state(head)), self._speaks_of_trouble(), stamped, "\t" in head
+        return *sorted(_first_state(head)), stamped, "\t" in head
 
     def _is_cut(self, line: envelopes.Line) -> bool:
         """Docker cuts at 16 kB, but some tools drop all its line ends."""
@@ -254,7 +257,7 @@ class _Source:
         if CRASH.match(line):
             return False
         if line.startswith(GROUP):
-            joins = not state & {"thrown", "framed"} and self._speaks_of_trouble()
+            joins = not state & {"thrown", "framed"} and self.speaks_of_trouble(True)
             state |= {"group", "thrown"}
             return joins
         if "panic" in state or ("group" in state and _IN_GROUP.match(line)):
@@ -273,7 +276,7 @@ class _Source:
 
     def _continues_trace(self, line: str, state: set[str]) -> bool:
         if line.startswith(TRACEBACK):
-            joins = "chained" in state or ("thrown" not in state and self._speaks_of_trouble())
+            joins = "chained" in state or ("thrown" not in state and self.speaks_of_trouble(True))
             state.discard("chained")
             state |= {"python", "thrown"}
             return joins
@@ -285,12 +288,14 @@ class _Source:
             return not (_STAMPED.search(line, 0, 20) or find_severity(line)[1])
         if _TRACE_PART.match(line):
             state |= {"go"} if line.startswith("goroutine") else set()
-            return bool(state & {"thrown", "framed"}) or self._speaks_of_trouble()
+            return bool(state & {"thrown", "framed"}) or self.speaks_of_trouble()
         if "go" in state and _GO_FRAME.match(line):
             return True
         if "\t" in self._head and _GO_FUNCTION.match(line) and not EXCEPTION.match(line):
-            return self._speaks_of_trouble()
-        if "thrown" not in state and (named := EXCEPTION.match(line)) and self._speaks_of_trouble():
+            return self.speaks_of_trouble()
+        named = "thrown" not in state and EXCEPTION.match(line)
+        # Java and .NET say so where an exception is uncaught.
+        if named and self.speaks_of_trouble(in_words="." not in named["name"]):
             state |= {"thrown", "java"} if "." in named["name"] else {"thrown"}
             return True
         if "java" in state and "framed" not in state and _STAMPED.search(self._head, 0, 80):
@@ -308,17 +313,27 @@ class _Source:
         self._n_announced += 1
         if _STAMPED.search(line, 0, 80) or line.startswith('{"') or find_severity(line)[0]:
             return False
-        return not outcomes.says_failure(line) or self._speaks_of_trouble()
+        return not outcomes.says_failure(line) or self.speaks_of_trouble()
 
-    def _speaks_of_trouble(self) -> bool:
-        """Only such a line is the header of an exception. After any other, that is uncaught."""
-        head, level = self._head, find_severity(self._head)[0]
-        if head.startswith('{"') and head.rstrip().endswith("}"):
-            return _GRAVE.search(head) is not None
-        if level not in _ROUTINE:
-            return True
-        failures = outcomes.failures(outcomes.of_text(head))
-        return failures not in ([], ["4xx"]) and not records.access(head)
+    def speaks_of_trouble(self, in_words: bool = False) -> bool:
+        """Only such a line is the header of an exception. After any other, that is uncaught.
+
+        With `in_words`, to be a warning is not enough. That is for exceptions that look the same
+        whether they were logged or not.
+        """
+        if in_words not in self.answers:
+            self.answers[in_words] = _is_trouble(self._head, in_words)
+        return self.answers[in_words]
+
+
+def _is_trouble(head: str, in_words: bool) -> bool:
+    if head.startswith('{"') and head.rstrip().endswith("}"):
+        return _GRAVE.search(head) is not None
+    level = find_severity(head)[0]
+    if level not in _ROUTINE and (level != "WARN" or not in_words or head.rstrip().endswith(":")):
+        return True
+    failures = outcomes.failures(outcomes.of_text(head))
+    return failures not in ([], ["4xx"]) and not records.access(head)
 
 
 def _first_state(head: str) -> set[str]:

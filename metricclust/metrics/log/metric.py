@@ -96,7 +96,7 @@ class Log(Metric):
     """
 
     name = "log"
-    edition = 2
+    edition = 3
     takes = "event"
     options = LOG
     views = ("severity", "outcome", "time", "slots", "fields")
@@ -126,18 +126,20 @@ class Log(Metric):
     @classmethod
     def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Log:
         """One example of each statement cannot show which words vary, so that is carried over."""
+        if "outcomes" in state:  # Since edition 2, only what counts as a failure has changed.
+            return cls(**state)
         blank = cls(state["masks"], state["delimiters"])
         if not (found := blank.fold(examples)):
             return blank
         log = blank._learned(found, counts, state)
-        siblings = filter(None, map(log.sibling, found))
+        siblings = filter(None, (log.sibling(form, 1) for form in found))
         more = {_name(kind, (log.preamble + words).split(" ")): t for kind, words, t in siblings}
         return attrs.evolve(log, templates=more | log.templates)
 
-    def sibling(self, form: str) -> Key | None:
+    def sibling(self, form: str, edition: int) -> Key | None:
         """The success of a routine statement, where only a value made its example a failure."""
         found = self._read(form)
-        if not found.outcome or found.level in ("WARN", "ERROR", "FATAL"):
+        if edition > 1 or not found.outcome or found.level in ("WARN", "ERROR", "FATAL"):
             return None
         bare = attrs.evolve(self._style, with_outcomes=False).statement(form, found)
         kind, words, _ = self._key(bare)

@@ -5,7 +5,7 @@ code that is not zero, a result that is false, an error that is there, or a word
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from http import HTTPStatus
 from string import ascii_lowercase, ascii_uppercase
@@ -71,12 +71,19 @@ _OWNED = re.compile(
 )
 _PHRASES = {str(status.value): status.phrase for status in HTTPStatus} | {"422": "Unprocessable"}
 _ERROR_FIELD = re.compile(r"(?:^|\.)(?:err|errors?|exception|@x|stack_?trace|exc_\w+)(?:\.|$)")
+# What to do about errors, as a mount option says it; and what a successful system call returned.
+_NO_OUTCOME = re.compile(
+    rf"""\berrors=(["']?){_any(known.POLICIES)}\1(?![\w-])|(?<=success=yes )exit=\S+"""
+)
+# In OpenTelemetry, 2 is an error. In gRPC it is one too, of an unknown kind.
+_SPAN_STATUS = re.compile(r"(?:^|\.)status\.code$", re.IGNORECASE)
 #: These part events, but are no failure.
 _HARMLESS = frozenset({"3xx", "nonzero", "zero"})
 
 
 @lru_cache(1 << 12)  # Many forms share a field.
 def of_text(text: str) -> frozenset[str]:
+    text = _NO_OUTCOME.sub("", text) if "errors=" in text or "exit=" in text else text
     lowered = text.lower() if text.isascii() else text.translate(_LOWER)
     tags, settled = set[str](), set[int]()
     for found in _KEYED.finditer(lowered):
@@ -100,13 +107,23 @@ def of_field(field: Field, stated: bool = False) -> frozenset[str]:
     """With `stated`, the user has named it as the outcome, so any value is one of its own."""
     key = "err" if is_error(field) else field.path.rpartition(".")[2]
     tags = of_text(f'{key}="{field.value}"')
+    if field.value == "2" and _SPAN_STATUS.search(field.path):
+        tags = frozenset({"error"})
     return tags | of_text(f'status="{field.value}"') | {f"={field.value}"} if stated else tags
 
 
 def is_error(field: Field) -> bool:
     """Whether it holds an error or a part of one."""
+    if field.name == "errors" and field.value in known.POLICIES:
+        return False
     traced = field.name == "stack" and " " in field.value
     return traced or _ERROR_FIELD.search(field.path.lower()) is not None
+
+
+def is_returned(field: Field, fields: Sequence[Field]) -> bool:
+    """Whether it is what a system call returned, which auditd says was a success."""
+    values = {other.name: other.value for other in fields} if field.name == "exit" else {}
+    return "syscall" in values and values.get("success") == "yes"
 
 
 def is_outcome(field: Field) -> bool:

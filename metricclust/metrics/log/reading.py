@@ -87,6 +87,8 @@ def read(form: str, roles: Mapping[str, str], depth: int = 0) -> Reading:
                 tags.add("error")
             tags, thrown, said = tags | inner.outcome, [*thrown, *inner.thrown], inner.said or said
         elif field is outcome or (whole and field not in telling and not fields.is_foreign(field)):
+            if field is not outcome and outcomes.is_returned(field, record.fields):
+                continue
             own = outcomes.of_field(field, stated=field is outcome)
             tags |= own
             telling += [field] if own or field.name in _RESULTS else []

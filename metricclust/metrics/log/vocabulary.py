@@ -56,6 +56,8 @@ SUCCESSES = _words(
 QUALIFIERS = _words("""ignore, skip, max, on, area, zip, post, postal, country, language, currency,
     product, item, promo""")
 
+#: As the value of `errors`, these say what to do about one.
+POLICIES = _words("remount-ro, continue, panic, ignore, replace, strict, coerce")
 #: As the value of an error, these say that there was none.
 NOTHING = frozenset(
     _words("0, -, null, nil, <nil>, none, undefined, n/a, false, no, [], {}, ok, success, ")
