@@ -11,6 +11,7 @@ PARTS = [
     "large",
     "cliffs",
     "calls",
+    "distances",
     "precomputed",
     "models",
     "distributed",

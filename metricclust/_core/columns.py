@@ -38,6 +38,8 @@ def is_sparse(n_columns: int, n_rows: int, n_cells: int) -> bool:
 
 
 def listed(columns: Sequence[str]) -> str:
+    if not columns:
+        return "it has no columns"
     shown = ", ".join(clip(name, 40) for name in columns[:_MOST_LISTED])
     more = len(columns) - _MOST_LISTED
     return f"the columns are {shown}" + (f" and {more:,} more" if more > 0 else "")
