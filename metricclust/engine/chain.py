@@ -24,6 +24,7 @@ from metricclust.engine.sums import Sums
 _OPEN, _JOINED, _DONE, _UNPROVED = range(4)
 _NODE = np.dtype([("weight", np.int64), ("up", np.int32), ("name", np.int32), ("place", np.int32)])
 # A cluster's *parts* are the clusters that the pass began with. It has their leaves and their room.
+# `crowded` counts its last merges that were right at its bound.
 _CLUSTER = np.dtype(
     [
         (field, np.int32)
@@ -277,7 +278,7 @@ def _step(s: _State, a: int) -> None:
     elif b < 0 and not at.doubts and s.lists.bounds[a].name == bounds.HEIGHT:
         s.clusters[a].state = _DONE
         at.depth, at.settled = at.depth - 1, at.settled + 1
-    elif b < 0 and not at.doubts and s.clusters[a].crowded:
+    elif b < 0 and not at.doubts and s.clusters[a].crowded > 1:
         _go_on_in_crowd(s, a)
     else:  # Each cluster of the chain waits for the next, and this one cannot merge.
         for k in range(at.depth):
@@ -301,9 +302,8 @@ def _merge(s: _State, top: int, below: int) -> None:
     at.apart -= int64(first.size) * second.size
     first.size += second.size
     bounds.unite(s.complete, s.lists.bounds, a, b, weights)
-    first.crowded = not bounds.order(
-        s.lists.bounds[a], total[0], total[1], divisors[0], divisors[1]
-    )
+    tied = not bounds.order(s.lists.bounds[a], total[0], total[1], divisors[0], divisors[1])
+    first.crowded = first.crowded + second.crowded + 1 if tied else 0
     second.state = _JOINED
     at.depth, at.merges, at.settled = at.depth - 2, at.merges + 1, at.settled + 1
     _store(s, a)
@@ -330,7 +330,8 @@ def _store(s: _State, a: int) -> None:
 @helper
 def _go_on_in_crowd(s: _State, a: int) -> None:
     """The cluster last merged right at its bound, so more may be tied there than a list holds.
-    Ties go by name: list the next names, as lower bounds, in place of those beyond the bound."""
+    Ties go by name: list the next names, as lower bounds, in place of those beyond the bound.
+    Each such merge pays for one such list, so a search in vain ends soon."""
     at, bound = s.at[0], s.lists.bounds[a]
     parts, weight = bounds.split(bound), divisor(s.complete, _weight(s, a))
     at.count, name = 0, bound.name + 1
@@ -341,6 +342,6 @@ def _go_on_in_crowd(s: _State, a: int) -> None:
             other = divisor(s.complete, _weight(s, name))
             entry.high, entry.low = bounds.least_sum(parts, weight, other)
         name += 1
-    s.clusters[a].crowded = at.count > 0
+    s.clusters[a].crowded = s.clusters[a].crowded - 1 if at.count else 0
     bound.name = name - 1
     _store(s, a)
