@@ -16,7 +16,6 @@ from metricclust.engine import defaults, settings
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.distinct import Distinct, Examples, apply, by_arrival, take, total_by
-from metricclust.engine.horizon import link_known
 from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link
 from metricclust.engine.linkage import Linkage
@@ -105,7 +104,7 @@ def cluster(
         distances.count = spent
     counts = total_by(followed, distinct.counts, len(found))
     matrix = scan.matrix(len(found))
-    tree = link_known(distances, counts, link_height(cut), linkage, weighted, max_memory, matrix)
+    tree = link(distances, counts, link_height(cut), linkage, weighted, max_memory, matrix)
 
     examples = Examples(rows.items, rows.weights, distinct.of_row, found, metric.counts_forms)
     leader_of, manner = followed[distinct.of_row], (scan.radius, weighted, order == "canonical")

@@ -7,7 +7,7 @@ import numpy as np
 
 from metricclust._core.errors import InputError
 from metricclust.engine.distances import Distances
-from metricclust.engine.horizon import link_known
+from metricclust.engine.link import link
 from metricclust.engine.model import Model
 from metricclust.engine.settings import distance_argument
 from metricclust.metrics.protocol import Space
@@ -24,7 +24,7 @@ def linkage_matrix(
     tree, leaders = model.dendrogram, model.leaders
     if join_at is None and tree.height < math.inf:
         manner = math.inf, tree.linkage, leaders.weighted
-        tree = link_known(adapt(leaders.space), leaders.counts, *manner, max_memory)
+        tree = link(adapt(leaders.space), leaders.counts, *manner, max_memory)
     built = max(float(tree.heights.max(initial=0)), model.height if model.height < math.inf else 0)
     top = (2 * built or 1.0) if join_at is None else distance_argument("join_at", join_at)
     if not built < top < math.inf:

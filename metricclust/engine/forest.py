@@ -45,8 +45,11 @@ def spanning_pairs(distances: Distances, scale: Scale, limit: int) -> Iterator[L
 def _tile(
     space: Space, rows: np.ndarray, cols: np.ndarray | None, scale: Scale, limit: int
 ) -> tuple[Links, int]:
-    block, computed = measure_block(space, rows, cols, (limit + 1) / scale.per_unit)
-    i, j, quanta = spanning(scale.quantise(block, scale.narrowest(space.bound)), limit)
+    cutoff = (limit + 1) / scale.per_unit
+    block, computed = measure_block(space, rows, cols, cutoff)
+    if cutoff < space.bound and block.max() > cutoff:  # Beyond it, a value may be of any size.
+        block = np.minimum(block, np.float64(cutoff))
+    i, j, quanta = spanning(scale.quantise(block, scale.narrowest(min(space.bound, cutoff))), limit)
     return (rows[i], (rows if cols is None else cols)[j], quanta), computed
 
 

@@ -46,6 +46,9 @@ def link_at(
     matrix: np.ndarray | None = None,
 ) -> Dendrogram:
     """`link`, in the quanta of this scale."""
+    # Nothing merges past the space's horizon, so a forest that reaches it holds at any height.
+    horizon = distances.space.horizon
+    built, height = math.inf if height >= horizon else height, min(height, horizon)
     scale.check(height)
     if len(counts) < 2:
         merges = np.empty(0, MERGE)
@@ -54,7 +57,7 @@ def link_at(
     else:
         weights, complete = leaf_weights(counts, linkage, weighted), linkage == "complete"
         merges = _chained(distances, scale, weights, height, complete, max_memory, matrix)
-    return Dendrogram.of(merges, counts, scale, height, linkage)
+    return Dendrogram.of(merges, counts, scale, built, linkage)
 
 
 def link_given(

@@ -10,7 +10,7 @@ from metricclust._core.keys import all_keys, key_bytes
 from metricclust.engine.clusters import Clusters
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances
-from metricclust.engine.horizon import link_known
+from metricclust.engine.link import link
 from metricclust.engine.settings import MAX_MEMORY
 
 _FACTORS = (0.25, 0.5, 0.75, 1.25, 1.5)
@@ -35,7 +35,7 @@ def taller(result: Clusters, height: float | None = None) -> Dendrogram:
         return tree
     if (distances := Distances(metric.space(keys))).costly:
         return tree
-    return link_known(distances, result.leader_counts, height, tree.linkage, True, MAX_MEMORY)
+    return link(distances, result.leader_counts, height, tree.linkage, True, MAX_MEMORY)
 
 
 def nearby(result: Clusters, tree: Dendrogram) -> list[tuple[float, int]]:
