@@ -7,8 +7,10 @@ from scipy.sparse import csr_array, csr_matrix
 from scipy.spatial.distance import pdist
 
 import metricclust as mc
+from metricclust.engine.distances import positions
+from metricclust.metrics.protocol import Refined
 from metricclust.metrics.sets.packed import BitSpace
-from tests.metrics.test_contract import check_forms, fitted_space
+from tests.metrics.test_contract import check_forms, check_search, fitted_space
 
 BITS = np.random.default_rng(0).integers(0, 2, (12, 9))
 BITS[:2] = [[0], [1]]
@@ -76,6 +78,15 @@ def test_packed_rows_give_the_plain_distances(name, radii, density):
     assert space.metric(rows[0], rows[1]) == pytest.approx(
         pdist(rows[:2], name)[0] * (203 if name == "hamming" else 1)
     )
+
+
+def test_the_index_of_packed_rows_misses_no_pair():
+    rng = np.random.default_rng(0)
+    rows = (rng.random((300, 100)) < 0.5)[rng.integers(0, 300, 1500)]
+    space = fitted_space(mc.metrics.Hamming(), list(rows ^ (rng.random(rows.shape) < 0.02)), 9)
+    everyone = positions(len(space.keys))
+    assert isinstance(space.search(3, everyone, None), Refined)
+    check_search(space, space.block(everyone, everyone), 3)
 
 
 def test_hamming_packs_long_rows_however_they_come():

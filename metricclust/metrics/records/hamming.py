@@ -14,8 +14,8 @@ import numpy as np
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.text import plural
 from metricclust.metrics.options import HAMMING, RECORDS
-from metricclust.metrics.protocol import Space
-from metricclust.metrics.records import cells, labels, patterns
+from metricclust.metrics.protocol import Refined, Search, Space
+from metricclust.metrics.records import cells, labels, patterns, pigeonholes
 from metricclust.metrics.records.metric import Records
 from metricclust.metrics.records.profiles import ProfileSpace
 from metricclust.metrics.records.spaces import PaddedSpace
@@ -159,7 +159,7 @@ class Hamming(Records):
         if self.missing is not None:
             return ProfileSpace(self, keys, self._gaps)
         if (rows := _two_valued(keys)) is not None:
-            return BitSpace(self, keys, words_of_bits(rows), tanimoto=False)
+            return _IndexedBits(self, keys, words_of_bits(rows), tanimoto=False)
         return PaddedSpace(self, keys)
 
     @property
@@ -174,6 +174,17 @@ class Hamming(Records):
             (usual,) = np.nonzero(2 * np.einsum("i,ij", counts, _matrix(keys)) > counts.sum())
             return "ones at " + (", ".join(map(str, usual.tolist())) or "no position")
         return self._describe(keys, counts, ())
+
+
+class _IndexedBits(BitSpace):
+    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
+        """Rows that differ in k bits differ in at most k bytes."""
+        if radius >= self.bound:
+            return None
+        octets = self.words.view(np.uint8)
+        offsets = np.arange(len(octets) + 1) * octets.shape[1]
+        found = pigeonholes.candidates(octets.ravel(), offsets, int(radius), rows, cols)
+        return Refined(found, self, radius) if found else super().search(radius, rows, cols)
 
 
 def _as_form(form: Any) -> cells.Form:
