@@ -16,7 +16,8 @@ from datasets import attacks, public
 
 
 def seconds(*arguments: object) -> float:
-    return measure.best_of_three(partial(measure.command, *arguments, statuses=(0, 1)))
+    run = partial(measure.command, *arguments, statuses=(0, 1))
+    return min(run()[0] for _ in range(3))  # The first may have to compile.
 
 
 def diff() -> None:

@@ -260,3 +260,8 @@ def test_the_period_of_files_is_that_of_their_lines(run, logs):
     run("cluster calm.log -m log --save m")
     run("update m trouble.log")
     assert mc.load("m").period == mc.cluster(CALM, "log").update(TROUBLE).period
+
+
+def test_a_short_log_is_timed_to_the_fraction_of_a_second():
+    lines = [f"2024-03-01 12:00:{0.9 + n / 1000:06.3f} INFO Served item {n}" for n in range(1300)]
+    assert not mc.diff(lines, metric="log", at="12:00:01")

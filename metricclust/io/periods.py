@@ -71,16 +71,17 @@ class Ticks:
         """None if no row has a time. `start` and `end` are bounds that are known otherwise."""
         if not self._n_timed:
             return None
-        ticks = _without_strays(self._ticks) * self._step
-        seconds = 0.0
-        # A few lines that quote a date do not give a log its times.
-        if 10 * self._n_timed >= self._n_rows:
-            gap = (ticks[-1] - ticks[0]) / max(len(ticks) - 1, 1)
-            if start is not None or end is not None:
-                stop = ticks[-1] + self._step if end is None else end
-                seconds = stop - (ticks[0] if start is None else start)
-            elif len(ticks) >= _LEAST_TICKS:
-                seconds = gap * len(ticks)
+        ticks = _without_strays(self._ticks)
+        first, last = ticks[[0, -1]] * self._step
+        n, grain = len(ticks), self._step
+        if n == len(self._ticks) and (self._first % 1 or self._last % 1):  # Finer than the ticks.
+            first, last, n, grain = self._first, self._last, self._n_timed, 0
+        if 10 * self._n_timed < self._n_rows:  # A few lines that quote a date give a log no times.
+            seconds = 0
+        elif start is not None or end is not None:
+            seconds = (last + grain if end is None else end) - (first if start is None else start)
+        else:  # Each row stands for the mean gap between two.
+            seconds = (last - first) * n / (n - 1) if len(ticks) >= _LEAST_TICKS else 0
         return Period(self._first, self._last, seconds)
 
 
