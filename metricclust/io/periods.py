@@ -77,7 +77,7 @@ class Ticks:
         if n == len(self._ticks) and (self._first % 1 or self._last % 1):  # Finer than the ticks.
             first, last, n, grain = self._first, self._last, self._n_timed, 0
         if 10 * self._n_timed < self._n_rows:  # A few lines that quote a date give a log no times.
-            seconds = 0
+            seconds = 0.0
         elif start is not None or end is not None:
             seconds = (last + grain if end is None else end) - (first if start is None else start)
         else:  # Each row stands for the mean gap between two.
