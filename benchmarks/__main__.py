@@ -7,6 +7,7 @@ import sys
 PARTS = [
     "peers",
     "commands",
+    "overheads",
     "scaling",
     "large",
     "cliffs",

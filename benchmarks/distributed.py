@@ -17,7 +17,7 @@ from metricclust import cli
 from metricclust.distributed import connect
 from tests.oracles import levenshtein as slow_edit  # Plain Python, which keeps a core busy.
 
-FILES = 20
+IN_PASSES = 40_000
 
 
 def speed_up() -> str:
@@ -65,16 +65,21 @@ def through_client(*arguments: Any) -> list[str]:
 
 
 def volumes(folder: Path) -> str:
-    files = [write_log(folder / f"{n}.log", LINES // FILES, n) for n in range(FILES)]
-    size = sum(file.stat().st_size for file in files) / 2**20
-    jobs = {
-        f"{LINES:,} log lines in {FILES} files, {size:,.0f} MB": [*files, "--metric", "log"],
+    log, names = write_log(folder / "app.log", LINES, 0), folder / "names.txt"
+    names.write_text("\n".join(public.lines("tranco_1m", IN_PASSES)), encoding="utf-8")
+    size = log.stat().st_size / 2**20
+    jobs: dict[str, list[Any]] = {
+        f"{LINES:,} log lines in one file of {size:,.0f} MB": [log, "--metric", "log"],
         "1,000,000 domains, `edit`, height 2": [
             public.path("tranco_1m"),
             "-m",
             "edit",
             "--height",
             2,
+        ],
+        f"{IN_PASSES:,} domains, `edit`, the whole tree in passes of 200 MB": [
+            names,
+            *["-m", "edit", "-k", "100", "--max-memory", "200MB"],
         ],
     }
     rows = [[title, *measure.isolated(through_client, *job)[0]] for title, job in jobs.items()]

@@ -18,7 +18,7 @@ from metricclust.io.inputs import Input
 from metricclust.io.labelled import COLUMNS, ClusterColumns, Labelled, plain_distances
 from metricclust.io.mapping import MappingFile
 from metricclust.metrics.protocol import Metric, require_view
-from metricclust.report import gather, mapping, page, table
+from metricclust.report import gather, mapping, table
 from metricclust.report.triage import Triage
 from metricclust.runtime import Runtime
 from metricclust.watchlist import Matched
@@ -108,6 +108,8 @@ def publish(
         columns = table.clusters(triage, outputs.sort)
         writers.write_table(outputs.clusters, outputs.output_format, columns)
     if outputs.report:
+        from metricclust.report import page
+
         html = page.render(triage, rows.input.title, outputs.sort, review)
         destinations.write_text(outputs.report, html)
     return triage

@@ -169,7 +169,8 @@ class Clusters:
 
     def _known(self, ids: Iterable[int]) -> np.ndarray:
         wanted = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
-        if len(unknown := wanted[~np.isin(wanted, self.ids)]):
+        sizes = np.append(self._model.size_of, 0)
+        if len(unknown := wanted[sizes[wanted.clip(-1, len(sizes) - 1)] == 0]):
             raise InputError(f"there is no cluster {unknown[0]}")
         return wanted
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, compress, count
 from typing import Any, NamedTuple
 
@@ -33,7 +33,7 @@ def take(values: Sequence[Any], at: np.ndarray) -> list[Any]:
         for start in range(0, len(at), 2048):  # Each is listed while it is still in the cache.
             taken += held.take(at[start : start + 2048]).tolist()
         return taken
-    return [values[k] for k in at.tolist()]
+    return list(map(values.__getitem__, at.tolist()))
 
 
 def total_by(groups: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
@@ -189,7 +189,7 @@ def by_arrival(places: np.ndarray, n: int) -> np.ndarray:
     return np.concatenate([places[is_first[:-1]], np.flatnonzero(first == len(places))])
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Examples:
     """For each leader, an item as the user gave it: the commonest one with the leader's key."""
 
@@ -217,15 +217,25 @@ class Examples:
         of_leader = np.append(old.key_of_leader, keys)[order]
         return Examples([*old.items, *more], weights, of_row, of_leader, old.least)
 
+    @cached_property
+    def _by_key(self) -> tuple[np.ndarray, np.ndarray]:
+        """Its first row, and whether it has more."""
+        n_rows = np.bincount(self.key_of_row)
+        first = np.full(len(n_rows), len(self.key_of_row))
+        np.minimum.at(first, self.key_of_row, np.arange(len(self.key_of_row)))
+        return first, n_rows > 1
+
     def __call__(self, leaders: Any = slice(None)) -> list[Any]:
         keys = self.key_of_leader[leaders]
-        (rows,) = np.nonzero(np.isin(self.key_of_row, keys, kind="table"))
+        first, several = self._by_key
+        examples, (shared,) = take(self.items, first[keys]), np.nonzero(several[keys])
+        if not len(shared):
+            return examples
+        (rows,) = np.nonzero(np.isin(self.key_of_row, keys[shared], kind="table"))
         rows = rows[np.argsort(self.key_of_row[rows], kind="stable")]
-        sorted_keys = self.key_of_row[rows]
-        starts, stops = (np.searchsorted(sorted_keys, keys, side) for side in ("left", "right"))
-        examples = take(self.items, rows[starts])
-        for k in np.flatnonzero(stops - starts > 1).tolist():
-            mine = rows[starts[k] : stops[k]]
+        ends = (np.searchsorted(self.key_of_row[rows], keys[shared], s) for s in ("left", "right"))
+        for k, start, stop in zip(shared.tolist(), *ends, strict=True):
+            mine = rows[start:stop]
             spellings = take(self.items, mine)
             if self.least and set(map(type, spellings)) == {str}:
                 examples[k] = min(spellings)

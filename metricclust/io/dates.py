@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, time
+from functools import cache
 from typing import Any
-
-from dateutil import parser
 
 from metricclust._core.wording import argument
 from metricclust.io.cells import MISSING
@@ -28,13 +27,16 @@ _LOCAL = re.compile(
 )
 
 
-class _Calendar(parser.parserinfo):
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """As `strptime` does. dateutil's own rule changes with today's date."""
-        return year if century_specified or year > 99 else year + (1900 if year > 68 else 2000)
+@cache
+def _parser() -> Any:
+    from dateutil import parser  # Most jobs have no such dates, and need not wait for it.
 
+    class Calendar(parser.parserinfo):
+        def convertyear(self, year: int, century_specified: bool = False) -> int:
+            """As `strptime` does. dateutil's own rule changes with today's date."""
+            return year if century_specified or year > 99 else year + (1900 if year > 68 else 2000)
 
-_PARSER = parser.parser(_Calendar())
+    return parser.parser(Calendar())
 
 
 class Dates:
@@ -111,7 +113,7 @@ class Dates:
                 f"is a date whose order of day and month must be given, as in {example}"
             )
         try:
-            moment = _PARSER.parse(found[0], dayfirst=day_first, tzinfos=_offset)
+            moment = _parser().parse(found[0], dayfirst=day_first, tzinfos=_offset)
         except (ValueError, OverflowError):
             raise ValueError("is no date that can be read") from None
         # Where the order does not fit, dateutil takes the other one.

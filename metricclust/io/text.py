@@ -79,7 +79,7 @@ def _decoded(source: Source, encoding: str) -> Iterator[str]:
     _refuse_binary(source, source.head()[:8192], codec)
     line_end = "\n\n".encode(codec)[len("\n".encode(codec)) :]  # Less any byte-order mark.
     with source.open() as file:
-        stream = io.TextIOWrapper(file, codec, "surrogateescape", newline="")
+        stream = io.TextIOWrapper(file, codec, "surrogateescape", newline="\n")
         while live is None or live.wait(line_end, 4 * MAX_LINE):
             while block := stream.read(sources.BLOCK):
                 while block.endswith("\r") and len(block) <= MAX_LINE and (more := stream.read(1)):
