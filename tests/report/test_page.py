@@ -1,4 +1,5 @@
 from html.parser import HTMLParser
+from itertools import zip_longest
 
 import numpy as np
 from scipy.cluster.hierarchy import cophenet
@@ -38,7 +39,7 @@ def test_past_the_limit_each_cluster_keeps_its_commonest_member(tmp_path, monkey
     monkeypatch.setattr(members, "MAX_ITEMS", 310)
     points = [(n / 1000,) for n in range(500)] + [(10.0 * n,) for n in range(1, 301)]
     _, data = written(mc.cluster([*points, (0.25,)], "manhattan", height=1), tmp_path)
-    assert data["clusters"]["held"] == [10] + [1] * 300
+    assert data["clusters"]["held"] == [10, 1]  # The last value repeats.
     assert data["members"]["text"][0] == "0.25"
     assert "310 of 800 distinct items" in data["gaps"][0]
     assert sum(each["clusters"] for each in data["sizes"]) == 301
@@ -57,7 +58,7 @@ def test_distances_are_to_the_representative(tmp_path):
     result = mc.cluster(points, "manhattan", height=8, min_size=3)
     found = written(result, tmp_path)[1]["members"]
     expected = zip(points, np.nan_to_num(result.distances).tolist(), strict=True)
-    assert dict(zip(found["text"], found["distance"], strict=True)) == {
+    assert dict(zip_longest(found["text"], found["distance"], fillvalue=found["distance"][-1])) == {
         str(x): distance for (x,), distance in expected
     }
 

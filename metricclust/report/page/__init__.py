@@ -5,9 +5,12 @@ from __future__ import annotations
 import gzip
 import json
 from base64 import b64encode
+from functools import partial
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from metricclust._core.text import safe
@@ -88,6 +91,7 @@ def render_changes(compared: Compared, title: str, of_model: bool) -> str:
 
 def _page(title: str, head: list[tuple[str, str]], facts: dict[str, Any]) -> str:
     style, script = _source("page.css"), "".join(_source(f"{name}.js") for name in SCRIPTS)
+    facts |= {name: _shortened(facts[name]) for name in ("clusters", "members")}
     held = json.dumps(facts, allow_nan=False, separators=(",", ":"))
     return _PAGE.format(
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
@@ -98,6 +102,17 @@ def _page(title: str, head: list[tuple[str, str]], facts: dict[str, Any]) -> str
         data=b64encode(gzip.compress(held.encode(), compresslevel=6, mtime=0)).decode(),
         script=script,
     )
+
+
+def _shortened(columns: dict[str, Any]) -> dict[str, Any]:
+    """Each list without the repeats of its last value, which the script adds again. Most clusters
+    of a large result have one row, so this halves the time that it takes to open."""
+    shortened = dict(columns)
+    for name, column in columns.items():
+        if isinstance(column, list) and column and name not in ("size", "text"):
+            repeats = sum(1 for _ in takewhile(partial(eq, column[-1]), reversed(column)))
+            shortened[name] = column[: len(column) - repeats + 1]
+    return shortened
 
 
 def _source(name: str) -> str:

@@ -4,11 +4,23 @@ async function unpack(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  const unzipped = new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip")));
+  return JSON.parse(new TextDecoder().decode(await unzipped.arrayBuffer()));
+}
+
+// A column comes without the repeats of its last value.
+function lengthen(table, length) {
+  for (const column of Object.values(table).filter(Array.isArray)) {
+    const [known, last] = [column.length, column.at(-1)];
+    column.length = length;
+    column.fill(last, known);
+  }
 }
 
 const data = await unpack(document.getElementById("data").textContent);
 const { clusters, members, columns, time, unit } = data;
+lengthen(clusters, clusters.size.length);
+lengthen(members, members.text.length);
 const CELL = "\x1f";
 const hasBursts = Object.keys(data.bursts).length > 0;
 const STRAYS = { "-1": "Noise", "-2": "Novel" };
@@ -25,7 +37,9 @@ const everyCluster = ids.map((_, at) => at);
 const starts = running(clusters.held);
 for (const column of data.context) column.starts = running(column.held);
 const odd = new Map(data.rare.odd.map((entry) => [entry.id, entry]));
-for (const entry of odd.values()) for (const [member, seen] of entry.members ?? []) members.seen[member] = seen;
+for (const entry of time || data.context.length ? odd.values() : []) {
+  for (const [member, seen] of entry.members ?? []) members.seen[member] = seen;
+}
 
 // -1 where the page has no such cluster.
 const clusterWith = (id) => (id === undefined || id === "" ? -1 : ids.indexOf(Number(id)));
@@ -33,8 +47,12 @@ const nameOf = (cluster) => STRAYS[ids[cluster]] ?? `Cluster ${ids[cluster]}`;
 const detailsOf = (cluster) => data.details[ids[cluster]] ?? {};
 const slotsOf = (cluster) => data.slots[ids[cluster]] ?? [];
 const patternOf = (cluster) => clusters.pattern[cluster] || members.text[starts[cluster]];
-const representativeOf = (cluster) => clusters.representative[cluster] || members.text[starts[cluster]];
 const cellsOf = (text) => text.split(CELL);
+
+function representativeOf(cluster) {
+  const given = clusters.representative[cluster];
+  return typeof given === "string" ? given : members.text[starts[cluster] + given];
+}
 
 // The commonest first, and of those the nearest to the representative.
 const ordered = new Map();
@@ -60,7 +78,7 @@ function inline(text) {
 // What stands for a cluster in a list.
 function headingOf(cluster) {
   if (ids[cluster] < 0) return ids[cluster] === -1 ? "In clusters that are too small" : "Near no cluster";
-  const lone = !clusters.pattern[cluster] && members.readable[starts[cluster]];
+  const lone = clusters.distinct[cluster] === 1 && members.readable[starts[cluster]];
   return clusters.brief?.[cluster] || lone || inline(detailsOf(cluster).golden ?? patternOf(cluster));
 }
 

@@ -1,12 +1,11 @@
 """What the page holds, as plain data. Its text is raw, and the page's script makes it safe to show.
 
 Clusters and members are columns, as there may be a million of each. In those, a 0 in place of a
-text or a list stands for the obvious one.
+list or a pattern stands for none, and a representative that is a member is its place among them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
 
@@ -144,8 +143,11 @@ class _Page:
             "size": triage.sizes[labels].tolist(),
             "distinct": triage.distinct[labels].tolist(),
             "held": self.n_held.tolist(),
-            "pattern": self._unless_first(map(patterns.get, listed)),
-            "representative": self._unless_first(map(self.centre_texts.get, listed)),
+            "pattern": [
+                0 if patterns.get(label, first) == first else patterns[label]
+                for label, first in zip(listed, self.first_texts, strict=True)
+            ],
+            "representative": list(map(self._representative, listed)),
         }
         if triage.of_events:
             # A lone event has nothing to generalize, and its values are what a reader wants.
@@ -162,9 +164,14 @@ class _Page:
             columns["n_domains"] = triage.domain_index.domains_per_cluster[labels].tolist()
         return columns
 
-    def _unless_first(self, texts: Iterable[str | None]) -> list[str | int]:
-        pairs = zip(texts, self.first_texts, strict=True)
-        return [0 if text is None or text == first else text for text, first in pairs]
+    def _representative(self, label: int) -> str | int:
+        run, text = self.runs[label], self.centre_texts.get(label)
+        try:
+            return (
+                0 if text is None else self.held.texts.index(text, run.start, run.stop) - run.start
+            )
+        except ValueError:
+            return text or 0
 
     def members(self) -> dict[str, Any]:
         triage, held, items, labels = self.triage, self.held, self.items, self.held.labels.tolist()

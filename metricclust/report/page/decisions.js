@@ -63,6 +63,7 @@ function canonicalOf(group, passed = []) {
 
 // A run keeps a row whose `automatic` is empty. So that no row follows an edit that was not meant
 // for it, that goes for all rows of a group that was touched, and of one whose member became a name.
+// A suggestion that is still open stays so.
 function reviewedLines() {
   const { place, rows, groups } = mapping();
   const named = new Set([...decisions.names.values()]);
@@ -70,7 +71,8 @@ function reviewedLines() {
     .filter((group) => isDecided(group) || group.rows.some((row) => named.has(row.item)))
     .map((group) => [group, canonicalOf(group)]));
   return [data.review.lines[0], ...rows.map((row) => {
-    if (!settled.has(row.group)) return row.cells;
+    const open = row.group.doubt && !decisions.verdicts.has(row.group.name) && settled.get(row.group) === row.group.name;
+    if (!settled.has(row.group) || (open && !isOut(row))) return row.cells;
     const cells = [...row.cells];
     cells[place.canonical] = guard(isOut(row) ? row.item : settled.get(row.group));
     for (const name of ["automatic", "suggestion", "distance", "reason"]) cells[place[name]] = "";

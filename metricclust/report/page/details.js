@@ -73,7 +73,7 @@ function details(cluster) {
   const [whole, timed] = [inline(patternOf(cluster)), time && time.first[cluster] !== null];
   const comparing = address({ tab: "compare", groups: [...new Set([...chosenGroups(), String(ids[cluster])])].join(",") });
   const facts = [
-    clustered && clusters.pattern[cluster] !== 0 && (whole.length > 200 || data.of_events) && field("Pattern", foldable(pattern(whole.trimEnd(), data.of_events ? safeLines : safe), "pattern-lines")),
+    clustered && patternOf(cluster) !== members.text[starts[cluster]] && (whole.length > 200 || data.of_events) && field("Pattern", foldable(pattern(whole.trimEnd(), data.of_events ? safeLines : safe), "pattern-lines")),
     example && clusters.size[cluster] > 1 && data.of_events && field(changes.after[cluster] ? "A line of after" : "A line of before", foldable(code(shown(example)), "example-lines")),
     clustered && !leads && field("Representative", foldable(code(shown(inline(representativeOf(cluster)))), "representative-lines")),
     clusters.size[cluster] > 1 && slotsOf(cluster).map((slot) => field(pattern(slot.name), slotValues(slot))),

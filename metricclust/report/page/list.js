@@ -63,9 +63,10 @@ const passes = (facet, chosen) => (cluster) => !chosen.length || chosen.some((va
 // The clusters of a tab that the address lets through, at each step of filtering.
 const select = remembering((tab, query, chosen, span, sort) => {
   const [hits, weights] = [search(query), sizesWithin(span)];
-  const searched = Array.from(SOURCES[tab]()).filter((cluster) => !hits || hits.matches(cluster));
+  const searched = hits ? SOURCES[tab]().filter(hits.matches) : SOURCES[tab]();
   const anyTime = FACETS.reduce((list, facet, at) => list.filter(passes(facet, chosen[at])), searched);
-  const list = sorted(span ? anyTime.filter((cluster) => weights[cluster]) : [...anyTime], sort);
+  const inOrder = tab === "clusters" && sort.name === data.sort && !sort.reversed && !span;
+  const list = inOrder ? anyTime : sorted(anyTime.filter((cluster) => weights[cluster]), sort);
   return { searched, anyTime, list };
 });
 
@@ -149,15 +150,17 @@ function clusterRows(cluster, heads) {
   };
   const kinds = ["row", open && "open", clusters.severity && tone(levelOf(cluster))].filter(Boolean);
   return [
-    el(`tr.${kinds.join(".")}`, { click }, heads.map((it) => el(`td.${it.kind}`, { "data-noun": it.noun }, it.cell(cluster)))),
+    el(`tr.${kinds.join(".")}`, { click }, heads.map((it) => el(`td.${it.kind}`, { "data-noun": it.sort === "size" && sizeOf(cluster) === 1 ? unit : it.noun }, it.cell(cluster)))),
     open && el("tr.opened", el("td", { colspan: heads.length }, details(cluster))),
   ];
 }
 
+// Noise and novel items are no clusters. They stand last.
+const countClusters = (list) => list.length - list.slice(-2).filter((cluster) => ids[cluster] < 0).length;
+
 function describeFound(list, total) {
-  const hits = search(state.q)?.hits;
-  const n = list.length - list.filter((cluster) => ids[cluster] < 0).length;
-  const items = hits && sum(list.map((cluster) => hits[cluster]));
+  const [hits, n] = [search(state.q)?.hits, countClusters(list)];
+  const items = hits && list.reduce((found, cluster) => found + hits[cluster], 0);
   const some = n < total || hits ? `${count(n)} of ` : "";
   return `${items ? `${plural(items, "item")} found, in ` : ""}${some}${plural(total, "cluster")}`;
 }
@@ -168,8 +171,8 @@ function clusterList(tab, options = {}) {
   const { searched, anyTime, list } = select(tab, state.q, FACETS.map((facet) => listed(facet.key)), view.span, sort);
   const [page, pager] = paged(list, "page", "cluster");
   const [heads, open] = [listColumns(options), clusterWith(state.open)];
-  found.replaceChildren(describeFound(list, SOURCES[tab]().filter((cluster) => ids[cluster] >= 0).length));
-  const pairs = () => list.flatMap((cluster) => matchingMembers(cluster).map((member) => [cluster, member]));
+  found.replaceChildren(describeFound(list, countClusters(SOURCES[tab]())));
+  const pairs = () => [...list].flatMap((cluster) => matchingMembers(cluster).map((member) => [cluster, member]));
   const inSpan = view.span ? [["size_in_span", sizeOf]] : [];
   const table = el("table.list",
     el("thead", el("tr", heads.map((it) => (it.sort ? sortHead(it.kind, it.sort, SORTS[it.sort].title, sort) : el(`th.${it.kind}`, it.title))))),

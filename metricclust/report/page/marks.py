@@ -35,11 +35,8 @@ class Marker:
     def _cells(self, item: Any, reference: Any) -> list[int]:
         seen, cells = self._metric.compared_cell, self._spell.cells
         triples = enumerate(zip(self._spell.columns, cells(item), cells(reference), strict=False))
-        return [
-            at
-            for at, (name, a, b) in triples
-            if str(a) != str(b) and str(seen(name, a)) != str(seen(name, b))
-        ]
+        both = ((at, seen(name, a), seen(name, b)) for at, (name, a, b) in triples if str(a) != str(b))
+        return [at for at, a, b in both if a is not None and b is not None and str(a) != str(b)]
 
     def _tokens(self, text: str) -> tuple[Sequence[str], Sequence[int], Sequence[int]]:
         """Those that count, and where each starts and ends."""

@@ -2,6 +2,7 @@
 
 const MOST_COLUMNS = 30;
 const LINES_SHOWN = 8;
+const LONG_TEXT = 1500;
 
 const shown = data.of_events ? (text) => safeLines(text.trimEnd()) : safe;
 
@@ -20,14 +21,14 @@ function marked(text, marks, kind = "mark") {
   }));
 }
 
-// A long stack trace shows its first lines until it is asked for the rest.
+// A long text, such as a stack trace, shows its first lines until it is asked for the rest.
 function foldable(node, key) {
   const lines = node.textContent.split("\n").length;
-  if (lines <= LINES_SHOWN + 1) return node;
+  if (lines <= LINES_SHOWN + 1 && node.textContent.length <= LONG_TEXT) return node;
   const unfold = action(key, () => {
     const folded = node.classList.toggle("folded");
     unfold.setAttribute("aria-expanded", !folded);
-  }, { "aria-expanded": false }, `All ${count(lines)} lines`);
+  }, { "aria-expanded": false }, lines > LINES_SHOWN ? `All ${count(lines)} lines` : "All of it");
   return [classed(node, "folded"), unfold];
 }
 
@@ -42,7 +43,7 @@ function legend(reference, ...marks) {
 
 // The times and the shown values of a variant's own rows.
 function sighting(seen) {
-  return seen && el("div.seen",
+  return seen && el(data.of_events ? "div.seen" : "div.seen.beside",
     seen.first_seen !== null && el("span.aside", `Seen ${period(seen.first_seen, seen.last_seen)}`),
     Object.entries(seen.context).map(([name, values]) =>
       el("span.named", el("span.aside", safe(name)), chips(values, seen.n_values[name]))));
