@@ -32,6 +32,7 @@ SCRIPTS = (
     "members",
     "changes",
     "details",
+    "select",
     "list",
     "compare",
     "decisions",

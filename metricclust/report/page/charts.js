@@ -5,7 +5,11 @@ const panel = document.getElementById("panel");
 const chartWidth = () => panel.clientWidth - 30;
 
 function canvas(name, width, height, label, ...content) {
-  return svg(name, { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, content);
+  return svg(
+    name,
+    { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
+    content,
+  );
 }
 
 function label(text, x, y, anchor = "middle") {
@@ -17,7 +21,10 @@ function ticks(top, whole) {
   const power = 10 ** Math.floor(Math.log10((top || 1) / 5));
   const round = [1, 2, 5, 10].map((m) => m * power).find((step) => 5 * step >= top);
   const step = whole ? Math.max(round, 1) : round;
-  return Array.from({ length: Math.max(Math.ceil(top / step - 1e-9), 1) + 1 }, (_, at) => at * step);
+  return Array.from(
+    { length: Math.max(Math.ceil(top / step - 1e-9), 1) + 1 },
+    (_, at) => at * step,
+  );
 }
 
 function sizeChart(bins, width) {
@@ -37,7 +44,11 @@ function sizeChart(bins, width) {
       bar("rect.bar.second", left + half, bin.rows / total, percent(bin.rows, total)),
     ];
   });
-  const heads = [label("Size", left - 12, 12, "end"), label("Clusters", left, 12, "start"), label(`${capital(unit)}s`, left + half, 12, "start")];
+  const heads = [
+    label("Size", left - 12, 12, "end"),
+    label("Clusters", left, 12, "start"),
+    label(`${capital(unit)}s`, left + half, 12, "start"),
+  ];
   return canvas("svg.plot", width, 28 + bins.length * 24, "Cluster sizes", heads, rows);
 }
 
@@ -49,12 +60,25 @@ function heightChart({ points, top, cut }, width) {
   const steps = points.map(([height, n]) => `H${x(height)}V${y(n)}`).join("");
   const anchor = x(cut[0]) > 0.7 * width ? "end" : "start";
   const beside = x(cut[0]) + (anchor === "end" ? -8 : 8);
-  return canvas("svg.plot", width, 250, "Clusters against height",
-    up.map((n) => [svg("path.grid", { d: `M${left} ${y(n)}H${right}` }), label(count(n), left - 8, y(n) + 4, "end")]),
+  return canvas(
+    "svg.plot",
+    width,
+    250,
+    "Clusters against height",
+    up.map((n) => [
+      svg("path.grid", { d: `M${left} ${y(n)}H${right}` }),
+      label(count(n), left - 8, y(n) + 4, "end"),
+    ]),
     across.map((height) => label(short(height), x(height), bottom + 18)),
     svg("path.line", { d: `M${left} ${y(points[0][1])}${steps}H${x(top)}` }),
     svg("path.cut", { d: `M${x(cut[0])} 10V${bottom}` }),
-    label(`${count(cut[1])} at ${short(cut[0])}`, beside, y(cut[1]) + (y(cut[1]) > 60 ? -14 : 22), anchor));
+    label(
+      `${count(cut[1])} at ${short(cut[0])}`,
+      beside,
+      y(cut[1]) + (y(cut[1]) > 60 ? -14 : 22),
+      anchor,
+    ),
+  );
 }
 
 // Leaves are [text, cluster]; a merge is [a, b, height], and becomes the next node after the leaves.
@@ -66,7 +90,11 @@ function dendrogram({ leaves, merges, top, cut }, width) {
   const nodes = leaves.map(([, cluster], at) => ({ x: right, y: 34 + at * step, cluster }));
   const tint = (cluster) => (cluster >= 0 ? `tint${cluster % 6}` : "plain");
   const texts = leaves.map(([text, cluster], at) => [
-    svg(`text.${tint(cluster)}`, { x: right + 8, y: nodes[at].y + 4 }, cluster >= 0 ? String(cluster) : "–"),
+    svg(
+      `text.${tint(cluster)}`,
+      { x: right + 8, y: nodes[at].y + 4 },
+      cluster >= 0 ? String(cluster) : "–",
+    ),
     svg("text.leaf", { x: right + 46, y: nodes[at].y + 4 }, clip(text, room)),
   ]);
   const links = merges.map(([first, second, height]) => {
@@ -77,9 +105,19 @@ function dendrogram({ leaves, merges, top, cut }, width) {
     return svg(`path.link.${tint(cluster)}`, { d }, svg("title", `Height ${short(height)}`));
   });
   const height = 34 + leaves.length * step;
-  return canvas("svg.plot", width, height, "Dendrogram",
-    across.map((at, n) => [svg("path.grid", { d: `M${x(at)} 20V${height}` }), (right > 250 || n % 2 === 0) && label(short(at), x(at), 12)]),
-    svg("path.cut", { d: `M${x(cut)} 20V${height}` }), links, texts);
+  return canvas(
+    "svg.plot",
+    width,
+    height,
+    "Dendrogram",
+    across.map((at, n) => [
+      svg("path.grid", { d: `M${x(at)} 20V${height}` }),
+      (right > 250 || n % 2 === 0) && label(short(at), x(at), 12),
+    ]),
+    svg("path.cut", { d: `M${x(cut)} 20V${height}` }),
+    links,
+    texts,
+  );
 }
 
 function chartsTab() {
@@ -87,9 +125,15 @@ function chartsTab() {
   const [whole, paired] = [chartWidth(), chartWidth() > 860];
   const width = paired ? (whole - 46) / 2 : whole;
   return [
-    el(paired ? "div.pair" : "div",
-      card("Cluster sizes", "Clusters of each size, and their share of the data.", sizeChart(data.sizes, width)),
-      card("Clusters against height", data.curve.note, heightChart(data.curve, width))),
+    el(
+      paired ? "div.pair" : "div",
+      card(
+        "Cluster sizes",
+        "Clusters of each size, and their share of the data.",
+        sizeChart(data.sizes, width),
+      ),
+      card("Clusters against height", data.curve.note, heightChart(data.curve, width)),
+    ),
     data.tree && card("Dendrogram", data.tree.note, dendrogram(data.tree, whole)),
   ];
 }

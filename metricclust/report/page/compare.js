@@ -5,15 +5,28 @@ const COLUMNS_COMPARED = 60;
 // A column of numbers with no more values than this is read as codes.
 const FEW_VALUES = 6;
 
-const traitList = (traits) => el("div.chips", traits.map((trait) => el("span.chip", code(safe(trait)))));
-const namesColumn = (trait, at) => trait.startsWith(columns[at]) && "=≤≥".includes(trait[columns[at].length]);
+const traitList = (traits) =>
+  el(
+    "div.chips",
+    traits.map((trait) => el("span.chip", code(safe(trait)))),
+  );
+const namesColumn = (trait, at) =>
+  trait.startsWith(columns[at]) && "=≤≥".includes(trait[columns[at].length]);
 const isTrait = (cluster, at) => detailsOf(cluster).traits?.some((trait) => namesColumn(trait, at));
 const largestGroups = remembering(() =>
-  Array.from(everyCluster).filter((c) => ids[c] >= 0).sort((a, b) => clusters.size[b] - clusters.size[a]).slice(0, GROUPS_OFFERED));
+  Array.from(everyCluster)
+    .filter((c) => ids[c] >= 0)
+    .sort((a, b) => clusters.size[b] - clusters.size[a])
+    .slice(0, GROUPS_OFFERED),
+);
 
 function chosenGroups() {
   if (!TABS.compare) return [];
-  return state.groups ? listed("groups").filter((id) => clusterWith(id) >= 0) : largestGroups().slice(0, 4).map((c) => String(ids[c]));
+  return state.groups
+    ? listed("groups").filter((id) => clusterWith(id) >= 0)
+    : largestGroups()
+        .slice(0, 4)
+        .map((c) => String(ids[c]));
 }
 
 // For each of these columns, a map from a value to its rows among the members [start, end).
@@ -21,7 +34,9 @@ function tallies(start, end, places) {
   const maps = places.map(() => new Map());
   for (let member = start; member < end; member++) {
     const own = cellsOf(members.text[member]);
-    places.forEach((at, n) => maps[n].set(own[at], (maps[n].get(own[at]) ?? 0) + members.count[member]));
+    places.forEach((at, n) =>
+      maps[n].set(own[at], (maps[n].get(own[at]) ?? 0) + members.count[member]),
+    );
   }
   return maps;
 }
@@ -31,7 +46,10 @@ const isNumber = (cell) => cell.trim() !== "" && Number.isFinite(Number(cell));
 
 // The values at these shares of the rows; null without any number.
 function quantiles(tally, shares) {
-  const pairs = [...tally].filter(([cell]) => isNumber(cell)).map(([cell, n]) => [Number(cell), n]).sort((a, b) => a[0] - b[0]);
+  const pairs = [...tally]
+    .filter(([cell]) => isNumber(cell))
+    .map(([cell, n]) => [Number(cell), n])
+    .sort((a, b) => a[0] - b[0]);
   const total = sum(pairs.map(([, n]) => n));
   const at = (share) => {
     let reached = 0;
@@ -42,9 +60,13 @@ function quantiles(tally, shares) {
 
 function gauge(from, to, tick) {
   const x = (share) => `${100 * Math.min(Math.max(share, 0), 1)}%`;
-  return svg("svg.gauge", { "aria-hidden": true }, svg("rect.track", { width: "100%", height: 6, y: 2 }),
+  return svg(
+    "svg.gauge",
+    { "aria-hidden": true },
+    svg("rect.track", { width: "100%", height: 6, y: 2 }),
     svg("line.reach", { x1: x(from), x2: x(to), y1: 5, y2: 5 }),
-    tick !== undefined && svg("line.middle", { x1: x(tick), x2: x(tick), y1: 0, y2: 10 }));
+    tick !== undefined && svg("line.middle", { x1: x(tick), x2: x(tick), y1: 0, y2: 10 }),
+  );
 }
 
 function numberProfile(tally, [low, high]) {
@@ -61,44 +83,101 @@ function labelProfile(tally) {
   const total = sum([...tally.values()]);
   const top = [...tally].sort((a, b) => b[1] - a[1]).slice(0, 2);
   return top.map(([value, n]) => [
-    el("div.share", code(safe(clip(value, 60)) || "(empty)"), el("span.aside", percent(n, total))), gauge(0, n / total),
+    el("div.share", code(safe(clip(value, 60)) || "(empty)"), el("span.aside", percent(n, total))),
+    gauge(0, n / total),
   ]);
 }
 
 function compareTab() {
   const chosen = chosenGroups();
   const groups = chosen.map(clusterWith);
-  const telling = range(0, columns.length).map((at) => groups.filter((cluster) => isTrait(cluster, at)).length);
-  const places = range(0, columns.length).sort((a, b) => telling[b] - telling[a]).slice(0, COLUMNS_COMPARED);
+  const telling = range(0, columns.length).map(
+    (at) => groups.filter((cluster) => isTrait(cluster, at)).length,
+  );
+  const places = range(0, columns.length)
+    .sort((a, b) => telling[b] - telling[a])
+    .slice(0, COLUMNS_COMPARED);
   const inOrder = [...places].sort((a, b) => a - b);
-  const [everyone, own] = [talliesOfAll(inOrder), groups.map((c) => tallies(starts[c], starts[c + 1], inOrder))];
+  const [everyone, own] = [
+    talliesOfAll(inOrder),
+    groups.map((c) => tallies(starts[c], starts[c + 1], inOrder)),
+  ];
   const total = sum(clusters.size);
   const row = (at) => {
     const all = everyone[inOrder.indexOf(at)];
     const numbers = [...all.keys()].filter(isNumber).length;
     const scale = numbers > FEW_VALUES && numbers >= all.size - 2 && quantiles(all, [0.01, 0.99]);
     const profile = (tally) => (scale ? numberProfile(tally, scale) : labelProfile(tally));
-    return el("tr", el("th", { scope: "row" }, safe(columns[at])),
-      groups.map((cluster, n) => el(isTrait(cluster, at) ? "td.telling" : "td", profile(own[n][inOrder.indexOf(at)]))),
-      el("td", profile(all)));
+    return el(
+      "tr",
+      el("th", { scope: "row" }, safe(columns[at])),
+      groups.map((cluster, n) =>
+        el(isTrait(cluster, at) ? "td.telling" : "td", profile(own[n][inOrder.indexOf(at)])),
+      ),
+      el("td", profile(all)),
+    );
   };
-  const head = (cluster) => el("th", { scope: "col" },
-    el("a", { href: address({ tab: "", ...opening(ids[cluster]) }) }, nameOf(cluster)),
-    el("div.aside", `${plural(clusters.size[cluster], unit)}, ${percent(clusters.size[cluster], total)}`));
+  const head = (cluster) =>
+    el(
+      "th",
+      { scope: "col" },
+      el("a", { href: address({ tab: "", ...opening(ids[cluster]) }) }, nameOf(cluster)),
+      el(
+        "div.aside",
+        `${plural(clusters.size[cluster], unit)}, ${percent(clusters.size[cluster], total)}`,
+      ),
+    );
   const traits = (cluster) => {
     const { traits } = detailsOf(cluster);
-    return el("td", traits?.length ? traitList(traits) : aside(traits ? "No one column" : "Not worked out for so small a group"));
+    return el(
+      "td",
+      traits?.length
+        ? traitList(traits)
+        : aside(traits ? "No one column" : "Not worked out for so small a group"),
+    );
   };
-  const choose = (id) => toggle(`group-${id}`, chosen.includes(id), () => go({ groups: toggled("groups", id, chosen).groups || "none" }), `Cluster ${id}`);
-  const offered = [...new Set([...largestGroups().map((cluster) => String(ids[cluster])), ...chosen])];
+  const choose = (id) =>
+    toggle(
+      `group-${id}`,
+      chosen.includes(id),
+      () => go({ groups: toggled("groups", id, chosen).groups || "none" }),
+      `Cluster ${id}`,
+    );
+  const offered = [
+    ...new Set([...largestGroups().map((cluster) => String(ids[cluster])), ...chosen]),
+  ];
   return [
     el("div.tools", group("Groups to compare", offered.map(choose))),
-    aside("A trait gives its share in the group, and then in all other rows. Shaded cells set their group apart. ",
-      "Numbers show their median and their middle 80%. ", ids.length > GROUPS_OFFERED && "To add another group, open it under Clusters. ",
-      places.length < columns.length && `These are ${places.length} of ${count(columns.length)} columns. `,
-      sum(members.count) < total && "The columns count only the rows that this report holds."),
-    el("div.card", scrolling("The groups side by side", el("table.compare",
-      el("thead", el("tr", el("td"), groups.map(head), el("th", { scope: "col" }, `All ${unit}s`, el("div.aside", plural(total, unit))))),
-      el("tbody", el("tr", el("th", { scope: "row" }, "Set apart by"), groups.map(traits), el("td")), places.map(row))))),
+    aside(
+      "A trait gives its share in the group, and then in all other rows. Shaded cells set their group apart. ",
+      "Numbers show their median and their middle 80%. ",
+      ids.length > GROUPS_OFFERED && "To add another group, open it under Clusters. ",
+      places.length < columns.length &&
+        `These are ${places.length} of ${count(columns.length)} columns. `,
+      sum(members.count) < total && "The columns count only the rows that this report holds.",
+    ),
+    el(
+      "div.card",
+      scrolling(
+        "The groups side by side",
+        el(
+          "table.compare",
+          el(
+            "thead",
+            el(
+              "tr",
+              el("td"),
+              groups.map(head),
+              el("th", { scope: "col" }, `All ${unit}s`, el("div.aside", plural(total, unit))),
+            ),
+          ),
+          el(
+            "tbody",
+            el("tr", el("th", { scope: "row" }, "Set apart by"), groups.map(traits), el("td")),
+            places.map(row),
+          ),
+        ),
+      ),
+    ),
   ];
 }

@@ -4,7 +4,9 @@ async function unpack(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const unzipped = new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip")));
+  const unzipped = new Response(
+    new Response(bytes).body.pipeThrough(new DecompressionStream("gzip")),
+  );
   return JSON.parse(new TextDecoder().decode(await unzipped.arrayBuffer()));
 }
 
@@ -58,28 +60,38 @@ function representativeOf(cluster) {
 const ordered = new Map();
 function membersOf(cluster) {
   if (clusters.held[cluster] === 1) return [starts[cluster]];
-  const order = (a, b) => members.count[b] - members.count[a] || members.distance[a] - members.distance[b];
-  if (!ordered.has(cluster)) ordered.set(cluster, range(starts[cluster], starts[cluster + 1]).sort(order));
+  const order = (a, b) =>
+    members.count[b] - members.count[a] || members.distance[a] - members.distance[b];
+  if (!ordered.has(cluster))
+    ordered.set(cluster, range(starts[cluster], starts[cluster + 1]).sort(order));
   return ordered.get(cluster);
 }
 
 function valuesOf(column, cluster, most = Infinity) {
   const start = column.starts[cluster];
-  return range(start, start + Math.min(column.held[cluster], most)).map((at) => [column.text[at], column.count[at]]);
+  return range(start, start + Math.min(column.held[cluster], most)).map((at) => [
+    column.text[at],
+    column.count[at],
+  ]);
 }
 
 // An item on one line, with the names of a record's cells.
 function inline(text) {
   if (!text.includes(CELL) || !columns.length) return text;
-  const cells = cellsOf(text).map((cell, at) => cell && (data.views.includes("entities") ? cell : `${columns[at]}=${cell}`));
+  const cells = cellsOf(text).map(
+    (cell, at) => cell && (data.views.includes("entities") ? cell : `${columns[at]}=${cell}`),
+  );
   return cells.filter(Boolean).join(", ");
 }
 
 // What stands for a cluster in a list.
 function headingOf(cluster) {
-  if (ids[cluster] < 0) return ids[cluster] === -1 ? "In clusters that are too small" : "Near no cluster";
+  if (ids[cluster] < 0)
+    return ids[cluster] === -1 ? "In clusters that are too small" : "Near no cluster";
   const lone = clusters.distinct[cluster] === 1 && members.readable[starts[cluster]];
-  return clusters.brief?.[cluster] || lone || inline(detailsOf(cluster).golden ?? patternOf(cluster));
+  return (
+    clusters.brief?.[cluster] || lone || inline(detailsOf(cluster).golden ?? patternOf(cluster))
+  );
 }
 
 // Times without a year lie in years that are all alike.
@@ -87,12 +99,17 @@ function stamp(seconds) {
   const { yearless, leap_year: year } = time;
   const dated = Math.abs(seconds - yearless) >= 100 * year;
   const shifted = dated ? seconds : yearless + ((seconds - yearless + 100 * year) % year);
-  return new Date(shifted * 1000).toISOString().slice(dated ? 0 : 5, 19).replace("T", " ");
+  return new Date(shifted * 1000)
+    .toISOString()
+    .slice(dated ? 0 : 5, 19)
+    .replace("T", " ");
 }
 
 // Without the date, if all the rows are of one day.
 function moment(seconds) {
-  const [first, last] = [time.start, time.start + time.n_bins * time.step - 1].map((end) => stamp(end).slice(0, -8));
+  const [first, last] = [time.start, time.start + time.n_bins * time.step - 1].map((end) =>
+    stamp(end).slice(0, -8),
+  );
   return first === last ? stamp(seconds).slice(-8) : stamp(seconds);
 }
 

@@ -15,23 +15,28 @@ function fill(node, classes, children) {
   node.classList.add(...classes.filter(Boolean));
   for (const child of children.flat(Infinity)) {
     if (child instanceof Node || typeof child === "string") node.append(child);
-    else for (const [key, value] of Object.entries(child || {})) {
-      if (typeof value === "function") node.addEventListener(key, value);
-      else if (value !== undefined) node.setAttribute(key, value);
-    }
+    else
+      for (const [key, value] of Object.entries(child || {})) {
+        if (typeof value === "function") node.addEventListener(key, value);
+        else if (value !== undefined) node.setAttribute(key, value);
+      }
   }
   return node;
 }
 
 // A control keeps the focus across a redraw by its key.
-const button = (key, click, ...content) => el("button", { type: "button", "data-key": key, click }, content);
+const button = (key, click, ...content) =>
+  el("button", { type: "button", "data-key": key, click }, content);
 const control = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
 const classed = (node, ...classes) => fill(node, classes, []);
 const action = (...parts) => classed(button(...parts), "action");
-const toggle = (key, pressed, click, ...content) => action(key, click, { "aria-pressed": pressed }, content);
-const group = (name, ...controls) => el("span.group", { role: "group", "aria-label": name }, controls);
+const toggle = (key, pressed, click, ...content) =>
+  action(key, click, { "aria-pressed": pressed }, content);
+const group = (name, ...controls) =>
+  el("span.group", { role: "group", "aria-label": name }, controls);
 const aside = (...content) => el("p.aside", content);
-const section = (title, note, ...content) => el("section", title && el("h2", title), note && aside(note), content);
+const section = (title, note, ...content) =>
+  el("section", title && el("h2", title), note && aside(note), content);
 
 const toast = document.getElementById("toast");
 let toastTimer;
@@ -74,7 +79,14 @@ function escaped(character) {
   const hex = (n, digits) => n.toString(16).padStart(digits, "0");
   if (code >= 0xdc80 && code <= 0xdcff) return `\\x${hex(code - 0xdc00, 2)}`; // A stray byte.
   const named = { "\t": "\\t", "\n": "\\n", "\r": "\\r" }[character];
-  return named ?? (code < 0x100 ? `\\x${hex(code, 2)}` : code < 0x10000 ? `\\u${hex(code, 4)}` : `\\U${hex(code, 8)}`);
+  return (
+    named ??
+    (code < 0x100
+      ? `\\x${hex(code, 2)}`
+      : code < 0x10000
+        ? `\\u${hex(code, 4)}`
+        : `\\U${hex(code, 8)}`)
+  );
 }
 
 // With control codes, invisible characters and stray bytes in escapes, as in the terminal.
@@ -82,12 +94,17 @@ const safe = (text) => text.replace(UNSEEN, escaped);
 const safeLines = (text) => text.replace(/\r(?=\n|$)/g, "").replace(/[^\n\t]+/g, safe);
 
 const code = (...content) => el("span.text", content);
-const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}…` : text);
+const clip = (text, limit) =>
+  text.length > limit ? `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}…` : text;
 
 // A value is [text, rows], with `true` after them if it is rare.
 function chips(values, total = values.length) {
   const chip = ([value, n, odd]) =>
-    el(odd ? "span.chip.odd" : "span.chip", code(safe(clip(value, 200)) || "(empty)"), el("b", `×${count(n)}`));
+    el(
+      odd ? "span.chip.odd" : "span.chip",
+      code(safe(clip(value, 200)) || "(empty)"),
+      el("b", `×${count(n)}`),
+    );
   const more = total - values.length;
   return el("span.chips", values.map(chip), more > 0 && el("span.aside", `+${count(more)} more`));
 }

@@ -1,82 +1,32 @@
-// The list of clusters: its filters, its order and its rows.
+// Drawing a list of clusters.
 
 const found = document.getElementById("found");
 const downloads = document.getElementById("downloads");
 
-// The rows of a cluster that count: with a span of time, those within it.
-const sizesWithin = remembering((span) => (span ? Array.from(everyCluster, (c) => rowsWithin(c, span)) : clusters.size));
-const sizeOf = (cluster) => sizesWithin(view.span)[cluster];
-
-// What the address selects, read once for each drawing.
-const view = { span: null };
-
-// By name: the title, the key of a cluster, and whether the least comes first.
-const SORTS = Object.fromEntries([
-  ["cluster", { title: "Cluster", key: (c) => ids[c], rising: true }],
-  changes && ["change", { title: "Change", key: (c) => -c }], // The page's data has the worst first.
-  changes && ["before", { title: "Before", key: (c) => changes.before[c] }],
-  changes && ["after", { title: "After", key: (c) => changes.after[c] }],
-  hasBursts && ["burst", { title: "Burst", key: (c) => burstOf(c)?.score ?? 0 }],
-  ["size", { title: `${capital(unit)}s` }],
-  ["distinct", { title: "Distinct", key: (c) => clusters.distinct[c] }],
-  clusters.n_domains && ["domains", { title: "Domains", key: (c) => clusters.n_domains[c] }],
-  clusters.severity && ["severity", { title: "Severity", key: (c) => clusters.gravity[c] }],
-  ["pattern", { title: data.views.includes("entities") ? "Best row" : "Pattern", key: headingOf, rising: true }],
-  time && ["first-seen", { title: "First seen", key: (c) => time.first[c] ?? Infinity, rising: true }],
-].filter(Boolean));
-
-// A sort with a minus before it runs the other way.
-function sortOf(usual) {
-  const known = Object.hasOwn(SORTS, (state.sort ?? "").replace(/^-/, ""));
-  const text = known ? state.sort : usual;
-  const name = text.replace(/^-/, "");
-  return { name, reversed: text !== name, rising: Boolean(SORTS[name]?.rising) !== (text !== name) };
-}
-
-// Ties keep the order of the page's data. Noise and novel items stay last.
-function sorted(list, { name, rising }) {
-  if (!SORTS[name]) return list;
-  const weights = sizesWithin(view.span);
-  const key = SORTS[name].key ?? ((cluster) => weights[cluster]);
-  const keys = new Array(ids.length);
-  for (const cluster of list) keys[cluster] = key(cluster);
-  const sign = rising ? 1 : -1;
-  return list.sort((a, b) => (ids[a] < 0) - (ids[b] < 0) || sign * compare(keys[a], keys[b]) || weights[b] - weights[a]);
-}
-
-// Each has a key in the address, its values, and a test of whether a cluster has one of them.
-const FACETS = [
-  changes && {
-    key: "change", name: "Change", values: [...changes.kinds, "values"],
-    has: (c, value) => (value === "values" ? changeOf(c)?.values.length > 0 : kindOf(c) === value),
-    title: (value) => (value === "values" ? "Other values" : capital(value)),
-  },
-  clusters.severity && {
-    key: "level", name: "Severity", coloured: true, values: [...LEVELS, "failure"],
-    has: (c, value) => (value === "failure" ? clusters.failure[c] !== null : levelOf(c) === value),
-    title: (value) => ({ failure: "Failures", none: "No level" })[value] ?? value,
-  },
-].filter(Boolean);
-
-const passes = (facet, chosen) => (cluster) => !chosen.length || chosen.some((value) => facet.has(cluster, value));
-
-// The clusters of a tab that the address lets through, at each step of filtering.
-const select = remembering((tab, query, chosen, span, sort) => {
-  const [hits, weights] = [search(query), sizesWithin(span)];
-  const searched = hits ? SOURCES[tab]().filter(hits.matches) : SOURCES[tab]();
-  const anyTime = FACETS.reduce((list, facet, at) => list.filter(passes(facet, chosen[at])), searched);
-  const inOrder = tab === "clusters" && sort.name === data.sort && !sort.reversed && !span;
-  const list = inOrder ? anyTime : sorted(anyTime.filter((cluster) => weights[cluster]), sort);
-  return { searched, anyTime, list };
-});
-
 function facetButtons(facet, list) {
   const weights = sizesWithin(view.span);
-  const tally = (value) => list.filter((cluster) => weights[cluster] && facet.has(cluster, value)).length;
-  const present = facet.values.filter((value) => everyCluster.some((cluster) => facet.has(cluster, value)));
-  return present.length > 1 && group(facet.name, present.map((value) =>
-    toggle(`${facet.key}-${value}`, listed(facet.key).includes(value), () => refilter(toggled(facet.key, value)),
-      facet.coloured && value !== "failure" && el(`i.swatch.${tone(value)}`), facet.title(value), " ", el("span.tally", count(tally(value))))));
+  const tally = (value) =>
+    list.filter((cluster) => weights[cluster] && facet.has(cluster, value)).length;
+  const present = facet.values.filter((value) =>
+    everyCluster.some((cluster) => facet.has(cluster, value)),
+  );
+  return (
+    present.length > 1 &&
+    group(
+      facet.name,
+      present.map((value) =>
+        toggle(
+          `${facet.key}-${value}`,
+          listed(facet.key).includes(value),
+          () => refilter(toggled(facet.key, value)),
+          facet.coloured && value !== "failure" && el(`i.swatch.${tone(value)}`),
+          facet.title(value),
+          " ",
+          el("span.tally", count(tally(value))),
+        ),
+      ),
+    )
+  );
 }
 
 function examples(cluster) {
@@ -84,33 +34,54 @@ function examples(cluster) {
   const { traits } = detailsOf(cluster);
   if (changeOf(cluster)?.values.length) return changedValues(cluster);
   if (!hits && search(state.q)) {
-    const values = [...slotsOf(cluster).flatMap((slot) => slot.values), ...data.context.flatMap((column) => valuesOf(column, cluster))];
+    const values = [
+      ...slotsOf(cluster).flatMap((slot) => slot.values),
+      ...data.context.flatMap((column) => valuesOf(column, cluster)),
+    ];
     const matching = matchingValues(values);
     if (matching !== values) return chips(matching.slice(0, 4), matching.length);
   }
   if (!hits && traits?.length) return traitList(traits);
   const lone = clusters.distinct[cluster] === 1 && ids[cluster] >= 0;
-  if (lone && members.readable[starts[cluster]]) return el("div.examples.text", highlighted(safe(members.text[starts[cluster]])));
+  if (lone && members.readable[starts[cluster]])
+    return el("div.examples.text", highlighted(safe(members.text[starts[cluster]])));
   if (data.of_events ? !hits : lone || (columns.length && !hits)) return null;
   const few = matchingMembers(cluster).slice(0, data.of_events ? 1 : 8);
-  const texts = few.map((member) => excerpt(inline(members.readable[member] ?? members.text[member]), 150));
-  return el("div.examples.clamp.one",
+  const texts = few.map((member) =>
+    excerpt(inline(members.readable[member] ?? members.text[member]), 150),
+  );
+  return el(
+    "div.examples.clamp.one",
     hits > 0 && !lone && `${count(hits)} of ${count(clusters.distinct[cluster])} found: `,
-    code(texts.map((text, at) => [at > 0 && "  ·  ", text])));
+    code(texts.map((text, at) => [at > 0 && "  ·  ", text])),
+  );
 }
 
 function severityCell(cluster) {
   const [level, failure] = [clusters.severity[cluster], clusters.failure[cluster]];
-  return [level && el(`span.badge.${tone(level)}`, level), failure && el("div.aside.failure", safe(clip(failure, 40)))];
+  return [
+    level && el(`span.badge.${tone(level)}`, level),
+    failure && el("div.aside.failure", safe(clip(failure, 40))),
+  ];
 }
 
 // A column is {kind, cell} with a `sort` or a `title`. On a phone, its `noun` follows its number.
 function listColumns({ below = examples, domains = false, facts = true }) {
-  const number = (sort, noun, value) => ({ sort, kind: "number", noun, cell: (c) => count(value(c)) });
+  const number = (sort, noun, value) => ({
+    sort,
+    kind: "number",
+    noun,
+    cell: (c) => count(value(c)),
+  });
   const opener = (cluster) => {
     const [id, open] = [ids[cluster], clusterWith(state.open) === cluster];
     const spoken = { "aria-expanded": open, "aria-label": nameOf(cluster) };
-    return button(`cluster-${id}`, () => go(opening(open ? "" : id)), spoken, STRAYS[id] ?? String(id));
+    return button(
+      `cluster-${id}`,
+      () => go(opening(open ? "" : id)),
+      spoken,
+      STRAYS[id] ?? String(id),
+    );
   };
   return [
     { sort: "cluster", kind: "id", cell: opener },
@@ -119,44 +90,82 @@ function listColumns({ below = examples, domains = false, facts = true }) {
       number("before", "before", (c) => changes.before[c]),
       number("after", "after", (c) => changes.after[c]),
     ],
-    (!changes || view.span) && { ...number("size", `${unit}s`, sizeOf), cell: (c) => [count(sizeOf(c)), view.span && el("div.aside", `of ${count(clusters.size[c])}`)] },
+    (!changes || view.span) && {
+      ...number("size", `${unit}s`, sizeOf),
+      cell: (c) => [
+        count(sizeOf(c)),
+        view.span && el("div.aside", `of ${count(clusters.size[c])}`),
+      ],
+    },
     !changes && number("distinct", "distinct", (c) => clusters.distinct[c]),
     domains && number("domains", "domains", (c) => clusters.n_domains[c]),
     clusters.severity && { sort: "severity", kind: "level", cell: severityCell },
-    { sort: "pattern", kind: "wide", cell: (c) => [el("div.clamp", pattern(clip(headingOf(c), 1000))), below(c)] },
-    ...data.context.map((column) => facts && {
-      title: safe(column.name), kind: "context", cell: (c) => chips(valuesOf(column, c, 2), column.total[c]),
-    }),
-    facts && hasBursts && { sort: "burst", kind: "burst", cell: burstCell },
-    facts && time && {
-      sort: "first-seen", kind: "time",
-      cell: (c) => time.first[c] !== null && [sparkline(c), el("div.aside", moment(time.first[c]))],
+    {
+      sort: "pattern",
+      kind: "wide",
+      cell: (c) => [el("div.clamp", pattern(clip(headingOf(c), 1000))), below(c)],
     },
-  ].flat().filter(Boolean);
+    ...data.context.map(
+      (column) =>
+        facts && {
+          title: safe(column.name),
+          kind: "context",
+          cell: (c) => chips(valuesOf(column, c, 2), column.total[c]),
+        },
+    ),
+    facts && hasBursts && { sort: "burst", kind: "burst", cell: burstCell },
+    facts &&
+      time && {
+        sort: "first-seen",
+        kind: "time",
+        cell: (c) =>
+          time.first[c] !== null && [sparkline(c), el("div.aside", moment(time.first[c]))],
+      },
+  ]
+    .flat()
+    .filter(Boolean);
 }
 
 function sortHead(kind, name, title, sort) {
   const chosen = sort.name === name;
   const order = chosen ? (sort.rising ? "ascending" : "descending") : undefined;
   const change = () => refilter({ sort: chosen && !sort.reversed ? `-${name}` : name });
-  return el(`th.${kind}`, { scope: "col", "aria-sort": order }, button(`sort-${name}`, change, title));
+  return el(
+    `th.${kind}`,
+    { scope: "col", "aria-sort": order },
+    button(`sort-${name}`, change, title),
+  );
 }
 
 function clusterRows(cluster, heads) {
   const open = clusterWith(state.open) === cluster;
   // The whole row opens it, but neither another control nor selecting text does.
   const click = (event) => {
-    if (!event.target.closest("button, a, .scroll") && getSelection().isCollapsed) control(`cluster-${ids[cluster]}`).click();
+    if (!event.target.closest("button, a, .scroll") && getSelection().isCollapsed)
+      control(`cluster-${ids[cluster]}`).click();
   };
-  const kinds = ["row", open && "open", clusters.severity && tone(levelOf(cluster))].filter(Boolean);
+  const kinds = ["row", open && "open", clusters.severity && tone(levelOf(cluster))].filter(
+    Boolean,
+  );
   return [
-    el(`tr.${kinds.join(".")}`, { click }, heads.map((it) => el(`td.${it.kind}`, { "data-noun": it.sort === "size" && sizeOf(cluster) === 1 ? unit : it.noun }, it.cell(cluster)))),
+    el(
+      `tr.${kinds.join(".")}`,
+      { click },
+      heads.map((it) =>
+        el(
+          `td.${it.kind}`,
+          { "data-noun": it.sort === "size" && sizeOf(cluster) === 1 ? unit : it.noun },
+          it.cell(cluster),
+        ),
+      ),
+    ),
     open && el("tr.opened", el("td", { colspan: heads.length }, details(cluster))),
   ];
 }
 
 // Noise and novel items are no clusters. They stand last.
-const countClusters = (list) => list.length - list.slice(-2).filter((cluster) => ids[cluster] < 0).length;
+const countClusters = (list) =>
+  list.length - list.slice(-2).filter((cluster) => ids[cluster] < 0).length;
 
 function describeFound(list, total) {
   const [hits, n] = [search(state.q)?.hits, countClusters(list)];
@@ -168,25 +177,65 @@ function describeFound(list, total) {
 function clusterList(tab, options = {}) {
   view.span = selectedSpan();
   const sort = sortOf(options.sort ?? data.sort);
-  const { searched, anyTime, list } = select(tab, state.q, FACETS.map((facet) => listed(facet.key)), view.span, sort);
+  const { searched, anyTime, list } = select(
+    tab,
+    state.q,
+    FACETS.map((facet) => listed(facet.key)),
+    view.span,
+    sort,
+  );
   const [page, pager] = paged(list, "page", "cluster");
   const [heads, open] = [listColumns(options), clusterWith(state.open)];
   found.replaceChildren(describeFound(list, countClusters(SOURCES[tab]())));
-  const pairs = () => [...list].flatMap((cluster) => matchingMembers(cluster).map((member) => [cluster, member]));
+  const pairs = () =>
+    [...list].flatMap((cluster) => matchingMembers(cluster).map((member) => [cluster, member]));
   const inSpan = view.span ? [["size_in_span", sizeOf]] : [];
-  const table = el("table.list",
-    el("thead", el("tr", heads.map((it) => (it.sort ? sortHead(it.kind, it.sort, SORTS[it.sort].title, sort) : el(`th.${it.kind}`, it.title))))),
-    open >= 0 && !page.includes(open) && el("tbody.linked",
-      el("tr", el("td.aside", { colspan: heads.length }, `${nameOf(open)} is not on this page of the list.`)),
-      clusterRows(open, listColumns({ ...options, below: examples }))),
-    el("tbody", page.map((cluster) => clusterRows(cluster, heads))));
-  const filters = [options.tools, ...FACETS.map((facet) => facetButtons(facet, searched))].filter(Boolean);
+  const table = el(
+    "table.list",
+    el(
+      "thead",
+      el(
+        "tr",
+        heads.map((it) =>
+          it.sort
+            ? sortHead(it.kind, it.sort, SORTS[it.sort].title, sort)
+            : el(`th.${it.kind}`, it.title),
+        ),
+      ),
+    ),
+    open >= 0 &&
+      !page.includes(open) &&
+      el(
+        "tbody.linked",
+        el(
+          "tr",
+          el(
+            "td.aside",
+            { colspan: heads.length },
+            `${nameOf(open)} is not on this page of the list.`,
+          ),
+        ),
+        clusterRows(open, listColumns({ ...options, below: examples })),
+      ),
+    el(
+      "tbody",
+      page.map((cluster) => clusterRows(cluster, heads)),
+    ),
+  );
+  const filters = [options.tools, ...FACETS.map((facet) => facetButtons(facet, searched))].filter(
+    Boolean,
+  );
   downloads.replaceChildren(
     action("csv-clusters", () => downloadClusters(list, inSpan), "Clusters as CSV"),
-    action("csv-items", () => downloadItems(pairs()), "Items as CSV"));
+    action("csv-items", () => downloadItems(pairs()), "Items as CSV"),
+  );
   return [
     time && timeline(anyTime),
     filters.length > 0 && el("div.tools", filters),
-    el("div.paged", el("div.card", table, !list.length && el("p.empty", "There is no such cluster.")), pager),
+    el(
+      "div.paged",
+      el("div.card", table, !list.length && el("p.empty", "There is no such cluster.")),
+      pager,
+    ),
   ];
 }

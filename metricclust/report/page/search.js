@@ -4,16 +4,24 @@
 function plain(text) {
   if (!/[^ -~]/.test(text)) return text.toLowerCase();
   const visible = safe(text.replace(/[\x1f\n\r\t]/g, " "));
-  return visible.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "").replaceAll("ς", "σ");
+  return visible
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .replaceAll("ς", "σ");
 }
 
 const termsOf = remembering((query = "") =>
-  [...query.matchAll(/(?<!\S)"([^"]+)"(?!\S)|\S+/g)].map(([word, phrase]) => plain(phrase ?? word)).filter(Boolean));
+  [...query.matchAll(/(?<!\S)"([^"]+)"(?!\S)|\S+/g)]
+    .map(([word, phrase]) => plain(phrase ?? word))
+    .filter(Boolean),
+);
 const hasAll = (text, terms) => terms.every((term) => text.includes(term));
 
 const memberTexts = remembering(() => {
   const texts = members.text.map(plain);
-  for (const [member, readable] of Object.entries(members.readable)) texts[member] += `\n${plain(readable)}`;
+  for (const [member, readable] of Object.entries(members.readable))
+    texts[member] += `\n${plain(readable)}`;
   return texts;
 });
 
@@ -21,7 +29,8 @@ const memberTexts = remembering(() => {
 const clusterTexts = remembering(() => {
   const texts = clusters.pattern.map((pattern) => (pattern ? plain(pattern) : ""));
   const add = (cluster, text) => text && (texts[cluster] += `\n${plain(text)}`);
-  for (const column of [clusters.severity, clusters.failure, clusters.brief]) column?.forEach((text, at) => add(at, text));
+  for (const column of [clusters.severity, clusters.failure, clusters.brief])
+    column?.forEach((text, at) => add(at, text));
   for (const cluster of data.context.length || data.of_events ? everyCluster : []) {
     const values = [
       ...data.context.flatMap((column) => valuesOf(column, cluster)),
@@ -50,13 +59,17 @@ const search = remembering((query) => {
 // The members that match; all of them where the cluster matches by something else.
 function matchingMembers(cluster) {
   const found = search(state.q);
-  return found?.hits[cluster] ? membersOf(cluster).filter((member) => found.isHit[member]) : membersOf(cluster);
+  return found?.hits[cluster]
+    ? membersOf(cluster).filter((member) => found.isHit[member])
+    : membersOf(cluster);
 }
 
 // Those values that have any of the query's words, or else all.
 function matchingValues(values) {
   const terms = termsOf(state.q);
-  const matching = terms.length ? values.filter(([value]) => terms.some((term) => plain(value).includes(term))) : [];
+  const matching = terms.length
+    ? values.filter(([value]) => terms.some((term) => plain(value).includes(term)))
+    : [];
   return matching.length ? matching : values;
 }
 
@@ -66,7 +79,8 @@ const termsExpression = remembering((query) => {
 });
 
 // Safe text, with the query's words picked out.
-const highlighted = (text) => text.split(termsExpression(state.q)).map((piece, at) => (at % 2 ? el("b.hit", piece) : piece));
+const highlighted = (text) =>
+  text.split(termsExpression(state.q)).map((piece, at) => (at % 2 ? el("b.hit", piece) : piece));
 
 // A short stretch of an item, around the first of the query's words.
 function excerpt(text, limit) {

@@ -19,13 +19,18 @@ function go(changes, replace = false) {
 }
 
 // A change of what is listed starts again at the top of the list.
-const refilter = (changes, replace) => go({ page: "", open: "", all: "", mpage: "", ...changes }, replace);
+const refilter = (changes, replace) =>
+  go({ page: "", open: "", all: "", mpage: "", ...changes }, replace);
 const opening = (id) => ({ open: id, mpage: "", all: "" });
 const listed = (key) => (state[key] ?? "").split(",").filter(Boolean);
 
 // The list in the address, with this value added or dropped.
 function toggled(key, value, values = listed(key)) {
-  return { [key]: (values.includes(value) ? values.filter((it) => it !== value) : [...values, value]).join(",") };
+  return {
+    [key]: (values.includes(value) ? values.filter((it) => it !== value) : [...values, value]).join(
+      ",",
+    ),
+  };
 }
 
 // Only one page of a list is ever drawn. This gives its rows, and the controls that turn it.
@@ -39,13 +44,26 @@ function paged(rows, key, noun, size = PAGE) {
     const list = control(`${key}-at`).closest(".paged");
     if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
   };
-  const step = (name, to) => action(`${key}-${name}`, () => turn(to), { "aria-disabled": within(to) === page }, name);
+  const step = (name, to) =>
+    action(`${key}-${name}`, () => turn(to), { "aria-disabled": within(to) === page }, name);
   const [from, to] = [(page - 1) * size, Math.min(page * size, rows.length)];
   const field = el("input", {
-    type: "number", min: 1, max: last, value: page, "data-key": `${key}-at`, change: () => turn(field.value),
+    type: "number",
+    min: 1,
+    max: last,
+    value: page,
+    "data-key": `${key}-at`,
+    change: () => turn(field.value),
   });
-  const pager = last > 1 && el("div.tools", { role: "group", "aria-label": `Pages of ${noun}s` },
-    step("Previous", page - 1), el("label", "Page ", field, ` of ${count(last)}`), step("Next", page + 1),
-    el("span.aside", `${count(from + 1)} to ${count(to)} of ${plural(rows.length, noun)}`));
+  const pager =
+    last > 1 &&
+    el(
+      "div.tools",
+      { role: "group", "aria-label": `Pages of ${noun}s` },
+      step("Previous", page - 1),
+      el("label", "Page ", field, ` of ${count(last)}`),
+      step("Next", page + 1),
+      el("span.aside", `${count(from + 1)} to ${count(to)} of ${plural(rows.length, noun)}`),
+    );
   return [Array.from(rows.slice(from, to)), pager];
 }

@@ -2,23 +2,55 @@
 
 function rareTab() {
   const { odd: held, n_odd: total } = data.rare;
-  const kinds = [["variants", "Rare variants", total], ["smallest", "Smallest clusters"]].filter(([, , n]) => n !== 0);
+  const kinds = [
+    ["variants", "Rare variants", total],
+    ["smallest", "Smallest clusters"],
+  ].filter(([, , n]) => n !== 0);
   const kind = rareKind();
-  const tools = kinds.length > 1 && group("Show", kinds.map(([name, title]) =>
-    toggle(`show-${name}`, name === kind, () => refilter({ show: name, sort: "" }), title)));
-  const strays = Array.from(everyCluster.slice(-2)).filter((cluster) => ids[cluster] < 0).map((cluster) => aside(
-    el("a", { href: address({ tab: "", ...opening(ids[cluster]) }) }, nameOf(cluster)),
-    `: ${plural(clusters.distinct[cluster], "distinct item")} in no cluster.`));
+  const tools =
+    kinds.length > 1 &&
+    group(
+      "Show",
+      kinds.map(([name, title]) =>
+        toggle(`show-${name}`, name === kind, () => refilter({ show: name, sort: "" }), title),
+      ),
+    );
+  const strays = Array.from(everyCluster.slice(-2))
+    .filter((cluster) => ids[cluster] < 0)
+    .map((cluster) =>
+      aside(
+        el("a", { href: address({ tab: "", ...opening(ids[cluster]) }) }, nameOf(cluster)),
+        `: ${plural(clusters.distinct[cluster], "distinct item")} in no cluster.`,
+      ),
+    );
   if (kind === "smallest") {
-    return [strays, !total && aside("No cluster has a member that is ten times rarer than its commonest, so these are the smallest clusters."),
-      clusterList("smallest", { sort: "-size", tools })];
+    return [
+      strays,
+      !total &&
+        aside(
+          "No cluster has a member that is ten times rarer than its commonest, so these are the smallest clusters.",
+        ),
+      clusterList("smallest", { sort: "-size", tools }),
+    ];
   }
   return [
     strays,
-    aside("These clusters have members that are at least ten times rarer than their commonest. ",
-      held.length < total && `They are the first ${count(held.length)} of ${count(total)} such clusters.`),
-    legend(data.of_events ? "the usual line" : "the representative", "mark", ...(columns.length ? [] : ["gap"])),
-    clusterList("variants", { sort: "contrast", tools, facts: false, below: (c) => clusterWith(state.open) !== c && variants(c, 4) }),
+    aside(
+      "These clusters have members that are at least ten times rarer than their commonest. ",
+      held.length < total &&
+        `They are the first ${count(held.length)} of ${count(total)} such clusters.`,
+    ),
+    legend(
+      data.of_events ? "the usual line" : "the representative",
+      "mark",
+      ...(columns.length ? [] : ["gap"]),
+    ),
+    clusterList("variants", {
+      sort: "contrast",
+      tools,
+      facts: false,
+      below: (c) => clusterWith(state.open) !== c && variants(c, 4),
+    }),
   ];
 }
 
@@ -28,33 +60,77 @@ function domainsTab() {
   const { listed: held, total } = data.domains;
   const figures = { size: "Rows", distinct: "Distinct", n_clusters: "Clusters" };
   const name = (state.sort ?? "").replace(/^-/, "");
-  const sort = { name, reversed: name !== state.sort, rising: (name === "name") === (name === state.sort) };
+  const sort = {
+    name,
+    reversed: name !== state.sort,
+    rising: (name === "name") === (name === state.sort),
+  };
   const texts = (domain) => [domain.name, ...domain.families.map(([text]) => text)].map(plain);
   const list = held.filter((domain) => texts(domain).some(matchesQuery));
-  if (name === "name" || Object.hasOwn(figures, name)) list.sort((a, b) => (sort.rising ? 1 : -1) * compare(a[name], b[name]));
+  if (name === "name" || Object.hasOwn(figures, name))
+    list.sort((a, b) => (sort.rising ? 1 : -1) * compare(a[name], b[name]));
   const [page, pager] = paged(list, "page", "domain");
   const everywhere = (q) => address({ tab: "", sort: "", page: "", q });
-  const row = (domain) => el("tr.row",
-    el("td.domain", el("a.text", { href: everywhere(domain.name) }, highlighted(safe(domain.name)))),
-    Object.entries(figures).map(([key, title]) => el("td.number", { "data-noun": title.toLowerCase() }, count(domain[key]))),
-    el("td.wide", chips(domain.families.slice(0, 4), domain.n_families)));
-  found.replaceChildren(`${state.q ? `${count(list.length)} of ` : ""}${plural(held.length, "domain")}`);
+  const row = (domain) =>
+    el(
+      "tr.row",
+      el(
+        "td.domain",
+        el("a.text", { href: everywhere(domain.name) }, highlighted(safe(domain.name))),
+      ),
+      Object.entries(figures).map(([key, title]) =>
+        el("td.number", { "data-noun": title.toLowerCase() }, count(domain[key])),
+      ),
+      el("td.wide", chips(domain.families.slice(0, 4), domain.n_families)),
+    );
+  found.replaceChildren(
+    `${state.q ? `${count(list.length)} of ` : ""}${plural(held.length, "domain")}`,
+  );
   if (held.length < total) {
-    found.append(el("span.gap-note", `These are the first ${count(held.length)} of ${count(total)} registered domains. `,
-      state.q && el("a", { href: everywhere(state.q) }, "Search all names")));
+    found.append(
+      el(
+        "span.gap-note",
+        `These are the first ${count(held.length)} of ${count(total)} registered domains. `,
+        state.q && el("a", { href: everywhere(state.q) }, "Search all names"),
+      ),
+    );
   }
-  const fields = [["domain", (domain) => domain.name], ...Object.keys(figures).map((key) => [key, (domain) => domain[key]])];
-  downloads.replaceChildren(action("csv-domains", () => downloadTable("domains.csv", fields, list), "Domains as CSV"));
+  const fields = [
+    ["domain", (domain) => domain.name],
+    ...Object.keys(figures).map((key) => [key, (domain) => domain[key]]),
+  ];
+  downloads.replaceChildren(
+    action("csv-domains", () => downloadTable("domains.csv", fields, list), "Domains as CSV"),
+  );
   return [
-    el("div.paged", el("div.card", el("table.list",
-      el("thead", el("tr", sortHead("domain", "name", "Domain", sort),
-        Object.entries(figures).map(([key, title]) => sortHead("number", key, title, sort)), el("th.wide", "Largest families"))),
-      el("tbody", page.map(row)))), pager),
+    el(
+      "div.paged",
+      el(
+        "div.card",
+        el(
+          "table.list",
+          el(
+            "thead",
+            el(
+              "tr",
+              sortHead("domain", "name", "Domain", sort),
+              Object.entries(figures).map(([key, title]) => sortHead("number", key, title, sort)),
+              el("th.wide", "Largest families"),
+            ),
+          ),
+          el("tbody", page.map(row)),
+        ),
+      ),
+      pager,
+    ),
   ];
 }
 
 function spanningTab() {
-  const below = (cluster) => (detailsOf(cluster).domains && !state.q ? chips(detailsOf(cluster).domains.slice(0, 5), clusters.n_domains[cluster]) : examples(cluster));
+  const below = (cluster) =>
+    detailsOf(cluster).domains && !state.q
+      ? chips(detailsOf(cluster).domains.slice(0, 5), clusters.n_domains[cluster])
+      : examples(cluster);
   return clusterList("across", { domains: true, below });
 }
 
@@ -68,15 +144,27 @@ const SOURCES = {
   across: having((cluster) => ids[cluster] >= 0 && clusters.n_domains[cluster] > 1),
 };
 
-const TABS = Object.fromEntries([
-  ["clusters", { title: changes ? "Changes" : "Clusters", build: () => clusterList("clusters"), searches: true }],
-  data.review && ["review", { title: "Review", build: reviewTab, searches: true }],
-  Object.values(data.details).some((it) => it.traits?.length) && ["compare", { title: "Compare", build: compareTab }],
-  ["rare", { title: "Rare", build: rareTab, searches: true }],
-  data.domains && ["domains", { title: "Domains", build: domainsTab, searches: true }],
-  data.domains && ["across", { title: "Across domains", build: spanningTab, searches: true }],
-  ids.length > 0 && ["charts", { title: "Charts", build: chartsTab }],
-].filter(Boolean));
+const TABS = Object.fromEntries(
+  [
+    [
+      "clusters",
+      {
+        title: changes ? "Changes" : "Clusters",
+        build: () => clusterList("clusters"),
+        searches: true,
+      },
+    ],
+    data.review && ["review", { title: "Review", build: reviewTab, searches: true }],
+    Object.values(data.details).some((it) => it.traits?.length) && [
+      "compare",
+      { title: "Compare", build: compareTab },
+    ],
+    ["rare", { title: "Rare", build: rareTab, searches: true }],
+    data.domains && ["domains", { title: "Domains", build: domainsTab, searches: true }],
+    data.domains && ["across", { title: "Across domains", build: spanningTab, searches: true }],
+    ids.length > 0 && ["charts", { title: "Charts", build: chartsTab }],
+  ].filter(Boolean),
+);
 
 const searchBox = document.getElementById("search");
 let drawnOpen;
@@ -85,15 +173,28 @@ function draw() {
   const focused = document.activeElement?.dataset?.key;
   readAddress();
   const name = Object.hasOwn(TABS, state.tab ?? "") ? state.tab : "clusters";
-  const link = ([tab, { title }]) => el("a", {
-    href: address({ tab: tab !== "clusters" && tab, sort: "", show: "", page: "", ...opening("") }),
-    "aria-current": tab === name ? "page" : undefined, "data-key": `tab-${tab}`,
-  }, title);
+  const link = ([tab, { title }]) =>
+    el(
+      "a",
+      {
+        href: address({
+          tab: tab !== "clusters" && tab,
+          sort: "",
+          show: "",
+          page: "",
+          ...opening(""),
+        }),
+        "aria-current": tab === name ? "page" : undefined,
+        "data-key": `tab-${tab}`,
+      },
+      title,
+    );
   document.querySelector("nav").replaceChildren(...Object.entries(TABS).map(link));
   document.getElementById("searching").hidden = !TABS[name].searches;
   if (!typing && searchBox.value !== (state.q ?? "")) searchBox.value = state.q ?? "";
   panel.replaceChildren(el("div", TABS[name].build()));
-  if (state.q && name !== "review") found.append(...data.gaps.map((gap) => el("span.gap-note", safe(gap))));
+  if (state.q && name !== "review")
+    found.append(...data.gaps.map((gap) => el("span.gap-note", safe(gap))));
 
   const opened = state.open !== drawnOpen && control(`cluster-${state.open}`);
   drawnOpen = state.open;
@@ -113,9 +214,11 @@ searchBox.addEventListener("input", () => {
   }, 100);
 });
 addEventListener("keydown", (event) => {
-  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey)
+    return;
   if (event.key === "/" && searchBox.offsetParent) searchBox.focus();
-  else if (event.key === "Escape" && state.open) control(`cluster-${state.open}`)?.focus(), go(opening(""));
+  else if (event.key === "Escape" && state.open)
+    (control(`cluster-${state.open}`)?.focus(), go(opening("")));
   else return;
   event.preventDefault();
 });
