@@ -315,9 +315,9 @@ class Entity(Metric):
         }
         return Evidence(by_column, prior, self.distance(*keys), remark)
 
-    def compared_cell(self, column: str, cell: Any) -> str:
+    def compared_cell(self, column: str, cell: Any) -> str | None:
         value = folded(cell) if column in self.compared else ""
-        return "" if value in self.fillers.get(column, ()) else value
+        return None if value in self.fillers.get(column, ()) else value or None
 
     def row_texts(self, items: Sequence[Any]) -> list[str]:
         forms = self.fold(items)

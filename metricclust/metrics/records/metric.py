@@ -89,7 +89,9 @@ class Records(Metric):
         return labels.as_written(cell, self.written[at]) if at in self.written else cell
 
     def compared_cell(self, column: str, cell: Any) -> Any:
-        return cells.cell(cell) if self._weight_of.get(column, 1) else None
+        if not self._weight_of.get(column, 1):
+            return None
+        return "" if (value := cells.cell(cell)) is None else value
 
     def encode(self, value: Any) -> Any:
         return cells.storable(value)

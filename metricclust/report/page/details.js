@@ -111,7 +111,7 @@ function neighbours(cluster) {
 function slotValues({ values, numbers, sampled }) {
   const figures =
     numbers &&
-    values.length > 2 &&
+    values.length > 5 &&
     ["least", "median", "greatest"]
       .map((name) => `${name} ${Number(numbers[name].toPrecision(15))}${numbers.unit}`)
       .join(", ");

@@ -35,7 +35,9 @@ class Marker:
     def _cells(self, item: Any, reference: Any) -> list[int]:
         seen, cells = self._metric.compared_cell, self._spell.cells
         triples = enumerate(zip(self._spell.columns, cells(item), cells(reference), strict=False))
-        both = ((at, seen(name, a), seen(name, b)) for at, (name, a, b) in triples if str(a) != str(b))
+        both = (
+            (at, seen(name, a), seen(name, b)) for at, (name, a, b) in triples if str(a) != str(b)
+        )
         return [at for at, a, b in both if a is not None and b is not None and str(a) != str(b)]
 
     def _tokens(self, text: str) -> tuple[Sequence[str], Sequence[int], Sequence[int]]:
