@@ -32,10 +32,12 @@ def predict(
         least[unseen[near]] = distances.pairs(at[near], followed[unseen[near]].astype(np.int32))
         far = unseen[~near]
         labels[far], least[far] = _nearest_clusters(distances, model, at[~near])
-    own = leaders.own(items)
-    return np.where(own < 0, labels[new.of_row], np.append(model.labels, NOVEL)[own]), least[
-        new.of_row
-    ]
+    labels = labels[new.of_row]
+    # Hashes that all differ show, much sooner than `own` does, that no leaders share a key.
+    if leaders.hashes is None or not np.diff(np.sort(leaders.hashes)).all():
+        own = leaders.own(items)
+        labels = np.where(own < 0, labels, np.append(model.labels, NOVEL)[own])
+    return labels, least[new.of_row]
 
 
 def follow(

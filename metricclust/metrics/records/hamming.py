@@ -67,6 +67,8 @@ class Hamming(Records):
         return self.missing is None
 
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
+        if _all_text(items):
+            return items
         items = list(map(from_rdkit, items))
         known = [item if isinstance(item, str | bytes) else _array_of_bits(item) for item in items]
         others = [item for item, form in zip(items, known, strict=True) if form is None]
@@ -76,7 +78,9 @@ class Hamming(Records):
     def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> Hamming:
         if self.columns is not None or not distinct:
             return self
-        forms = list(map(_as_form, distinct))
+        # Of texts alone, one tells as much as all: they have neither columns nor bits.
+        alike = self.weights is None and _all_text(distinct)
+        forms = list(map(_as_form, distinct[:1] if alike else distinct))
         if self.weights is None and not any(names for names, _ in forms):
             # Sequences, of any length.
             bits = self.missing is None and all(_as_bits(values) for _, values in forms)
@@ -95,6 +99,8 @@ class Hamming(Records):
             keys = super().prepare(list(map(_as_form, forms)))
         elif self.bits:
             keys = [_as_bits(values) or tuple(values) for _, values in map(_as_form, forms)]
+        elif _all_text(forms):
+            keys = forms
         else:
             keys = [tuple(form[1]) if isinstance(form, tuple) else form for form in forms]
         if self.missing is None:
@@ -185,6 +191,10 @@ class _IndexedBits(BitSpace):
         offsets = np.arange(len(octets) + 1) * octets.shape[1]
         found = pigeonholes.candidates(octets.ravel(), offsets, int(radius), rows, cols)
         return Refined(found, self, radius) if found else super().search(radius, rows, cols)
+
+
+def _all_text(values: Sequence[Any]) -> bool:
+    return set(map(type, values)) == {str}
 
 
 def _as_form(form: Any) -> cells.Form:
