@@ -18,6 +18,7 @@ PARTS = [
     "distributed",
     "watchlist",
     "changes",
+    "report",
     "quality_names",
     "quality_entities",
     "quality_logs",

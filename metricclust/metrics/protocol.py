@@ -300,8 +300,9 @@ class Metric:
         return None
 
     def compared_cell(self, column: str, cell: Any) -> Any:
-        """For marking differences: what the metric sees of a record's cell."""
-        return cell
+        """For marking differences: what the metric sees of a record's cell. None says nothing,
+        and so differs from no other cell."""
+        return "" if cell is None else cell
 
     def brief(self, text: str) -> str:
         """An item or a pattern, shortened for a list."""
