@@ -25,6 +25,7 @@ def predict(
     """Each item's label, and the distance that decided it."""
     leaders = model.leaders
     new = Distinct.of(items, leaders.metric, np.ones(len(items), np.int64), fit=False)
+    new = new.canonical()  # With their hashes, the keys are found without a table of all leaders.
     followed, unseen, distances = follow(leaders, new, adapt)
     labels, least = np.append(model.labels, NOVEL)[followed], np.zeros(len(followed))
     if len(unseen):
