@@ -35,7 +35,8 @@ def test_labels_rows_and_views_are_the_commands(run, name, metric):
     assert Path("rows.csv").read_text("utf-8") == done.out
     frame = pd.read_csv(io.StringIO(done.out))
     assert result.to_frame()[["line", "cluster"]].equals(frame[["line", "cluster"]])
-    assert run(f"cluster -m {metric} --top all", path).out == result.summary(top=None) + "\n"
+    summary, _ = run(f"cluster -m {metric} --top all", path).out.split("\n\nTo see a cluster's")
+    assert summary == result.summary(top=None)
     assert np.array_equal(pickle.loads(pickle.dumps(result.cut())).labels, result.labels)
 
 
