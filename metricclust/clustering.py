@@ -152,8 +152,9 @@ class Clustering(Clusters, Views):
             rows = Distinct.of(self.items, self.metric, self.weights, fit=False)
             space, at = space.extended(rows.keys), self.n_leaders + rows.of_row
         (labelled,) = np.nonzero(self.item_labels >= 0)
-        own, first, place = np.unique(at[labelled], return_index=True, return_inverse=True)
-        ids = self.item_labels[labelled[first]]
+        (own,) = np.nonzero(held := np.bincount(at[labelled]) > 0)
+        place, ids = (np.cumsum(held) - 1)[at[labelled]], np.empty(len(own), np.int64)
+        ids[place] = self.item_labels[labelled]
         self._medoids(np.flatnonzero(np.bincount(ids)))
         (apart,) = np.nonzero(own != self._model.medoid_of[ids])
         ends = own[apart].astype(np.int32), self._model.medoid_of[ids[apart]]

@@ -7,6 +7,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -99,7 +100,8 @@ class Counted:
             yield batch, np.array(found, np.int64)
 
     def _recalled(self, spool: _Spool, doing: str | None) -> Iterator[tuple[Batch, np.ndarray]]:
-        done, by_row, examples = 0, np.empty(0, np.int32), [*self.examples, None]
+        done, by_row = 0, np.empty(0, np.int32)
+        examples = np.fromiter(chain(self.examples, [None]), object, len(self.examples) + 1)
 
         def recall(chunk: Chunk) -> list[Any] | None:
             nonlocal done, by_row
@@ -109,7 +111,7 @@ class Counted:
                 raise InputError(f"{chunk.file} changed after it was first read")
             if self.metric.counts_forms:
                 return None
-            return list(map(examples.__getitem__, by_row.tolist()))
+            return cast(list[Any], examples[by_row].tolist())
 
         for batch in self.input.batches(doing, recall):
             yield batch, by_row[batch.rows]

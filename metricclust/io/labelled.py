@@ -77,24 +77,28 @@ class ClusterColumns:
 
     def __init__(self, result: Clusters) -> None:
         self.result = result
-        n_labels = int(result.ids.max(initial=-1)) + 1
-        self._representatives, self._patterns = np.empty((2, n_labels), object)
-        self._sizes, self._described = np.zeros(n_labels, np.int64), np.zeros(n_labels, bool)
+        # Indexed by label, so that noise and novel are the last two places.
+        n_labels = int(result.ids.max(initial=-1)) + 3
+        self._representatives, self._patterns = np.full((2, n_labels), "", object)
+        self._sizes, self._places = np.zeros((2, n_labels), np.int64)
         self._sizes[result.ids] = result.sizes
+        self._described = np.arange(n_labels) >= n_labels - 2
 
     def __call__(self, labels: np.ndarray, distances: np.ndarray) -> list[Sequence[Any]]:
-        found, first, places = np.unique(labels, return_index=True, return_inverse=True)
-        ids = found[found >= 0]
-        # In the order of their rows, as their items lie in memory.
-        if len(fresh := labels[np.sort(first[found >= 0][~self._described[ids]])]):
+        # The distinct labels, unsorted: in the order of the rows, their items lie close in memory.
+        self._places[labels] = rows = np.arange(len(labels))
+        found = labels[self._places[labels] == rows]
+        self._places[found] = np.arange(len(found))
+        if len(fresh := found[~self._described[found]]):
             self._describe(fresh)
-        codes = np.maximum(places - (len(found) - len(ids)), -1)  # Noise and novel come first.
+        places = self._places[labels]
+        codes = np.where(labels < 0, -1, places)
         return [
             Coded(found, places),
-            Coded(self._sizes[ids], codes),
-            Coded(self._representatives[ids].tolist(), codes),
+            Coded(self._sizes[found], codes),
+            Coded(self._representatives[found].tolist(), codes),
             plain_distances(distances),
-            Coded(self._patterns[ids].tolist(), codes),
+            Coded(self._patterns[found].tolist(), codes),
         ]
 
     def _describe(self, ids: np.ndarray) -> None:

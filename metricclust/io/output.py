@@ -72,7 +72,9 @@ class RowWriter:
             "line": chunk.lines,
         }
         place = [places[name] for name in self.place]
-        added = [Coded.of(values).take(batch.item_of) for values in found]
+        added = list(found)
+        if len(batch.rows) < n:  # Some rows have no item, or share one.
+            added = [Coded.of(values).take(batch.item_of) for values in found]
         keep = None if only is None else np.append(only, False)[batch.item_of].tolist()
         with uninterrupted(self.shielded):
             if self._by_record:
