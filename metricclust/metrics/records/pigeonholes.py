@@ -2,6 +2,7 @@
 
 Source: the pigeonhole principle. Deal the positions into k + 1 parts, and two such sequences agree
 in all of one part. They are dealt in turn, so that a common beginning fills no part of its own.
+Those that agree are sifted by a signature, of whose 16 nibbles each position can change only one.
 """
 
 from itertools import pairwise
@@ -10,12 +11,13 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from metricclust._core.jit import in_place
+from metricclust._core.jit import in_place, popcount
 from metricclust.metrics.protocol import Found
 
-_CANDIDATES_PER_TASK = 1 << 17
+_CANDIDATES_PER_TASK = 1 << 19
 # Sorting a hash, and listing a candidate, cost about as much as so many distances in a block.
 _SORTING, _LISTING = 32, 4
+_LOW_BITS = 0x1111111111111111
 
 
 class _Part(NamedTuple):
@@ -29,9 +31,11 @@ class _Part(NamedTuple):
 
 @attrs.frozen(eq=False)
 class Candidates:
-    """A search for the pairs that agree in some part. It gives them no distances."""
+    """A search for the pairs that may be close. It gives them no distances."""
 
-    #: By position in the space, and part.
+    most: int
+    #: By position in the space; the hashes also by part.
+    signatures: np.ndarray
     hashes: np.ndarray
     parts: list[_Part]
     #: A part, and a range of its rows.
@@ -41,7 +45,8 @@ class Candidates:
         part, some = self.parts[task[0]], slice(*task[1:])
         starts, stops = part.starts[some], part.stops[some]
         out = np.empty((2, (stops - starts).sum()), np.int32)
-        count = _expand(self.hashes, task[0], part.rows[some], part.cols, starts, stops, out)
+        runs = part.rows[some], part.cols, starts, stops
+        count = _expand(self.most, self.signatures, self.hashes, task[0], *runs, out)
         return Found(out[0, :count], out[1, :count], np.empty(0), 0)
 
 
@@ -56,7 +61,11 @@ def candidates(
         return None
     hashes = np.zeros((len(offsets) - 1, most + 1), np.int64)
     factors = np.random.default_rng(0).integers(-(2**63), 2**63, np.diff(offsets).max())
-    _hash(symbols, offsets, rows if cols is None else np.append(rows, cols), factors, hashes)
+    signatures, both = (
+        np.zeros(len(hashes), np.int64),
+        rows if cols is None else np.append(rows, cols),
+    )
+    _hash(symbols, offsets, both, factors, signatures, hashes)
     parts, tasks = [], []
     for part, of_part in enumerate(hashes.T):
         ours = rows[np.argsort(of_part[rows])]
@@ -69,7 +78,7 @@ def candidates(
             return None
         cuts = np.searchsorted(listed, np.arange(0, listed[-1] + 1, _CANDIDATES_PER_TASK))
         tasks += [(part, *some) for some in pairwise(np.union1d(cuts, len(ours)).tolist())]
-    return Candidates(hashes, parts, tasks)
+    return Candidates(most, signatures, hashes, parts, tasks)
 
 
 @in_place
@@ -78,18 +87,25 @@ def _hash(
     offsets: np.ndarray,
     positions: np.ndarray,
     factors: np.ndarray,
+    signatures: np.ndarray,
     hashes: np.ndarray,
 ) -> None:
     for i in positions:
+        signature = 0
         for part in range(hashes.shape[1]):
             hashed = 0
             for at in range(part, offsets[i + 1] - offsets[i], hashes.shape[1]):
-                hashed += symbols[offsets[i] + at] * factors[at]
+                term = symbols[offsets[i] + at] * factors[at]
+                hashed += term
+                signature ^= (term >> 60 & 15) << 4 * (at & 15)
             hashes[i, part] = hashed
+        signatures[i] = signature
 
 
 @in_place
 def _expand(
+    most: int,
+    signatures: np.ndarray,
     hashes: np.ndarray,
     part: int,
     rows: np.ndarray,
@@ -98,11 +114,15 @@ def _expand(
     stops: np.ndarray,
     out: np.ndarray,
 ) -> int:
-    """List the pairs that no earlier part has, and count them."""
+    """List the pairs that pass and that no earlier part has, and count them."""
     count = 0
     for k in range(len(rows)):
         for at in range(starts[k], stops[k]):
             i, j, new = rows[k], cols[at], True
+            unlike = signatures[np.uint32(i)] ^ signatures[np.uint32(j)]
+            unlike |= unlike >> 2
+            if popcount((unlike | unlike >> 1) & _LOW_BITS) > most:
+                continue
             for earlier in range(part):
                 new &= hashes[i, earlier] != hashes[j, earlier]
             out[0, count], out[1, count] = i, j
