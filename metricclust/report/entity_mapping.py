@@ -34,10 +34,9 @@ def decide(triage: Triage, earlier: Spellings, accept_all: bool) -> Spellings:
         golden, _ = metric.golden([items[text] for text in rows], [counts[text] for text in rows])
         return min(rows, key=partial(Levenshtein.distance, *metric.row_texts([golden])))
 
-    def canonical(head: str, free: list[str], fixed: list[str]) -> str:
+    def canonical(head: str, was: str | None, fixed: list[str]) -> str:
         """For the rows that nobody edited. They go where they went, and new ones to the nearest."""
-        if were := Counter(earlier[text] for text in free if text in earlier):
-            was = were.most_common(1)[0][0]
+        if was is not None:
             return edited[was] if was in fixed else was if was in named else head
         guide = min(fixed, key=lambda text: metric(items[head], items[text]), default=None)
         return head if guide is None else edited[guide]
@@ -47,8 +46,10 @@ def decide(triage: Triage, earlier: Spellings, accept_all: bool) -> Spellings:
         clusters.values(), key=lambda it: (-sum(map(counts.__getitem__, it)), it)
     ):
         free = [text for text in cluster if text not in edited]
-        head = best(free or cluster)
-        to = canonical(head, free, [text for text in cluster if edited.get(text)])
+        were = Counter(earlier[text] for text in free if text in earlier)
+        was = max(were, key=were.__getitem__, default=None)
+        head = was if was and was in free else best(free or cluster)
+        to = canonical(head, was, [text for text in cluster if edited.get(text)])
         rows |= dict.fromkeys(free, to)
         heads[head] = free
 

@@ -51,3 +51,9 @@ def test_an_edit_of_another_row_moves_only_that_row(canonicals, canonical):
     edit(TYPO, canonical)
     for _ in range(2):
         assert canonicals()[:3] == [ADA, canonical, ADA]
+
+
+def test_an_entity_keeps_its_name_when_new_rows_change_its_best_row(canonicals):
+    canonicals()
+    found = canonicals(PEOPLE + "Ada Quil,ada@quill.org,(0113) 4960001\n" * 5)
+    assert found[:3] == [ADA] * 3
