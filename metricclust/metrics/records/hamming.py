@@ -173,6 +173,10 @@ class Hamming(Records):
         """Otherwise the keys are plain sequences, in which every position counts once."""
         return self.sparse or (self.weights is not None and bool(self.columns))
 
+    def tokens(self, text: str) -> list[tuple[str, str]]:
+        """A character is the same only in the same position."""
+        return [(character, f"{at} {character}") for at, character in enumerate(text)]
+
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
         if all(isinstance(key, str) for key in keys):
             return patterns.consensus(keys, counts)

@@ -113,6 +113,7 @@ def test_judging_a_cluster(report):
                 "xn--pypalshop-0yh.com": ["а"],
             },
         ),
+        ("hamming", "abcdef", {"bcdefa": ["bcdefa"]}),
         ("name", "Acme Trading Corp", {"ACME TRADING, CORPORATION": [], "ACME TRADNG": ["TRADNG"]}),
     ],
 )
