@@ -11,13 +11,13 @@ import numpy as np
 
 import metricclust as mc
 from benchmarks import measure, pages
-from benchmarks.models import LINES, write_log
+from benchmarks.models import write_log
 from datasets import public
 from metricclust import cli
 from metricclust.distributed import connect
 from tests.oracles import levenshtein as slow_edit  # Plain Python, which keeps a core busy.
 
-IN_PASSES = 40_000
+LINES, IN_PASSES = 5_000_000, 30_000
 
 
 def speed_up() -> str:
@@ -77,9 +77,9 @@ def volumes(folder: Path) -> str:
             "--height",
             2,
         ],
-        f"{IN_PASSES:,} domains, `edit`, the whole tree in passes of 200 MB": [
+        f"{IN_PASSES:,} domains, `edit`, the whole tree in passes of 150 MB": [
             names,
-            *["-m", "edit", "-k", "100", "--max-memory", "200MB"],
+            *["-m", "edit", "-k", "100", "--max-memory", "150MB"],
         ],
     }
     rows = [[title, *measure.isolated(through_client, *job)[0]] for title, job in jobs.items()]

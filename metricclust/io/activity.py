@@ -8,6 +8,13 @@ MAX_BINS = 96
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
 
+def span(seconds: int) -> str:
+    """A bin's width in words: `second`, `15 minutes`."""
+    units = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
+    name, unit = next(pair for pair in units.items() if seconds >= pair[1])
+    return name if seconds == unit else f"{seconds // unit:,} {name}s"
+
+
 def _widths() -> Iterator[int]:
     """Round spans in seconds. Each divides the next, so widening never splits a bin."""
     yield from (1, 5, 15, 30, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE)

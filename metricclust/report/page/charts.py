@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.text import number
-from metricclust.io.activity import Activity
+from metricclust.io.activity import Activity, span
 from metricclust.io.clock import LEAP_YEAR, YEARLESS
 from metricclust.report import heights, tree
-from metricclust.report.activity import span
 from metricclust.report.triage import Triage
 
 
