@@ -1,4 +1,4 @@
-"""Models in use: `predict` beside the fit, and logs that are larger than memory."""
+"""Models in use: `predict` and `update` beside the fit, and logs that are larger than memory."""
 
 import os
 import tempfile
@@ -15,16 +15,18 @@ LINES = 20_000_000
 def predicting(metric: str, height: float) -> list[str]:
     old = public.lines("tranco_1m")
     new = list(dict.fromkeys(public.lines("phishing") + names.generate(100_000)))[:100_000]
-    mc.cluster(old[:50_000], metric, height=height).predict(new[:5000])  # Compile first.
+    mc.cluster(old[:50_000], metric, height=height).update(new[:99]).predict(new[:5000])  # Compile.
     result, fit = measure.timed(partial(mc.cluster, old, metric, height=height))
     labels, predict = measure.timed(partial(result.predict, new))
+    grown, first = measure.timed(partial(result.update, new[:1000]))
+    second = measure.timed(partial(grown.update, new[1000:2000]))[1]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "names.model")
-        times = fit, predict, *(measure.timed(partial(f, path))[1] for f in (result.save, mc.load))
+        files = [measure.timed(partial(f, path))[1] for f in (result.save, mc.load)]
         size = f"{path.stat().st_size / 2**20:.0f}"
     return [
         f"`{metric}`, {height}",
-        *map(measure.seconds, times),
+        *map(measure.seconds, (fit, predict, first, second, *files)),
         size,
         f"{(labels == -2).sum():,}",
     ]
@@ -61,7 +63,17 @@ def streams(model: Path, log: Path) -> list[list[str]]:
 
 def main() -> None:
     rows = [measure.isolated(predicting, *job)[0] for job in (("edit", 2), ("dns", 0.2))]
-    header = ["metric, height", "fit", "predict", "save", "load", "file MB", "novel"]
+    header = [
+        "metric, height",
+        "fit",
+        "predict",
+        "update",
+        "again",
+        "save",
+        "load",
+        "file MB",
+        "novel",
+    ]
     pages.write("models.md", "predict", pages.table(header, rows))
     with tempfile.TemporaryDirectory() as scratch:
         rows = streams(Path(scratch, "app.model"), Path(scratch, "app.log"))

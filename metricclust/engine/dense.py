@@ -22,7 +22,6 @@ from metricclust.engine.merges import MERGE, record
 from metricclust.engine.scale import Scale
 from metricclust.engine.wide import as_float, compare
 
-_LARGE = 16  # Leaves from which a cluster keeps its profile.
 _RUN = 64  # Leaves are padded to whole runs.
 _FAR = np.iinfo(np.int64).max
 _DEPTH, _MERGES, _START, _FREE, _STAMP, _SETTLED = range(6)
@@ -41,6 +40,7 @@ class _State(NamedTuple):
     #: Slot x limb x leaf. Limbs of `bits` bits keep weighted sums within a word; 0 is the top.
     profiles: np.ndarray
     bits: int
+    large: int  # Leaves from which a cluster keeps its profile.
     lowest: np.ndarray  # The least entry of other clusters in each run of the profile in hand.
     summed: np.ndarray
     chain: np.ndarray
@@ -51,7 +51,13 @@ class _State(NamedTuple):
 def memory(n: int, scale: Scale, bound: float, weight: int) -> int:
     """The most bytes needed."""
     limbs, _ = _limbs(min(bound * scale.per_unit, scale.most), weight)
-    return n * (n * np.dtype(scale.narrowest(bound)).itemsize + (n // _LARGE + 2) * limbs * 8)
+    itemsize = np.dtype(scale.narrowest(bound)).itemsize
+    return n * (n * itemsize + (n // _large(itemsize) + 2) * limbs * 8)
+
+
+def _large(itemsize: int) -> int:
+    """Wide rows take longer to add up again, and a profile is less beside them."""
+    return 16 if itemsize < 4 else 6
 
 
 def _limbs(largest: float, weight: int) -> tuple[int, int]:
@@ -64,17 +70,17 @@ def link_matrix(
 ) -> np.ndarray:
     """The merges within `limit`, unordered, from a square matrix of quanta."""
     n = len(weights)
-    state = _start(weights, int(matrix.max(initial=0)), complete)
+    state = _start(matrix, weights, complete)
     with bar("Linking", n, progress) as advance:
         while state.at[_SETTLED] < n:
             advance(_advance(matrix, state, *limit))
     return state.merges[: state.at[_MERGES]]
 
 
-def _start(weights: np.ndarray, largest: int, complete: bool) -> _State:
-    n = len(weights)
+def _start(matrix: np.ndarray, weights: np.ndarray, complete: bool) -> _State:
+    n, largest, large = len(weights), int(matrix.max(initial=0)), _large(matrix.itemsize)
     limbs, bits = (1, 62) if complete else _limbs(largest, int(weights.sum()))
-    slots = n // _LARGE + 2  # Slot 0 is for the small cluster in hand.
+    slots = n // large + 2  # Slot 0 is for the small cluster in hand.
     padded = n + -n % _RUN
     at = np.zeros(6, np.int64)
     at[_FREE] = slots - 1
@@ -90,6 +96,7 @@ def _start(weights: np.ndarray, largest: int, complete: bool) -> _State:
         free=np.arange(slots - 1, 0, -1),
         profiles=np.empty((slots, limbs, padded), np.int64),
         bits=bits,
+        large=large,
         lowest=np.empty(padded // _RUN, np.int64),
         summed=np.zeros(n, np.int32),
         chain=np.empty(n, np.int64),
@@ -225,7 +232,7 @@ def _hand_over(s: _State, cluster: int, owner: int) -> None:
 def _merge(matrix: np.ndarray, s: _State, a: int, b: int, high: int, low: int) -> None:
     record(s.merges[s.at[_MERGES]], a, b, (high, low), (s.weight[a], s.weight[b]))
     s.at[_MERGES] += 1
-    if s.size[a] + s.size[b] >= _LARGE:
+    if s.size[a] + s.size[b] >= s.large:
         keeper, other = (a, b) if s.slot[a] >= 0 else (b, a)
         slot = s.slot[keeper]
         if slot < 0:

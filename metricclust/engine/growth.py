@@ -16,6 +16,7 @@ from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link
 from metricclust.engine.model import Leaders, Model, link_height
 from metricclust.engine.relink import Growth, relink
+from metricclust.engine.reordered import Reordered
 from metricclust.engine.scale import MAX_WEIGHT
 from metricclust.metrics.protocol import Space
 
@@ -100,7 +101,10 @@ def _linked(
     height, distances = link_height(model.cut), growth.distances
     tree = relink(model.dendrogram, height, leaders, growth, adapt, max_memory)
     if tree is not None:
-        leaders = attrs.evolve(leaders, pivots=_more_pivot_rows(model.leaders, growth))
+        built, pivots = None, _more_pivot_rows(model.leaders, growth)
+        if distances.space.batched and distances.size == len(leaders.keys):
+            built = Reordered(distances.space, leaders.keys, growth.order)
+        leaders = attrs.evolve(leaders, pivots=pivots, built=built)
         return Model.fresh(leaders, tree, model.cut, distances.count)
     linking, manner = adapt(leaders.space), (height, model.dendrogram.linkage, leaders.weighted)
     tree = link(linking, leaders.counts, *manner, max_memory)

@@ -448,6 +448,22 @@ class Refined:
         return Found(left[close], right[close], distance[close], computed + len(left))
 
 
+@attrs.frozen(eq=False)
+class Renumbered:
+    """A search in a space whose keys are at these positions here."""
+
+    search: Search
+    positions: np.ndarray
+
+    @property
+    def tasks(self) -> Sequence[Any]:
+        return self.search.tasks
+
+    def __call__(self, task: Any) -> Found:
+        found = self.search(task)
+        return found._replace(left=self.positions[found.left], right=self.positions[found.right])
+
+
 def require_text(items: Sequence[Any], metric: str) -> None:
     """Raise `ItemError` for the first item that is no string."""
     if not all(issubclass(kind, str) for kind in set(map(type, items))):

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import metricclust as mc
+from datasets.names import generate
 from metricclust.engine import growth
+from metricclust.engine.reordered import Reordered
 
 DECLARED = mc.metric(math.dist, triangle=True)
 
@@ -52,3 +54,19 @@ def test_with_a_radius_it_is_the_tree_of_linking_all_again():
         expected = model.update(points[1985:])
     assert np.array_equal(grown.dendrogram.merges, expected.dendrogram.merges)
     assert grown.labels.tolist() == expected.labels.tolist()
+
+
+@pytest.mark.parametrize(("metric", "height"), [("edit", 1), ("dns", 0.1), ("jaccard", 0.3)])
+def test_the_space_of_the_old_leaders_serves_the_next_update(metric, height):
+    names = generate(2000)
+    model = mc.cluster(names[:1900], metric, height=height)
+    with without_linking_all():
+        for start in range(1900, 2000, 25):
+            model = model.update(names[start : start + 25] + names[start % 100 :: 400])
+    assert isinstance(model._model.leaders.built, Reordered)
+    extra = [name for start in range(0, 100, 25) for name in names[start::400]]
+    whole = mc.cluster(names + extra, model.metric, height=height)
+    assert np.array_equal(model.dendrogram.merges, whole.dendrogram.merges)
+    assert sorted(model.representatives) == sorted(whole.representatives)
+    new = ["x" + name for name in names[::10]]
+    assert np.array_equal(model.predict(new, True)[1], whole.predict(new, True)[1])

@@ -16,7 +16,7 @@ from xxhash import xxh32_intdigest
 from metricclust._core.items import paced
 from metricclust.metrics.edit.metric import Edit, NormalizedEdit
 from metricclust.metrics.edit.sequences import SequenceSpace
-from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
+from metricclust.metrics.protocol import Found, Metric, Refined, Renumbered, Search, Space
 
 #: The distance between names that differ only in numbers or confusable characters.
 NEAREST = 0.02
@@ -129,23 +129,7 @@ def _joined(
     space = _edit_space([first.keys[at] + second.keys[at] for at in positions.tolist()])
     ours, theirs = np.split(np.arange(len(positions), dtype=np.int32), [len(rows)])
     search = space.search(radius, ours, None if cols is None else theirs)
-    return search and _Renumbered(search, positions)
-
-
-@attrs.frozen(eq=False)
-class _Renumbered:
-    """A search in a space of only the keys at these positions."""
-
-    search: Search
-    positions: np.ndarray
-
-    @property
-    def tasks(self) -> Sequence[Any]:
-        return self.search.tasks
-
-    def __call__(self, task: Any) -> Found:
-        found = self.search(task)
-        return found._replace(left=self.positions[found.left], right=self.positions[found.right])
+    return search and Renumbered(search, positions)
 
 
 @attrs.frozen(eq=False, slots=False)
