@@ -58,6 +58,14 @@ def test_a_long_job_says_so_before_it_starts(monkeypatch, caplog):
     assert "radius=1 or more max_memory would shorten it" in caplog.text
 
 
+@pytest.mark.parametrize("linkage", ["average", "single"])
+def test_a_long_stage_says_so_once_after_its_first_tasks(linkage, monkeypatch, caplog):
+    monkeypatch.setattr("metricclust.engine.distances._TELLING_SECONDS", 0)
+    monkeypatch.setattr(forecast, "_LONG", 0)
+    mc.cluster(np.arange(2500), "euclidean", n_clusters=2, linkage=linkage)
+    assert caplog.text.count("linking 2,500 leaders exactly takes roughly") == 1
+
+
 @given(words, heights, st.integers(0, 2), st.randoms(use_true_random=False))
 def test_shuffling_changes_no_label(items, height, radius, rng):
     first = mc.cluster(items, "edit", height=height, radius=radius)

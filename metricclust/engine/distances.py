@@ -22,6 +22,7 @@ SLACK = 1e-6
 Pivots = tuple[np.ndarray, np.ndarray, float]
 
 _TASK_SECONDS = 0.1
+_TELLING_SECONDS = 3
 #: The rows of a tile that stay in the cache while they are rounded and transposed.
 _STRIP = 200
 #: How far from 0 single precision can leave 1 - cosine, for a long vector and itself.
@@ -142,6 +143,8 @@ class Distances:
     count: int = 0
     #: The pivots of a search over the whole space, kept for later searches against it.
     pivots: Pivots | None = None
+    #: Is told the seconds that a stage will take, as soon as its first tasks show that.
+    on_estimate: Callable[[float], None] | None = attrs.field(default=None, kw_only=True)
     #: Distances in one task: few enough for Ctrl-C, enough to outweigh the hand-over.
     task_size: int = attrs.field()
 
@@ -182,10 +185,17 @@ class Distances:
         return self.map(self._worker, ((operation, *task) for task in tasks))
 
     def track(self, results: Iterable[Any], total: int, label: str) -> Iterator[Any]:
+        started = time.perf_counter()
         with bar(label, total, self.progress) as advance:
-            for result in results:
+            for done, result in enumerate(results):
                 yield result
                 advance(1)
+                if not done:  # The first task may compile.
+                    started = time.perf_counter()
+                elif (
+                    self.on_estimate and (spent := time.perf_counter() - started) > _TELLING_SECONDS
+                ):
+                    self.on_estimate(spent * total / done)
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         self.count += len(left)

@@ -1,4 +1,4 @@
-"""What passes cost: how long their lists should be, and how long a job will take."""
+"""What linking costs: how long a job will take, and how long the lists of a pass should be."""
 
 import math
 import time
@@ -13,6 +13,7 @@ _LEFT_BY_A_PASS = 0.4
 #: Seconds for a pair in a sweep beside its distance, and for all the work on an entry of a list.
 _PER_PAIR, _PER_ENTRY = 0.5e-9, 1e-7
 _FEW_ENTRIES = 20_000_000
+_LONG = 60
 
 
 def sweep_seconds(distances: Distances, leaves: np.ndarray) -> float:
@@ -32,20 +33,26 @@ def worthwhile_entries(sweep: float) -> int:
     return max(int(sweep / _PER_ENTRY), _FEW_ENTRIES)
 
 
-def announce(
-    distances: Distances, sweep: float, clusters: int, entries: int, height: float
-) -> None:
-    """Say how long the passes will take, if that is long."""
+def passes_seconds(sweep: float, clusters: int, entries: int) -> float:
     passes = 1 + math.ceil(max(math.log(math.sqrt(entries) / clusters, _LEFT_BY_A_PASS), 0))
-    one_pass = sweep + _PER_ENTRY * min(entries, worthwhile_entries(sweep))
-    if (minutes := round(passes * one_pass / 60)) < 1:
+    return passes * (sweep + _PER_ENTRY * min(entries, worthwhile_entries(sweep)))
+
+
+def announce(distances: Distances, height: float, seconds: float, in_passes: bool = False) -> None:
+    """Say how long linking will take, if that is long. Later stages then keep quiet."""
+    if seconds < _LONG:
         return
+    distances.on_estimate, minutes = None, round(seconds / 60)
     radius = distances.typical / 10 if height == math.inf else height / 4
     radius = (
         max(math.floor(radius), 1) if distances.space.metric.integer else float(f"{radius:.2g}")
     )
     span = f"{minutes:,} min" if minutes < 120 else f"{minutes // 60:,} hours"
-    note(
-        f"linking {clusters:,} clusters exactly takes several passes over their pairs, roughly "
-        f"{span}; {argument('radius', radius)} or more {argument('max_memory')} would shorten it"
-    )
+    job = f"linking {distances.size:,} leaders exactly"
+    if in_passes:
+        remedy = f"{argument('radius', radius)} or more {argument('max_memory')}"
+        note(
+            f"{job} takes several passes over their pairs, roughly {span}; {remedy} would shorten it"
+        )
+    else:
+        note(f"{job} takes roughly {span}; {argument('radius', radius)} would shorten it")

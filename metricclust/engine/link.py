@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from metricclust.engine import dense, forest, pairs, passes, sparse
+from metricclust.engine import dense, forecast, forest, pairs, passes, sparse
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, check_triangles, positions
 from metricclust.engine.graph import Links
@@ -28,7 +29,10 @@ def link(
     """The tree of a whole space, up to a height. `matrix` is its distances, if known."""
     distances.pace()
     scale = distances.scale(int(leaf_weights(counts, linkage, weighted).sum()))
-    return link_at(scale, distances, counts, height, linkage, weighted, max_memory, matrix)
+    distances.on_estimate = partial(forecast.announce, distances, height)
+    tree = link_at(scale, distances, counts, height, linkage, weighted, max_memory, matrix)
+    distances.on_estimate = None
+    return tree
 
 
 def leaf_weights(counts: np.ndarray, linkage: Linkage, weighted: bool) -> np.ndarray:

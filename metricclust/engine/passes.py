@@ -59,7 +59,8 @@ def link(
         else:
             if not per_pair:
                 seconds = forecast.sweep_seconds(distances, leaves)
-                forecast.announce(distances, seconds, len(names), capacity, height)
+                total = forecast.passes_seconds(seconds, len(names), capacity)
+                forecast.announce(distances, height, total, in_passes=True)
                 per_pair = seconds / len(leaves) ** 2
             wanted = forecast.worthwhile_entries(per_pair * len(leaves) ** 2)
             lists = neighbours.empty(reserved, divisors, limit, max(wanted, SHORTEST_LIST * n))
