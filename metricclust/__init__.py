@@ -1,4 +1,4 @@
-"""Exact average-link clustering of anything with a distance."""
+"""Exact hierarchical clustering of anything with a distance."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from metricclust.pairing import pairs
     from metricclust.watchlist import match
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Clustering",

@@ -52,7 +52,8 @@ def announce(distances: Distances, height: float, seconds: float, in_passes: boo
     if in_passes:
         remedy = f"{argument('radius', radius)} or more {argument('max_memory')}"
         note(
-            f"{job} takes several passes over their pairs, roughly {span}; {remedy} would shorten it"
+            f"{job} takes several passes over their pairs, roughly {span}; "
+            f"{remedy} would shorten it"
         )
     else:
         note(f"{job} takes roughly {span}; {argument('radius', radius)} would shorten it")
