@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from datasets import logs
-from metricclust.metrics.log.events import MAX_ANNOUNCED, MAX_LINES, events, positions
+from metricclust.metrics.log.continuing import MAX_ANNOUNCED, MAX_LINES
+from metricclust.metrics.log.events import events, positions
 
 STAMP = "2025-03-14 09:00:00,123 "
 JAVA = [
@@ -168,7 +169,7 @@ def test_the_shortcut_for_stamped_lines_changes_no_event(monkeypatch):
     kinds += ['{"time":"2025-03-14","a":1}'] * 3
     kinds += ['{"time":"2025-03-14","log":"\\tat a.B.c(B.java:1)\\n","stream":"stdout"}']
     rng = random.Random(0)
-    monkeypatch.setattr("metricclust.metrics.log.events.MAX_LINES", 6)
+    monkeypatch.setattr("metricclust.metrics.log.continuing.MAX_LINES", 6)
     for some in (kinds, kinds[:-1]):
         lines = [line for line in rng.choices(some, k=9000) for _ in range(rng.choice([1, 1, 3]))]
         quick = []
@@ -176,5 +177,5 @@ def test_the_shortcut_for_stamped_lines_changes_no_event(monkeypatch):
             quick += [found] if isinstance(found, list) else [[at] for at in found]
         with monkeypatch.context() as slow:
             slow.setattr("metricclust.metrics.log.events._PLAIN_START", re.compile("never"))
-            slow.setattr("metricclust.metrics.log.events._Source.takes_frame", lambda *_: False)
+            slow.setattr("metricclust.metrics.log.continuing.Source.takes_frame", lambda *_: False)
             assert list(positions([line] for line in lines)) == quick
