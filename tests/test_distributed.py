@@ -244,9 +244,9 @@ def test_workers_read_the_files_and_write_a_part_for_each(name, options, both):
     [("log4j", "--metric log --rare"), ("syslog", "--metric log"), ("bare", "--metric edit")],
 )
 def test_workers_share_one_large_file(style, options, both, client, monkeypatch, capsys):
-    monkeypatch.setattr("metricclust.io.source.BLOCK", 1000)
-    monkeypatch.setattr("metricclust.io.cutting.PIECE", 20_000)
-    Path("app.log").write_text("\n".join(logs.generate(2000, style=style, traces=True)))
+    size = Path("app.log").write_text("\n".join(logs.generate(800, style=style, traces=True)))
+    monkeypatch.setattr("metricclust.io.source.BLOCK", size // 8)
+    monkeypatch.setattr("metricclust.io.cutting.PIECE", size // 4)
     result = mc.cluster(mc.read("app.log"), options.split()[1], height=0, client=client)
     assert len(result.labelled().counted.pieces) > 2
     command = f"cluster app.log --height 0.1 {options}"
