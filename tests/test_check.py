@@ -109,7 +109,9 @@ def test_a_batch_form_that_disagrees_is_reported():
     assert [it.kind for it in mc.check_metric(Gap(), range(9)).violations] == ["batch"]
 
 
-@pytest.mark.parametrize("name", sorted(BUILT_IN.keys() - {"name", "entity", "precomputed"}))
+@pytest.mark.parametrize(
+    "name", sorted(BUILT_IN.keys() - {"name", "entity", "cosine", "precomputed"})
+)
 def test_the_built_in_metrics_pass(name):
     rows = list(product([0, 0.1, 0.3, 7], repeat=3))
     sample = rows if name in ("euclidean", "manhattan", "gower") else WORDS[1:] + NAMES[:40]

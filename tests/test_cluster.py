@@ -195,7 +195,8 @@ def test_any_collection_serves_as_a_list(wrap):
 @pytest.mark.parametrize("metric", [*sorted(mc.metrics.BUILT_IN.keys() - {"precomputed"}), edit])
 @pytest.mark.parametrize("options", [{}, {"n_clusters": 1}, {"height": 1, "radius": "auto"}])
 def test_no_items_and_one_item(metric, options):
-    item = (1.0, 2.0) if metric in ("euclidean", "manhattan", "gower", "entity") else "solo"
+    numeric = metric in ("euclidean", "manhattan", "cosine", "gower", "entity")
+    item = (1.0, 2.0) if numeric else "solo"
     empty = mc.cluster([], metric, **options)
     assert empty.labels.tolist() == empty.patterns == []
     assert empty.predict([item]).tolist() == [-2]

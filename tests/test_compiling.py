@@ -12,9 +12,9 @@ def test_compiling_is_announced_once_and_only_on_a_terminal(terminal, monkeypatc
     def one():
         return 1
 
-    one.__module__ = "metricclust.example"
     monkeypatch.setattr(jit._ANNOUNCER, "said", False)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.setattr(jit.KernelCache, "load_overload", lambda *_: None)
     for _ in range(2):
-        jit.helper(one).compile(())
+        jit.kernel(one).compile(())
     assert capsys.readouterr().err.count("Compiling") == terminal
