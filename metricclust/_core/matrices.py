@@ -5,6 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+#: What the column of values is called in a table of pairs.
+DISTANCES = ("distance", "dist")
+SIMILARITIES = ("pident", "identity", "% identity", "similarity", "ani")
+
 
 class Matrix(NamedTuple):
     """A distance for every pair, square or condensed."""

@@ -63,6 +63,7 @@ class Scan:
 
         Positions ascend, leaders before items. It stops early once there are more than `most`.
         """
+        self.radius = min(self.radius, distances.space.horizon)  # No pair past it is near.
         found = np.concatenate([leaders, items])
         count, done = len(leaders), 0
         assignment = np.empty(len(items), np.int64)

@@ -52,7 +52,8 @@ class Scale:
         """A quantum of 1e-9, moved by powers of ten only for very small or large distances."""
         most = min(_LARGEST, 2**127 // max(weight, 1) ** 2)
         if integer or resolution is not None:
-            return cls(1 if integer else 1000 / (resolution or 1), integer, most)
+            # A power of ten must stay one, whatever the division rounds.
+            return cls(1 if integer else float(f"{1000 / (resolution or 1):.15g}"), integer, most)
         magnitude = math.floor(math.log10(typical)) if typical > 0 else 0
         digits = min(max(9, 8 - magnitude), 12 - magnitude, 300)
         if 0 < bound < math.inf:

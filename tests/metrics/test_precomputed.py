@@ -94,7 +94,7 @@ def test_a_large_mapped_matrix_is_not_copied(tmp_path, condensed):
     values = pdist(np.random.default_rng(0).normal(size=(2100, 3)))
     np.save(tmp_path / "m.npy", values if condensed else squareform(values))
     mapped = np.load(tmp_path / "m.npy", mmap_mode="r")
-    groups(CONDENSED, n_clusters=2)
+    groups(mapped, n_clusters=5)  # Compiling takes memory too.
     tracemalloc.start()
     result = mc.cluster(mapped, "precomputed", n_clusters=5, workers=1)
     peak = tracemalloc.get_traced_memory()[1]
@@ -177,3 +177,68 @@ def test_single_and_complete_link_need_no_absent(method):
     with pytest.raises(mc.InputError, match=f"there are from {len(wanted)} to 40"):
         groups(graph, n_clusters=2, linkage=method)
     assert len(mc.pairs(graph, "precomputed", np.inf)) == (CONDENSED <= 0.9).sum()
+
+
+@pytest.mark.parametrize("n", [100, 2050])
+@pytest.mark.parametrize(("spread", "far"), [(1e-4, None), (1e-8, None), (1, 1e6), (1, 1e9)])
+def test_short_distances_count_beside_far_ones(n, spread, far):
+    rng = np.random.default_rng(0)
+    family = rng.integers(10, size=(n, 1))
+    values = pdist(30 * family * (far is None) + spread * rng.normal(size=(n, 3)))
+    values = values if far is None else np.where(pdist(family) > 0, far, values)
+    wanted = oracles.partition(fcluster(linkage(values, "average"), 40, "maxclust"))
+    assert groups(values, n_clusters=40) == wanted
+
+
+def mostly(far):
+    matrix = far * (1 - np.eye(20))
+    matrix[0, 1] = matrix[1, 0] = 0.5009
+    return matrix
+
+
+def test_a_value_for_far_neither_blurs_the_height_nor_hides_faults():
+    assert len(groups(mostly(1e9), height=0.5)) == 20
+    graph = sparse.coo_array(mostly(0))
+    assert len(groups(graph, Precomputed(absent=1e9), height=0.5)) == 20
+    assert len(groups(mostly(1e30), height=1, linkage="single")) == 19
+    with pytest.raises(mc.InputError, match="too large beside the others"):
+        groups(mostly(1e30), n_clusters=5)
+    for value, cause in ((900, "symmetric"), (-5, "0 or more")):
+        matrix = mostly(1e9)
+        matrix[1, 0] = value
+        with pytest.raises(mc.InputError, match=cause):
+            groups(matrix, height=1)
+
+
+def test_no_radius_reaches_an_absent_pair():
+    graph = sparse.coo_array(mostly(0))
+    assert len(groups(graph, height=9, radius=4, linkage="single")) == 19
+    assert len(mc.leaders(graph, "precomputed", 4).indices) == 19
+
+
+def test_the_advice_for_a_triangle_of_zeros_gives_its_clusters():
+    with pytest.raises(mc.InputError, match="repeated='farthest'"):
+        groups(np.triu(SQUARE), height=1)
+    metric = Precomputed(repeated="farthest")
+    assert groups(np.triu(SQUARE), metric, height=1) == by_scipy(CONDENSED, 1)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_frames_of_pairs_go_by_the_name_of_their_values(frame):
+    numbered, named = {"a": [0, 0, 1], "b": [1, 2, 2]}, {"a": list("xxy"), "b": list("yzz")}
+    for columns in (numbered, named | {"p": [9, 0, 0]}):
+        result = mc.cluster(frame(columns | {"distance": [1, 5, 6]}), "precomputed", height=1)
+        assert result.labels[0] == result.labels[1] != result.labels[2]
+    with pytest.raises(mc.InputError, match="'pident' seems to hold similarities"):
+        groups(frame(named | {"pident": [99, 70, 71]}), height=3)
+
+
+def test_a_frame_whose_rows_alone_are_in_the_order_of_their_numbers():
+    mixed = pd.DataFrame(SQUARE).sample(frac=1, axis=1, random_state=0)
+    assert groups(mixed, height=1) == by_scipy(CONDENSED, 1)
+
+
+def test_a_file_of_one_zero_is_refused(tmp_path):
+    (tmp_path / "m.csv").write_text("0\n")
+    with pytest.raises(mc.InputError, match="one column"):
+        groups(mc.read(tmp_path / "m.csv"), height=1)

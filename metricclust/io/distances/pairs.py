@@ -8,14 +8,12 @@ import numpy as np
 
 from metricclust._core.columns import find, label, no_column
 from metricclust._core.errors import InputError, show
-from metricclust._core.matrices import PairList
+from metricclust._core.matrices import DISTANCES, SIMILARITIES, PairList
 from metricclust._core.text import clean
 from metricclust._core.wording import argument
 from metricclust.io.cells import clean_all
 from metricclust.io.distances.table import Table, is_value
 
-_DISTANCES = ("distance", "dist")
-_SIMILARITIES = ("pident", "identity", "% identity", "similarity", "ani")
 _BLAST_WIDTH, _BLAST_COUNTS = 12, slice(3, 10)
 
 
@@ -78,8 +76,8 @@ class Reader:
         kept = [at for at, name in enumerate(names) if label(name) not in dropped]
         if len(kept) < 3:
             raise source.error("a table of pairs needs three columns: two names and their distance")
-        value = next((at for at in kept if label(names[at]) in _DISTANCES), kept[2])
-        if label(names[value]) in _SIMILARITIES:
+        value = next((at for at in kept if label(names[at]) in DISTANCES), kept[2])
+        if label(names[value]) in SIMILARITIES:
             self._doubt = f"{source.name}: the column {names[value]!r} seems to hold similarities"
         elif not headed and value == 2 and all(map(_is_from_blast, table.sample)):
             self._doubt = f"{source.name}: this is BLAST's table of identities in percent"

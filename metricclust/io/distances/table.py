@@ -47,7 +47,8 @@ class Table:
         start = next((at for at, row in enumerate(rows) if sum(map(bool, row)) > 1), len(rows))
         #: The number of items, where the file starts with it as PHYLIP's matrices do.
         self.count = None
-        if start and (count := "".join(rows[0]).strip()).isdecimal() and not self.headed:
+        count = "".join(rows[0]).strip() if start else ""
+        if count.isdecimal() and int(count) and not self.headed:
             self.count, start = int(count), 1
         elif start == len(rows) > 0:
             advice = f"if it has more, give {argument('separator')}"

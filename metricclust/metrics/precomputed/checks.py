@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from metricclust._core.errors import InputError
+from metricclust._core.jit import kernel
 from metricclust._core.wording import either
 
 #: The relative error that rounding explains. It covers single precision.
@@ -14,10 +15,26 @@ _SAMPLE = 1001
 
 
 def rounding(values: np.ndarray) -> float:
-    """How far from 0 rounding may leave a distance. It goes by the usual one, not the largest."""
+    """How far from 0 rounding may leave a distance. It goes by the usual one.
+
+    The largest is left out: it may stand for "far", and fill most of a matrix.
+    """
     sample = values[:: len(values) // _SAMPLE + 1].astype(float)
     sample = sample[np.isfinite(sample) & (sample > 0)]
-    return _ROUNDING * float(np.quantile(sample, 0.5, method="lower")) if len(sample) else 0.0
+    largest = float(sample.max(initial=0))
+    unit = min(largest, 1)
+    rest = sample[(sample < largest) & (sample > _ROUNDING * unit)]
+    return _ROUNDING * (float(np.quantile(rest, 0.5, method="lower")) if len(rest) else unit)
+
+
+@kernel
+def shortest(values: np.ndarray, above: float) -> float:
+    """The least value above this one, or 0."""
+    least = np.inf
+    for value in values:
+        if value < least and value > above:
+            least = np.float64(value)
+    return least if least < np.inf else 0.0
 
 
 def differ(a: np.ndarray, b: np.ndarray, room: float) -> np.ndarray:
@@ -58,6 +75,8 @@ def disagreement(
 ) -> InputError:
     first, second = (f"{at} is {_given(v, top)}" for at, v in zip(places, values, strict=True))
     advice = f"{option('repeated', 'nearest')} takes the nearer one"
+    if top is None and min(values) == 0:  # The nearer one would put all of a triangle at 0.
+        advice = f"if 0 stands for no value, {option('repeated', 'farthest')} takes the other"
     return InputError(f"{first} and {second}, but {rule}; {advice}")
 
 

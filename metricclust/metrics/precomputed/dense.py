@@ -29,10 +29,15 @@ class Dense:
     starts: np.ndarray
     largest: float
     whole_numbers: bool
+    #: The most that rounding has left on the diagonal.
+    noise: float
 
     @property
     def size(self) -> int:
         return len(self.starts)
+
+    def shortest(self, above: float) -> float:
+        return checks.shortest(self.flat, max(above, self.noise))
 
     def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return _pairs(self.flat, self.starts, left, right)
@@ -78,7 +83,8 @@ def checked(matrix: Matrix, top: float | None, repeated: str | None) -> Dense:
             return checked(matrix._replace(values=_COMBINE[repeated](values, values.T)), None, None)
     flat = flat.view()
     flat.flags.writeable = False  # One compiled form then serves mapped files too.
-    return Dense(flat, starts, largest, whole)
+    noise = float(values.diagonal().max(initial=0)) if values.ndim == 2 else 0.0
+    return Dense(flat, starts, largest, whole, noise)
 
 
 def _asymmetries(square: np.ndarray, room: float) -> Iterator[tuple[int, int]]:

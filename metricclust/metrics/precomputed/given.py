@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from metricclust._core.columns import label
 from metricclust._core.errors import InputError, show
 from metricclust._core.items import as_items
 from metricclust._core.keys import all_keys
-from metricclust._core.matrices import Matrix, PairList
+from metricclust._core.matrices import DISTANCES, SIMILARITIES, Matrix, PairList
 from metricclust._core.text import as_text
 
 
@@ -54,14 +55,17 @@ def _of_frame(frame: Any) -> Matrix | PairList:
         header = list(frame.columns)
         _require_distinct(header)
         columns = [frame[name] for name in header[:3]]
-    texts = [len(column) > 0 and isinstance(_first(column), str) for column in columns[:2]]
-    if len(header) == 3 and (all(texts) or _are_numbered_pairs(columns, len(frame))):
-        return _of_pairs(as_items(columns[0]), as_items(columns[1]), _numbers(columns[2]))
+    texts = [len(column) > 0 and isinstance(_first(column), str) for column in columns[:3]]
+    named = all(texts[:2]) and (len(header) == 3 or texts == [True, True, False])
+    if named or (len(header) == 3 and _are_numbered_pairs(header, columns, len(frame))):
+        return _of_pairs(frame, header)
     index = getattr(frame, "index", None)
     down = None if index is None or _are_positions(list(index)) else list(index)
     if len(header) == len(frame) + 1 and down is None:
         down, header = as_items(columns[0]), header[1:]
         frame = frame.select(header) if index is None else frame[header]
+    if down is None and index is not None and set(header) == set(index):
+        down = None if _are_positions(header) else list(index)  # Only the rows were sorted.
     values = _numbers(frame)
     if values.shape != (len(header), len(header)):
         raise InputError(
@@ -82,10 +86,15 @@ def _first(column: Any) -> Any:
     return np.asarray(column[:1])[0]
 
 
-def _are_numbered_pairs(columns: list[Any], n_rows: int) -> bool:
-    """Whole numbers beside fractions. A frame of features would seldom be typed so."""
+def _are_numbered_pairs(header: list[Any], columns: list[Any], n_rows: int) -> bool:
+    """Whole numbers beside fractions, or beside a column that is called a distance.
+
+    A frame of features would seldom be typed so.
+    """
     kinds = [np.asarray(column).dtype.kind for column in columns]
-    return n_rows > 3 and kinds[0] in "iu" and kinds[1] in "iu" and kinds[2] == "f"
+    if kinds[0] not in "iu" or kinds[1] not in "iu":
+        return False
+    return label(as_text(header[2])) in DISTANCES + SIMILARITIES or (n_rows > 3 and kinds[2] == "f")
 
 
 def _are_positions(labels: list[Any]) -> bool:
@@ -108,7 +117,11 @@ def _lined_up(values: np.ndarray, down: list[Any], across: list[Any]) -> np.ndar
     return values if _are_positions(order) else values[:, order]
 
 
-def _of_pairs(left: list[Any], right: list[Any], values: np.ndarray) -> PairList:
+def _of_pairs(frame: Any, header: list[Any]) -> PairList:
+    """The names come first. The distance is the column that is called so, or else the third."""
+    value = next((name for name in header[2:] if label(as_text(name)) in DISTANCES), header[2])
+    left, right = as_items(frame[header[0]]), as_items(frame[header[1]])
+    doubt = f"the column {value!r} seems to hold similarities"
     number: dict[Any, int] = {}
     ends = [
         number.setdefault(n, len(number)) for pair in zip(left, right, strict=True) for n in pair
@@ -118,4 +131,5 @@ def _of_pairs(left: list[Any], right: list[Any], values: np.ndarray) -> PairList
     def place(k: int) -> str:
         return f"the distance of {show(left[k])} and {show(right[k])} in row {k}"
 
-    return PairList(len(number), list(number), sides[0], sides[1], values, place)
+    pairs = PairList(len(number), list(number), sides[0], sides[1], _numbers(frame[value]), place)
+    return pairs._replace(doubt=doubt) if label(as_text(value)) in SIMILARITIES else pairs

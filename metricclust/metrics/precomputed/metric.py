@@ -20,8 +20,10 @@ from metricclust.metrics.protocol import Metric, Search, Space, Supplied
 _REPEATED = ("nearest", "farthest", "mean")
 #: Past this many items, a matrix is rounded so that its working copy takes four bytes an entry,
 _LARGE = 2000
-#: if a usual distance is then still this many quanta.
-_FINE_ENOUGH = 10**7
+#: if its shortest distance then keeps this many digits.
+_FEWEST_DIGITS = 6
+#: Below this power of ten, of 1 or of a largest distance under 1, floats hold only noise.
+_NOISE = -13
 
 
 def _number(_metric: Any, field: Any, value: Any) -> None:
@@ -79,6 +81,10 @@ class Precomputed(Metric):
         return Supplied(list(names), Lookup(table, names, horizon), given.names is not None)
 
 
+def _magnitude(value: float) -> int:
+    return math.floor(math.log10(min(value, 1e308)))
+
+
 def _lacking(table: sparse.Sparse, names: Sequence[Any]) -> InputError:
     a, b = (show(names[at]) for at in table.first_absent())
     share = f"{table.n_absent:,} of the {math.comb(table.size, 2):,} pairs"
@@ -130,14 +136,25 @@ class Lookup(Metric):
 
     @cached_property
     def resolution(self) -> float | None:  # type: ignore[override]
-        table = self.table
-        if table.size <= _LARGE or not isinstance(table, dense.Dense) or table.largest < 1:
+        """It goes by the shortest distance, since a sample may hold only the far ones."""
+        if self.integer or not self.bound:
             return None
-        per_unit = 10.0 ** math.floor(math.log10((2**32 - 1) / table.largest))
-        # From the rows that sort first, so that their order in the matrix does not count.
-        some = self.rows(sorted(self.names, key=str)[:: table.size // 30])
-        usual = float(np.quantile(table.block(some, some), 0.25))
-        return 1000 / per_unit if usual * per_unit >= _FINE_ENOUGH else None
+        unit = min(_magnitude(self.table.largest or self.bound), 0)
+        short = _magnitude(self.table.shortest(10.0 ** (unit + _NOISE)) or self.bound)
+        # These count decimal places.
+        needed = _FEWEST_DIGITS - 1 - short
+        in_4_bytes, in_8_bytes = (_magnitude(most / self.bound) for most in (2**32 - 1, 2**62))
+        if (
+            isinstance(self.table, dense.Dense)
+            and len(self.names) > _LARGE
+            and in_4_bytes >= needed
+        ):
+            places = in_4_bytes
+        else:
+            wanted = min(max(9, needed + 1), 12 - short, -_NOISE - unit)
+            # If the needed places do not fit, the engine refuses the largest distance.
+            places = max(min(wanted, in_8_bytes), min(needed, 9 - unit))
+        return 10.0 ** (3 - min(places, 300))  # A quantum is a thousandth of the resolution.
 
     def notes(self) -> list[str]:
         if not (isinstance(self.table, sparse.Sparse) and self.table.n_absent):

@@ -39,6 +39,9 @@ class Sparse:
         known = self.others[self.starts[i] : self.starts[i + 1]]
         return i, int(np.setdiff1d(np.arange(len(known) + 1), known)[0])
 
+    def shortest(self, above: float) -> float:
+        return checks.shortest(self.values, above)
+
     def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return _pairs(self.starts, self.others, self.values, self.absent, left, right)
 
