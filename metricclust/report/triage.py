@@ -219,10 +219,16 @@ class Triage:
     def failure(self, label: int) -> str | None:
         return self._failures.get(label)
 
-    def seen(self, label: int, members: Sequence[Any], value: Value | None = None) -> Seen:
+    def seen(
+        self,
+        label: int,
+        members: Sequence[Any],
+        value: Value | None = None,
+        most: int = _TOP_VALUES,
+    ) -> Seen:
         """The facts of the rows of just these members, or of those with this value in a slot."""
         keys = [value] if value else self._identities(members, np.full(len(members), label))
-        return self.sightings.of(keys, _TOP_VALUES) if self.sightings else Seen(None, None, {}, {})
+        return self.sightings.of(keys, most) if self.sightings else Seen(None, None, {}, {})
 
     def ranked(self, sort: str) -> np.ndarray:
         """The clusters that have rows, in this order; ties go to the larger."""

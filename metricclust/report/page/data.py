@@ -22,7 +22,8 @@ from metricclust.report.domains import roll_up
 from metricclust.report.mapping import decide
 from metricclust.report.page import changes, charts, slots
 from metricclust.report.page.marks import Marker, of_words
-from metricclust.report.page.members import Held, Speller, hold
+from metricclust.report.page.members import MAX_ITEMS, Held, Speller, hold
+from metricclust.report.tally import ClusterTally
 from metricclust.report.triage import Triage, gist, unit
 
 #: The first clusters have their traits, their best row and their neighbours.
@@ -65,12 +66,9 @@ def _gather(
     spell = Speller(triage.members.values)
     members = hold(triage.members, places, spell)
     context = {name: hold(of, places, Speller(())) for name, of in triage.context.items()}
-    gaps = _gaps(triage, members, context, spell.n_cut)
-    values = slots.gather(triage)
-    if triage.metric.counts_forms:
-        sampled = any(slot.get("sampled") for own in values.values() for slot in own)
-        besides = f", and {'a sample of ' * sampled}the values of each <*>" * bool(values)
-        gaps.append(f"Of lines that differ only in numbers, ids and paths, one is held{besides}.")
+    spell_lines = Speller(())
+    lines = hold(slots.lines(triage), places, spell_lines)
+    gaps = _gaps(triage, members, context, lines, max(spell.n_cut, spell_lines.n_cut))
     labels = labels[np.isin(labels, members.labels)]
     page = _Page(triage, spell, labels, members)
     return page, {
@@ -83,7 +81,8 @@ def _gather(
         "clusters": page.clusters(),
         "members": page.members(),
         "details": page.details(),
-        "slots": values,
+        "slots": slots.gather(triage),
+        "lines": page.column(lines) if lines.texts else None,
         "context": [page.context(name, held) for name, held in context.items()],
         "rare": page.odd(),
         "domains": _domains(triage, sort) if "domains" in triage.metric.views else None,
@@ -93,7 +92,9 @@ def _gather(
     }
 
 
-def _gaps(triage: Triage, members: Held, context: dict[str, Held], n_cut: int) -> list[str]:
+def _gaps(
+    triage: Triage, members: Held, context: dict[str, Held], lines: Held, n_cut: int
+) -> list[str]:
     """What a search cannot find."""
     found = []
     for what, tally, held in [
@@ -106,9 +107,24 @@ def _gaps(triage: Triage, members: Held, context: dict[str, Held], n_cut: int) -
                 f"This report holds {len(held.texts):,} of {total} {what}, and the search cannot "
                 "find the others."
             )
+    n_lines, n_rows = int(lines.counts.sum()), int(triage.sizes.sum())
+    if triage.metric.counts_forms and n_lines < n_rows:
+        sample = f"a sample of {n_lines:,} of the {n_rows:,} events, and " * bool(n_lines)
+        found.append(
+            f"The search sees {sample}one line of those that differ only in numbers, ids and "
+            "paths, so it may miss such a value."
+        )
+    sighted = triage.sightings and triage.sightings.complete
+    if context and not (sighted and len(_varied(triage, members)) <= MAX_SEEN):
+        found.append("A shown value finds all of its clusters, but not all of its members.")
     if n_cut:
         found.append(f"The search sees only the start of {plural(n_cut, 'very long item')}.")
     return found
+
+
+def _varied(triage: Triage, members: Held) -> list[int]:
+    """The members that are not alone in their cluster, and so have facts of their own."""
+    return np.flatnonzero(triage.distinct[members.labels] > 1).tolist()
 
 
 class _Page:
@@ -127,7 +143,7 @@ class _Page:
         self.first_texts = [held.texts[at] for at in bounds[:-1]]
         self.centre_texts = {label: spell(item) for label, item in self.centres.items()}
 
-    def _lengths(self, held: Held) -> np.ndarray:
+    def _lengths(self, held: Held | ClusterTally) -> np.ndarray:
         n_labels = len(self.triage.sizes)
         return np.bincount(held.labels % n_labels, minlength=n_labels)[self.labels]
 
@@ -193,8 +209,10 @@ class _Page:
         readable = enumerate(map(self.metric.readable, items))
         seen = {}
         if triage.context or triage.activity.n_bins:
-            varied = np.flatnonzero(triage.distinct[held.labels] > 1)[:MAX_SEEN].tolist()
-            seen = {at: attrs.asdict(triage.seen(labels[at], [items[at]])) for at in varied}
+            seen = {
+                at: attrs.asdict(triage.seen(labels[at], [items[at]], most=MAX_ITEMS))
+                for at in _varied(triage, held)[:MAX_SEEN]
+            }
         return {
             "text": held.texts,
             "count": held.counts.tolist(),
@@ -224,16 +242,17 @@ class _Page:
                 own["domains"] = triage.domain_index.of(label)[:12]
         return found
 
-    def context(self, name: str, held: Held) -> dict[str, Any]:
-        n_labels, tally = len(self.triage.sizes), self.triage.context[name]
+    def column(self, held: Held) -> dict[str, Any]:
         (kept,) = np.nonzero(np.isin(held.labels, self.labels))
         return {
-            "name": name,
             "text": [held.texts[at] for at in kept.tolist()],
             "count": held.counts[kept].tolist(),
             "held": self._lengths(held).tolist(),
-            "total": np.bincount(tally.labels % n_labels, minlength=n_labels)[self.labels].tolist(),
         }
+
+    def context(self, name: str, held: Held) -> dict[str, Any]:
+        total = self._lengths(self.triage.context[name]).tolist()
+        return {"name": name, **self.column(held), "total": total}
 
     def odd(self) -> dict[str, Any]:
         found = rare.find(self.triage, MAX_LISTED)
@@ -251,9 +270,9 @@ class _Page:
         lines = []
         for (line, count), seen in zip(odd.variants, odd.seen, strict=True):
             text = self.spell(gist(self.metric, line))
-            marks = of_words(text, usual, "event", telling)
+            marks = of_words(text, usual, "event", telling) or of_words(text, usual, "word")
             lines.append({"text": text, "count": count, "marks": marks, "seen": attrs.asdict(seen)})
-        return {"lines": lines}
+        return {"usual": self.spell(usual), "lines": lines}
 
     def _among_members(self, odd: rare.Odd) -> dict[str, Any]:
         place = {as_text(self.items[at]): at for at in self.runs[odd.cluster.id]}

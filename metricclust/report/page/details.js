@@ -5,6 +5,7 @@ const field = (name, ...content) => [el("dt", name), el("dd", content)];
 // Of members that are equally far, only so many are marked.
 const FARTHEST_MARKED = 3;
 const MEMBERS = 25;
+const LINES = 10;
 
 // The rarest first.
 function farthestOf(cluster) {
@@ -86,6 +87,32 @@ function memberList(cluster) {
   );
 }
 
+// The lines of a log that the search finds, as they were written.
+function foundLines(cluster) {
+  const lines = matchingLines(cluster).sort(([a], [b]) => compare(a, b));
+  const [page, pager] = paged(lines, "lpage", "line", LINES);
+  const row = ([text, n], at) =>
+    el(
+      "tr",
+      el("td.number", count(n)),
+      el("td.wide", foldable(code(highlighted(shown(text))), `found-${at}`)),
+    );
+  const texts = () => lines.map(([text]) => shown(text)).join("\n");
+  return (
+    lines.length > 0 &&
+    el(
+      "div.paged.found",
+      el(
+        "div.tools",
+        el("h3", `${plural(rowsOf(lines), unit)} found`),
+        copyButton("copy-found", "Copy the lines found", texts),
+      ),
+      el("table.members", el("tbody", page.map(row))),
+      pager,
+    )
+  );
+}
+
 function neighbours(cluster) {
   const { near } = detailsOf(cluster);
   if (!near) return aside("They were measured only for the first clusters of this large result.");
@@ -118,7 +145,7 @@ function slotValues({ values, numbers, sampled }) {
   const remarks = [figures, sampled && `in a sample of ${plural(sampled, unit)}`].filter(Boolean);
   const most = values.length > 16 ? 5 : 16;
   return [
-    chips(matchingValues(values).slice(0, most), values.length),
+    valueChips(values, values.length, most),
     remarks.length > 0 && aside(capital(remarks.join(", "))),
   ];
 }
@@ -167,7 +194,7 @@ function details(cluster) {
     data.context.map((column) =>
       field(
         safe(column.name),
-        chips(matchingValues(valuesOf(column, cluster)).slice(0, 24), column.total[cluster]),
+        valueChips(valuesOf(column, cluster), column.total[cluster], 24),
       ),
     ),
     domains &&
@@ -199,5 +226,10 @@ function details(cluster) {
   ]
     .flat()
     .filter(Boolean);
-  return el("div.details", facts.length > 0 && el("dl", facts), memberList(cluster));
+  return el(
+    "div.details",
+    foundLines(cluster),
+    facts.length > 0 && el("dl", facts),
+    memberList(cluster),
+  );
 }

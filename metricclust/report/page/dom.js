@@ -97,14 +97,28 @@ const code = (...content) => el("span.text", content);
 const clip = (text, limit) =>
   text.length > limit ? `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}…` : text;
 
-// A value is [text, rows], with `true` after them if it is rare.
-function chips(values, total = values.length) {
+const MORE_CHIPS = 200;
+
+// A value is [text, rows], with `true` after them if it is rare. Past `most`, a button shows more.
+function chips(values, total = values.length, most = values.length) {
   const chip = ([value, n, odd]) =>
     el(
       odd ? "span.chip.odd" : "span.chip",
       code(safe(clip(value, 200)) || "(empty)"),
       el("b", `×${count(n)}`),
     );
-  const more = total - values.length;
-  return el("span.chips", values.map(chip), more > 0 && el("span.aside", `+${count(more)} more`));
+  const more = total > most && `+${count(total - most)} more`;
+  const extend = () => {
+    const longer = chips(values, total, Math.min(most + MORE_CHIPS, values.length));
+    node.replaceWith(longer);
+    fill(longer.children[most], [], [{ tabindex: -1 }]).focus();
+  };
+  const node = el(
+    "span.chips",
+    values.slice(0, most).map(chip),
+    most < values.length
+      ? el("button.more", { type: "button", click: extend }, more)
+      : more && el("span.aside", more),
+  );
+  return node;
 }

@@ -82,6 +82,14 @@ function downloadClusters(found, more = []) {
   );
 }
 
+function downloadLines(found) {
+  downloadTable(
+    "lines.csv",
+    ["line", "count", "cluster"].map((name, at) => [name, (row) => row[at]]),
+    [...found].flatMap((cluster) => matchingLines(cluster).map((line) => [...line, ids[cluster]])),
+  );
+}
+
 // Each row is [cluster, member].
 function downloadItems(rows) {
   const cells = remembering((member) => cellsOf(members.text[member]));

@@ -32,15 +32,16 @@ function facetButtons(facet, list) {
 function examples(cluster) {
   const hits = search(state.q)?.hits[cluster];
   const { traits } = detailsOf(cluster);
+  const lines = matchingLines(cluster);
   if (changeOf(cluster)?.values.length) return changedValues(cluster);
-  if (!hits && search(state.q)) {
-    const values = [
-      ...slotsOf(cluster).flatMap((slot) => slot.values),
-      ...data.context.flatMap((column) => valuesOf(column, cluster)),
-    ];
-    const matching = matchingValues(values);
-    if (matching !== values) return chips(matching.slice(0, 4), matching.length);
-  }
+  if (lines.length)
+    return el(
+      "div.examples.clamp.one",
+      `${count(rowsOf(lines))} found: `,
+      code(excerpt(lines[0][0], 100)),
+    );
+  const values = hits ? [] : matchingValues(slotsOf(cluster).flatMap((slot) => slot.values));
+  if (values.length) return chips(values, values.length, 4);
   if (!hits && traits?.length) return traitList(traits);
   const lone = clusters.distinct[cluster] === 1 && ids[cluster] >= 0;
   if (lone && members.readable[starts[cluster]])
@@ -110,7 +111,7 @@ function listColumns({ below = examples, domains = false, facts = true }) {
         facts && {
           title: safe(column.name),
           kind: "context",
-          cell: (c) => chips(valuesOf(column, c, 2), column.total[c]),
+          cell: (c) => valueChips(valuesOf(column, c), column.total[c], 2),
         },
     ),
     facts && hasBursts && { sort: "burst", kind: "burst", cell: burstCell },
@@ -167,11 +168,22 @@ function clusterRows(cluster, heads) {
 const countClusters = (list) =>
   list.length - list.slice(-2).filter((cluster) => ids[cluster] < 0).length;
 
+function hasLines(list) {
+  const lines = search(state.q)?.lines;
+  return Boolean(lines) && list.some((cluster) => lines.hits[cluster]);
+}
+
 function describeFound(list, total) {
   const [hits, n] = [search(state.q)?.hits, countClusters(list)];
-  const items = hits && list.reduce((found, cluster) => found + hits[cluster], 0);
-  const some = n < total || hits ? `${count(n)} of ` : "";
-  return `${items ? `${plural(items, "item")} found, in ` : ""}${some}${plural(total, "cluster")}`;
+  const [noun, tally] = hasLines(list)
+    ? [unit, (cluster) => rowsOf(matchingLines(cluster))]
+    : ["item", (cluster) => hits[cluster]];
+  const having = hits ? list.filter(tally) : [];
+  const of = plural(total, "cluster");
+  if (!having.length) return n < total || hits ? `${count(n)} of ${of}` : of;
+  const [things, some] = [sum(Array.from(having, tally)), countClusters(having)];
+  const others = n > some ? `, and ${count(n - some)} more by their patterns or values` : "";
+  return `${plural(things, noun)} found, in ${count(some)} of ${of}${others}`;
 }
 
 function clusterList(tab, options = {}) {
@@ -227,7 +239,9 @@ function clusterList(tab, options = {}) {
   );
   downloads.replaceChildren(
     action("csv-clusters", () => downloadClusters(list, inSpan), "Clusters as CSV"),
-    action("csv-items", () => downloadItems(pairs()), "Items as CSV"),
+    hasLines(list)
+      ? action("csv-lines", () => downloadLines(list), "Lines found as CSV")
+      : action("csv-items", () => downloadItems(pairs()), "Items as CSV"),
   );
   return [
     time && timeline(anyTime),

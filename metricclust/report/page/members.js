@@ -70,7 +70,7 @@ function sighting(seen) {
       seen.first_seen !== null &&
         el("span.aside", `Seen ${period(seen.first_seen, seen.last_seen)}`),
       Object.entries(seen.context).map(([name, values]) =>
-        el("span.named", el("span.aside", safe(name)), chips(values, seen.n_values[name])),
+        el("span.named", el("span.aside", safe(name)), valueChips(values, seen.n_values[name], 5)),
       ),
     )
   );
@@ -100,6 +100,7 @@ function cells(text, places, marks) {
   return places.map((at) =>
     el(
       "td.cell",
+      { "data-column": safe(columns[at]) },
       code(marks && marks.includes(at) ? el(all[at] ? "mark" : "mark.gap", all[at]) : all[at]),
     ),
   );
@@ -176,7 +177,7 @@ function memberTable(cluster, list, { brief = false, tag = () => null, best } = 
 
 // A cluster's rare variants: lines in a log, and otherwise members after the usual one.
 function variants(cluster, most) {
-  const { lines, members: own, n_variants: total } = odd.get(ids[cluster]);
+  const { usual: usualLine, lines, members: own, n_variants: total } = odd.get(ids[cluster]);
   const first = (lines ?? own).slice(0, most);
   const line = ({ text, marks, seen, count: n }) =>
     el("tr", el("td.number", count(n)), el("td.wide", marked(text, marks), sighting(seen)));
@@ -184,7 +185,14 @@ function variants(cluster, most) {
   return el(
     "div.variants",
     lines
-      ? el("table.members", el("tbody", first.map(line)))
+      ? el(
+          "table.members",
+          el(
+            "tbody",
+            el("tr", el("td"), el("td.wide", marked(usualLine), el("span.tag.usual", "usual"))),
+            first.map(line),
+          ),
+        )
       : memberTable(cluster, [usual, ...first.map(([member]) => member)], {
           brief: true,
           tag: (it) => it === usual && "usual",

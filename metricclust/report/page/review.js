@@ -176,13 +176,15 @@ function reviewCard(card) {
 // Typing decides at once, so that no click or key can lose it. Enter goes on to the members.
 function canonicalField(card) {
   const locked = decisions.verdicts.get(card.name) === true;
-  const before = decisions.names.get(card.name);
+  let before;
   const input = el("input.text", {
     type: "text",
     value: safe(canonicalOf(card)),
+    placeholder: "Empty, so the members map to nothing",
     spellcheck: false,
     "data-key": `name-${card.name}`,
     readonly: locked ? "" : undefined,
+    focus: () => (before = decisions.names.get(card.name)),
     input: () => {
       const typed = input.value.trim();
       decide("names", card.name, typed === safe(card.name) ? undefined : typed);

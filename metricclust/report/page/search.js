@@ -18,12 +18,24 @@ const termsOf = remembering((query = "") =>
 );
 const hasAll = (text, terms) => terms.every((term) => text.includes(term));
 
+const clusterValues = (cluster) => data.context.flatMap((column) => valuesOf(column, cluster));
+const plainValues = (values) => values.map(([value]) => `\n${plain(value)}`).join("");
+
+// A member is also found by its other spelling, and by the shown values of its own rows.
 const memberTexts = remembering(() => {
   const texts = members.text.map(plain);
   for (const [member, readable] of Object.entries(members.readable))
     texts[member] += `\n${plain(readable)}`;
+  for (const [member, { context }] of Object.entries(members.seen))
+    texts[member] += plainValues(Object.values(context).flat());
+  for (const cluster of data.context.length ? everyCluster : []) {
+    if (clusters.distinct[cluster] === 1)
+      texts[starts[cluster]] += plainValues(clusterValues(cluster));
+  }
   return texts;
 });
+
+const lineTexts = remembering(() => logLines.text.map(plain));
 
 // What a cluster shows besides its members.
 const clusterTexts = remembering(() => {
@@ -31,30 +43,58 @@ const clusterTexts = remembering(() => {
   const add = (cluster, text) => text && (texts[cluster] += `\n${plain(text)}`);
   for (const column of [clusters.severity, clusters.failure, clusters.brief])
     column?.forEach((text, at) => add(at, text));
-  for (const cluster of data.context.length || data.of_events ? everyCluster : []) {
-    const values = [
-      ...data.context.flatMap((column) => valuesOf(column, cluster)),
-      ...slotsOf(cluster).flatMap((slot) => slot.values),
-    ];
-    values.forEach(([value]) => add(cluster, value));
+  for (const cluster of data.of_events ? everyCluster : [])
     odd.get(ids[cluster])?.lines?.forEach((line) => add(cluster, line.text));
-  }
   return texts;
 });
 
-// Null without a query. `hits` counts each cluster's members that match.
+// Which of a column's texts match, and how many of each cluster's.
+function scan(texts, bounds, terms) {
+  const [isHit, hits] = [new Uint8Array(texts.length), new Int32Array(ids.length)];
+  for (const cluster of everyCluster) {
+    for (let at = bounds[cluster]; at < bounds[cluster + 1]; at++) {
+      if (hasAll(texts[at], terms)) [isHit[at], hits[cluster]] = [1, hits[cluster] + 1];
+    }
+  }
+  return { isHit, hits };
+}
+
+// The values that a cluster shows, of each <*> and of each shown column.
+const shownValues = (cluster) => [
+  ...slotsOf(cluster).flatMap((slot) => slot.values),
+  ...clusterValues(cluster),
+];
+const valueTexts = remembering(() =>
+  data.context.length || data.of_events
+    ? Array.from(everyCluster, (cluster) => shownValues(cluster).map(([value]) => plain(value)))
+    : [],
+);
+
+// Null without a query. All words must be in one text, or two rows would pass for one.
 const search = remembering((query) => {
   const terms = termsOf(query);
   if (!terms.length) return null;
-  const [texts, others] = [memberTexts(), clusterTexts()];
-  const [isHit, hits] = [new Uint8Array(texts.length), new Int32Array(ids.length)];
-  for (const cluster of everyCluster) {
-    for (let member = starts[cluster]; member < starts[cluster + 1]; member++) {
-      if (hasAll(texts[member], terms)) [isHit[member], hits[cluster]] = [1, hits[cluster] + 1];
-    }
-  }
-  return { isHit, hits, matches: (cluster) => hits[cluster] > 0 || hasAll(others[cluster], terms) };
+  const own = scan(memberTexts(), starts, terms);
+  const lines = logLines && scan(lineTexts(), logLines.starts, terms);
+  const [others, values] = [clusterTexts(), valueTexts()];
+  const matches = (cluster) =>
+    own.hits[cluster] > 0 ||
+    lines?.hits[cluster] > 0 ||
+    hasAll(others[cluster], terms) ||
+    values[cluster]?.some((value) => hasAll(value, terms));
+  return { ...own, lines, matches };
 });
+
+// A log's lines that match, as [text, rows].
+function matchingLines(cluster) {
+  const { lines } = search(state.q) ?? {};
+  const start = logLines?.starts[cluster];
+  return lines?.hits[cluster]
+    ? valuesOf(logLines, cluster).filter((_, at) => lines.isHit[start + at])
+    : [];
+}
+
+const rowsOf = (values) => sum(values.map(([, n]) => n));
 
 // The members that match; all of them where the cluster matches by something else.
 function matchingMembers(cluster) {
@@ -64,14 +104,15 @@ function matchingMembers(cluster) {
     : membersOf(cluster);
 }
 
-// Those values that have any of the query's words, or else all.
+// The values that have any of the query's words.
 function matchingValues(values) {
   const terms = termsOf(state.q);
-  const matching = terms.length
-    ? values.filter(([value]) => terms.some((term) => plain(value).includes(term)))
-    : [];
-  return matching.length ? matching : values;
+  return values.filter(([value]) => terms.some((term) => plain(value).includes(term)));
 }
+
+// Chips, with the values that the search finds first.
+const valueChips = (values, total, most) =>
+  chips([...new Set([...matchingValues(values), ...values])], total, most);
 
 const termsExpression = remembering((query) => {
   const literals = termsOf(query).map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));

@@ -20,8 +20,8 @@ function go(changes, replace = false) {
 
 // A change of what is listed starts again at the top of the list.
 const refilter = (changes, replace) =>
-  go({ page: "", open: "", all: "", mpage: "", ...changes }, replace);
-const opening = (id) => ({ open: id, mpage: "", all: "" });
+  go({ page: "", ...opening(""), ...changes }, replace);
+const opening = (id) => ({ open: id, mpage: "", lpage: "", all: "" });
 const listed = (key) => (state[key] ?? "").split(",").filter(Boolean);
 
 // The list in the address, with this value added or dropped.

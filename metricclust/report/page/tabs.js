@@ -205,7 +205,9 @@ function draw() {
 }
 
 let typing = null;
-searchBox.placeholder = `Search ${plural(members.text.length, "item")}`;
+searchBox.placeholder = `Search ${
+  logLines ? plural(sum(logLines.count), unit) : plural(members.text.length, "item")
+}`;
 searchBox.addEventListener("input", () => {
   clearTimeout(typing);
   typing = setTimeout(() => {
@@ -219,6 +221,8 @@ addEventListener("keydown", (event) => {
   if (event.key === "/" && searchBox.offsetParent) searchBox.focus();
   else if (event.key === "Escape" && state.open)
     (control(`cluster-${state.open}`)?.focus(), go(opening("")));
+  else if (event.key === "j" && !event.defaultPrevented && panel.querySelector(".line button"))
+    panel.querySelector(".line button").focus(); // In a review, with no line chosen yet.
   else return;
   event.preventDefault();
 });

@@ -173,18 +173,29 @@ function timeline(found) {
         ),
       ),
     );
+  const untimed = found.reduce(
+    (rows, cluster) => rows + clusters.size[cluster] - rowsWithin(cluster, [0, time.n_bins]),
+    0,
+  );
+  const counted =
+    found.length < ids.length ? `All ${unit}s of these clusters,` : `${capital(unit)}s`;
+  const notes = [
+    untimed > 0 && `The chart and any span leave out ${plural(untimed, unit)} without a time.`,
+    selectedSpan() && "Members, values and what the search finds are counted over all times.",
+  ].filter(Boolean);
   return el(
     "div.card.chart",
     el(
       "div.tools",
       el(
         "span.aside.grow",
-        `${capital(unit)}s in every ${time.span}. Drag across the chart to select a span of time.`,
+        `${counted} in every ${time.span}. Drag across the chart to select a span of time.`,
       ),
       menu("From", range(0, to), from, (bin) => selectSpan(bin, to)),
       menu("To", range(from + 1, time.n_bins + 1), to, (bin) => selectSpan(from, bin)),
       selectedSpan() && action("all-times", () => selectSpan(0, time.n_bins), "All times"),
     ),
     activityChart(found, chartWidth(), 130, true),
+    notes.length > 0 && aside(notes.join(" ")),
   );
 }

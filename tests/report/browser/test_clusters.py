@@ -136,6 +136,20 @@ def test_a_rare_variant_has_its_own_clients(report, hosts):
     assert report.texts(".details .paged tr:has(mark) .chip") == ["lobby×2"]
 
 
+def test_a_shown_value_finds_its_own_members_and_all_values_can_be_read(report):
+    rows = [("node1.example.com", f"pc{n:02}") for n in range(30)]
+    rows += [("node2.example.com", "pc00"), ("node3.example.com", "pc01"), ("wiki.test", "pc29")]
+    names, clients = zip(*rows, strict=True)
+    report.show(mc.cluster(names, "dns"), "open=0", show={"client": clients})
+    report.button("+6 more").click()
+    assert len(report.texts(".details dd .chip")) == 30
+    report.search("pc29", "2 items found, in 2 of 2 clusters")
+    assert report.texts(".context .chip:first-child") == ["pc29×1"] * 2
+    assert [row["item"] for row in report.table("Items as CSV")] == [names[0], "wiki.test"]
+    report.search("wiki pc29", "1 item found")
+    report.search("node2 pc29", "0 of 2 clusters")
+
+
 def test_domains_lead_to_their_names(report, hosts):
     page = report.show(hosts, "tab=domains")
     assert report.texts("td.domain")[:2] == ["example.org", "example.com"]

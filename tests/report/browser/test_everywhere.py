@@ -56,6 +56,8 @@ def test_every_tab_is_safe_legible_and_named(report, kind):
     assert "<img src=x onerror=hacked=" in page.inner_text("#panel")
     for tab in report.texts("nav a"):
         report.tab(tab)
+        if (kind, tab) == ("log", "Rare"):
+            report.search("<u>", "events found")
         if page.locator("td.id button").count():
             page.locator("td.id button").first.click()
         for width, scheme in [(1280, "light"), (390, "dark")]:

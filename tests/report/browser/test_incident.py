@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import metricclust as mc
+from metricclust.report import sample
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -63,7 +64,7 @@ def test_the_sort_by_burst_gives_the_peak(report, incident):
 
 def test_a_stack_trace_keeps_its_lines(report, incident):
     page = report.show(mc.cluster(incident, "log"), "q=step29&open=3")
-    trace = page.locator(".details .paged .wide .text")
+    trace = page.locator(".details .paged .wide .text").last
     folded = trace.bounding_box()["height"]
     report.button("All 32 lines").last.click()
     assert trace.bounding_box()["height"] > 3 * folded
@@ -77,10 +78,33 @@ def test_slots_have_their_values(report, log):
     assert {"DONE×80", "ERROR×3"} <= set(report.texts(".details dd .chip"))
     expect(page.locator(".details")).to_contain_text("Least 0, median 38, greatest 79")
     report.search("277", "1 of 4 clusters")  # No member's example has this request.
-    expect(page.locator(".row .chip")).to_have_text(["277×1"])
+    expect(page.locator(".row .hit")).to_have_text(["277"])
     report.search("", re.compile("^4 clusters"))
     report.tab("Rare")
     assert report.texts(".variants mark") == ["ERROR", "503"]
+    assert report.texts(".variants tr:has(.usual) .text")[1].endswith("with status 200")
+
+
+def test_the_search_finds_a_line_as_it_was_written(report, monkeypatch):
+    log = [lines(f"INFO Freed container_14_{n % 40:03} on node{n % 7}", [n])[0] for n in range(120)]
+    result = mc.cluster([*log, *lines("WARN Disk is slow", [9])], "log")
+    page = report.show(result)
+    report.search(log[77], "event")
+    report.search("container_14_023", "3 events found, in 1 of 2 clusters")
+    assert [row["line"] for row in report.table("Lines found as CSV")] == log[23::40]
+    page.locator(".row").click()
+    assert report.copy("Copy the lines found").splitlines() == log[23::40]
+    report.search("container_14_023 node0 node2", "0 of 2 clusters")  # No one line has both.
+    assert not page.locator(".gap-note").count()
+
+    monkeypatch.setattr(sample, "MAX_ROWS", 50)
+    report.show(result)
+    report.search("container", "a sample of 50 of the 121 events")
+
+
+def test_rows_without_a_time_are_not_left_out_in_silence(report, incident):
+    page = report.show(mc.cluster([*incident, *["Killed on request"] * 3], "log"))
+    expect(page.locator(".chart")).to_contain_text("leave out 3 events without a time")
 
 
 def test_a_diff_shows_what_is_new_gone_up_and_down(report, run, write):

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+import metricclust as mc
+
 pytestmark = pytest.mark.xdist_group("browser")
 
 ACME = "Acme Trading Corp"
@@ -75,6 +77,15 @@ def test_a_decision_can_be_taken_back_and_the_head_taken_out(report, run, write)
     page.keyboard.press("x")
     report.download("Download the mapping").save_as("map.csv")
     assert run(command).column("canonical")[:9] == [ACME] * 6 + ["ACME TRADING CORPORATION"] * 3
+
+
+def test_escape_drops_only_the_last_typing(report):
+    page = report.show(mc.cluster(FIRMS, "name"), "tab=review")
+    for keys in ["jeAcme", "jeOops"]:
+        page.locator("h1").click()
+        page.keyboard.type(keys)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("textbox").first).to_have_value("Acme")
 
 
 def test_the_next_run_keeps_reviewed_entities(report, run, write):
