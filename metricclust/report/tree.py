@@ -48,7 +48,8 @@ def readable(triage: Triage) -> dict[str, Any]:
         merges.append((node[a], node[b], height))
         node[a] = len(order) + len(merges) - 1
 
-    texts = (as_text(result.leader_items[leaf]) for leaf in order)
+    items = (result.leader_items[leaf] for leaf in order)
+    texts = (triage.metric.readable(item) or as_text(item) for item in items)
     names = (safe(clip(triage.metric.brief(text), _LONGEST_LEAF)) for text in texts)
     return {
         "leaves": list(zip(names, labels[order].tolist(), strict=True)),

@@ -75,7 +75,7 @@ function heightChart({ points, top, cut }, width) {
     label(
       `${count(cut[1])} at ${short(cut[0])}`,
       beside,
-      y(cut[1]) + (y(cut[1]) > 60 ? -14 : 22),
+      y(cut[1]) + (y(cut[1]) < (anchor === "end" ? bottom - 30 : 60) ? 22 : -14),
       anchor,
     ),
   );

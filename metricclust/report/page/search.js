@@ -11,12 +11,20 @@ function plain(text) {
     .replaceAll("ς", "σ");
 }
 
+const LETTER = "[\\p{L}\\p{N}]";
+const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+// A phrase neither starts nor ends inside a word, so "10.0.0.1" does not find 10.0.0.12.
+const whole = (source) => `(?<!${LETTER}(?=${LETTER}))${source}(?!(?<=${LETTER})${LETTER})`;
+
 const termsOf = remembering((query = "") =>
-  [...query.matchAll(/(?<!\S)"([^"]+)"(?!\S)|\S+/g)]
-    .map(([word, phrase]) => plain(phrase ?? word))
-    .filter(Boolean),
+  [...query.matchAll(/(?<!\S)"([^"]+)"(?!\S)|\S+/g)].flatMap(([word, phrase]) => {
+    const text = plain(phrase ?? word);
+    return text ? { text, exact: phrase && new RegExp(whole(literal(text)), "u") } : [];
+  }),
 );
-const hasAll = (text, terms) => terms.every((term) => text.includes(term));
+const has = (text, term) => text.includes(term.text) && (!term.exact || term.exact.test(text));
+const hasAll = (text, terms) => terms.every((term) => has(text, term));
 
 const clusterValues = (cluster) => data.context.flatMap((column) => valuesOf(column, cluster));
 const plainValues = (values) => values.map(([value]) => `\n${plain(value)}`).join("");
@@ -107,7 +115,7 @@ function matchingMembers(cluster) {
 // The values that have any of the query's words.
 function matchingValues(values) {
   const terms = termsOf(state.q);
-  return values.filter(([value]) => terms.some((term) => plain(value).includes(term)));
+  return values.filter(([value]) => terms.some((term) => has(plain(value), term)));
 }
 
 // Chips, with the values that the search finds first.
@@ -115,8 +123,8 @@ const valueChips = (values, total, most) =>
   chips([...new Set([...matchingValues(values), ...values])], total, most);
 
 const termsExpression = remembering((query) => {
-  const literals = termsOf(query).map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return new RegExp(`(${literals.join("|") || "(?!)"})`, "i");
+  const sources = termsOf(query).map(({ text, exact }) => exact?.source ?? literal(text));
+  return new RegExp(`(${sources.join("|") || "(?!)"})`, "iu");
 });
 
 // Safe text, with the query's words picked out.

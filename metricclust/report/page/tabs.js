@@ -76,7 +76,7 @@ function domainsTab() {
       "tr.row",
       el(
         "td.domain",
-        el("a.text", { href: everywhere(domain.name) }, highlighted(safe(domain.name))),
+        el("a.text", { href: everywhere(`"${domain.name}"`) }, highlighted(safe(domain.name))),
       ),
       Object.entries(figures).map(([key, title]) =>
         el("td.number", { "data-noun": title.toLowerCase() }, count(domain[key])),

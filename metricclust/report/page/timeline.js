@@ -65,7 +65,10 @@ function sparkline(cluster) {
 // Round times, each with its date below it wherever that changes.
 function timeAxis(x, bottom, width) {
   const [start, end, day] = [edge(0), edge(time.n_bins), 86400];
-  const steps = [1, 5, 15, 30, 60, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, day];
+  const steps = [
+    ...[1, 60].flatMap((seconds) => [1, 2, 5, 10, 15, 30].map((n) => n * seconds)),
+    ...[1, 2, 3, 6, 12, 24].map((hours) => hours * 3600),
+  ];
   const least = ((end - start) * 84) / width;
   const step = steps.find((seconds) => seconds >= least) ?? Math.ceil(least / day) * day;
   const first = Math.ceil(start / Math.min(step, day)) * Math.min(step, day);

@@ -22,6 +22,9 @@ def test_the_search_finds_every_item_and_one_page_is_drawn(report, many):
     assert page.locator(".row").count() == 50
     report.search("10.41.49.1", "1 item found, in 1 of 2,101 clusters")
     assert report.texts(".row .hit") == ["10.41.49.1"]
+    report.search("10.41.4", "11 items found")
+    report.search('"10.41.4"', "1 item found")
+    report.search('".41.4."', "1 item found")
     report.search("NODE39 example", "10 items found")
     page.locator(".row").click()
     assert len(report.texts(".details .paged .wide .text")) == 10
@@ -163,6 +166,8 @@ def test_domains_lead_to_their_names(report, hosts):
 def test_there_is_a_tree_or_no_card(report, hosts):
     page = report.show(hosts, "tab=charts")
     assert page.get_by_role("img", name="Dendrogram").locator(".leaf").count() == hosts.n_leaders
+    report.show(mc.cluster(["xn--e1afmkfd.com", "example.com"], "dns", n_clusters=1), "tab=charts")
+    assert any("пример" in text for text in report.texts(".leaf"))
     report.show(mc.cluster(list(map(str, range(200))), "edit", height=0), "tab=charts")
     assert report.texts("h2") == ["Cluster sizes", "Clusters against height"]
     report.show(mc.cluster([], "edit", height=0))
