@@ -1,6 +1,7 @@
 """A user's numba function inside our loops. It gets each item as a number or as an array.
 
 numba compiles a loop once for each function that is passed to it, and links the function in.
+One that was written for strings or tuples, and would misread arrays, is called from Python.
 """
 
 import math
@@ -13,19 +14,18 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba import types
 from numba.extending import is_jitted
-from xxhash import xxh3_64_intdigest
 
 from metricclust._core.errors import ItemError, MetricError, show
 from metricclust._core.items import Row, is_missing
 from metricclust._core.jit import uncached
 from metricclust._core.keys import is_key, key_bytes
 from metricclust._core.wording import argument
+from metricclust.metrics.inference import judge
 from metricclust.metrics.protocol import Metric, Space, failure
 
 _TASK_SECONDS = 0.1
-_FROM_PYTHON = "To pass the items as they are, call it from Python: lambda a, b: {}(a, b)"
+_FROM_PYTHON = "To pass the items as they are, call it from Python: lambda a, b: f(a, b)"
 
 
 def is_compiled(function: Any) -> bool:
@@ -39,7 +39,6 @@ class CompiledSpace(Space):
     def __init__(self, metric: Metric, keys: Sequence[Any], function: Any) -> None:
         super().__init__(metric, keys)
         self.function = function
-        self.values, self.starts = _pack(keys, function.__name__)
 
     def one(self, i: int, j: int) -> float:
         return float(self.pairs(np.array([i]), np.array([j]))[0])
@@ -54,9 +53,13 @@ class CompiledSpace(Space):
         out, at = np.empty(len(left) * (len(right) if crossed else 1)), np.zeros(2, np.int64)
         if not len(out):
             return out
+        if self._packed is None:
+            if crossed:
+                left, right = np.repeat(left, len(right)), np.tile(right, len(left))
+            return self.call_each(self.function, left, right)
         ends = np.array(left, np.int32), np.array(right, np.int32)
-        values = self._checked_values
-        numbers, arrays = (values, None) if self.starts is None else (None, (values, self.starts))
+        values, starts = self._packed
+        numbers, arrays = (values, None) if starts is None else (None, (values, starts))
         try:
             _measure(self.function, numbers, arrays, *ends, crossed, out, at)
         except Exception as error:
@@ -64,36 +67,39 @@ class CompiledSpace(Space):
         return out
 
     @cached_property
-    def _checked_values(self) -> np.ndarray:
-        """The values, once the function has been compiled for them."""
-        function, values = self.function, self.values.view()
+    def _packed(self) -> tuple[np.ndarray, np.ndarray | None] | None:
+        """What `_pack` gives, or None if the function must have the items as they are."""
+        function = self.function
+        try:
+            values, starts = _pack(self.keys)
+        except ItemError:
+            if self._takes_items():
+                return None
+            raise
         # A function that changed its arguments would change the items. One with a signature is
         # compiled already, and as a rule for arrays that can be written.
+        values = values.copy()
         values.flags.writeable = not function._can_compile
-        kind = numba.typeof(values[0] if self.starts is None else values)
-        try:
-            found = function.typingctx.resolve_function_type(
-                numba.typeof(function), (kind, kind), {}
+        kind = numba.typeof(values[0] if starts is None else values)
+        fault, ambiguous = judge(function, kind)
+        if (fault or ambiguous) and self._takes_items():
+            return None
+        if fault:
+            raise MetricError(
+                f"numba cannot compile {function.__name__} for items such as {show(self.keys[0])}, "
+                f"which it gets as {kind}. {_FROM_PYTHON}. The cause: {fault}"
             )
-        except Exception as error:
-            raise self._refusal(kind, f"{type(error).__name__}: {error}") from error
-        if found is None:
-            raise self._refusal(kind, f"its signature is {function.nopython_signatures[0]}")
-        result = found.return_type
-        result = result.type if isinstance(result, types.Optional) else result
-        if not isinstance(result, types.Integer | types.Float | types.Boolean):
-            raise self._refusal(kind, f"it returns {result}, which is not a number")
-        if _compares_codes_with_text(function.overloads[tuple(found.args)]):
-            problem = 'it compares a code with text, and they are never equal; write ord("x")'
-            raise self._refusal(kind, problem)
-        return values
+        return values, starts
 
-    def _refusal(self, kind: Any, problem: str) -> MetricError:
-        name = self.function.__name__
-        return MetricError(
-            f"numba cannot compile {name} for items such as {show(self.keys[0])}, which it gets as "
-            f"{kind}. {_FROM_PYTHON.format(name)}. The cause: {problem}"
-        )
+    def _takes_items(self) -> bool:
+        """Whether the items are strings or sequences, and the function compiles for them."""
+        if not all(isinstance(key, str | bytes | tuple | list) for key in self.keys):
+            return False
+        try:
+            kind = numba.typeof(max(self.keys, key=len))
+        except (ValueError, numba.NumbaError):
+            return False
+        return judge(self.function, kind).fault is None
 
     @cached_property
     def per_task(self) -> float:  # type: ignore[override]
@@ -111,34 +117,23 @@ class CompiledSpace(Space):
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process compiles the function anew."""
-        return {name: value for name, value in vars(self).items() if name != "_checked_values"}
+        return {name: value for name, value in vars(self).items() if name != "_packed"}
 
 
-def _compares_codes_with_text(compiled: Any) -> bool:
-    """numba accepts `a[i] == "N"`. A function from its cache on disk no longer tells."""
-    calls = getattr(compiled.type_annotation, "calltypes", {}).values()
-    return any(
-        isinstance(call.return_type, types.Boolean)
-        and any(isinstance(kind, types.Integer) for kind in call.args)
-        and any(isinstance(kind, types.UnicodeType | types.StringLiteral) for kind in call.args)
-        for call in filter(None, calls)
-    )
-
-
-def _pack(keys: Sequence[Any], name: str) -> tuple[np.ndarray, np.ndarray | None]:
+def _pack(keys: Sequence[Any]) -> tuple[np.ndarray, np.ndarray | None]:
     """The items end to end, and where each starts; None for items that are numbers."""
     kinds = set(map(type, keys))
     if all(issubclass(kind, Real | np.bool_) for kind in kinds):
         values, starts = np.array(keys), None
     else:
-        values = _joined(keys, kinds, name)
+        values = _joined(keys, kinds)
         starts = np.cumsum([0, *map(len, keys)])
     if values.dtype == object:  # Decimals, fractions, and integers of over 64 bits.
         values = values.astype(np.float64)
     return values.astype(np.float32 if values.dtype == np.float16 else values.dtype), starts
 
 
-def _joined(keys: Sequence[Any], kinds: set[type], name: str) -> np.ndarray:
+def _joined(keys: Sequence[Any], kinds: set[type]) -> np.ndarray:
     # Codes are signed, so that a difference does not wrap round.
     if all(issubclass(kind, str) for kind in kinds):
         return np.frombuffer("".join(keys).encode("utf-32-le", "surrogatepass"), "<i4")
@@ -147,7 +142,7 @@ def _joined(keys: Sequence[Any], kinds: set[type], name: str) -> np.ndarray:
     for key in keys:
         if not isinstance(key, tuple | list | np.ndarray) or getattr(key, "ndim", 1) < 1:
             wanted = "all numbers, all strings, or all sequences"
-            raise ItemError(key, f"cannot go to numba: the items must be {wanted}. {_from(name)}")
+            raise ItemError(key, f"cannot go to numba: the items must be {wanted}. {_FROM_PYTHON}")
     if np.ndarray in kinds or isinstance(next(chain.from_iterable(keys), 0), tuple | list):
         arrays = [array for array in map(_array, keys) if len(array)]
         if all(array.dtype.kind in "biufc" for array in arrays):
@@ -158,18 +153,23 @@ def _joined(keys: Sequence[Any], kinds: set[type], name: str) -> np.ndarray:
             return np.concatenate(arrays) if arrays else np.empty(0)
     elements = list(chain.from_iterable(keys))
     if all(issubclass(kind, Real | np.bool_) for kind in set(map(type, elements))):
-        return np.array(elements)
+        values = np.array(elements)
+        if values.dtype.kind == "f" and (np.abs(values) >= 2**53).any():
+            for key in keys:
+                if any(type(part) is int and float(part) != part for part in key):
+                    problem = "an array of floats would round its whole numbers"
+                    raise ItemError(key, f"cannot go to numba: {problem}. {_FROM_PYTHON}")
+        return values
     for key in keys:
         if not all(isinstance(token, str | bytes | tuple) and is_key(token) for token in key):
             wanted = "all numbers or all tokens, such as words"
-            raise ItemError(key, f"cannot go to numba: its parts must be {wanted}. {_from(name)}")
-    # A hash gives a token the same code in every batch and process.
-    codes = {token: xxh3_64_intdigest(key_bytes(token)) >> 1 for token in set(elements)}
+            raise ItemError(key, f"cannot go to numba: its parts must be {wanted}. {_FROM_PYTHON}")
+    try:  # Codes keep the order of the tokens, on which a walk along two sorted sets relies.
+        tokens = sorted(set(elements))
+    except TypeError:
+        tokens = sorted(set(elements), key=key_bytes)
+    codes = {token: code for code, token in enumerate(tokens)}
     return np.fromiter(map(codes.__getitem__, elements), np.int64, len(elements))
-
-
-def _from(name: str) -> str:
-    return _FROM_PYTHON.format(name)
 
 
 def _array(key: Any) -> np.ndarray:

@@ -36,7 +36,7 @@ def metric(
     """Describe a distance function, so that it can be called less.
 
     A function of `numba.njit` runs inside compiled loops, and gets each item as a number or an
-    array, unless it comes with `batch` or `cutoff`.
+    array, unless it needs strings or tuples, or comes with `batch` or `cutoff`.
 
     triangle: it obeys the triangle inequality, so distances may be pruned.
     batch: `batch(rows, cols)` gives the matrix of distances between two lists of items.

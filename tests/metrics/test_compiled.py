@@ -83,6 +83,35 @@ def test_the_loop_is_compiled_once(tmp_path):
     assert (len(compiled._measure.signatures), len(blocks.signatures)) == before
 
 
+@numba.njit
+def is_unknown(letter):
+    return letter == "N"
+
+
+@pytest.mark.parametrize(
+    ("function", "items"),
+    [
+        (lambda a, b: ("N" in a) != ("N" in b), ["aN", "bN", "x"]),
+        (lambda a, b: is_unknown(a[0]) != is_unknown(b[0]), ["Na", "Nb", "x"]),
+        (lambda a, b: (a[0] in ("A", "G")) != (b[0] in ("A", "G")), ["A", "G", "T"]),
+        (lambda a, b: abs(ord(a[0]) - ord(b[0])) / 2, ["A", "B", "T"]),
+        (lambda a, b: 0 if a == b else abs(len(a) - len(b)), ["ab", "cd", "efg"]),
+        (lambda a, b: len(set(a + b)) - len(set(a)), [(1, 2), (2, 1), (5, 9)]),
+        (lambda a, b: (a[0] < a[1]) != (b[0] < b[1]), [("a", "b"), ("c", "d"), ("z", "y")]),
+        (lambda a, b: (a[0] != b[0]) + abs(a[1] - b[1]), [("a", 1.0), ("a", 1.2), ("b", 1.0)]),
+        (lambda a, b: abs(a[0] - b[0]), [(2**60, 0.5), (2**60, 1.5), (2**60 + 1, 0.5)]),
+    ],
+)
+def test_a_function_for_strings_or_tuples_keeps_its_meaning(function, items):
+    assert mc.cluster(items, numba.njit(function), height=0.5).labels.tolist() == [0, 0, 1]
+
+
+def test_a_function_for_codes_stays_in_the_loop():
+    function = numba.njit(lambda a, b: (a[0] == ord("N")) != (b[0] == ord("N")))
+    assert mc.cluster(["Na", "Nb", "x"], function, height=0.5).labels.tolist() == [0, 0, 1]
+    assert [type(a) for a, _ in function.signatures] == [numba.types.Array]
+
+
 def overwrite(a, b):
     a[0] = 0
     return 0
@@ -91,8 +120,8 @@ def overwrite(a, b):
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (lambda a, b: a.startswith(b), r"(?s)cannot compile.*'ab'.*lambda a, b.*startswith"),
-        (lambda a, b: a[0] == "N", r'ord\("x"\)'),
+        (lambda a, b: a.no_such(b), r"(?s)cannot compile.*'ab'.*lambda a, b.*no_such"),
+        (lambda a, b: a[0] - b[0] + (a[0] == "N"), r'ord\("x"\)'),
         (lambda a, b: None, "not a number"),
         (overwrite, "readonly"),
         (lambda a, b: (a[0] - b[0]) / (len(a) + len(b) - 5), "'abc'.*ZeroDivisionError"),
