@@ -13,6 +13,7 @@ import numpy as np
 
 from metricclust._core.jit import helper, kernel
 from metricclust.metrics.entity.levels import Table
+from metricclust.metrics.sets.search import inverted
 
 #: About so many pairs are compared: a number for any table, and more for each row.
 _PAIRS, _PAIRS_PER_ROW = 500_000, 20
@@ -153,21 +154,9 @@ def _meet(blocks: Blocks, a: int, b: int) -> bool:
     return False
 
 
-@kernel
 def postings(blocks: Blocks, cols: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each block, the places in `cols` of its rows, ascending."""
-    starts = np.zeros(blocks.n_blocks + 1, np.int64)
-    for col in cols:
-        for at in range(blocks.offsets[col], blocks.offsets[col + 1]):
-            starts[blocks.ids[at]] += 1
-    for block in range(blocks.n_blocks):
-        starts[block + 1] += starts[block]
-    members = np.empty(starts[-1], np.int32)
-    for place in range(len(cols) - 1, -1, -1):
-        for at in range(blocks.offsets[cols[place]], blocks.offsets[cols[place] + 1]):
-            starts[blocks.ids[at]] -= 1
-            members[starts[blocks.ids[at]]] = place
-    return starts, members
+    return inverted(*blocks, cols, 1.0)
 
 
 @kernel

@@ -15,13 +15,13 @@ import numpy as np
 
 from metricclust._core.errors import ItemError
 from metricclust._core.items import lone_cell
-from metricclust._core.jit import helper, kernel, popcount
+from metricclust._core.jit import kernel, popcount
 from metricclust._core.keys import one_nan
 from metricclust.metrics.edit.packing import code_points
 from metricclust.metrics.patterns import shared_parts
 from metricclust.metrics.protocol import Metric, Space
 from metricclust.metrics.sets import bits, packed
-from metricclust.metrics.sets.search import IndexedSpace
+from metricclust.metrics.sets.search import IndexedSpace, inverted, prefix_end
 
 _BEFORE, _AFTER = "\x02\x02", "\x03\x03"
 #: With a one in only every so many words, rows of bits are quicker to compare as sets.
@@ -153,38 +153,15 @@ class SetSpace(IndexedSpace):
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         cols = cols.astype(np.int32)
-        return _block(self.sets, rows.astype(np.int32), cols, *_postings(self.sets, cols, 1.0))
+        return _block(self.sets, rows.astype(np.int32), cols, *self.index(cols, 1.0))
 
     def index(self, cols: np.ndarray, radius: float) -> Any:
-        return _postings(self.sets, cols, radius)
+        return inverted(self.sets.ranks, self.sets.offsets, self.sets.n_elements, cols, radius)
 
     def candidates(
         self, rows: np.ndarray, after: np.ndarray, cols: np.ndarray, index: Any, radius: float
     ) -> tuple[np.ndarray, np.ndarray]:
         return _candidates(self.sets, rows, after, cols, index[0], index[1], radius)
-
-
-@helper
-def _prefix_end(sets: _Sets, position: int, radius: float) -> int:
-    start, stop = sets.offsets[position], sets.offsets[position + 1]
-    return int(min(stop, start + int(radius * (stop - start) + 1e-6) + 1))
-
-
-@kernel
-def _postings(sets: _Sets, cols: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray]:
-    """For each element, the columns that have it in their prefix, ascending."""
-    starts = np.zeros(sets.n_elements + 1, np.int64)
-    for col in cols:
-        for at in range(sets.offsets[col], _prefix_end(sets, col, radius)):
-            starts[sets.ranks[at]] += 1
-    for rank in range(sets.n_elements):
-        starts[rank + 1] += starts[rank]
-    postings = np.empty(starts[-1], np.int32)
-    for j in range(len(cols) - 1, -1, -1):
-        for at in range(sets.offsets[cols[j]], _prefix_end(sets, cols[j], radius)):
-            starts[sets.ranks[at]] -= 1
-            postings[starts[sets.ranks[at]]] = j
-    return starts, postings
 
 
 @kernel
@@ -202,7 +179,7 @@ def _candidates(
     for i in range(len(rows)):
         row = rows[i]
         size = sets.offsets[row + 1] - sets.offsets[row]
-        for at in range(sets.offsets[row], _prefix_end(sets, row, radius)):
+        for at in range(sets.offsets[row], prefix_end(sets.offsets, row, radius)):
             for posting in range(starts[sets.ranks[at] + 1] - 1, starts[sets.ranks[at]] - 1, -1):
                 j = postings[posting]
                 if j <= after[i]:

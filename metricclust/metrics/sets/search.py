@@ -5,6 +5,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.jit import helper, kernel
 from metricclust.metrics.protocol import Found, Search, Space
 
 
@@ -52,3 +53,29 @@ class _IndexSearch:
         found = self.space.pairs(*pairs)
         close = found <= self.radius
         return Found(pairs[0][close], pairs[1][close], found[close], len(found))
+
+
+@helper
+def prefix_end(offsets: np.ndarray, position: int, share: float) -> int:
+    """Where the first entries of a row end: more than this share of them, or all."""
+    start, stop = offsets[position], offsets[position + 1]
+    return int(min(stop, start + int(share * (stop - start) + 1e-6) + 1))
+
+
+@kernel
+def inverted(
+    entries: np.ndarray, offsets: np.ndarray, n_entries: int, cols: np.ndarray, share: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each entry, the places in `cols` of the rows that have it in their prefix, ascending."""
+    starts = np.zeros(n_entries + 1, np.int64)
+    for col in cols:
+        for at in range(offsets[col], prefix_end(offsets, col, share)):
+            starts[entries[at]] += 1
+    for entry in range(n_entries):
+        starts[entry + 1] += starts[entry]
+    places = np.empty(starts[-1], np.int32)
+    for j in range(len(cols) - 1, -1, -1):
+        for at in range(offsets[cols[j]], prefix_end(offsets, cols[j], share)):
+            starts[entries[at]] -= 1
+            places[starts[entries[at]]] = j
+    return starts, places
