@@ -61,6 +61,8 @@ def iter_items(items: Iterable[Any]) -> Iterator[Any]:
         return iter(frame.to_pylist())
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         raise InputError(f"items must be a collection of items, not a {type(items).__name__}")
+    if hasattr(frame, "tocsr"):  # Not every sparse format gives its rows.
+        return iter(frame.tocsr())
     if hasattr(frame, "columns"):
         row = row_type(tuple(map(str, frame.columns)))
         if hasattr(frame, "iter_rows"):
@@ -68,6 +70,8 @@ def iter_items(items: Iterable[Any]) -> Iterator[Any]:
         if hasattr(frame, "itertuples"):
             return map(row, frame.itertuples(index=False, name=None))
     if isinstance(items, np.ndarray):
+        if items.ndim > 1 and np.any(getattr(items, "mask", False)):
+            return iter(items.tolist())  # A masked value becomes None.
         if items.ndim > 1:  # A view would change with the array, and keep all of it alive.
             return map(np.array, np.asarray(items))
         if items.dtype.names:

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError
+from metricclust._core.items import Row
 from metricclust._core.text import as_text
 from metricclust.engine import nearby
 from metricclust.engine.assign import predict
@@ -141,7 +142,7 @@ class Clusters:
         stand_ins = iter(self.representatives_of(lacking))
 
         def spell(item: Any) -> str:
-            plain = self.metric.takes in ("row", "vector") or isinstance(item, np.ndarray)
+            plain = self.metric.takes in ("row", "vector") or isinstance(item, np.ndarray | Row)
             return as_text(item) if plain else str(item)
 
         return [spell(next(stand_ins)) if pattern is None else pattern for pattern in patterns]

@@ -31,7 +31,10 @@ _MANY_GAPS = 0.1
 def _marks(given: Any) -> tuple[str, ...] | None:
     if given is None:
         return None
-    marks = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    lone = isinstance(given, str | bytes) or not isinstance(given, Iterable)
+    marks = (
+        it.decode("latin-1") if isinstance(it, bytes) else it for it in ([given] if lone else given)
+    )
     return tuple(sorted({labels.spelling(cells.cell(mark)) for mark in marks}))
 
 
@@ -98,7 +101,8 @@ class Hamming(Records):
         if self.columns:
             keys = super().prepare(list(map(_as_form, forms)))
         elif self.bits:
-            keys = [_as_bits(values) or tuple(values) for _, values in map(_as_form, forms)]
+            rows = (_digits_as_bits(values) for _, values in map(_as_form, forms))
+            keys = [_as_bits(row) or tuple(row) for row in rows]
         elif _all_text(forms):
             keys = forms
         else:
@@ -113,7 +117,8 @@ class Hamming(Records):
         return keys
 
     def _is_gap(self, cell: Any) -> bool:
-        return self.missing is not None and labels.spelling(cell) in ("", *self.missing)
+        spellings = map(labels.spelling, (cell, int(cell)) if isinstance(cell, bool) else (cell,))
+        return not {"", *(self.missing or ())}.isdisjoint(spellings)
 
     def _with_gaps(self, keys: Sequence[Any]) -> list[Any]:
         """None for each missing value. Text keeps its marks."""
@@ -220,6 +225,10 @@ def _as_bits(values: Sequence[Any]) -> bytes | None:
     if isinstance(values, bytes):
         return None if values.translate(None, b"\0\1") else values
     return bytes(map(bool, values)) if _BITS.issuperset(values) else None
+
+
+def _digits_as_bits(values: Sequence[Any]) -> Sequence[Any]:
+    return bytes(map(int, values)) if isinstance(values, str) and not values.strip("01") else values
 
 
 def _matrix(rows: Sequence[bytes]) -> np.ndarray:

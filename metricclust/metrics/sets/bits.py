@@ -18,7 +18,7 @@ from metricclust.metrics.sets import packed
 #: A packed row of bits, a row of other numbers, a set, or a text.
 Form = bytes | tuple[Any, ...] | frozenset[Any] | str
 
-_BITS = frozenset({0, 1})
+_BITS, _DIGITS = frozenset({0, 1}), frozenset("01")
 
 
 def folded(item: Any) -> Form | None:
@@ -27,6 +27,8 @@ def folded(item: Any) -> Form | None:
         members = set(item)
         if members and members <= _BITS:
             return packed.pack(np.array(item, bool))
+        if len(item) > 2 and members <= _DIGITS:
+            return tuple(item)
         if isinstance(item, Row):
             numeric = any(map(_is_number, members))
         else:  # Without a repeat, a list of numbers looks like one of members.
@@ -36,7 +38,7 @@ def folded(item: Any) -> Form | None:
     if hasattr(item, "toarray"):  # A row of a sparse matrix has the members that it stores.
         item = item.toarray().ravel() != 0
     if not hasattr(item, "__array__"):
-        ordered = hasattr(item, "__getitem__") and not isinstance(item, Mapping | bytes)
+        ordered = hasattr(item, "__getitem__") and not isinstance(item, Mapping)
         return folded(list(item)) if ordered else None
     row = np.asarray(item)
     if row.ndim != 1 or row.dtype.kind not in "biuf":
@@ -79,7 +81,8 @@ def refuse_counts(forms: Sequence[Form]) -> None:
             forms[at],
             "is a row with values other than 0 and 1, so 'jaccard' cannot tell what it has. For "
             "counts, give `counts > 0` or use 'cosine'; for packed bits, `np.unpackbits(rows, "
-            "axis=1)`; and for the ids of members, a `set` of each row",
+            "axis=1)`; for digits as text, `rows.astype(int)`; and for the ids of members, a `set` "
+            "of each row",
             at,
         )
 
