@@ -200,7 +200,17 @@ class Clustering(Clusters, Views):
             raise InputError("this needs the rows of files, from mc.read; try to_frame()")
         found = self._item_distances if distances else None
         counted, columns = self._rows.counted, self._height_columns
-        return Labelled(source, self.clusters, counted, self.item_labels, found, columns)
+        names = self._representative_ids() if distances and source.reading.id else {}
+        return Labelled(source, self.clusters, counted, self.item_labels, found, columns, names)
+
+    def _representative_ids(self) -> dict[int, str]:
+        """By cluster, the least id among the rows that are its representative. Text needs none."""
+        if self._rows.counted is None or all(isinstance(item, str) for item in self.items):
+            return {}
+        central = (self._item_distances == 0) & np.isin(self._leader_of, self._medoids(self.ids))
+        labels = self._rows.spread(np.where(central, self.item_labels, -1), "cluster", -1)
+        pairs = sorted(zip(labels.tolist(), self.names or (), strict=False), reverse=True)
+        return {label: name for label, name in pairs if label >= 0 and name}
 
     @cached_property
     def _columns(self) -> tuple[str, ...]:
@@ -389,7 +399,8 @@ class Clustering(Clusters, Views):
         if self._rows.input is None:
             columns = table.items(self, self.items, self.item_labels, self.distances)
             return pandas.DataFrame(columns | self._height_columns)
-        rows, added = self.labelled(distances=True), ClusterColumns(self)
+        rows = self.labelled(distances=True)
+        added = ClusterColumns(self, rows.names)
         found = (
             (batch, [*added(labels, distances), *by_height])
             for batch, labels, distances, by_height in rows.batches(None)

@@ -77,8 +77,8 @@ def _of_files(labelled: Labelled, cluster: int, context: int) -> Iterator[Line]:
 def _texts(chunk: Chunk) -> Iterable[str]:
     if isinstance(chunk, Records):
         return map(text, chunk.records())
-    if chunk.vectors is not None:
-        return map(as_text, chunk.vectors)
+    if chunk.vectors is not None:  # Only its number tells what a vector stands for.
+        return map("{}\t{}".format, chunk.lines, map(as_text, chunk.vectors))
     return ("\t".join(map(text, row)) for row in zip(*chunk.columns.values(), strict=True))
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from metricclust._core.text import as_text
+from metricclust._core.text import as_text, clip
 from metricclust.engine.assign import NOISE
 from metricclust.engine.clusters import Clusters
 from metricclust.io.coded import Coded
@@ -16,6 +16,8 @@ from metricclust.io.inputs import Input
 from metricclust.io.selection import Batch
 
 COLUMNS = {"cluster": int, "size": int, "representative": str, "distance": float, "pattern": str}
+#: Of a wide table, every row would repeat two more rows. So many characters of each are written.
+_LONGEST = 1000
 
 
 class LabelledBatch(NamedTuple):
@@ -40,6 +42,8 @@ class Labelled:
     distances: np.ndarray | None = None
     #: Column name -> the label of each example at one of several heights.
     by_height: dict[str, np.ndarray] = attrs.Factory(dict)
+    #: Label -> the id of its representative, where that says more than its cells do.
+    names: dict[int, str] = attrs.Factory(dict)
 
     @property
     def columns(self) -> dict[str, type]:
@@ -75,8 +79,8 @@ class Labelled:
 class ClusterColumns:
     """The added columns for labelled items. Each cluster is described once."""
 
-    def __init__(self, result: Clusters) -> None:
-        self.result = result
+    def __init__(self, result: Clusters, names: dict[int, str] | None = None) -> None:
+        self.result, self._names = result, names or {}
         # Indexed by label, so that noise and novel are the last two places.
         n_labels = int(result.ids.max(initial=-1)) + 3
         self._representatives, self._patterns = np.full((2, n_labels), "", object)
@@ -102,13 +106,15 @@ class ClusterColumns:
         ]
 
     def _describe(self, ids: np.ndarray) -> None:
-        names = self.result.representatives_of(ids)
+        names, patterns = self.result.representatives_of(ids), self.result.patterns_of(ids)
         if set(map(type, names)) != {str}:
-            names = list(map(as_text, names))
+            texts = (clip(as_text(name), _LONGEST) for name in names)
+            names = list(map(self._names.get, ids.tolist(), texts))
+            patterns = [clip(pattern, _LONGEST) for pattern in patterns]
         if self.result.metric.takes == "event":  # A stack trace would be repeated on all its lines.
             names = [name.partition("\n")[0] for name in names]
         self._representatives[ids] = np.fromiter(names, object, len(ids))
-        self._patterns[ids] = np.fromiter(self.result.patterns_of(ids), object, len(ids))
+        self._patterns[ids] = np.fromiter(patterns, object, len(ids))
         self._described[ids] = True
 
 

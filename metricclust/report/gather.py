@@ -154,7 +154,8 @@ class SecondPass:
 
     def _feed(self, part: Input | None, path: str | None) -> Triage:
         source, triage = part or self.rows.input, self._triage()
-        columns, metric = ClusterColumns(self.rows.clusters), self.rows.clusters.metric
+        metric = self.rows.clusters.metric
+        columns = ClusterColumns(self.rows.clusters, self.rows.names)
         times = beside.Times(self.rows.input, metric)
         with ExitStack() as stack:
             added = ({} if self.mapping is None else {"canonical": str}) | self.rows.columns
