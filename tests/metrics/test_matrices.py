@@ -41,6 +41,7 @@ def test_a_model_of_fingerprints_knows_them_as_strings():
     rows = np.tile(BITS, 20)
     result = mc.cluster(rows, "hamming", height=1)
     assert np.array_equal(result.predict(["".join(map(str, row)) for row in rows]), result.labels)
+    assert np.array_equal(result.predict(pd.DataFrame(rows).astype(str)), result.labels)
 
 
 def test_the_pattern_of_a_row_is_its_cells():

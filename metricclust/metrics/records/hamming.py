@@ -24,6 +24,7 @@ from metricclust.metrics.sets.packed import BitSpace, from_rdkit, words_of_bits
 #: Longer rows of zeros and ones are fingerprints rather than records.
 _SHORT = 64
 _BITS = frozenset({0, 1})
+_DIGITS = {"0": 0, "1": 1, "0.0": 0, "1.0": 1}
 #: The summary counts the items that lack more than this share of their values.
 _MANY_GAPS = 0.1
 
@@ -228,7 +229,10 @@ def _as_bits(values: Sequence[Any]) -> bytes | None:
 
 
 def _digits_as_bits(values: Sequence[Any]) -> Sequence[Any]:
-    return bytes(map(int, values)) if isinstance(values, str) and not values.strip("01") else values
+    """A string, or a row of a CSV file, has the bits as text."""
+    if len(values) and isinstance(values[0], str) and _DIGITS.keys() >= set(values):
+        return bytes(map(_DIGITS.__getitem__, values))
+    return values
 
 
 def _matrix(rows: Sequence[bytes]) -> np.ndarray:
