@@ -5,8 +5,11 @@ adds instead of joining, and `"N" in a` is never true.
 """
 
 import operator
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from inspect import isfunction
 from typing import Any, NamedTuple
 
 import numba
@@ -62,8 +65,20 @@ def _calls(function: Any, args: tuple[Any, ...], seen: set[Any]) -> Iterator[tup
             yield None, signature
         elif isinstance(callee := typed.typemap[step.func.name], types.Dispatcher):
             yield from _calls(callee.dispatcher, tuple(signature.args), seen)
+        elif _is_own(plain := getattr(callee, "typing_key", None)):  # By `register_jitable`.
+            with suppress(numba.NumbaError, TypeError):
+                (helper := _jitted(plain)).compile(tuple(signature.args))
+                yield from _calls(helper, tuple(signature.args), seen)
         else:
-            yield getattr(callee, "typing_key", None), signature
+            yield plain, signature
+
+
+_jitted: Any = lru_cache(64)(numba.njit)
+
+
+def _is_own(function: Any) -> bool:
+    libraries = {"numpy", "numba", *sys.stdlib_module_names}
+    return isfunction(function) and str(function.__module__).partition(".")[0] not in libraries
 
 
 def _element(kind: Any) -> Any:

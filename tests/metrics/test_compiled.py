@@ -6,6 +6,7 @@ import numba
 import numpy as np
 import pandas as pd
 import pytest
+from numba.extending import register_jitable
 
 import metricclust as mc
 from metricclust.metrics import compiled
@@ -88,11 +89,17 @@ def is_unknown(letter):
     return letter == "N"
 
 
+@register_jitable
+def is_gap(letter):
+    return letter == "-"
+
+
 @pytest.mark.parametrize(
     ("function", "items"),
     [
         (lambda a, b: ("N" in a) != ("N" in b), ["aN", "bN", "x"]),
         (lambda a, b: is_unknown(a[0]) != is_unknown(b[0]), ["Na", "Nb", "x"]),
+        (lambda a, b: is_gap(a[0]) != is_gap(b[0]), ["-a", "-b", "x"]),
         (lambda a, b: (a[0] in ("A", "G")) != (b[0] in ("A", "G")), ["A", "G", "T"]),
         (lambda a, b: abs(ord(a[0]) - ord(b[0])) / 2, ["A", "B", "T"]),
         (lambda a, b: 0 if a == b else abs(len(a) - len(b)), ["ab", "cd", "efg"]),
