@@ -117,6 +117,13 @@ def test_a_failure_is_apart_novel_and_sorted_first(good, bad):
     [
         "build ended with no errors",
         "0 tests failed",
+        "12 passed, 0 failed",
+        "12 passed 0 failed",
+        "12 tests 0 failed",
+        "INFO 0 failed",
+        "the import found 0 invalid rows",
+        "suite 0 tests failed",
+        "summary 0 errors",
         "session timeout set to 30, readTimeout=5 timeout=1s",
         "registered org.shop.errors.Handler and ErrorPage in /var/log/error",
         "failover is ready, on error it takes over",
@@ -141,6 +148,22 @@ def test_these_are_no_failures(line):
 @pytest.mark.parametrize("line", ["Login failed: 0 attempts left", "error: no space", "Failed:"])
 def test_a_value_must_be_whole_to_deny_a_failure(line):
     assert failure(f"INFO job: {line}")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ERROR Disk {} is full",
+        "INFO Task {} failed",
+        "INFO Process {} was killed",
+        "INFO pod web-{} crashed",
+        "INFO job #{} timed out",
+        "INFO cuda:{} out of memory",
+    ],
+)
+def test_a_zero_that_names_a_thing_denies_no_failure(line):
+    assert failure(line.format(0)) == failure(line.format(1)) is not None
+    assert mc.cluster([line.format(n) for n in range(3)], "log").n_clusters == 1
 
 
 def test_another_error_is_another_failure():

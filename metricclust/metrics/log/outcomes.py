@@ -52,7 +52,16 @@ _NAME_GOES_ON = re.compile(r"[a-z(/]|[A-Z_$-]\w|\.\w")
 _CONSTANT_GOES_ON = re.compile(r"(?:_[A-Z]++){1,6}+(?![\w:\x01])")
 _IS_KEY = re.compile(r"""(?:\\?["']\s?:\s?|=)\\?["']?(?:(true|yes)|([1-9\x01]))?""", re.IGNORECASE)
 _VALUE_ENDS = re.compile(r"""\s*(?:$|[,;.)\]}|\\"'])|\s+[\w.-]+\s?[:=]""")
-_DENIED = re.compile(r"(?:(?<![\w.])0(?: \w+)?|\b(?:no|without|zero|not|on|if|any)) $")
+_DENIED = re.compile(r"\b(?:no|without|zero|not|on|if|any) $")
+_ZERO = re.compile(r"(?<![\w.])0(?: (?P<counted>\w+))? $")
+_PLURAL = re.compile(r"[a-z]{2}[^isu]s$")
+# What stands before the number of a thing: `web-0`, `cuda:0`, `#0`, `Disk 0`.
+_NUMBERED = re.compile(r"(?:[a-z][-:=]|#|(?<![\w.$-])(?P<noun>[a-z][a-z_]+) )$")
+_NO_NOUN = re.compile(
+    r"\w+(?:ed|ing)|with|and|but|of|in|for|after|found|got|saw|ran|has|have|had|is|are|was|were"
+    r"|total|ok|pass|success|successful|done|complete|trace|debug|info|notice|warn"
+)
+_COUNTABLE = ("errors", "exceptions", "failures", "timeouts")
 _LOWER_CAMEL = re.compile(r"(?<![\w.])[a-z]+(?:[A-Z][a-z]+)*$")
 _SETTING = re.compile(r": ?[\d\x01]| (?:of|is|set|to|value|period|[\d\x01])")
 _QUALIFIED = re.compile(rf"(?<![a-z]){_any(known.QUALIFIERS)}[_-]?$")
@@ -203,13 +212,27 @@ def _is_said(word: re.Match[str], text: str) -> bool:
         counted = word[0].endswith(("ed", "able", "timeouts", "invalid"))
         return bool(key[1] or (key[2] and counted))
     before = text[max(start - 40, 0) : start]
-    if _DENIED.search(before.lower()) or (text[start].isupper() and _LOWER_CAMEL.search(before)):
+    if _DENIED.search(before.lower()) or _counts_none(before.lower(), word[0]):
+        return False
+    if text[start].isupper() and _LOWER_CAMEL.search(before):
         return False
     if re.search(r"\w\.$", before[-2:]):  # org.shop.errors, but also charge.failed
         return text.startswith(("Error", "Exception"), start) or word[0].endswith("ed")
     if before.endswith(("/", "--")) and not text.startswith(("Error", "Exception"), start):
         return False
     return not (_bare(word[0]) in ("timeout", "timeouts", "backoff") and _SETTING.match(text, end))
+
+
+def _counts_none(before: str, word: str) -> bool:
+    """A zero counts the failures in "0 tests failed", but is a name in "Task 0 failed"."""
+    if (zero := _ZERO.search(before)) is None:
+        return False
+    if word in _COUNTABLE or _PLURAL.search(zero["counted"] or ""):
+        return True
+    if (numbered := _NUMBERED.search(before, 0, zero.start())) is None:
+        return True
+    noun = numbered["noun"] or ""
+    return bool(_NO_NOUN.fullmatch(noun) or _PLURAL.search(noun))
 
 
 def _request_status(text: str) -> list[str]:
