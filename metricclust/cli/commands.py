@@ -16,7 +16,7 @@ from metricclust._core.errors import InputError
 from metricclust._core.text import plural, safe
 from metricclust._core.wording import command_line
 from metricclust.cli import console, drill
-from metricclust.cli.options import DEFAULT_METRIC
+from metricclust.cli.groups import DEFAULT_METRIC
 from metricclust.distributed import connect
 from metricclust.io import destinations, writers
 from metricclust.io.files import Files

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 import metricclust as mc
-from metricclust.cli import options
+from metricclust.cli import groups, options
 from metricclust.io import output, readers, writers
 
 
@@ -156,8 +156,8 @@ def test_help_loads_nothing_heavy():
 def test_help_and_version(run, write, module):
     module("mine", "def distance(a, b): return 0")
     assert run("--version").out == f"metricclust {mc.__version__}\n"
-    assert tuple(readers.READERS) == options.INPUT_FORMATS
-    assert tuple(writers.WRITERS) == options.OUTPUT_FORMATS
+    assert tuple(readers.READERS) == groups.INPUT_FORMATS
+    assert tuple(writers.WRITERS) == groups.OUTPUT_FORMATS
     for command in options.build()[1]:
         examples = run(f"{command} --help").out.partition("examples:\n")[2].splitlines()
         for example in examples:
