@@ -33,7 +33,7 @@ class Learner:
 
     So only the first item of a kind gets -2, and the later ones get that cluster's id. Past
     `max_kinds`, the half that has not been seen for longest is forgotten: those kinds will be
-    novel again, and their ids go to others.
+    novel again, and get new ids.
 
     For example: learner = mc.Learner(model); learner.predict(lines); learner.save(path)
     """
@@ -61,7 +61,7 @@ class Learner:
         if len(novel):
             where = self._runtime.distances, self._runtime.max_memory
             self._model, labels[novel], firsts = learning.added(
-                self._model, take(listed, novel), first_id, *where
+                self._model, take(listed, novel), *where
             )
             self.clusters = Clusters(self._model, self._runtime)
         for label in labels[labels >= first_id].tolist():

@@ -38,7 +38,8 @@ def test_memory_is_bounded_and_a_kind_that_recurs_is_not_forgotten(scratch_folde
     learner = mc.Learner(mc.cluster(["x"], "edit", height=0), max_kinds=20)
     labels = [learner.predict(["again", f"a{n}", f"b{n}"]) for n in range(100)]
     assert [row[0] for row in labels] == [-2] + [1] * 99
-    assert learner.clusters.n_leaders <= 23 and learner.clusters.ids.max() <= 23
+    assert learner.clusters.n_leaders <= 23
+    assert learner.predict(["a99", "b99"]).tolist() == [200, 201]  # No id was used again.
     learner.save("m")
     assert (mc.load("m").predict(["x", "again", "b99", "a0"]) >= 0).tolist() == [1, 1, 1, 0]
 

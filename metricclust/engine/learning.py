@@ -17,13 +17,10 @@ from metricclust.metrics.protocol import Space
 def added(
     model: Model,
     novel: list[Any],
-    first_id: int,
     adapt: Callable[[Space], Distances],
     max_memory: float,
 ) -> tuple[Model, np.ndarray, np.ndarray]:
     """Each novel item starts a cluster, unless an earlier one within the height has.
-
-    They get the lowest free ids from `first_id` up.
 
     Returns a model whose tree lacks them, each item's label, and the items that started one.
     """
@@ -43,8 +40,8 @@ def added(
         pivots=None,
         built=None,
     )
-    ids = np.setdiff1d(np.arange(first_id, model.next_id + len(found)), model.labels)[: len(found)]
-    labels, next_id = np.append(model.labels, ids), max(model.next_id, int(ids[-1]) + 1)
+    ids = model.next_id + np.arange(len(found))
+    labels, next_id = np.append(model.labels, ids), model.next_id + len(found)
     grown = attrs.evolve(model, leaders=leaders, labels=labels, next_id=next_id)
     return grown, ids[followed[new.of_row]], firsts
 
