@@ -1,6 +1,7 @@
 import csv
 import math
 import random
+from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import metricclust as mc
+from metricclust.io.first_words import FirstWords
 from metricclust.report import rates
 
 NOON = datetime(2024, 3, 1, 12)
@@ -221,6 +223,11 @@ def test_mistakes(run, logs, words, message):
     assert message in run(f"diff {words} -m log").error
 
 
+def test_a_model_cannot_be_after(run, logs):
+    run("cluster calm.log -m log --save m")
+    assert "can only be BEFORE" in run("diff calm.log m -m log").error
+
+
 def test_a_burst_is_named_and_an_even_rate_is_not():
     assert "Bursts" not in mc.cluster(CALM + log({BEAT: 60}, hour=9), "log").summary()
     result = mc.cluster(CALM + log({SLOW: 90}, hour=0.5, hours=1 / 30), "log")
@@ -265,3 +272,53 @@ def test_the_period_of_files_is_that_of_their_lines(run, logs):
 def test_a_short_log_is_timed_to_the_fraction_of_a_second():
     lines = [f"2024-03-01 12:00:{0.9 + n / 1000:06.3f} INFO Served item {n}" for n in range(1300)]
     assert not mc.diff(lines, metric="log", at="12:00:01")
+
+
+@pytest.mark.parametrize(
+    "sides", ["a.log b.log", "a.log b.log --at 13:00", "b.log a.log --at 13:00"]
+)
+def test_a_sample_neither_hides_a_rare_value_nor_invents_one(
+    run, scratch_folder, monkeypatch, sides
+):
+    monkeypatch.setattr("metricclust.io.recording.SAMPLE_SIZE", 20_000)
+    monkeypatch.setattr("metricclust.io.source.BLOCK", 20_000)
+    call = "INFO Called 10.0.0.{} für {{n}} ms".format
+    saved("a.log", log({call(1): 3000, call(2): 3000}) + log({call(7): 4}, 0.5, 0.4))
+    saved("b.log", log({call(1): 3000, call(2): 3000}, 1) + log({call(7): 4, call(9): 3}, 1.5, 0.4))
+    run(f"diff {sides} -m log --clusters c.csv")
+    (same,) = table("c.csv")
+    assert "9 is new (3 of" in same["values"] and same["values"].count("is new") == 1
+
+
+def test_the_first_lines_with_each_word_are_marked():
+    rng, seen, words = random.Random(0), Counter(), FirstWords()
+    rows = [(rng.randrange(900), f"é{int(rng.expovariate(0.3))} at=b") for _ in range(20_000)]
+    examples, lines = zip(*rows, strict=True)
+    marks = words.mark(lines, np.array(examples), np.zeros(len(rows)))
+    for (example, line), marked in zip(rows, marks, strict=True):
+        seen.update([(example, line), example])
+        assert marked or seen[example, line] > 3
+        assert not marked or seen[example, line] <= 6 or seen[example] <= 6
+    assert FirstWords().mark([f"id {n}" for n in range(999)], *np.zeros((2, 999))).sum() < 110
+
+
+def test_a_heartbeat_that_stops_late_is_down_but_a_phase_that_ends_is_not():
+    def hour(at, beats):
+        phase = log({"INFO Warming up": 100 - at}, at, 0.5)
+        return log({REQUEST: 600}, at) + log({BEAT: beats}, at, beats / 60) + phase
+
+    beat, *others = mc.diff(hour(0, 60), hour(1, 45), "log").clusters
+    assert (beat.change, beat.after, {each.change for each in others}) == ("down", 45, {"same"})
+    assert beat.began == np.datetime64("2024-03-01T13:45:00").astype(int)
+    assert not mc.diff(hour(0, 60), hour(1, 58), "log")
+
+
+def test_nights_invent_no_change_and_an_outage_is_one():
+    def days(*hours, slow=30):
+        return [line for hour in hours for line in log({REQUEST: 600, BEAT: 60, SLOW: slow}, hour)]
+
+    for cut in [{"last": "1h"}, {"at": "2024-03-03"}]:
+        assert not mc.diff(days(0, 24, 48), metric="log", **cut)
+    found = mc.diff(days(0, 24), days(48, slow=300), "log")
+    assert found.counts["up"] == 1 and "23 h in which there are no rows" in repr(found)
+    assert mc.diff(days(0, 1), days(2, 12), "log").counts["down"] == 3

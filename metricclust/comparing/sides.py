@@ -109,6 +109,7 @@ class Side:
             side.count(labels, rows["weight"], rows["seconds"])
             side.note_examples(self.items, rows["example"], labels)
         side.period = side.ticks.period(self.start, self.end)
+        side.paused = side.ticks.paused(self.start, self.end)
         return side
 
     def values(self, result: Clusters, labels: np.ndarray) -> Values:
@@ -143,7 +144,7 @@ class Side:
         # The lowest limit among a cluster's examples gives all its rows the same chance.
         np.minimum.at(limits, self.labels, sample.limits)
         held = self._holds(rows["placed"]) & np.isin(labels, wanted)
-        (own,) = np.nonzero(held & (draws < limits[labels]))
+        (own,) = np.nonzero(held & (draws >= 0) & (draws < limits[labels]))
         ranks = ranks_within(labels[own], draws[own])
         room = max(_EVENTS, _PART * self.recording.counts.sum())
         few = ranks < max(np.bincount(ranks).cumsum().searchsorted(room, "right"), _LEAST_EVENTS)
@@ -151,8 +152,14 @@ class Side:
             *np.flatnonzero(limits < 1).tolist(),
             *np.unique(labels[own[~few]]).tolist(),
         }
-        own = own[few]
+        thinned = np.isin(labels, list(values.sampled))
+        own = np.append(own[few], np.flatnonzero(held & (draws < 0) & ~thinned))
         values.add(take(sample.items, own), labels[own], rows["weight"][own], {})
+        # Most were marked for an id or a stamp, before their place was known to have many.
+        (firsts,) = np.nonzero(held & (draws < 0) & thinned)
+        marked = take(sample.items, firsts), rows["example"][firsts], rows["placed"][firsts]
+        firsts = firsts[sample.words.restarted().mark(*marked)]
+        values.add(take(sample.items, firsts), labels[firsts], rows["weight"][firsts], {}, True)
 
     def _rows(self) -> Iterator[np.ndarray]:
         return (rows[self._holds(rows["placed"])] for rows in self.recording.rows())

@@ -28,6 +28,8 @@ _MOST_TICKS = 1 << 16
 _LEAST_TICKS = 3
 #: Among fewer times than this, none is a stray.
 _MANY_TICKS = 20
+#: A pause is at least so many seconds without a row, and so many times the mean of the other gaps.
+_PAUSE, _PAUSE_GAPS = 4 * 3600, 100
 
 
 @attrs.frozen
@@ -83,6 +85,17 @@ class Ticks:
         else:  # Each row stands for the mean gap between two.
             seconds = (last - first) * n / (n - 1) if len(ticks) >= _LEAST_TICKS else 0
         return Period(self._first, self._last, seconds)
+
+    def paused(self, start: float | None = None, end: float | None = None) -> float:
+        """The seconds of `period` that are long silences, such as nights."""
+        if len(self._ticks) < _MANY_TICKS:
+            return 0.0
+        times = _without_strays(self._ticks) * self._step
+        bounds = times[0] if start is None else start, times[-1] if end is None else end
+        gaps = np.diff(times, prepend=bounds[0], append=bounds[1])
+        short = gaps[gaps < _PAUSE]
+        usual = short.mean() if 2 * len(short) > len(gaps) else math.inf
+        return float(gaps[gaps >= max(_PAUSE, _PAUSE_GAPS * usual)].sum())
 
 
 def _without_strays(ticks: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 
 from metricclust.io import beside
 from metricclust.io.counting import Counted, ItemTally
+from metricclust.io.first_words import FirstWords
 from metricclust.io.inputs import Input
 from metricclust.io.periods import Ticks
 from metricclust.metrics.protocol import Metric
@@ -85,13 +86,17 @@ class Recording:
 
 class Sample:
     """Texts with their rows, in order. Each has drawn a number from 0 to 1, and is kept if that is
-    below its example's limit. The limits of the commonest examples fall as the room runs out."""
+    below its example's limit. The limits of the commonest examples fall as the room runs out.
+
+    The first texts with each word have drawn -1, so that they are always kept.
+    """
 
     def __init__(self) -> None:
         self.items: list[Any] = []
         self.limits = np.empty(0)
         self._rows, self._draws = [np.empty(0, ROW)], [np.empty(0)]
         self._size, self._room = 0, 2 * SAMPLE_SIZE
+        self.words = FirstWords()
         self._random = np.random.default_rng(0)
 
     @property
@@ -105,6 +110,7 @@ class Sample:
     def add(self, items: Sequence[Any], rows: np.ndarray) -> None:
         more = max(int(rows["example"].max()) + 1 - len(self.limits), 0)
         self.limits, draws = np.append(self.limits, np.ones(more)), self._random.random(len(rows))
+        draws[self.words.mark(items, rows["example"], rows["placed"])] = -1
         self._keep(items, rows, draws)
         if self._size > self._room:
             self._thin()
@@ -120,9 +126,10 @@ class Sample:
     def _thin(self) -> None:
         """Keep about half, and at least one text of each example."""
         items, rows, draws = self.items, self.rows, self.draws
-        ranks = ranks_within(rows["example"], draws)
-        first_out = ranks == max(int(np.median(ranks)), 1)
-        self.limits[rows["example"][first_out]] = draws[first_out]
+        if len(drawn := np.flatnonzero(draws >= 0)):
+            ranks = ranks_within(rows["example"][drawn], draws[drawn])
+            first_out = drawn[ranks == max(int(np.median(ranks)), 1)]
+            self.limits[rows["example"][first_out]] = draws[first_out]
         self.items, self._rows, self._draws, self._size = [], [], [], 0
         self._keep(items, rows, draws)
         self._room = 2 * max(SAMPLE_SIZE, self._size)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import attrs
@@ -11,6 +11,7 @@ import numpy as np
 
 from metricclust._core.text import as_text
 from metricclust.engine.clusters import Clusters
+from metricclust.io import periods
 from metricclust.io.activity import Activity
 from metricclust.io.clock import stamp
 from metricclust.io.periods import Period, Ticks
@@ -23,6 +24,8 @@ from metricclust.report.values import LEAST_ROWS, ChangedValue
 _MOST_VALUES = 5
 #: Two sides that share so much of their time are taken to cover the same.
 _SAME_PERIOD = 0.9
+#: A cluster has stopped after so many silent bins, which last so many times its longest gap.
+_STOP_BINS, _STOP_GAPS = 3, 2
 
 
 @attrs.frozen
@@ -95,6 +98,8 @@ class Gathered:
         self.activity, self.ticks = Activity(n_labels), Ticks()
         #: The caller settles it, once all rows are added.
         self.period: Period | None = None
+        #: The seconds of `period` that are long silences.
+        self.paused = 0.0
         self.examples: dict[int, Any] = {}
 
     def count(self, labels: np.ndarray, weights: np.ndarray, seconds: np.ndarray) -> None:
@@ -122,7 +127,7 @@ class Compared:
         self.values: dict[int, list[ChangedValue]] = {}
         self.triage, self.before, self.after, self.notes = triage, before, after, list(notes)
         was, now = before.sizes, after.sizes
-        timed = _scale_by_time(before.period, after.period)
+        timed = self._scale_by_time()
         self.by = "time" if timed else "share"
         #: An unchanged cluster has so many times its earlier rows.
         self.scale = timed or rates.scale_by_share(was, now)
@@ -131,6 +136,43 @@ class Compared:
         #: By label: the position of its change in `CHANGES`, and its score.
         self.kinds = rates.changes(was, now, self.scale)
         self.scores = rates.surprise(now, was + now, self.scale / (1 + self.scale))
+        if timed and before.activity.n_bins:
+            self._note_stops()
+
+    def _scale_by_time(self) -> float | None:
+        """Long silences are left out if BEFORE has one too, and fewer clusters move without them.
+        One that only AFTER has is an outage."""
+        before, after = self.before, self.after
+        scale = _ratio_of_times(before.period, after.period)
+        if not (scale and before.period and after.period and before.paused):
+            return scale
+        was, now = before.period.seconds - before.paused, after.period.seconds - after.paused
+        n_moved = partial(rates.n_moved, before.sizes, after.sizes)
+        if min(was, now) <= 0 or n_moved(now / was) >= n_moved(scale):
+            return scale
+        before.period = attrs.evolve(before.period, seconds=was)
+        after.period = attrs.evolve(after.period, seconds=now)
+        silent = periods.in_words(before.paused + after.paused)
+        self.notes.append(f"Left out of the time: {silent} in which there are no rows")
+        return now / was
+
+    def _note_stops(self) -> None:
+        """A steady cluster that has fallen silent is down, however late that was. Only the bins
+        count in which the input has rows."""
+        before, after = self.before.activity, self.after.activity
+        was_on, is_on = (np.flatnonzero(side.overall()) for side in (before, after))
+        silent = len(is_on) - (after.start + is_on * after.width).searchsorted(after.last, "right")
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores = after.totals() * -np.log1p(-silent / len(is_on))
+        fewer = self.after.sizes < self.before.sizes * self.scale
+        unlikely = (silent >= _STOP_BINS) & (scores >= rates.threshold(len(scores)))
+        for label in np.flatnonzero((self.kinds == SAME) & fewer & unlikely).tolist():
+            gaps = (
+                (rates.longest_gap(np.array(side.of(label))[bins]) + 2) * side.width
+                for side, bins in [(before, was_on), (after, is_on[: -silent[label]])]
+            )
+            if silent[label] * after.width >= _STOP_GAPS * max(gaps):
+                self.kinds[label], self.scores[label] = DOWN, scores[label]
 
     @cached_property
     def ranked(self) -> np.ndarray:
@@ -243,7 +285,7 @@ def in_words(value: ChangedValue) -> str:
     return f"{name}{value.value} has taken over ({now}; before, {was})"
 
 
-def _scale_by_time(before: Period | None, after: Period | None) -> float | None:
+def _ratio_of_times(before: Period | None, after: Period | None) -> float | None:
     if not (before and after and before.seconds and after.seconds):
         return None
     shared = min(before.last, after.last) - max(before.first, after.first)

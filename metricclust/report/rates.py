@@ -57,10 +57,17 @@ def scale_by_share(before: np.ndarray, after: np.ndarray) -> float:
         return plain
     ratios = after[common] / before[common]
     median = float(np.quantile(ratios, 0.5, weights=weights[common], method="inverted_cdf"))
-    n_plain, n_median = (
-        np.isin(changes(before, after, scale), (UP, DOWN)).sum() for scale in (plain, median)
-    )
-    return median if n_median + 2 <= n_plain else plain
+    return median if n_moved(before, after, median) + 2 <= n_moved(before, after, plain) else plain
+
+
+def n_moved(before: np.ndarray, after: np.ndarray, scale: float) -> int:
+    """How many clusters are up or down."""
+    return int(np.isin(changes(before, after, scale), (UP, DOWN)).sum())
+
+
+def longest_gap(counts: np.ndarray) -> int:
+    """The most bins in a row that are empty."""
+    return int(np.diff(np.flatnonzero(counts), prepend=-1, append=len(counts)).max()) - 1
 
 
 def onset(counts: np.ndarray, usual: float, rising: bool) -> int:

@@ -14,6 +14,7 @@ from metricclust._core.items import Row
 from metricclust._core.stamps import MONTHS
 from metricclust._core.text import as_text
 from metricclust.engine.clusters import Clusters
+from metricclust.io.first_words import MOST_WORDS
 from metricclust.metrics.protocol import WILDCARD
 from metricclust.report import rates
 from metricclust.report.slots import in_message, slot_name
@@ -43,7 +44,7 @@ class ChangedValue:
     after: int
     of_before: int
     of_after: int
-    #: The counts are those of a random sample of the cluster's rows.
+    #: The counts are those of a sample: random rows, and the first with each value.
     sampled: bool = False
 
 
@@ -54,6 +55,8 @@ class _Counts:
     counts: Counter[str] = attrs.Factory(Counter)
     total: int = 0
     error: int = 0
+    #: Beside a random sample, the first rows with each value.
+    firsts: Counter[str] = attrs.Factory(Counter)
 
     def add(self, values: Sequence[str], weights: list[int] | None) -> None:
         self.total += len(values) if weights is None else sum(weights)
@@ -86,7 +89,9 @@ class Values:
         labels: np.ndarray,
         weights: np.ndarray,
         cells: Mapping[str, Sequence[Any]],
+        firsts: bool = False,
     ) -> None:
+        """`firsts` are no part of a sample, but were chosen as the first with their values."""
         (rows,) = np.nonzero(np.isin(labels, self._labels))
         rows = rows[np.argsort(labels[rows], kind="stable")]
         weighted = bool((weights != 1).any())
@@ -94,7 +99,11 @@ class Values:
             label, at = int(labels[run[0]]), run.tolist()
             shown = ((name, [as_text(column[row]) for row in at]) for name, column in cells.items())
             for place, values in (*self._inside(label, [items[row] for row in at]), *shown):
-                self._places[label][place].add(values, weights[run].tolist() if weighted else None)
+                counts = self._places[label][place]
+                if firsts:
+                    counts.firsts.update(values)
+                else:
+                    counts.add(values, weights[run].tolist() if weighted else None)
 
     def _inside(self, label: int, items: list[Any]) -> Iterator[tuple[Place, Sequence[str]]]:
         if (pattern := self._patterns.get(label)) is not None:
@@ -158,18 +167,19 @@ def _changed(
     if min(was.total, now.total) < LEAST_ROWS:
         return
     # Where values often come only once, or many are unseen, another is to be expected.
-    unseen = now.counts.keys() - was.counts.keys()
-    settled = not (was.error or now.error) and len(unseen) <= _MOST_NEW
-    closed = LEAST_ROWS * len(was.counts) <= was.total and 1 not in was.counts.values()
-    closed &= not sampled
-    for value, after in now.counts.items():
-        before = was.counts[value]
+    known, found = was.counts + was.firsts, now.counts + now.firsts
+    settled = not (was.error or now.error) and len(found.keys() - known.keys()) <= _MOST_NEW
+    closed = LEAST_ROWS * len(known) <= was.total and 1 not in known.values()
+    closed &= not sampled or len(known) <= MOST_WORDS
+    for value, rows in found.items():
+        before, after, is_new = was.counts[value], now.counts[value], settled and not known[value]
         most, odds = before + was.error, now.total / (was.total + now.total)
         leads = 2 * after > now.total and after / now.total >= rates.FACTOR * most / was.total
-        if not value or after < _LEAST_NEW or not (leads or (settled and not before)):
+        if not value or rows < _LEAST_NEW or not (leads or is_new):
             continue
-        if (closed and settled and not before) or rates.surprise(
-            after, after + most, odds
-        ) >= least:
-            change = "taken over" if most else "new"
-            yield ChangedValue(name, value, change, before, after, was.total, now.total, sampled)
+        # A sample of BEFORE may lack a value unless the first lines with it were kept.
+        sure = closed and is_new and (not now.firsts or now.firsts[value] >= _LEAST_NEW)
+        if sure or rates.surprise(after, after + most, odds) >= least:
+            change = "taken over" if most or known[value] else "new"
+            totals = was.total + was.firsts.total(), now.total + now.firsts.total()
+            yield ChangedValue(name, value, change, known[value], rows, *totals, sampled)
