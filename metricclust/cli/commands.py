@@ -121,6 +121,8 @@ def diff(args: Namespace) -> int:
         raise InputError("name two files, BEFORE and AFTER, or cut the input with --at or --last")
     if args.files.count("-") > 1:
         raise InputError("standard input can be read only once")
+    if any(map(storage.is_model, others)):
+        raise InputError("a model holds no rows, so it can only be BEFORE")
     options, model = _given(args, Options), _own_model(args, first)
     metric = model.metric if model else _metric(args)
     _, outputs = _files_and_outputs(args, metric)
