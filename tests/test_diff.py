@@ -159,6 +159,15 @@ def test_records_are_compared_whatever_the_order_of_their_columns(run, write):
     assert done.status == 1 and done.out.startswith("1 of 3 clusters changed: 1 new")
 
 
+def test_the_times_of_records_invent_no_change(run, write):
+    write(
+        "a.csv", "at,plan,seats\n" + "".join(f"2024-03-01 12:{n}:00,a,1\n" for n in range(10, 50))
+    )
+    command = "diff a.csv -m hamming --height 0 --time-column at --at 12:30"
+    assert "--ignore at leaves them out" in run(command).error
+    assert run(f"{command} --ignore at").status == 0
+
+
 @pytest.fixture
 def logs(scratch_folder):
     saved("calm.log", CALM)

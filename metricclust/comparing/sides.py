@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.columns import find
 from metricclust._core.errors import InputError
 from metricclust._core.items import as_items
 from metricclust._core.wording import argument
@@ -47,7 +48,14 @@ class Side:
             return cls(Recording.of_items(as_items(rows), metric), metric, None)
         source = runtime.input(rows, None, metric, known)
         with source.locating():
-            return cls(Recording.of_files(source, metric, runtime.max_memory), metric, source)
+            side = cls(Recording.of_files(source, metric, runtime.max_memory), metric, source)
+        timed, made = source.reading.time_column, side.schema()
+        if timed and made and not source.reading.columns and find(timed, made.columns):
+            raise InputError(
+                f"the times in {timed!r} are among the compared columns, so that later rows would "
+                f"look new; {argument('ignore', timed)} leaves them out"
+            )
+        return side
 
     @property
     def items(self) -> list[Any]:

@@ -37,7 +37,7 @@ class FirstWords:
         self._keep(known or _Table.empty(0), least)
 
     def mark(self, lines: Sequence[str], examples: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Whether each line is among the first with one of its words. An earlier time starts anew."""
+        """Whether each line is among the first with one of its words, in order or in time."""
         joined = "".join(lines)
         parts = lines if joined.isascii() else [_encoded(line) for line in lines]
         bounds = np.append(0, np.fromiter(map(len, parts), np.int64, len(parts)).cumsum())
