@@ -13,6 +13,8 @@ MAX_WEIGHT = 10**12
 
 _FINE = 10**9
 _LARGEST = 2**62
+#: Below this, a float cannot hold the number of quanta in a distance of 1.
+_SMALLEST = 1e-290
 _RESOLUTION = "give mc.metric(..., resolution=) the least difference that matters"
 #: Rounding can leave this much where the true distance is 0, as in the arc cosine of 1.
 NOISE = 1e-7
@@ -51,11 +53,16 @@ class Scale:
     ) -> "Scale":
         """A quantum of 1e-9, moved by powers of ten only for very small or large distances."""
         most = min(_LARGEST, 2**127 // max(weight, 1) ** 2)
+        if 0 < (typical if resolution is None else resolution) < _SMALLEST:
+            raise InputError(
+                f"distances under {_SMALLEST:g} are too small to tell apart: multiply them all "
+                "by one large number"
+            )
         if integer or resolution is not None:
             # A power of ten must stay one, whatever the division rounds.
             return cls(1 if integer else float(f"{1000 / (resolution or 1):.15g}"), integer, most)
         magnitude = math.floor(math.log10(typical)) if typical > 0 else 0
-        digits = min(max(9, 8 - magnitude), 12 - magnitude, 300)
+        digits = min(max(9, 8 - magnitude), 12 - magnitude)
         if 0 < bound < math.inf:
             # An outlier may cost usual distances a few digits. Past that it is refused.
             fitting = math.floor(math.log10(most) - math.log10(bound))

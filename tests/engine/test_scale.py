@@ -46,6 +46,18 @@ def test_a_difference_of_the_resolution_counts():
     assert mc.cluster([0, 1e-3, 1e12], mc.metric(gap, resolution=1e-3), height=0).n_clusters == 3
 
 
+@pytest.mark.parametrize("unit", [1e-280, 1e-300, 1e-320])
+@pytest.mark.parametrize("precomputed", [False, True])
+def test_tiny_distances_are_told_apart_or_refused(unit, precomputed):
+    points = unit * np.array([0, 10, 1, 11])
+    job = (abs(points[:, None] - points), "precomputed") if precomputed else (points, gap)
+    if unit < 1e-290:
+        with pytest.raises(mc.InputError, match="too small to tell apart"):
+            mc.cluster(*job, n_clusters=2)
+    else:
+        assert mc.cluster(*job, n_clusters=2).labels.tolist() == [0, 1, 0, 1]
+
+
 def test_a_height_finer_than_the_unit_is_refused():
     with pytest.raises(mc.InputError, match="too fine"):
         mc.cluster([0, 1, 2], gap, height=1e-12)

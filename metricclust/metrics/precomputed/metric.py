@@ -154,7 +154,7 @@ class Lookup(Metric):
             wanted = min(max(9, needed + 1), 12 - short, -_NOISE - unit)
             # If the needed places do not fit, the engine refuses the largest distance.
             places = max(min(wanted, in_8_bytes), min(needed, 9 - unit))
-        return 10.0 ** (3 - min(places, 300))  # A quantum is a thousandth of the resolution.
+        return 10.0 ** (3 - min(places, 320))  # A quantum is a thousandth of the resolution.
 
     def notes(self) -> list[str]:
         if not (isinstance(self.table, sparse.Sparse) and self.table.n_absent):
