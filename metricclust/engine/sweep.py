@@ -110,13 +110,19 @@ def _tile(
     if (largest := space.bound) * unit * heaviest >= 2**62 or largest * unit > scale.most:
         scale.require_fit(largest := float(block.max()))
     if largest * unit * heaviest < 2**62:
-        return *_narrow_sums(block, rows, cols, among, unit, complete), computed
+        return *_narrow_sums(block, rows, cols, among, unit, scale.integer, complete), computed
     return *_wide_sums(block, rows, cols, among, unit, complete), computed
 
 
 @kernel
 def _narrow_sums(
-    block: np.ndarray, rows: _Side, cols: _Side, among: bool, unit: float, complete: bool
+    block: np.ndarray,
+    rows: _Side,
+    cols: _Side,
+    among: bool,
+    unit: float,
+    integer: bool,
+    complete: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`_wide_sums` for sums that fit in a word, in loops that vectorise."""
     height, width = len(rows.reach), len(cols.reach)
@@ -134,7 +140,7 @@ def _narrow_sums(
                 mean = np.rint(np.float64(row[c]) * unit)
                 near[c] = (mean <= reach) | (mean <= cols.reach[c])
         else:
-            _profile(block, rows, r, unit, complete, profile)
+            _profile(block, rows, r, unit, integer, complete, profile)
             for j in range(len(profile) if weighted else 0):
                 profile[j] *= cols.weights[j]
             if not singles:
@@ -161,7 +167,13 @@ def _narrow_sums(
 
 @helper
 def _profile(
-    block: np.ndarray, rows: _Side, r: int, unit: float, complete: bool, profile: np.ndarray
+    block: np.ndarray,
+    rows: _Side,
+    r: int,
+    unit: float,
+    integer: bool,
+    complete: bool,
+    profile: np.ndarray,
 ) -> None:
     """The sums from one cluster of the rows to each column."""
     for j in range(len(profile)):
@@ -171,6 +183,9 @@ def _profile(
         if complete:
             for j in range(len(profile)):
                 profile[j] = max(profile[j], to_quanta(row[j], unit))
+        elif integer and weight == 1:  # Only AVX-512 converts and multiplies vectors of 64 bits.
+            for j in range(len(profile)):
+                profile[j] += int64(row[j])
         else:
             for j in range(len(profile)):
                 profile[j] += weight * to_quanta(row[j], unit)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from rapidfuzz import distance, process
 
 import metricclust as mc
+from metricclust._core.jit import uncached
 from metricclust.engine.distances import positions
 from metricclust.metrics.edit import corridor, deletions, lanes
 from metricclust.metrics.records import pigeonholes
@@ -24,17 +25,26 @@ def matrix(texts):
 @pytest.mark.parametrize("alphabet", ["ab", WIDE], ids=["narrow", "wide"])
 @pytest.mark.parametrize(
     "lengths",
-    [(0, 32), (0, 40), (30, 130), (lanes.LONGEST - 9, lanes.LONGEST + 9)],
-    ids=["one band", "mostly one", "several", "too long"],
+    [(0, 17), (0, 32), (0, 40), (30, 130), (lanes.LONGEST - 9, lanes.LONGEST + 9)],
+    ids=["narrow lanes", "one band", "mostly one", "several", "too long"],
 )
 def test_blocks_of_any_shape(alphabet, lengths):
     count = 300 if lengths[1] < 200 else 30
     texts = [*variants(count, stems=count // 5, length=lengths, alphabet=alphabet), ""]
     space, expected = mc.metrics.Edit().space(texts), matrix(texts)
     rng = np.random.default_rng(0)
-    for shape in [(0, 20), (20, 0), (1, 1), (3, 129), (129, 3), (40, 300)]:
+    for shape in [(0, 20), (20, 0), (1, 1), (3, 129), (129, 3), (40, 700)]:
         rows, cols = (rng.integers(0, len(texts), size, np.int32) for size in shape)
         assert np.array_equal(space.block(rows, cols), expected[np.ix_(rows, cols)])
+
+
+@pytest.mark.parametrize("size", [64, 128, 512])
+def test_blocks_are_the_same_with_registers_of_any_width(size, monkeypatch):
+    monkeypatch.setattr(lanes, "_bytes_at_once", lambda _: size)
+    monkeypatch.setattr(lanes, "_fill", uncached(lanes._fill.py_func))
+    texts = variants(700, stems=200, length=(0, 40), alphabet="abc")
+    everyone = np.arange(len(texts), dtype=np.int32)
+    assert np.array_equal(mc.metrics.Edit().space(texts).block(everyone, everyone), matrix(texts))
 
 
 def searched(space, radius, rows, cols, kind):
