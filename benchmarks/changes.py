@@ -15,9 +15,11 @@ from benchmarks import measure, pages
 from datasets import attacks, public
 
 
-def seconds(*arguments: object) -> float:
-    run = partial(measure.command, *arguments, statuses=(0, 1))
-    return min(run()[0] for _ in range(3))  # The first may have to compile.
+def in_turns(*commands: list[object]) -> list[float]:
+    """The best of five for each. They take turns, as the machine's own speed drifts."""
+    run = partial(measure.command, statuses=(0, 1))
+    turns = [[run(*arguments)[0] for arguments in commands] for _ in range(5)]
+    return list(map(min, zip(*turns, strict=True)))
 
 
 def diff() -> None:
@@ -29,9 +31,9 @@ def diff() -> None:
             middle = len(lines) // 2
             for path, part in zip(halves, (lines[:middle], lines[middle:]), strict=True):
                 path.write_text("\n".join(part), "utf-8")
-            both = seconds("cluster", *halves, "-m", metric)
+            job = [*halves, "-m", metric]
             for options in ["", "--last 1d"] if metric == "log" else [""]:
-                own = seconds("diff", *halves, "-m", metric, *options.split())
+                both, own = in_turns(["cluster", *job], ["diff", *job, *options.split()])
                 name = f"`{data}`, {f'`{options}`' if options else 'two halves'}"
                 times = map(measure.seconds, (both, own))
                 rows.append([name, f"{len(lines):,}", *times, f"{own / both:.2f}"])

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from metricclust._core.parallel import Threads
 from metricclust.io import beside
 from metricclust.io.counting import Counted, ItemTally
 from metricclust.io.first_words import FirstWords
@@ -43,15 +44,18 @@ class Recording:
 
     @classmethod
     def of_files(cls, source: Input, metric: Metric, max_memory: float) -> "Recording":
-        self, tally, times = (
-            cls(metric),
-            ItemTally(metric, max_memory),
-            beside.Times(source, metric),
-        )
-        for batch in source.batches():
-            found = tally.add(batch.items, batch.weights, batch.chunk.file)
-            self._add(batch.items, found, batch.weights, times.seconds(batch))
-            self.remarks.update(filter(None, [times.clock(batch).remark]))
+        self, tally = cls(metric), ItemTally(metric, max_memory)
+        times = beside.Times(source, metric)
+
+        def read() -> Iterator[tuple[Sequence[Any], np.ndarray, np.ndarray, np.ndarray]]:
+            for batch in source.batches():
+                found = tally.add(batch.items, batch.weights, batch.chunk.file)
+                yield batch.items, found, batch.weights, times.seconds(batch)
+                self.remarks.update(filter(None, [times.clock(batch).remark]))
+
+        # One thread keeps the batches in order, and samples each while the next is read.
+        for _ in Threads(1)(lambda batch: self._add(*batch), read()):
+            pass
         self.counted = Counted(source, metric, tally, None)
         self.examples, self.counts = self.counted.examples, self.counted.counts
         return self
