@@ -61,6 +61,7 @@ def link(
                 seconds = forecast.sweep_seconds(distances, leaves)
                 total = forecast.passes_seconds(seconds, len(names), capacity)
                 forecast.announce(distances, height, total, in_passes=True)
+                distances.on_estimate = None  # A sweep's first tasks, on empty lists, mislead.
                 per_pair = seconds / len(leaves) ** 2
             wanted = forecast.worthwhile_entries(per_pair * len(leaves) ** 2)
             lists = neighbours.empty(reserved, divisors, limit, max(wanted, SHORTEST_LIST * n))
