@@ -46,7 +46,7 @@ def is_key(value: Any) -> bool:
 
 
 def all_keys(values: Sequence[Any]) -> bool:
-    return _SCALARS.issuperset(map(type, values)) or all(map(is_key, values))
+    return _SCALARS.issuperset(map(type, paced(values))) or all(map(is_key, values))
 
 
 def as_keys(values: Sequence[Any]) -> Sequence[Any] | None:

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz import distance as scorers
 
 from metricclust._core.errors import InputError, ItemError, show
-from metricclust._core.items import lone_cell
+from metricclust._core.items import lone_cell, paced
 from metricclust._core.keys import one_nan
 from metricclust.metrics.edit.sequences import SequenceSpace, VariantSpace, intern, normalize
 from metricclust.metrics.patterns import shared_parts
@@ -27,7 +27,7 @@ class _OnSequences(Metric):
     scorer = "Levenshtein"
 
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
-        if countOf(map(type, items), str) == len(items):
+        if countOf(map(type, paced(items)), str) == len(items):
             return items
         return [
             str(item) if isinstance(item, str) else self._tokens(item)
