@@ -151,8 +151,8 @@ def add_resources(parser: ArgumentParser, memory: bool = False, scheduler: bool 
     add("--workers", "N|all", "threads for a built-in metric (default: all cores), or processes "
         "for your own (default: 1)", type=values.workers)
     if memory:
-        add("--max-memory", "SIZE", "refuse a job whose distinct items, links or matrix need more "
-            "(default: 4GB)", type=values.size, default="4GB")
+        add("--max-memory", "SIZE", "the distinct items must fit in it; with less, linking takes "
+            "longer but gives the same result (default: 4GB)", type=values.size, default="4GB")
     if scheduler:
         add("--scheduler", "ADDRESS|local", "run on a Dask cluster; local starts one here")
 # fmt: on
