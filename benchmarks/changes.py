@@ -15,11 +15,8 @@ from benchmarks import measure, pages
 from datasets import attacks, public
 
 
-def in_turns(*commands: list[object]) -> list[float]:
-    """The best of five for each. They take turns, as the machine's own speed drifts."""
-    run = partial(measure.command, statuses=(0, 1))
-    turns = [[run(*arguments)[0] for arguments in commands] for _ in range(5)]
-    return list(map(min, zip(*turns, strict=True)))
+def seconds(*arguments: object) -> float:
+    return measure.command(*arguments, statuses=(0, 1))[0]
 
 
 def diff() -> None:
@@ -33,7 +30,11 @@ def diff() -> None:
                 path.write_text("\n".join(part), "utf-8")
             job = [*halves, "-m", metric]
             for options in ["", "--last 1d"] if metric == "log" else [""]:
-                both, own = in_turns(["cluster", *job], ["diff", *job, *options.split()])
+                both, own = measure.in_turns(
+                    5,
+                    partial(seconds, "cluster", *job),
+                    partial(seconds, "diff", *job, *options.split()),
+                )
                 name = f"`{data}`, {f'`{options}`' if options else 'two halves'}"
                 times = map(measure.seconds, (both, own))
                 rows.append([name, f"{len(lines):,}", *times, f"{own / both:.2f}"])

@@ -77,7 +77,7 @@ def bulk_similarity(fingerprints: list[Any]) -> np.ndarray:
     return peers._link(condensed, TANIMOTO)
 
 
-def fpsim2(workers: int) -> float:
+def fpsim2() -> float:
     """Seconds for the search alone: its database is built and loaded beforehand."""
     os.environ["TQDM_DISABLE"] = "1"
     from FPSim2 import FPSim2Engine
@@ -88,7 +88,7 @@ def fpsim2(workers: int) -> float:
         molecules = [[smiles, at] for at, smiles in enumerate(public.lines("zinc"), 1)]
         create_db_file(molecules, path, "smiles", "Morgan", {"radius": 2, "fpSize": 2048})
         search = partial(FPSim2Engine(path).symmetric_distance_matrix, 1 - TANIMOTO)
-        return measure.timed(partial(search, n_workers=workers))[1]
+        return measure.timed(partial(search, n_workers=2))[1]
 
 
 def embeddings(n: int = 100_000, width: int = 256) -> np.ndarray:
@@ -132,7 +132,7 @@ def fingerprints() -> None:
     sides = {
         "`jaccard`, height 0.65": _side(zinc, partial(peers.ours, "jaccard", height=TANIMOTO)),
         "RDKit's bulk similarity + fastcluster": _side(partial(zinc, False), bulk_similarity),
-        "FPSim2, pairs only": measure.isolated(fpsim2, 2),
+        "FPSim2, pairs only": measure.isolated(fpsim2),
         "`hamming`, height 40": _side(zinc, partial(peers.ours, "hamming", height=40)),
     }
     _write("vectors.md", "fingerprints", sides)

@@ -40,6 +40,11 @@ def best_of_three(run: Callable[[], Any]) -> float:
     return min(times)
 
 
+def in_turns(turns: int, *runs: Callable[[], float]) -> list[float]:
+    """The least seconds that each run reports. They take turns, as the machine's speed drifts."""
+    return list(map(min, zip(*([run() for run in runs] for _ in range(turns)), strict=True)))
+
+
 def peak_gigabytes() -> float:
     """The largest resident set of this process so far."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT / 2**30

@@ -57,8 +57,7 @@ def main(only: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in only or JOBS:
             title, ours, yardstick, theirs = JOBS[name](Path(scratch))
-            # In turns, as the machine's own speed drifts.
-            a, b = map(min, zip(*((ours(), theirs()) for _ in range(TURNS)), strict=True))
+            a, b = measure.in_turns(TURNS, ours, theirs)
             rows.append([title, yardstick, *map(measure.seconds, (a, b)), f"{a / b:.2f}"])
             print(*rows[-1], sep=" | ", flush=True)
     if not only:

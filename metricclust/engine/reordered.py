@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from metricclust.engine.distinct import inverse
 from metricclust.metrics.protocol import Renumbered, Search, Space
 
 
@@ -36,9 +37,7 @@ class Reordered(Space):
         ends = np.sort(self._at[rows]), None if cols is None else np.sort(self._at[cols])
         if (search := self._space.search(radius, *ends)) is None:
             return None
-        back = np.empty_like(self._at)
-        back[self._at] = np.arange(len(back))
-        return Renumbered(search, back)
+        return Renumbered(search, inverse(self._at))
 
     def extended(self, keys: Sequence[Any]) -> Space:
         at = np.append(self._at, len(self._at) + np.arange(len(keys)))

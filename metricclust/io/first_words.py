@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metricclust._core.jit import helper, in_place
+from metricclust._core.packed import pack
 
 #: So many lines are marked for each word, in a place of at most so many different words.
 TIMES, MOST_WORDS = 3, 100
@@ -38,10 +39,7 @@ class FirstWords:
 
     def mark(self, lines: Sequence[str], examples: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Whether each line is among the first with one of its words, in order or in time."""
-        joined = "".join(lines)
-        parts = lines if joined.isascii() else [_encoded(line) for line in lines]
-        bounds = np.append(0, np.fromiter(map(len, parts), np.int64, len(parts)).cumsum())
-        text, marks = np.frombuffer(_encoded(joined), np.uint8), np.zeros(len(lines), bool)
+        (text, bounds), marks = pack(lines), np.zeros(len(lines), bool)
         rows, todo = (examples.astype(np.uint64), times.copy()), np.argsort(times, kind="stable")
         while len(todo):
             if self._room <= 0:
@@ -59,10 +57,6 @@ class FirstWords:
         size = 1 << (3 * len(kept) + 16 * _MOST_PLACES).bit_length()
         self._table, self._room = _Table.empty(size), size // 2 - len(kept)
         _copy(table, kept, self._table)
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
 
 
 @helper

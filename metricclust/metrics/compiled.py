@@ -21,6 +21,7 @@ from metricclust._core.items import Row, is_missing
 from metricclust._core.jit import uncached
 from metricclust._core.keys import is_key, key_bytes
 from metricclust._core.wording import argument
+from metricclust.metrics.edit.packing import code_points
 from metricclust.metrics.inference import judge
 from metricclust.metrics.protocol import Metric, Space, failure
 
@@ -136,7 +137,7 @@ def _pack(keys: Sequence[Any]) -> tuple[np.ndarray, np.ndarray | None]:
 def _joined(keys: Sequence[Any], kinds: set[type]) -> np.ndarray:
     # Codes are signed, so that a difference does not wrap round.
     if all(issubclass(kind, str) for kind in kinds):
-        return np.frombuffer("".join(keys).encode("utf-32-le", "surrogatepass"), "<i4")
+        return code_points("".join(keys)).view("<i4")
     if kinds == {bytes}:
         return np.frombuffer(b"".join(keys), np.uint8).astype(np.int32)
     for key in keys:

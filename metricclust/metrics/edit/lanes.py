@@ -20,7 +20,7 @@ LONGEST = 1024
 _SHORT, _BAND = 16, 32
 #: The bytes of a strip's lanes.
 _STRIP = 512
-#: With fewer rows or short columns than this, narrow lanes do not repay the sorting.
+#: Fewer rows, or fewer columns of one kind of length, do not repay strips of their own.
 _FEW = 32
 
 
@@ -157,8 +157,9 @@ def _fill(
     for first in range(0, len(chosen), lanes):
         strip, filled, bands = chosen[first : first + lanes], 0, 1
         width = len(strip)
-        for band in range(len(slots) + 1):
-            _set(work, used + band if band < len(slots) else 0, 0)
+        _set(work, 0, 0)
+        for band in range(len(slots)):
+            _set(work, used + band, 0)
         for j in range(width):
             start, stop = offsets[cols[strip[j]]], offsets[cols[strip[j]] + 1]
             for band in range((stop - start + _BAND - 1) // _BAND):
@@ -183,7 +184,9 @@ def _fill(
             line, totals = out[i], work[total]
             for j in range(width):
                 line[np.uint64(strip[j])] = totals[j]
-        for j in range(width if first + lanes < len(chosen) else 0):
+        if first + lanes >= len(chosen):  # Only a further strip needs the slots empty.
+            break
+        for j in range(width):
             symbols = codes[offsets[cols[strip[j]]] : offsets[cols[strip[j]] + 1]]
             for at in range(len(symbols)):
                 slots[at >> 5, symbols[at]] = 0
