@@ -16,18 +16,18 @@ from metricclust._core.errors import (
 
 if TYPE_CHECKING:
     from metricclust.api import average_link, cluster, leaders
-    from metricclust.check import check_metric
     from metricclust.clustering import Clustering, load
-    from metricclust.comparing import Diff, diff
-    from metricclust.drilling import rank, show, slots
     from metricclust.engine.dendrogram import Dendrogram
     from metricclust.io.files import read
-    from metricclust.learner import Learner
     from metricclust.metrics.custom import metric
     from metricclust.metrics.options import Option
     from metricclust.metrics.protocol import Metric, Space
-    from metricclust.pairing import pairs
-    from metricclust.watchlist import match
+    from metricclust.tasks.check import check_metric
+    from metricclust.tasks.diff import Diff, diff
+    from metricclust.tasks.match import match
+    from metricclust.tasks.pairs import pairs
+    from metricclust.tasks.show import rank, show, slots
+    from metricclust.tasks.watch import Learner
 
 __version__ = "0.2.0"
 
@@ -66,24 +66,24 @@ __all__ = [
 _HOMES = {
     "Clustering": "clustering",
     "Dendrogram": "engine.dendrogram",
-    "Diff": "comparing",
-    "Learner": "learner",
+    "Diff": "tasks.diff",
+    "Learner": "tasks.watch",
     "Metric": "metrics.protocol",
     "Option": "metrics.options",
     "Space": "metrics.protocol",
     "average_link": "api",
-    "check_metric": "check",
+    "check_metric": "tasks.check",
     "cluster": "api",
-    "diff": "comparing",
+    "diff": "tasks.diff",
     "leaders": "api",
     "load": "clustering",
-    "match": "watchlist",
+    "match": "tasks.match",
     "metric": "metrics.custom",
-    "pairs": "pairing",
-    "rank": "drilling",
+    "pairs": "tasks.pairs",
+    "rank": "tasks.show",
     "read": "io.files",
-    "show": "drilling",
-    "slots": "drilling",
+    "show": "tasks.show",
+    "slots": "tasks.show",
 }
 
 

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
@@ -15,6 +15,7 @@ from metricclust._core.errors import InputError, show
 from metricclust._core.items import Row, aligned, iter_items
 from metricclust._core.text import as_text
 from metricclust._core.wording import argument
+from metricclust.distributed.partitions import Partitions
 from metricclust.engine import export, growth
 from metricclust.engine.assign import NOISE, predict
 from metricclust.engine.clusters import Clusters
@@ -23,18 +24,23 @@ from metricclust.engine.distinct import Distinct, inverse, take
 from metricclust.engine.ids import Changes, net_changes
 from metricclust.engine.model import Model
 from metricclust.engine.settings import Cut, count_argument
-from metricclust.io import beside, destinations, output
-from metricclust.io.counting import count_in_parts
+from metricclust.io import destinations
 from metricclust.io.files import Files
-from metricclust.io.labelled import ClusterColumns, Labelled
-from metricclust.io.periods import Period
 from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
-from metricclust.report import gather, plot, table
+from metricclust.metrics.protocol import require_view
+from metricclust.report import mapping as mappings
+from metricclust.report import plot, table
 from metricclust.report.heights import taller
 from metricclust.report.triage import Triage, gist
 from metricclust.report.views import Views
-from metricclust.runtime import Rows, Runtime
+from metricclust.rows import output
+from metricclust.rows.counted import count_in_parts
+from metricclust.rows.inputs import Input
+from metricclust.rows.labelled import Labelled, Predicted
+from metricclust.rows.protocol import Rows
+from metricclust.runtime import Runtime
+from metricclust.times.periods import Period
 
 #: The distinct items of files join a model in parts of this many bytes, so that memory does not
 #: grow with the input. Each part links the leaders anew, so a large model takes larger ones.
@@ -52,7 +58,7 @@ class Clustering(Clusters, Views):
 
     _runtime: Runtime = attrs.Factory(Runtime)
     #: The rows of the last fit or update, and the number of each item's leader.
-    _rows: Rows = attrs.Factory(Rows)
+    _rows: Rows = attrs.Factory(lambda self: Rows(self.metric), takes_self=True)
     _leader_of: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
     #: What the update that made this clustering changed.
     changes: Changes | None = None
@@ -62,6 +68,8 @@ class Clustering(Clusters, Views):
     _lower: tuple[float, ...] = ()
     #: The time that the rows before the last given cover, if that is known.
     _earlier: Period | None = None
+    #: The files of an update that took them in several parts, and so holds none of their items.
+    _streamed: Input | None = None
 
     def __repr__(self) -> str:
         rows, kind = int(self.leader_counts.sum()), "exact" if self.error_bound == 0 else None
@@ -110,9 +118,8 @@ class Clustering(Clusters, Views):
     def labels(self) -> Any:
         """A cluster id for each row, in input order; -1 is noise, or an empty row of a file.
         For a Dask collection, a lazy one that lines up with it."""
-        if self._rows.input and not self._rows.counted:
-            return self.labelled().by_row()[0]
-        return self._rows.spread(self.item_labels, "cluster", NOISE)
+        whole = self.labelled().whole()
+        return whole.rows.spread(whole.labels, "cluster", NOISE)
 
     @cached_property
     def labels_by_height(self) -> dict[float, Any]:
@@ -128,8 +135,7 @@ class Clustering(Clusters, Views):
     @cached_property
     def names(self) -> list[str] | None:
         """Each row's id, if it was read from files that have a column of ids."""
-        source = self._rows.input
-        return None if source is None else source.ids()
+        return self.labelled().whole().rows.ids()
 
     @cached_property
     def item_labels(self) -> np.ndarray:
@@ -139,11 +145,11 @@ class Clustering(Clusters, Views):
     @cached_property
     def distances(self) -> np.ndarray:
         """From each row to its cluster's representative; NaN for a row in no cluster."""
-        if self._rows.input is None:
-            return self._item_distances
-        if self._rows.counted is None:
-            return self.labelled().by_row()[1]
-        return self._rows.spread(self._item_distances, "distance", math.nan)
+        whole = self.labelled(distances=True).whole(distances=True)
+        assert whole.distances is not None
+        if whole.input is None:
+            return whole.distances
+        return whole.rows.spread(whole.distances, "distance", math.nan)
 
     @cached_property
     def _item_distances(self) -> np.ndarray:
@@ -175,18 +181,12 @@ class Clustering(Clusters, Views):
     def period(self) -> Period | None:
         """The time that all its rows cover, by which `diff` takes their rates; None if unknown."""
         rows = self._rows
-        if not rows.items and (rows.counted or not rows.input):
+        if not (rows.items or self._streamed):
             return self._earlier
         alone = rows.weights.sum() == self.leader_counts.sum()
-        if rows.partitions is not None or not (alone or self._earlier):
+        if not (alone or self._earlier):
             return None
-        try:
-            ticks = rows.input.ticks if rows.input else None
-            own = (
-                ticks.period() if ticks else beside.period_of(rows.input or rows.items, self.metric)
-            )
-        except (InputError, OSError):  # The files have gone, and the clusters are still good.
-            return None
+        own = self._streamed.ticks.period() if self._streamed else rows.period()
         return own and self._earlier + own if self._earlier else own
 
     @property
@@ -194,18 +194,29 @@ class Clustering(Clusters, Views):
         """Without the rows, and with no progress bars: a batch's would only flicker."""
         return Clusters(self._model, self._runtime.replace(progress=False))
 
-    def labelled(self, distances: bool = False) -> Labelled:
-        """The files that were last given, ready for another pass."""
-        if (source := self._rows.input) is None:
+    @property
+    def files(self) -> Input:
+        """The files that were last given."""
+        if (source := self._streamed or self._rows.input) is None:
             raise InputError("this needs the rows of files, from mc.read; try to_frame()")
+        return source
+
+    def labelled(self, distances: bool = False) -> Labelled | Predicted:
+        """The rows that were last given, with their labels."""
+        if self._streamed:
+            return Predicted(self._streamed, self.clusters, distances)
         found = self._item_distances if distances else None
-        counted, columns = self._rows.counted, self._height_columns
-        names = self._representative_ids() if distances and source.reading.id else {}
-        return Labelled(source, self.clusters, counted, self.item_labels, found, columns, names)
+        return Labelled(self._rows, self.clusters, self.item_labels, found)
+
+    def _added(self, mapping: Mapping[str, str] | None = None, slots: bool = False) -> output.Added:
+        names = self._representative_ids() if self.files.reading.id else {}
+        known = self.metric, self.files.only()
+        canonical = None if mapping is None else partial(mappings.canonical, *known, mapping)
+        return output.Added(names, self._height_columns, canonical, slots)
 
     def _representative_ids(self) -> dict[int, str]:
         """By cluster, the least id among the rows that are its representative. Text needs none."""
-        if self._rows.counted is None or all(isinstance(item, str) for item in self.items):
+        if all(isinstance(item, str) for item in self.items):
             return {}
         central = (self._item_distances == 0) & np.isin(self._leader_of, self._medoids(self.ids))
         labels = self._rows.spread(np.where(central, self.item_labels, -1), "cluster", -1)
@@ -288,17 +299,15 @@ class Clustering(Clusters, Views):
                 return attrs.evolve(self._grown(rows, runtime, now), earlier=self.period)
         source, grown, n_parts = now.input(batch, weights, self.metric, self.schema), self, 0
         with source.locating():
-            for part in count_in_parts(
-                source, self.metric, max(PART, _PART_PER_LEADER * self.n_leaders)
-            ):
-                grown, n_parts = grown._grown(Rows.of(part), runtime, now), n_parts + 1
+            for part in count_in_parts(source, max(PART, _PART_PER_LEADER * self.n_leaders)):
+                grown, n_parts = grown._grown(part, runtime, now), n_parts + 1
         grown = attrs.evolve(grown, earlier=self.period)
         if n_parts == 1:
             return grown
         after = grown.predict(self.leader_items, client=client)
         changes = net_changes(self.leader_labels, after, grown.ids)
-        rows, no_leaders = Rows(input=source), np.empty(0, np.int64)
-        return attrs.evolve(grown, rows=rows, leader_of=no_leaders, changes=changes)
+        nothing: dict[str, Any] = {"rows": Rows(self.metric), "leader_of": np.empty(0, np.int64)}
+        return attrs.evolve(grown, **nothing, changes=changes, streamed=source)
 
     def _grown(self, rows: Rows, runtime: Runtime, now: Runtime) -> "Clustering":
         rows = attrs.evolve(rows, items=aligned(rows.items, self._columns))
@@ -319,13 +328,17 @@ class Clustering(Clusters, Views):
         format: str | None = None,
         *,
         mapping: Mapping[str, str] | None = None,
+        slots: bool = False,
+        client: Any = None,
     ) -> None:
         """Write every row of the files with its cluster, as `--output` does. A `mapping` adds the
-        column `canonical`."""
-        destinations.check({argument("output"): os.fspath(path)}, self.labelled().input.paths)
-        gather.SecondPass(
-            self.labelled(distances=True), os.fspath(path), format, wanted=False, mapping=mapping
-        ).run()
+        column `canonical`, and `slots` the values of each `<*>` of a log's pattern. A Dask `client`
+        writes the parts of a path with `*`."""
+        destinations.check({argument("output"): os.fspath(path)}, self.files.paths)
+        if slots:
+            require_view(self.metric, "slots", argument("slots"))
+        rows, workers = self.labelled(distances=True), Runtime(client=client).remote
+        output.write(rows, os.fspath(path), format, self._added(mapping, slots), workers)
 
     def to_scipy(self, join_at: float | None = None) -> np.ndarray:
         """SciPy's linkage matrix, with a leaf for each of `labels`, and finite heights.
@@ -378,7 +391,7 @@ class Clustering(Clusters, Views):
 
     def _leaves(self, method: str) -> np.ndarray:
         """Each row's leader, or -1."""
-        if not self.items or self._rows.partitions is not None:
+        if not self.items or isinstance(self._rows, Partitions):
             raise InputError(f"this result holds no rows; try dendrogram.{method}()")
         return np.asarray(self._rows.spread(self._leader_of, "leader", -1))
 
@@ -396,32 +409,25 @@ class Clustering(Clusters, Views):
             import pandas
         except ImportError:
             raise InputError("to_frame needs pandas: pip install pandas") from None
-        if self._rows.input is None:
+        if (rows := self.labelled(distances=True)).input is None:
             columns = table.items(self, self.items, self.item_labels, self.distances)
             return pandas.DataFrame(columns | self._height_columns)
-        rows = self.labelled(distances=True)
-        added = ClusterColumns(self, rows.names)
-        found = (
-            (batch, [*added(labels, distances), *by_height])
-            for batch, labels, distances, by_height in rows.batches(None)
-        )
-        return pandas.DataFrame(output.collect(rows.input, rows.columns, found))
+        return pandas.DataFrame(output.collect(rows.input, rows.batches(), self._added()))
 
     def _triage(
-        self, show: Any = None, times: Iterable[Any] | None = None, **details: bool
+        self, show: Any = None, times: Iterable[Any] | None = None, values: bool = False
     ) -> Triage:
-        if self._rows.input is None:
-            rows = self.items, self.item_labels, self.weights
-            return gather.from_memory(
-                self.clusters, rows, show, times, details.get("values", False)
-            )
-        if show is not None or times is not None:
-            raise InputError("name the other columns of files in mc.read, as show and time_column")
-        return gather.SecondPass(self.labelled(), None, None, mapping=None, **details).run()
+        whole = self.labelled().whole()
+        rows = whole.rows.beside(show, times)
+        if rows.items or rows.input or rows.shown or times is not None or not self.n_leaders:
+            return Triage(attrs.evolve(whole, rows=rows), values)
+        # A loaded model has no rows, so its leaders stand in.
+        leaders = Rows(self.metric, self.leader_items, self.leader_counts)
+        return Triage(Labelled(leaders, self.clusters, self.leader_labels), stand_ins=True)
 
     def _item(self, row: int) -> Any:
-        counted = self._rows.counted
-        at = range(len(self.items)) if counted is None else counted.by_row()
+        at = np.arange(len(self.items))
+        at = self._rows.spread(at, "item", -1) if self._rows.input else at
         if not isinstance(row, Integral) or not -len(at) <= row < len(at):
             raise InputError(f"there is no row {show(row)} among the {len(at):,} last given")
         if at[row] < 0:
@@ -429,8 +435,8 @@ class Clustering(Clusters, Views):
         return self.items[at[row]]
 
     def _check_target(self, path: str | os.PathLike[str]) -> None:
-        if self._rows.input is not None:
-            destinations.check({"the file": os.fspath(path)}, self._rows.input.paths)
+        if source := self._streamed or self._rows.input:
+            destinations.check({"the file": os.fspath(path)}, source.paths)
 
 
 def load(path: str | os.PathLike[str], metric: Any = None) -> Clustering:

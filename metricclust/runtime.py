@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any
 
 import attrs
-import numpy as np
 
 from metricclust._core.errors import InputError, show
 from metricclust._core.items import as_items
@@ -22,12 +21,13 @@ from metricclust.engine.settings import (
     weights_argument,
 )
 from metricclust.io import distances as distance_files
-from metricclust.io.counting import Counted, count
 from metricclust.io.files import Files
-from metricclust.io.inputs import Input
 from metricclust.io.schema import Schema
 from metricclust.metrics.protocol import Metric, Space, Supplied
 from metricclust.metrics.saving import is_built_in
+from metricclust.rows.counted import count
+from metricclust.rows.inputs import Input
+from metricclust.rows.protocol import Rows
 
 
 def _cores() -> int:
@@ -48,32 +48,6 @@ def _client(value: Any) -> Any:
 
 def _bytes(value: Any) -> float:
     return distance_argument("max_memory (in bytes)", value)
-
-
-@attrs.frozen(eq=False)
-class Rows:
-    """What a job holds of its rows: all of them or, where they stay in files or on workers, an
-    example and the weight of each distinct one."""
-
-    items: list[Any] = attrs.Factory(list)
-    weights: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
-    partitions: Partitions | None = None
-    #: Files have an input, and are counted unless an update took them in several parts.
-    input: Input | None = None
-    counted: Counted | None = None
-
-    @classmethod
-    def of(cls, counted: Counted) -> "Rows":
-        return cls(counted.examples, counted.counts, input=counted.input, counted=counted)
-
-    def spread(self, values: np.ndarray, name: str, blank: float) -> Any:
-        """From a value for each of `items` to one for each row. `blank` is for an empty row."""
-        if self.partitions is not None:
-            return self.partitions.spread(values, name)
-        return values if self.counted is None else np.append(values, blank)[self.counted.by_row()]
-
-    def schema(self) -> Schema | None:
-        return None if self.input is None else self.input.schema(self.items)
 
 
 def supplied(items: Any, metric: Metric, means: bool) -> Supplied:
@@ -101,13 +75,12 @@ class Runtime:
         if isinstance(items, Files):
             source = self.input(items, weights, metric, known)
             with source.locating():
-                yield Rows.of(count(source, metric, self.max_memory, self.remote))
+                yield count(source, self.max_memory, self.remote)
         elif is_partitioned(items):
-            held = Partitions.gather(items, weights, metric, self.client, self.progress)
-            yield Rows(held.examples, held.counts, partitions=held)
+            yield Partitions.gather(items, weights, metric, self.client, self.progress)
         else:
             listed = metric.told_apart(as_items(items), {})
-            yield Rows(listed, weights_argument(weights, len(listed)))
+            yield Rows(metric, listed, weights_argument(weights, len(listed)))
 
     def input(self, files: Files, weights: Any, metric: Metric, known: Schema | None) -> Input:
         if weights is not None:

@@ -28,12 +28,12 @@ from metricclust.engine.merges import MERGE
 from metricclust.engine.model import Leaders, Model, link_height
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import MAX_MEMORY, Cut, linkage_argument, radius_argument
-from metricclust.io.periods import Period
 from metricclust.io.schema import Schema
 from metricclust.metrics import saving
 from metricclust.metrics.protocol import Metric
+from metricclust.times.periods import Period
 
-FORMAT = 3
+FORMAT = 4
 
 # Honest files unpack to far less; the bound keeps a crafted one from filling memory.
 _MAX_BYTES = 16 * 1024**3

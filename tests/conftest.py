@@ -1,6 +1,19 @@
+import os
+from importlib import import_module
+
+import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.shell"]
+
+
+@pytest.fixture(autouse=True)
+def on_polars(request, monkeypatch):
+    """Small files are read into lists. The tests of files run as large ones would instead."""
+    if request.path.parent.name in ("io", "formats", "cli") or os.environ.get("ALL_ON_POLARS"):
+        import_module("polars")
+        monkeypatch.setattr("metricclust.io.columns.WORTH_USING", 0)
+
 
 settings.register_profile(
     "quick",

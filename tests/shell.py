@@ -15,7 +15,7 @@ import pytest
 import metricclust as mc
 from metricclust._core.wording import command_line
 from metricclust.cli import console, main
-from metricclust.io.inputs import Input
+from metricclust.rows.inputs import Input
 
 
 @attrs.frozen

@@ -1,7 +1,6 @@
 import csv
 import math
 import random
-from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import numpy as np
 import pytest
 
 import metricclust as mc
-from metricclust.io.first_words import FirstWords
 from metricclust.report import rates
 
 NOON = datetime(2024, 3, 1, 12)
@@ -246,8 +244,7 @@ def test_a_burst_is_named_and_an_even_rate_is_not():
 
 
 @pytest.mark.parametrize("sides", ["a.log b.log", "a.log b.log --at 13:00"])
-def test_a_long_log_has_exact_counts_and_sampled_values(run, scratch_folder, monkeypatch, sides):
-    monkeypatch.setattr("metricclust.io.recording.SAMPLE_SIZE", 20_000)
+def test_a_long_log_has_exact_counts_and_values(run, scratch_folder, monkeypatch, sides):
     monkeypatch.setattr("metricclust.io.source.BLOCK", 20_000)
     call = "INFO user=ann Called 10.0.0.{}".format
     saved("a.log", log({call(1): 2700, call(2): 300, BEAT: 30}))
@@ -260,7 +257,7 @@ def test_a_long_log_has_exact_counts_and_sampled_values(run, scratch_folder, mon
         "3000",
         "3000",
     )
-    assert "10.0.0.2 has taken over" in same["values"] and "sampled" in same["values"]
+    assert "10.0.0.2 has taken over (2,700 of 3,000; before, 300 of" in same["values"]
     assert same["example"].startswith("2024-03-01 13:")
     run(f"diff {sides} -m log --clusters c.csv --show user")
     assert "10.0.0.3 is new (3 of 3,000)" in table("c.csv")[2]["values"]
@@ -286,10 +283,7 @@ def test_a_short_log_is_timed_to_the_fraction_of_a_second():
 @pytest.mark.parametrize(
     "sides", ["a.log b.log", "a.log b.log --at 13:00", "b.log a.log --at 13:00"]
 )
-def test_a_sample_neither_hides_a_rare_value_nor_invents_one(
-    run, scratch_folder, monkeypatch, sides
-):
-    monkeypatch.setattr("metricclust.io.recording.SAMPLE_SIZE", 20_000)
+def test_a_rare_value_is_neither_hidden_nor_invented(run, scratch_folder, monkeypatch, sides):
     monkeypatch.setattr("metricclust.io.source.BLOCK", 20_000)
     call = "INFO Called 10.0.0.{} für {{n}} ms".format
     saved("a.log", log({call(1): 3000, call(2): 3000}) + log({call(7): 4}, 0.5, 0.4))
@@ -297,18 +291,6 @@ def test_a_sample_neither_hides_a_rare_value_nor_invents_one(
     run(f"diff {sides} -m log --clusters c.csv")
     (same,) = table("c.csv")
     assert "9 is new (3 of" in same["values"] and same["values"].count("is new") == 1
-
-
-def test_the_first_lines_with_each_word_are_marked():
-    rng, seen, words = random.Random(0), Counter(), FirstWords()
-    rows = [(rng.randrange(900), f"é{int(rng.expovariate(0.3))} at=b") for _ in range(20_000)]
-    examples, lines = zip(*rows, strict=True)
-    marks = words.mark(lines, np.array(examples), np.zeros(len(rows)))
-    for (example, line), marked in zip(rows, marks, strict=True):
-        seen.update([(example, line), example])
-        assert marked or seen[example, line] > 3
-        assert not marked or seen[example, line] <= 6 or seen[example] <= 6
-    assert FirstWords().mark([f"id {n}" for n in range(999)], *np.zeros((2, 999))).sum() < 110
 
 
 def test_a_heartbeat_that_stops_late_is_down_but_a_phase_that_ends_is_not():

@@ -248,7 +248,7 @@ def test_workers_share_one_large_file(style, options, both, client, monkeypatch,
     monkeypatch.setattr("metricclust.io.source.BLOCK", size // 8)
     monkeypatch.setattr("metricclust.io.cutting.PIECE", size // 4)
     result = mc.cluster(mc.read("app.log"), options.split()[1], height=0, client=client)
-    assert len(result.labelled().counted.pieces) > 2
+    assert len(result.labelled().rows._spools) > 2
     command = f"cluster app.log --height 0.1 {options}"
     both(command, "whole.csv", "joined.csv")
     assert Path("joined.csv").read_bytes() == Path("whole.csv").read_bytes()

@@ -6,11 +6,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from itertools import chain, islice
 from typing import Any, Protocol
 
 import attrs
 import numpy as np
+
+_OVERLAP = 2
 
 
 class Mapper(Protocol):
@@ -53,6 +56,27 @@ class Threads:
             yield from in_order(
                 lambda block: pool.submit(function, block), chain(first, blocks), 4 * self.workers
             )
+
+
+def overlapped(
+    function: Callable[[Any], Any], blocks: Iterable[Any], is_large: Callable[[Any], bool]
+) -> Iterator[Any]:
+    """`map`, with large blocks on threads while the next are made. A small block is done at once,
+    after all before it, so that a stream which has slowed down is not kept waiting."""
+    waiting: deque[Future[Any]] = deque()
+    pool = ThreadPoolExecutor(_OVERLAP)
+    try:
+        for block in blocks:
+            if large := is_large(block):
+                waiting.append(pool.submit(copy_context().run, function, block))
+            while waiting and (not large or len(waiting) > _OVERLAP or waiting[0].done()):
+                yield waiting.popleft().result()
+            if not large:
+                yield function(block)
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @attrs.define

@@ -1,4 +1,4 @@
-"""Counting distinct values as they stream by."""
+"""Counting distinct items as they stream by."""
 
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 
-def keep_least(kept: list[Any], places: Iterable[int], values: Iterable[Any]) -> None:
-    """Put each value in its place, if both are text and it sorts before what is there."""
-    for at, value in zip(places, values, strict=True):
-        if type(value) is str is type(kept[at]) and value < kept[at]:
-            kept[at] = value
+def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct whole numbers in order, and each one's place among them."""
+    least = keys.min(initial=0)
+    if keys.max(initial=0) - least > 4 * len(keys) + 1000:
+        return np.unique(keys, return_inverse=True)
+    present = np.bincount(keys - least) > 0  # Several times as quick as sorting.
+    return np.flatnonzero(present) + least, (np.cumsum(present) - 1)[keys - least]
 
 
 class Tally:
@@ -41,15 +43,9 @@ class Tally:
         rows = np.flatnonzero(found >= known)
         fresh = rows[np.unique(found[rows], return_index=True)[1]]
         self.values.extend(map(values.__getitem__, fresh.tolist()))
-        if self._least:
-            keep_least(self.values, found.tolist(), values)
+        for at, value in zip(found.tolist(), values, strict=True) if self._least else ():
+            if type(value) is str is type(self.values[at]) and value < self.values[at]:
+                self.values[at] = value
         self._counts.frombytes(bytes(8 * len(fresh)))
         np.add.at(self.counts, found, weights)
         return found, fresh
-
-    def keep(self, kept: np.ndarray) -> None:
-        """Forget all values but those at these positions."""
-        keys = list(self.positions)
-        self.positions = {keys[old]: new for new, old in enumerate(kept.tolist())}
-        self.values = [self.values[old] for old in kept.tolist()]
-        self._counts = array("q", self.counts[kept].tobytes())

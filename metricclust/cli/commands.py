@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 import metricclust as mc
-from metricclust import pipeline, storage
+from metricclust import storage
 from metricclust._core.errors import InputError
 from metricclust._core.text import plural, safe
 from metricclust._core.wording import command_line
@@ -20,12 +20,13 @@ from metricclust.cli.groups import DEFAULT_METRIC
 from metricclust.distributed import connect
 from metricclust.io import destinations, writers
 from metricclust.io.files import Files
-from metricclust.io.inputs import Input
 from metricclust.io.options import Options
 from metricclust.metrics.options import BUILT_IN_OPTIONS
 from metricclust.metrics.protocol import require_view
 from metricclust.report import changes, comparison_text, matches, terminal
-from metricclust.watchlist import match_distinct
+from metricclust.rows.inputs import Input
+from metricclust.tasks import publish
+from metricclust.tasks.match import match_distinct
 
 
 def run(args: Namespace) -> int:
@@ -43,26 +44,25 @@ def cluster(args: Namespace) -> int:
     files, outputs = _files_and_outputs(args, metric)
     views = [terminal.rare] * args.rare + [partial(terminal.domains, sort=args.sort)] * args.domains
     screen = console.Screen(outputs.paths.values(), asked=bool(views or args.by))
-    summed_up = screen.shown and bool(views or not args.by)
     with _resources(args) as where:
         result = _clustered(args, files, metric, where)
-        triage = pipeline.publish(
-            result, outputs, views=summed_up, values=bool(views), client=where.get("client")
-        )
-    for remark in () if screen.shown else sorted(triage.remarks):
+        triage = publish.publish(result, outputs, values=args.rare, client=where.get("client"))
+    for remark in () if screen.shown else sorted(result.files.remarks):
         console.tell(remark)
+    if not screen.shown and (left_out := result.files.left_out()):
+        console.tell(left_out)
     look: dict[str, Any] = {"width": screen.width, "color": screen.color}
     for view in views:
-        screen.show(partial(view, triage, top=args.top, **look))
+        screen.show(partial(view, triage(), top=args.top, **look))
     if args.by:
         screen.show(
             lambda: "\n" * bool(views) + mc.rank(result, args.by, top=args.top).summary(**look)
         )
-    elif summed_up and not views:
+    elif screen.shown and not views:
         hint = "".join(
-            drill.hint(args, at, args.save) for at in triage.ranked(args.sort)[:1].tolist()
+            drill.hint(args, at, args.save) for at in triage().ranked(args.sort)[:1].tolist()
         )
-        screen.show(lambda: terminal.summary(triage, args.sort, args.top, **look) + hint)
+        screen.show(lambda: terminal.summary(triage(), args.sort, args.top, **look) + hint)
     return 0
 
 
@@ -74,8 +74,14 @@ def predict(args: Namespace) -> int:
     if args.keep:
         raise InputError("--save needs --learn; to add all the rows to the model, use update")
     with _resources(args) as where:
-        pipeline.label_stream(
-            model, files, args.output, args.output_format, only_novel=args.novel, **where
+        publish.label_stream(
+            model,
+            files,
+            args.output,
+            args.output_format,
+            only_novel=args.novel,
+            slots=args.slots,
+            **where,
         )
     return 0
 
@@ -87,7 +93,9 @@ def _learn(args: Namespace, model: mc.Clustering, files: Files) -> int:
     destinations.check({"--output": args.output, "--save": path}, [*args.files, *_sources(args)])
     learner = mc.Learner(model, workers=args.workers)
     save = partial(learner.save, path, args.model) if path else None
-    learner.watch(files, args.output, args.output_format, only_novel=args.novel, finish=save)
+    learner.watch(
+        files, args.output, args.output_format, only_novel=args.novel, slots=args.slots, finish=save
+    )
     return 0
 
 
@@ -99,8 +107,8 @@ def update(args: Namespace) -> int:
         files, outputs = _files_and_outputs(args, old.metric, args.model)
         with _resources(args) as where:
             model = old.update(files, max_memory=args.max_memory, **where)
-            pipeline.publish(model, outputs, views=False, client=where.get("client"))
-        screen, left_out = console.Screen(outputs.paths.values()), _left_out(model.labelled().input)
+            publish.publish(model, outputs, client=where.get("client"))
+        screen, left_out = console.Screen(outputs.paths.values()), _left_out(model.files)
         summary = changes.summary(old, model, model.changes, left_out, args.top, screen.width)
         # Last, so that a job that failed can be run again without counting its rows twice.
         model.save(args.model)
@@ -187,7 +195,7 @@ def match(args: Namespace) -> int:
     with _resources(args) as where:
         matched = match_distinct(watchlist, files, metric, args.within, **where)
     if args.output:
-        pipeline.write_matches(matched, args.output, args.output_format, only_hits=args.hits)
+        publish.write_matches(matched, args.output, args.output_format, only_hits=args.hits)
     found, rows, n_entries = matched
     screen = console.Screen(outputs.paths.values())
     facts = found, rows.items, rows.weights, _left_out(rows.input), n_entries
@@ -233,9 +241,16 @@ def _given(args: Namespace, settings: type) -> dict[str, Any]:
 
 def _files_and_outputs(
     args: Namespace, metric: mc.Metric, *other_inputs: str
-) -> tuple[Files, pipeline.Outputs]:
+) -> tuple[Files, publish.Outputs]:
     files = mc.read(args.files, **_given(args, Options))
-    outputs = pipeline.Outputs(**_given(args, pipeline.Outputs))
+    outputs = publish.Outputs(**_given(args, publish.Outputs))
+    files.spools_cells = bool(
+        outputs.output
+        or outputs.mapping
+        or outputs.report
+        or getattr(args, "by", None)
+        or files.options.id
+    )
     outputs.check(files, [*other_inputs, *_sources(args)], metric)
     return files, outputs
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from metricclust._core.text import safe
 from metricclust.cli import options
 from metricclust.clustering import Clustering
-from metricclust.drilling import Line
 from metricclust.engine.assign import NOVEL
 from metricclust.io.source import is_file
 from metricclust.report.comparison import Comparison
+from metricclust.tasks.show import Line
 
 
 def printed(lines: Iterable[Line], context: bool, several: bool) -> Iterator[str]:
@@ -42,7 +42,7 @@ def hint(args: Namespace, cluster: int, model: str | None) -> str:
     own = {option.flag: option.sets is None for option in args.metric_options if model}
     dropped = ArgumentParser(add_help=False, allow_abbrev=False)
     for flag, has_value in (_flags(commands[args.command]) | own).items():
-        if flag not in kept or flag in ("--top", "--workers"):
+        if flag not in kept or flag in ("--top", "--workers", "--slots"):
             dropped.add_argument(flag, action="store" if has_value else "store_true")
     words = dropped.parse_known_args(args.typed)[1]
     words = words if model is None or model in words else [model, *words]

@@ -90,7 +90,8 @@ def add_model(parser: ArgumentParser) -> None:
 
 def add_input(parser: ArgumentParser, weights: bool = True) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", default=[],
-                        help="lines or a table, compressed or not; - is standard input")
+                        help="lines or a table, compressed or not, or a folder or a tar file of "
+                        "those; - is standard input")
     add = add_group(parser, "input")
     add("-c --column", "NAME", "a column to compare; a.b for nested JSON", many=True,
         dest="columns")
@@ -98,8 +99,10 @@ def add_input(parser: ArgumentParser, weights: bool = True) -> None:
     if weights:
         add("--weight-column", "NAME", "a column that says how many times each row counts")
     add("--time-column", "NAME", "a column of times; logs and Zeek logs need none")
-    add("--format", "FORMAT", f"{', '.join(INPUT_FORMATS)} (default: from the file's name)",
-        choices=INPUT_FORMATS)
+    add("--format", "FORMAT", f"{', '.join(INPUT_FORMATS)}, or that of a log, such as syslog or "
+        "dnsmasq (default: from the file)")
+    add("--parse", "REGEX", "make columns of the named groups in each line, such as "
+        "'(?P<client>\\S+) asked (?P<query>\\S+)'")
     add("--encoding", "NAME", "such as cp1252 or utf-16 (default: utf-8)",
         default="utf-8")
     add("--record-start", "REGEX", "log: an event starts at each line that matches (default: "
@@ -107,7 +110,8 @@ def add_input(parser: ArgumentParser, weights: bool = True) -> None:
     add = add_group(parser, "choosing rows")
     add("--where", "NAME=VALUE", "by a column, or by a field or the level of a log's lines; also "
         "NAME!=VALUE, NAME~REGEX and NAME!~REGEX", many=True)
-    add("--since", "TIME", "from this time on, such as '2024-03-01 14:30' or 14:30")
+    add("--since", "TIME", "from this time on, such as '2024-03-01 14:30' or 14:30, or 1h for the "
+        "last hour of the rows")
     add("--until", "TIME", "before this time")
     add("--allow", "FILE", "dns: leave out the hosts of these known domains, such as a Tranco list")
     add = add_group(parser, "tables, where the file is ambiguous")
@@ -134,8 +138,13 @@ def add_output(parser: ArgumentParser, remark: str, default: str | None = None,
     return add
 
 
+def add_slots(add: Callable[..., None]) -> None:
+    add("--slots", None, "log: the output gets the values of each <*>, as a JSON list")
+
+
 def add_results(parser: ArgumentParser) -> Callable[..., None]:
     add = add_output(parser, "(- is standard output)")
+    add_slots(add)
     add("--clusters", "FILE", "write one row for each cluster, in the same formats")
     add("--report", "FILE.html", "write a page to explore the clusters, which works offline")
     add("--show", "NAME", "give each cluster's commonest values of another column, of a field of a "

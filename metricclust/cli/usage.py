@@ -58,6 +58,7 @@ def _predict(parser: ArgumentParser) -> None:
     groups.add_input(parser, weights=False)
     add = groups.add_output(parser, "(default: standard output)", default="-")
     add("--novel", None, "write only the novel rows")
+    groups.add_slots(add)
     add("--learn", None, "a novel item starts a cluster, so that each new kind is novel only once")
     add("--save", "MODEL", "with --learn: write the model at the end, also after a signal "
         "(default: in its place)", nargs="?", const=True, dest="keep")

@@ -23,6 +23,7 @@ from metricclust.distributed import threads
 from metricclust.engine.distinct import apply
 from metricclust.engine.settings import weights_argument
 from metricclust.metrics.protocol import Metric
+from metricclust.rows.protocol import Rows
 
 
 def is_partitioned(items: Any) -> bool:
@@ -34,14 +35,11 @@ def _is_frame(collection: Any) -> bool:
     return hasattr(collection, "divisions")
 
 
-@attrs.frozen(eq=False)
-class Partitions:
-    """What the client holds of a collection."""
+@attrs.define(eq=False, kw_only=True)
+class Partitions(Rows):
+    """The client holds an example of each distinct row of a collection, and its views see those."""
 
     collection: Any
-    metric: Metric
-    examples: list[Any]
-    counts: np.ndarray
     #: What a row is known by -> the position of its example.
     positions: dict[Hashable, int]
 
@@ -55,9 +53,12 @@ class Partitions:
                 tally.count(part.positions, part.values, part.counts)
                 advance(1)
         counts = weights_argument(tally.counts, len(tally.values))
-        return cls(collection, metric, tally.values, counts, tally.positions)
+        return cls(metric, tally.values, counts, collection=collection, positions=tally.positions)
 
-    def spread(self, values: np.ndarray, name: str) -> Any:
+    def period(self) -> None:
+        return None
+
+    def spread(self, values: np.ndarray, name: str, blank: float) -> Any:
         """From a value for each example, a lazy collection with a value for each row."""
         import dask
         import dask.bag

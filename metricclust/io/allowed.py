@@ -6,14 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import attrs
+import numpy as np
 
 from metricclust._core.errors import InputError, ItemError, show
+from metricclust._core.texts import expression
 from metricclust._core.wording import argument
+from metricclust.formats.table import formats
 from metricclust.io.source import Source
-from metricclust.io.text import line_blocks
+from metricclust.io.text import text_blocks
 from metricclust.metrics.protocol import Metric, require_view
 
 _FIELDS = re.compile(r"[^\s,;\"']+")
+# Comments, and the rules of an ad blocker for parts of a page or of an address.
+_NO_DOMAIN = expression(r"^\s*(?:[!|@]|\[Adblock|/)|^[^\s#]*#[@?$%]?#")
 _LETTER = re.compile(r"[^\W\d]")
 
 
@@ -43,10 +48,15 @@ def allowed(given: Any) -> Allowed | None:
 
 
 def _entries(source: Source) -> Iterator[str]:
-    """One from each line: the first field that looks like a domain, or else its only field."""
+    """The names in each rule of a list or, of any other line, the first field that looks like a
+    domain, or else its only field."""
     marked = source.head().startswith((b"\xff\xfe", b"\xfe\xff"))
-    for block in line_blocks(source, "utf-16" if marked else "utf-8"):
-        for line in block:
+    for block in text_blocks(source, "utf-16" if marked else "utf-8"):
+        for entry in formats("names"):
+            rows = entry.fits(block)
+            yield from " ".join(entry.field(block.only(rows), "name")).replace("*.", "").split()
+            block = block.only(np.setdiff1d(np.arange(len(block)), rows))
+        for line in block.only(np.flatnonzero(~block.matches(_NO_DOMAIN))):
             fields = _FIELDS.findall(line.partition("#")[0].lstrip("\ufeff"))
             if len(fields) > 1:
                 fields = [field for field in fields if "." in field and _LETTER.search(field)]

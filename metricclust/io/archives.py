@@ -28,6 +28,10 @@ def is_packed(start: bytes) -> bool:
     return start.startswith((_GZIP, _XZ, ZIP)) or bool(_BZIP2.match(start) or _ZSTD.match(start))
 
 
+def is_tar(start: bytes) -> bool:
+    return start[257:262] == b"ustar" and b"\0" in start
+
+
 class Unpacked(io.RawIOBase):
     """What an archive holds. It ends where the archive is damaged, and `damage` then says how, so
     that the reader can tell how far it came."""

@@ -8,7 +8,8 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, Self
 
-from metricclust._core.text import clean, safe
+from metricclust._core.text import safe
+from metricclust._core.texts import Texts
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 #: In a column of numbers or dates, these stand for none.
@@ -32,6 +33,9 @@ class Spelled(Decimal):
         number.spelling = spelling
         return number
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spelled, (self.spelling,)
+
     def __str__(self) -> str:
         return self.spelling
 
@@ -54,9 +58,7 @@ def fits_float(cell: int | Decimal) -> bool:
 
 
 def clean_all(texts: Sequence[str]) -> list[str]:
-    whole = "".join(texts)
-    plain = whole.isascii() and "\r" not in whole and "\0" not in whole
-    return list(map(str.strip if plain else clean, texts))
+    return Texts.of(texts).cleaned().tolist()
 
 
 def text(cell: Any) -> str:
@@ -75,7 +77,7 @@ def text(cell: Any) -> str:
 
 
 def texts(cells: Sequence[Any]) -> Sequence[str]:
-    kinds = set(map(type, cells))
+    kinds = {str} if isinstance(cells, Texts) else set(map(type, cells))
     if kinds == {str}:
         return cells
     if kinds <= {str, int, float, type(None)}:  # The same as `text`, without a call for each.

@@ -10,6 +10,7 @@ import numpy as np
 from metricclust._core.columns import find
 from metricclust._core.errors import InputError, show
 from metricclust._core.text import clean
+from metricclust._core.texts import Texts
 from metricclust.io.cells import Listed, clean_all, is_number, text
 
 #: The one column of a file of plain lines.
@@ -21,7 +22,7 @@ class Chunk:
     """Consecutive rows of one file, column by column, as they came."""
 
     file: str
-    lines: Sequence[int]
+    lines: Sequence[int] | np.ndarray
     columns: Mapping[str, Sequence[Any]]
     #: Some cells may be other things than strings.
     typed: bool = False
@@ -41,8 +42,10 @@ class Chunk:
     separator: str | None = None
     #: The sheet, where several are read.
     sheet: str | None = None
-    #: In a log, the rows of each event that has several. Any other row is an event of its own.
-    events: list[list[int]] | None = None
+    #: In a log: for each row, the first row of its event.
+    heads: np.ndarray | None = None
+    #: Splitting its part of the file again costs less than a copy of it would.
+    cheap: bool = attrs.field(default=False, kw_only=True)
 
     @property
     def table(self) -> str:
@@ -55,16 +58,16 @@ class Chunk:
     def cell_error(self, row: int, column: str, cell: Any, problem: object) -> InputError:
         return self.error(row, f"{show(text(cell))} in the column {column!r} {problem}")
 
-    def only(self, rows: list[int]) -> "Chunk":
+    def only(self, rows: np.ndarray) -> "Chunk":
         """A chunk of just these rows, which are in order and cut no event in two."""
-        return attrs.evolve(self, lines=[self.lines[row] for row in rows], **self._parts(rows))
+        if len(rows) == len(self.lines):
+            return self
+        return attrs.evolve(self, lines=line_numbers(self.lines)[rows], **self._parts(rows))
 
-    def _parts(self, rows: list[int]) -> dict[str, Any]:
-        places = dict(zip(rows, range(len(rows)), strict=True)) if self.events else {}
-        kept = (event for event in self.events or () if event[0] in places)
+    def _parts(self, rows: np.ndarray) -> dict[str, Any]:
         return {
-            "columns": {name: [cells[at] for at in rows] for name, cells in self.columns.items()},
-            "events": self.events and [[places[at] for at in e if at in places] for e in kept],
+            "columns": {name: taken(cells, rows) for name, cells in self.columns.items()},
+            "heads": None if self.heads is None else rows.searchsorted(self.heads[rows]),
             "vectors": None if self.vectors is None else self.vectors[rows],
         }
 
@@ -87,14 +90,16 @@ class Chunk:
         found = find(name, self.columns)
         return None if found is None else self.columns[found]
 
-    def cleaned(self, name: str) -> list[Any]:
+    def cleaned(self, name: str) -> Sequence[Any]:
         """A column's cells, ready to compare and all hashable: a list becomes a tuple."""
         cells = self.cells(name) or [""] * len(self.lines)
-        if self.typed and set(map(type, cells)) != {str}:
+        if isinstance(cells, Texts):
+            return cells.cleaned()
+        if set(map(type, cells)) != {str}:
             return list(map(_cleaned, cells))
         return clean_all(cells)
 
-    def shown(self, name: str) -> list[Any]:
+    def shown(self, name: str) -> Sequence[Any]:
         """A column's cells for a summary."""
         return self.cleaned(name)
 
@@ -102,6 +107,19 @@ class Chunk:
         names = self.names()
         rows = zip(*self.columns.values(), strict=True)
         return (dict(zip(names, row, strict=True)) for row in rows)
+
+
+def line_numbers(lines: Sequence[int] | np.ndarray) -> np.ndarray:
+    return (
+        np.arange(lines.start, lines.stop) if isinstance(lines, range) else np.asarray(lines, int)
+    )
+
+
+def taken(cells: Sequence[Any], rows: np.ndarray) -> Sequence[Any]:
+    """Some rows of a column, which are in order and do not repeat."""
+    if isinstance(cells, Texts):
+        return cells.only(rows)
+    return cells if len(rows) == len(cells) else list(map(cells.__getitem__, rows.tolist()))
 
 
 def _cleaned(cell: Any) -> Any:

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import attrs
+import numpy as np
 
 from metricclust._core.columns import label
 from metricclust._core.errors import InputError, show
 from metricclust._core.text import clean
+from metricclust._core.texts import Texts
 from metricclust._core.wording import argument
 from metricclust.io.cells import text
 
@@ -30,10 +32,10 @@ class Condition:
             return [f"{start}~{self.wanted.pattern}"]
         return [f"{start}={value}" for value in sorted(self.wanted)]
 
-    def holds(self, cell: str) -> bool:
+    def holds(self, cells: Texts) -> np.ndarray:
         if isinstance(self.wanted, re.Pattern):
-            return (self.wanted.search(cell) is not None) != self.negated
-        return (cell in self.wanted) != self.negated
+            return cells.matches(self.wanted) != self.negated
+        return cells.coded().where(self.wanted.__contains__) != self.negated
 
 
 def conditions(given: Any) -> tuple[Condition, ...]:

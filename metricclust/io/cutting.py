@@ -17,15 +17,15 @@ import numpy as np
 from metricclust._core.errors import InputError
 from metricclust.io import archives, readers
 from metricclust.io import source as sources
-from metricclust.io.chunk import Chunk
+from metricclust.io.chunk import Chunk, line_numbers
 from metricclust.io.options import Reading
 from metricclust.io.piece import Piece, Place
 from metricclust.io.source import Source
-from metricclust.io.text import line_blocks
+from metricclust.io.text import line_blocks, text_blocks
 
 #: The bytes of a piece.
 PIECE = 1 << 26
-#: So many rows after a cut must be the same either way. No event of a log waits half as long.
+#: So many rows after a cut must be the same either way.
 OVERLAP = 3000
 #: A guess lies so many rows after the line at which its reading starts, or more.
 RUN_UP = 200
@@ -87,6 +87,7 @@ class _Cutter:
         with open(source.path, "rb") as file:
             start = file.read(4 * sources.BLOCK + 16)
         stateful = codecs.lookup(encoding).name.startswith(_STATEFUL)
+        stateful |= b"#Fields: " in start  # It may name other fields further on.
         if table is None or stateful or archives.is_packed(start):
             return None
         mark = "".encode(encoding)
@@ -117,9 +118,18 @@ class _Cutter:
             going_on = list(islice(self._rows(start, stop + _REACH, n_lines), OVERLAP))
             afresh = list(islice(self._rows(stop, stop + _REACH, 0), OVERLAP))
             whole = bool(afresh) and afresh[0].line == 1 and min(row.first for row in afresh) == 1
-            if whole and going_on == afresh:
+            if whole and going_on == afresh and not self._parts_an_event(span, n_lines):
                 return n_lines
         return None
+
+    def _parts_an_event(self, span: tuple[int, int], n_lines: int) -> bool:
+        """Among many sources, an event may go on long after the rows that were compared."""
+        piece = self._piece(span[0], span[1] + _REACH)
+        last = piece.opening.n_lines + n_lines
+        for chunk in readers.with_opening(piece, self.reading) if self.reading.events else ():
+            if chunk.heads is not None and (lines := line_numbers(chunk.lines))[-1:] > last:
+                return bool(((lines > last) & (lines[chunk.heads] <= last)).any())
+        return False
 
     def _piece(self, start: int, stop: int) -> Piece:
         stop = min(stop - stop % len(self.newline), self.source.size)
@@ -127,7 +137,7 @@ class _Cutter:
 
     def _n_lines(self, start: int, stop: int) -> int:
         piece = self._piece(start, stop)
-        blocks = line_blocks(piece, self.reading.encoding, self.table)
+        blocks = (line_blocks if self.table else text_blocks)(piece, self.reading.encoding)
         return sum(map(len, blocks)) - piece.opening.n_lines
 
     def _rows(self, start: int, stop: int, skipped: int) -> Iterator[_Row]:
@@ -164,8 +174,10 @@ class _Cutter:
 
 
 def _described(chunk: Chunk, skipped: int) -> Iterator[_Row]:
-    lines = [line - skipped for line in chunk.lines]
-    ends = {row: (event[0], event[-1]) for event in chunk.events or () for row in event}
-    for row, (line, cells) in enumerate(zip(lines, chunk.records(), strict=True)):
-        first, last = ends.get(row, (row, row))
-        yield _Row(line, lines[first], lines[last], repr(cells) if line > 0 else "")
+    lines = line_numbers(chunk.lines) - skipped
+    heads = np.arange(len(lines)) if chunk.heads is None else chunk.heads
+    lasts = lines.copy()
+    lasts[heads] = lines
+    ends = zip(lines.tolist(), lines[heads].tolist(), lasts[heads].tolist(), strict=True)
+    for (line, first, last), cells in zip(ends, chunk.records(), strict=True):
+        yield _Row(line, first, last, repr(cells) if line > 0 else "")

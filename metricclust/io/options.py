@@ -8,11 +8,14 @@ from typing import Any
 import attrs
 
 from metricclust._core.errors import InputError, show
+from metricclust._core.texts import Texts
 from metricclust._core.wording import argument
+from metricclust.formats import table
 from metricclust.io import INPUT_FORMATS
 from metricclust.io.allowed import Allowed, allowed
 from metricclust.io.conditions import Condition, conditions
-from metricclust.io.periods import Moment
+from metricclust.metrics.protocol import Events
+from metricclust.times.moments import Moment
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
@@ -42,6 +45,18 @@ def _one_of(*choices: str) -> Callable[..., None]:
             raise InputError(f"{argument(field.name)} is one of {listed}, not {show(value)}")
 
     return check
+
+
+def _is_format(options: Any, field: Any, name: str | None) -> None:
+    if name is not None and name not in INPUT_FORMATS:
+        _one_of(*INPUT_FORMATS, *table.names())(options, field, name)
+
+
+def _has_groups(options: Any, _field: Any, pattern: re.Pattern[str] | None) -> None:
+    if pattern and not pattern.groupindex:
+        raise InputError(f"{argument('parse')} needs named groups, such as (?P<query>\\S+)")
+    if pattern and options.format not in (None, "lines"):
+        raise InputError(f"give {argument('parse')} or {argument('format')}, not both")
 
 
 def _encoding(name: str) -> str:
@@ -86,7 +101,10 @@ class Options:
     since: Moment | None = attrs.field(default=None, converter=_since)
     until: Moment | None = attrs.field(default=None, converter=_until)
     allow: Allowed | None = attrs.field(default=None, converter=allowed)
-    format: str | None = attrs.field(default=None, validator=_one_of(*INPUT_FORMATS))
+    format: str | None = attrs.field(default=None, validator=_is_format)
+    parse: re.Pattern[str] | None = attrs.field(
+        default=None, converter=_regex, validator=_has_groups
+    )
     encoding: str = attrs.field(default="utf-8", converter=_encoding)
     record_start: re.Pattern[str] | None = attrs.field(default=None, converter=_regex)
     separator: str | None = attrs.field(default=None, converter=_separator)
@@ -126,7 +144,13 @@ class Reading(Options):
     #: The file is a watchlist, whose layout no option settles.
     watchlist: bool = False
     #: Groups lines into events, as `Metric.events` does.
-    events: Callable[..., Iterator[list[int] | range]] | None = None
+    events: Callable[[Iterable[Texts], re.Pattern[str] | None, bool], Iterator[Events]] | None = (
+        None
+    )
+    #: The items are host names.
+    hosts: bool = False
+    #: An item is one text, and no row of cells.
+    textual: bool = True
 
     @property
     def named(self) -> tuple[str, ...]:

@@ -1,15 +1,15 @@
 """A stretch of a large file, which one worker reads."""
 
 import io
-from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
 import attrs
+import numpy as np
 
 from metricclust._core.errors import InputError
-from metricclust.io.chunk import Chunk
+from metricclust.io.chunk import Chunk, line_numbers
 from metricclust.io.source import Source
 
 
@@ -28,19 +28,19 @@ class Piece(Source):
     def __init__(self, whole: Source, opening: Place, start: Place, stop: int) -> None:
         vars(self).update(vars(whole))
         self.opening = opening if start.offset else Place()
-        self.start, self.stop = start, stop
+        self.whole, self.start, self.stop = whole, start, stop
 
     def own(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         """Without the rows of the opening, and with the line numbers of the whole file."""
         shift = self.start.n_lines - self.opening.n_lines
         for chunk in chunks:
-            first, n = bisect_right(chunk.lines, self.opening.n_lines), len(chunk.lines)
+            first, n = (
+                int((line_numbers(chunk.lines) <= self.opening.n_lines).sum()),
+                len(chunk.lines),
+            )
             if first < n:
-                chunk = chunk.only(list(range(first, n))) if first else chunk
-                if isinstance(lines := chunk.lines, range):
-                    chunk.lines = range(lines.start + shift, lines.stop + shift)
-                else:
-                    chunk.lines = [line + shift for line in lines]
+                chunk = chunk.only(np.arange(first, n))
+                chunk.lines = line_numbers(chunk.lines) + shift
                 yield chunk
 
     def error(self, message: str, line: int | None = None) -> InputError:

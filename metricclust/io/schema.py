@@ -10,8 +10,8 @@ from attrs import validators
 
 from metricclust._core.columns import is_sparse
 from metricclust._core.items import Row, is_missing
-from metricclust.io.dates import ISO
 from metricclust.metrics.protocol import Kind
+from metricclust.times.layouts import ISO
 
 Type = Literal["text", "number", "date", "boolean"]
 
@@ -41,8 +41,9 @@ class Schema:
     decimal: str | None = attrs.field(default=None, validator=validators.in_((".", ",", None)))
     day_first: bool | None = None
     date_format: tuple[str, ...] = attrs.field(default=(), validator=_TEXTS)
-    #: A regular expression, and its flags.
+    #: Regular expressions, each with its flags.
     record_start: tuple[str, int] | None = attrs.field(default=None, validator=_compiles)
+    parse: tuple[str, int] | None = attrs.field(default=None, validator=_compiles)
     weight_column: str | None = attrs.field(default=None, validator=validators.optional(_TEXT))
     #: The files had no header.
     headless: bool = False
@@ -79,6 +80,6 @@ def type_of(cells: Sequence[Any], takes: Kind) -> Type | None:
     other = next((cell for cell in known if not isinstance(cell, str)), "")
     if isinstance(other, Real) and takes != "row":
         return "boolean" if isinstance(other, bool) else "number"
-    if takes == "record" and 2 * sum(bool(ISO.fullmatch(str(c))) for c in known) > len(known):
+    if takes == "record" and 2 * sum(bool(ISO.search(str(c))) for c in known) > len(known):
         return "date"
     return "text" if known else None

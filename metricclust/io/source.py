@@ -8,6 +8,7 @@ import shutil
 import stat
 import sys
 import tempfile
+import time
 import weakref
 import zipfile
 import zlib
@@ -20,13 +21,15 @@ from metricclust._core.errors import InputError
 from metricclust._core.wording import note
 from metricclust.io import archives
 
-BLOCK = 1 << 21
+BLOCK = 1 << 22
 #: After this many seconds without input, what a pipe has sent is taken to be complete.
 PAUSE = 0.2
 PARQUET = b"PAR1\x15"
 NPY = b"\x93NUMPY"
 
-_HEAD = 1 << 16
+HEAD = 1 << 16
+# A busy pipe is read for so many seconds at a time, as long as no gap in it is longer than this.
+_GATHER, _GAP = 0.1, 0.005
 
 
 def is_file(path: str) -> bool:
@@ -41,8 +44,11 @@ class Source:
     `follow`, a pipe is `live` instead: it is read once, as its data arrives.
     """
 
-    def __init__(self, path: str, name: str | None = None, follow: bool = False) -> None:
-        self.path = path
+    def __init__(
+        self, path: str, name: str | None = None, follow: bool = False, owner: object = None
+    ) -> None:
+        """A temporary file lasts as long as its `owner` is held."""
+        self.path, self._owner = path, owner
         self.name = "standard input" if path == "-" else name or path
         self.sheet: str | None = None
         self.live: LivePipe | None = None
@@ -50,6 +56,8 @@ class Source:
         self.position = self.size = 0
         #: What stopped this pass before the end of an archive.
         self.damage: str | None = None
+        #: The bytes read at a time. Every process must cut the file into the same chunks.
+        self.block = BLOCK
         self._notes: set[str] = set()
         self._copy: IO[bytes] | None = None
         if not is_file(path):
@@ -64,7 +72,8 @@ class Source:
             note("reading standard input; Ctrl-D ends it")
         pipe: Any = sys.stdin.buffer if self.path == "-" else self._own(open(self.path, "rb"))  # noqa: SIM115
         start = pipe.peek(16)
-        if follow and not (archives.is_packed(start) or start.startswith((PARQUET, NPY))):
+        stored = archives.is_packed(start) or archives.is_tar(start)
+        if follow and not (stored or start.startswith((PARQUET, NPY))):
             self.live = LivePipe(pipe)
         else:
             self._copy = self._own(tempfile.TemporaryFile())  # noqa: SIM115
@@ -105,16 +114,13 @@ class Source:
     def head(self) -> bytes:
         """The first bytes, which are still there to be read."""
         if self.live:
-            return bytes(self.live.pipe.peek(_HEAD))
+            return self.live.head()
         with self.open() as file:
-            return file.read(_HEAD)
+            return file.read(HEAD)
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         """The unpacked bytes. They end early if there is `damage`."""
-        if self.live:
-            yield io.BufferedReader(self.live)
-            return
         with self._raw() as raw:
             start, unpacked = raw.peek(16), None
             if start.startswith(archives.ZIP):
@@ -173,52 +179,55 @@ class Source:
 
 def _fingerprint(file: IO[bytes], size: int) -> int:
     """A checksum of both ends of the first `size` bytes."""
-    checksum, length = 0, min(size, _HEAD)
+    checksum, length = 0, min(size, HEAD)
     for start in (0, size - length):
         file.seek(start)
         checksum = zlib.crc32(file.read(length), checksum)
     return checksum
 
 
-class LivePipe(io.RawIOBase):
-    """Gives the whole lines that have arrived, and then seems to end, until `wait` is called."""
+class LivePipe:
+    """A pipe that is read once, as its data arrives."""
 
     def __init__(self, pipe: Any) -> None:
-        self.pipe = pipe
-        self._arrived, self._ready = bytearray(), 0
+        self._pipe, self._ahead, self._head = pipe, b"", b""
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        size = min(len(buffer), self._ready)
-        buffer[:size] = self._arrived[:size]
-        del self._arrived[:size]
-        self._ready -= size
-        return size
-
-    def wait(self, line_end: bytes, most: int) -> bool:
-        """Until a line is whole or too long. Returns false once there is nothing more to read."""
-        while not self._ready and (data := self.pipe.read1(BLOCK)):
-            self._arrived += data
-            end = self._arrived.rfind(line_end, max(len(self._arrived) - len(data) - 4, 0))
-            self._ready = end + len(line_end) if end >= 0 else 0
-            if len(self._arrived) > most:
+    def head(self) -> bytes:
+        """What has arrived by the time that a line is whole."""
+        while not self._head:
+            self._ahead += (more := self._arrived())
+            if not more or b"\n" in self._ahead or len(self._ahead) >= HEAD:
+                self._head = self._ahead[:HEAD]
                 break
-        self._ready = self._ready or len(self._arrived)
-        return self._ready > 0
+        return self._head
 
-    def pauses(self) -> bool:
+    def blocks(self) -> Iterator[bytes]:
+        """An empty one means a pause."""
+        while block := self._ahead or self._arrived():
+            self._ahead = b""
+            yield block
+            if not self._is_ready(PAUSE):
+                yield b""
+
+    def _arrived(self) -> bytes:
+        data, due = bytearray(self._pipe.read1(BLOCK)), time.monotonic() + _GATHER
+        while 0 < len(data) < BLOCK and time.monotonic() < due and self._is_ready(_GAP):
+            if not (more := self._pipe.read1(BLOCK - len(data))):
+                break
+            data += more
+        return bytes(data)
+
+    def _is_ready(self, seconds: float) -> bool:
         try:
-            return not select.select([self.pipe], [], [], PAUSE)[0]
+            return bool(select.select([self._pipe], [], [], seconds)[0])
         except OSError:  # Windows cannot wait on a pipe.
-            return True
+            return False
 
 
 class _Window(io.RawIOBase):
     """The first `source.size` bytes of a file, with a position of its own."""
 
-    def __init__(self, file: IO[bytes], source: Source) -> None:
+    def __init__(self, file: Any, source: Source) -> None:
         self._file, self._source, self._at = file, source, 0
 
     def fileno(self) -> int:
@@ -239,7 +248,6 @@ class _Window(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         self._file.seek(self._at)
-        data = self._file.read(max(0, min(len(buffer), self._source.size - self._at)))
-        buffer[: len(data)] = data
-        self._source.position = self._at = self._at + len(data)
-        return len(data)
+        size: int = self._file.readinto(memoryview(buffer)[: max(self._source.size - self._at, 0)])
+        self._source.position = self._at = self._at + size
+        return size

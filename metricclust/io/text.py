@@ -4,67 +4,99 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from itertools import repeat
 
 from metricclust._core.errors import InputError
+from metricclust._core.texts import Texts
 from metricclust._core.wording import argument
+from metricclust.io import columns
 from metricclust.io import source as sources
 from metricclust.io.source import Source
 
 #: The most characters in a line. A record may hold much more than its item.
 MAX_LINE = 16_000_000
 
+_UTF16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 _CONTROL = re.compile("\0+|[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _STRAY = re.compile("[\udc80-\udcff]")
 
 
-def line_blocks(
-    source: Source, encoding: str, table: bool = False, array: bool = False
-) -> Iterator[list[str]]:
-    """The lines of a file. An empty list means that a live pipe has paused.
+def text_blocks(source: Source, encoding: str) -> Iterator[Texts]:
+    """Plain lines, without their ends. An empty block means that a live pipe has paused.
 
-    A table must decode, and its lines keep their ends, which may be part of a quoted cell.
-    Plain lines keep stray bytes, and a lone carriage return ends one only in a file of such ends.
-    With `array`, a first line that opens a JSON array has no limit: a long one comes in pieces.
+    Stray bytes are kept. A lone carriage return ends a line only in a file of such ends.
     """
-    count, rest, end, in_pieces = 0, "", None, False
-    try:
-        for block in _decoded(source, encoding):
-            if not block:
-                yield []
-                continue
-            text = rest + block
-            if table:
-                lines = io.StringIO(text, newline="").readlines()
-                rest = "" if text.endswith("\n") else lines.pop()
-                _refuse_strays(source, encoding, [] if text.isascii() else lines, count)
-            else:
-                if end is None and ("\n" in text or "\r" in text):
-                    lone = text.count("\r") - text.count("\r\n")
-                    end = "\r" if lone > 2 * text.count("\n") else "\n"
-                if end == "\r":
-                    text = text.replace("\r\n", "\n").replace("\r", "\n")
-                lines = text.split("\n")
-                rest = lines.pop()
-                if "\r" in text:  # Several times as quick as replacing both characters.
-                    lines = list(map(str.removesuffix, lines, repeat("\r")))
-            if len(text) > MAX_LINE and len(lines[0] if lines else rest) > MAX_LINE:
-                in_pieces = array and not count and (in_pieces or text.lstrip().startswith("["))
-                if not in_pieces:
-                    raise source.error(f"the line is over {MAX_LINE:,} characters long", count + 1)
-                if not lines:
-                    yield [rest]
-                    rest = ""
+    count, rest, by_return = 0, b"", None
+    for block in _as_utf8(source, encoding):
+        if not block:
+            yield Texts([])
+            continue
+        data = rest + block
+        if by_return is None and (b"\n" in data or data.find(b"\r", 0, -1) >= 0):
+            start = data[: 1 << 16] if b"\n" in data[: 1 << 16] else data
+            by_return = start.count(b"\r") - start.count(b"\r\n") > 2 * start.count(b"\n")
+        held = b"\r" * data.endswith(b"\r")  # A line feed may follow.
+        if by_return:
+            data = data.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + held
+        end = data.rfind(b"\n") + 1
+        first = data.find(b"\n") if end else len(data)
+        if first > MAX_LINE and len(data[:first].decode(errors="surrogateescape")) > MAX_LINE:
+            raise _too_long(source, count + 1)
+        if end:
+            yield (lines := columns.of_lines(memoryview(data)[:end]))
             count += len(lines)
-            if lines:
-                yield lines
-    except UnicodeError:
-        raise _not_text(source, encoding, count + 1) from None
-    if source.damage:
-        raise source.error(source.damage, count + 1)
+        rest = data[end:]
+    _refuse_damage(source, count + 1)
     if rest:
-        _refuse_strays(source, encoding, [rest] if table else [], count)
+        yield columns.of_lines(rest + b"\n")
+
+
+def first_lines(source: Source, encoding: str, most: int) -> Texts:
+    """Some lines of the file's head, by which to tell its format."""
+    head = source.head()
+    lines = re.split(
+        "\r?\n|\r", head.decode(encoding, "replace").removeprefix("\ufeff"), maxsplit=most
+    )
+    return Texts(
+        lines[:-1]
+        if len(lines) > 1 and (len(lines) > most or len(head) >= sources.HEAD or not lines[-1])
+        else lines
+    )
+
+
+def line_blocks(source: Source, encoding: str, array: bool = False) -> Iterator[list[str]]:
+    """The lines of a table. They must decode, and keep their ends, which may be part of a cell.
+
+    With `array`, a first line that opens with a bracket has no limit: a long one comes in pieces.
+    """
+    count, rest, in_pieces = 0, "", False
+    for block in filter(None, _decoded(source, encoding)):
+        text = rest + block
+        lines = io.StringIO(text, newline="").readlines()
+        rest = "" if text.endswith("\n") else lines.pop()
+        _refuse_strays(source, encoding, [] if text.isascii() else lines, count)
+        if len(text) > MAX_LINE and len(lines[0] if lines else rest) > MAX_LINE:
+            in_pieces = array and not count and (in_pieces or text.lstrip().startswith(("[", "{")))
+            if not in_pieces:
+                raise _too_long(source, count + 1)
+            if not lines:
+                yield [rest]
+                rest = ""
+        count += len(lines)
+        if lines:
+            yield lines
+    _refuse_damage(source, count + 1)
+    if rest:
+        _refuse_strays(source, encoding, [rest], count)
         yield [rest]
+
+
+def _too_long(source: Source, line: int) -> InputError:
+    return source.error(f"the line is over {MAX_LINE:,} characters long", line)
+
+
+def _refuse_damage(source: Source, line: int) -> None:
+    if source.damage:
+        raise source.error(source.damage, line)
 
 
 def _refuse_strays(source: Source, encoding: str, lines: list[str], before: int) -> None:
@@ -73,22 +105,40 @@ def _refuse_strays(source: Source, encoding: str, lines: list[str], before: int)
             raise _not_text(source, encoding, number)
 
 
-def _decoded(source: Source, encoding: str) -> Iterator[str]:
-    """Blocks of text, and an empty one each time that a live pipe pauses."""
-    codec, live = "utf-8-sig" if encoding == "utf-8" else encoding, source.live
-    _refuse_binary(source, source.head()[:8192], codec)
-    line_end = "\n\n".encode(codec)[len("\n".encode(codec)) :]  # Less any byte-order mark.
+def _bytes(source: Source, encoding: str) -> Iterator[bytes]:
+    """Blocks of the file, and an empty one each time that a live pipe pauses."""
+    _refuse_binary(source, encoding)
+    if source.live:
+        yield from source.live.blocks()
+        return
     with source.open() as file:
-        stream = io.TextIOWrapper(file, codec, "surrogateescape", newline="\n")
-        while live is None or live.wait(line_end, 4 * MAX_LINE):
-            while block := stream.read(sources.BLOCK):
-                while block.endswith("\r") and len(block) <= MAX_LINE and (more := stream.read(1)):
-                    block += more  # A line's end is never cut in two.
-                yield block
-            if live is None:
-                break
-            if live.pauses():
-                yield ""
+        size = source.block * (len("\n\n".encode(encoding)) - len("\n".encode(encoding)))
+        yield from iter(lambda: file.read(size), b"")
+
+
+def _as_utf8(source: Source, encoding: str) -> Iterator[bytes]:
+    if encoding != "utf-8":
+        yield from (text.encode(errors="surrogateescape") for text in _decoded(source, encoding))
+        return
+    mark = len(codecs.BOM_UTF8) * source.head().startswith(codecs.BOM_UTF8)
+    for block in _bytes(source, encoding):
+        if len(block) > mark or not block:
+            yield block[mark:]
+        mark = max(mark - len(block), 0)
+
+
+def _decoded(source: Source, encoding: str) -> Iterator[str]:
+    codec, count = "utf-8-sig" if encoding == "utf-8" else encoding, 0
+    decoder = codecs.getincrementaldecoder(codec)("surrogateescape")
+    try:
+        for block in _bytes(source, encoding):
+            if (text := decoder.decode(block)) or not block:
+                yield text
+                count += text.count("\n")
+        if not source.damage:
+            yield from filter(None, [decoder.decode(b"", final=True)])
+    except UnicodeError:
+        raise _not_text(source, encoding, count + 1) from None
 
 
 def _not_text(source: Source, encoding: str, line: int) -> InputError:
@@ -96,14 +146,17 @@ def _not_text(source: Source, encoding: str, line: int) -> InputError:
     return source.error(f"this is not {encoding} text: name its encoding, as in {examples}", line)
 
 
-def _refuse_binary(source: Source, start: bytes, codec: str) -> None:
-    if codec == "utf-8-sig" and start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+def _refuse_binary(source: Source, encoding: str) -> None:
+    if encoding == "utf-8" and source.head().startswith(_UTF16):
         raise source.error(f"this is not utf-8 text: it needs {argument('encoding', 'utf-16')}", 1)
-    if start[257:262] == b"ustar" and b"\0" in start:
-        raise source.error("this is a tar archive: unpack it, and name its files")
-    text = start.decode(codec, "replace" if codec != "utf-8-sig" else "surrogateescape")
-    # Real logs hold the odd NUL or stray byte, and some part their fields with a control code.
-    controls = len(_CONTROL.findall(text))
-    foreign = "\0" in text or len(_STRAY.findall(text)) > len(text) / 10
-    if foreign and controls > 1 + len(text) / 30:
+    if is_binary(source.head(), encoding):
         raise source.error(f"this is a binary file, or text that needs {argument('encoding')}", 1)
+
+
+def is_binary(head: bytes, encoding: str) -> bool:
+    if encoding == "utf-8" and head.startswith(_UTF16):
+        return False
+    text = head[:8192].decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
+    # Real logs hold the odd NUL or stray byte, and some part their fields with a control code.
+    foreign = "\0" in text or len(_STRAY.findall(text)) > len(text) / 10
+    return foreign and len(_CONTROL.findall(text)) > 1 + len(text) / 30

@@ -12,7 +12,7 @@ import copy
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, pairwise
+from itertools import chain, pairwise, zip_longest
 from typing import Any, Literal, NamedTuple, Protocol
 
 import attrs
@@ -20,6 +20,7 @@ import numpy as np
 
 from metricclust._core.errors import InputError, ItemError, MetricError, show
 from metricclust._core.spellings import equal_but_for_case
+from metricclust._core.texts import Coded, Texts, concatenated
 from metricclust.metrics.options import Option
 
 #: The kind of item that a metric takes, and so what the rows of a file become.
@@ -78,6 +79,34 @@ class Supplied(NamedTuple):
     named: bool = True
 
 
+class Events(NamedTuple):
+    """Consecutive lines of a log, in which no event is cut in two."""
+
+    lines: Texts
+    #: For each line, the first line of its event.
+    heads: np.ndarray
+
+
+class Captured(NamedTuple):
+    """What the `<*>`s of patterns stand for in some items."""
+
+    matched: np.ndarray
+    #: For the first `<*>`, the second and so on: the items that have one, and its value in each.
+    places: list[tuple[np.ndarray, Texts]]
+
+    def with_rows(self, rows: np.ndarray, other: Captured) -> Captured:
+        """With what another attempt has found in these rows."""
+        matched, nothing = self.matched.copy(), (rows[:0], Texts([]))
+        matched[rows] = other.matched
+        places = []
+        for (own, values), (theirs, more) in zip_longest(
+            self.places, other.places, fillvalue=nothing
+        ):
+            order = np.argsort(both := np.append(own, rows[theirs]), kind="stable")
+            places.append((both[order], concatenated([values, more]).take(order)))
+        return Captured(matched, places)
+
+
 class Metric:
     """A distance between items. A subclass defines `distance`; all else is optional."""
 
@@ -117,6 +146,10 @@ class Metric:
         This runs on every row, so it should be cheap. Raise `ItemError` for a bad item.
         """
         return items
+
+    def fold_column(self, items: Texts) -> Coded:
+        """If it counts forms: `fold`, for a whole column. Equal forms need not share a code."""
+        return Coded.distinct(self.fold(items.tolist()))
 
     def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> Metric:
         """A frozen metric that has learned from these forms, whatever their order.
@@ -223,17 +256,19 @@ class Metric:
         return changed
 
     def events(
-        self, blocks: Iterable[list[str]], start: re.Pattern[str] | None
-    ) -> Iterator[list[int] | range]:
-        """If it takes events: the positions of each one's lines, which come in blocks. A range
-        stands for so many events of one line. `start` matches a first line."""
-        event: list[int] = []
-        for at, line in enumerate(chain.from_iterable(blocks)):
-            if event and (start is None or start.match(line)):
-                yield event
-                event = []
-            event.append(at)
-        yield from filter(None, [event])
+        self, blocks: Iterable[Texts], start: re.Pattern[str] | None, live: bool
+    ) -> Iterator[Events]:
+        """If it takes events: the same lines, grouped. `start` matches an event's first line. An
+        empty block is a pause, which ends all events and is passed on. A `live` stream should not
+        be kept waiting."""
+        held = Texts([])
+        for block in chain(blocks, [Texts([])]):
+            lines = concatenated([held, block])
+            opens = [start is None or bool(start.match(line)) for line in lines]
+            heads = np.maximum.accumulate(np.arange(len(lines)) * np.array(opens, bool))
+            end = heads[-1] if len(block) and start else len(lines)
+            yield Events(lines[:end], heads[:end])
+            held = lines[end:]
 
     def watchlist(self, entries: Sequence[Any]) -> Watchlist | None:
         """Its own rules for matching these forms. None goes by the distance alone."""
@@ -251,17 +286,32 @@ class Metric:
         """The view "time": when the item happened, as a date, a number, or text with a stamp."""
         raise NotImplementedError
 
-    def leading_times(self, items: Sequence[Any]) -> np.ndarray:
-        """A quicker form of `stamp`: seconds since 1970, or NaN where only that can tell."""
-        return np.full(len(items), np.nan)
+    def stamps(self, items: Sequence[Any]) -> Sequence[Any]:
+        """`stamp`, for a whole column."""
+        return list(map(self.stamp, items))
 
     def field(self, item: Any, name: str) -> str | None:
         """The view "fields": the value of one of the item's own fields, for `show`."""
         raise NotImplementedError
 
+    def field_column(self, items: Sequence[Any], name: str) -> Sequence[Any]:
+        """`field`, for a whole column."""
+        return [self.field(item, name) for item in items]
+
     def captures(self, pattern: str, item: Any) -> list[str] | None:
         """The view "slots": the value of each `<*>` in this item; None if it does not match."""
         raise NotImplementedError
+
+    def capture_columns(self, pattern: Coded, items: Sequence[Any]) -> Captured:
+        """`captures`, for a whole column in which each item has a pattern of its own."""
+        found = list(map(self.captures, pattern, items))
+        counts = np.array([-1 if values is None else len(values) for values in found], np.int64)
+        having = (np.flatnonzero(counts > place) for place in range(counts.max(initial=0)))
+        places = [
+            (rows, Texts([(found[row] or ())[place] for row in rows.tolist()]))
+            for place, rows in enumerate(having)
+        ]
+        return Captured(counts >= 0, places)
 
     def registered_domain(self, item: Any) -> str:
         """The view "domains": the domain that the item belongs to."""
@@ -315,6 +365,10 @@ class Metric:
     def message(self, text: str) -> str:
         """An item or a pattern, without the header that it opens with."""
         return text
+
+    def messages(self, items: Texts) -> Texts:
+        """`message`, for a whole column."""
+        return items.like(map(self.message, items))
 
 
 def require_view(metric: Metric, view: str, purpose: str) -> None:

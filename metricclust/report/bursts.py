@@ -4,8 +4,8 @@ import attrs
 import numpy as np
 
 from metricclust.engine.assign import NOVEL
-from metricclust.io.activity import Activity
 from metricclust.report import rates
+from metricclust.times.activity import Activity
 
 #: A burst has at least this many rows, and this many times the rate of the remaining time.
 LEAST_ROWS, FACTOR = 20, 10

@@ -10,16 +10,17 @@ import attrs
 import numpy as np
 
 from metricclust._core.text import as_text
+from metricclust._core.texts import first_rows
 from metricclust.engine.clusters import Clusters
-from metricclust.io import periods
-from metricclust.io.activity import Activity
-from metricclust.io.clock import stamp
-from metricclust.io.periods import Period, Ticks
 from metricclust.metrics.protocol import Metric
 from metricclust.report import rates
 from metricclust.report.rates import CHANGES, DOWN, GONE, NEW, SAME, UP
 from metricclust.report.triage import Triage
 from metricclust.report.values import LEAST_ROWS, ChangedValue
+from metricclust.times import periods
+from metricclust.times.activity import Activity
+from metricclust.times.clock import stamp
+from metricclust.times.periods import Period, Ticks
 
 _MOST_VALUES = 5
 #: Two sides that share so much of their time are taken to cover the same.
@@ -110,9 +111,10 @@ class Gathered:
 
     def note_examples(self, items: Sequence[Any], places: np.ndarray, labels: np.ndarray) -> None:
         """Each cluster keeps the first. `places` are those of the labelled rows among `items`."""
-        found, firsts = np.unique(labels, return_index=True)
-        for label, at in zip(found.tolist(), places[firsts].tolist(), strict=True):
-            self.examples.setdefault(label, items[at])
+        firsts = first_rows(labels)[0]
+        for label, at in zip(labels[firsts].tolist(), places[firsts].tolist(), strict=True):
+            if label not in self.examples:
+                self.examples[label] = items[at]
 
     def side(self) -> Side:
         rows = int(self.sizes.sum())
@@ -278,7 +280,6 @@ class Compared:
 def in_words(value: ChangedValue) -> str:
     """`status=<*>: 503 is new (40 of 600)`."""
     name, now = f"{value.name}: " * bool(value.name), f"{value.after:,} of {value.of_after:,}"
-    now += " sampled" * value.sampled
     if value.change == "new":
         return f"{name}{value.value} is new ({now})"
     was = f"{value.before:,} of {value.of_before:,}"

@@ -6,13 +6,13 @@ from rich.text import Text
 
 from metricclust._core.text import clip, clip_words, plural, safe
 from metricclust._core.wording import either
-from metricclust.io import periods
-from metricclust.io.clock import stamp
 from metricclust.metrics.protocol import Metric
 from metricclust.report.comparison import Change, Comparison, Side, in_words
 from metricclust.report.layout import Line, Listing, render
 from metricclust.report.terminal import LEVEL_STYLES, fails_quietly
 from metricclust.report.triage import unit
+from metricclust.times import periods
+from metricclust.times.clock import stamp
 
 _VALUES_SHOWN = 3
 _LONGEST_VALUE = 120

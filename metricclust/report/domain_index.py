@@ -5,19 +5,19 @@ from collections import Counter
 import numpy as np
 
 from metricclust.metrics.protocol import Metric, require_view
-from metricclust.report.tally import ClusterTally
+from metricclust.rows.groups import Groups
 
 
 class DomainIndex:
-    def __init__(self, metric: Metric, members: ClusterTally, n_labels: int) -> None:
+    def __init__(self, metric: Metric, members: Groups, n_labels: int) -> None:
         require_view(metric, "domains", "rolling up by domain")
         self._members, numbers = members, dict[str, int]()
         domains = map(metric.registered_domain, members.values)
         #: For each member, the position of its domain among `names`.
         self.domain_of = np.array([numbers.setdefault(name, len(numbers)) for name in domains], int)
         self.names = list(numbers)
-        clustered, base = members.labels >= 0, len(self.names)
-        pairs = np.unique(members.labels[clustered] * base + self.domain_of[clustered])
+        clustered, base = members.owners >= 0, len(self.names)
+        pairs = np.unique(members.owners[clustered] * base + self.domain_of[clustered])
         self.clusters_per_domain = np.bincount(pairs % base, minlength=base)
         self.domains_per_cluster = np.bincount(pairs // base, minlength=n_labels)
 

@@ -68,15 +68,15 @@ def _sort_keys(triage: Triage, sort: str) -> np.ndarray:
     if sort == "distinct":
         return -np.bincount(domain_of)
     keys = np.full(len(triage.domain_index.names), np.inf)
-    if sort == "first-seen" and triage.sightings:
-        np.minimum.at(keys, domain_of, triage.sightings.first_seen(triage.members.positions))
+    if sort == "first-seen":
+        np.fmin.at(keys, domain_of, triage.members_first_seen)
     return keys
 
 
 def _describe(triage: Triage, domain: int, positions: np.ndarray) -> Domain:
     members, index = triage.members, triage.domain_index
     families = defaultdict(list)
-    for at, label in zip(positions.tolist(), members.labels[positions].tolist(), strict=True):
+    for at, label in zip(positions.tolist(), members.owners[positions].tolist(), strict=True):
         # Each name that is in no cluster stands alone.
         families[label if label >= 0 else ~at].append(at)
     ranked = heapq.nsmallest(

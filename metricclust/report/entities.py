@@ -17,7 +17,7 @@ def golden(triage: Triage, ids: list[int], taken: Collection[str]) -> dict[str, 
     """The columns of the best rows, and `conflicts`. One whose name is `taken` is renamed."""
     columns: dict[str, list[Any]] = {}
     conflicts = []
-    for members in map(triage.members.of, ids):
+    for members in map(triage.members.pairs_of, ids):
         row, differing = triage.metric.golden(*zip(*members, strict=True))
         for name, value in row.items():
             columns.setdefault(name, []).append(value)

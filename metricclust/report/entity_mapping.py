@@ -24,7 +24,7 @@ def decide(triage: Triage, earlier: Spellings, accept_all: bool) -> Spellings:
     items = dict(zip(texts, members.values, strict=True))
     counts = dict(zip(texts, members.counts.tolist(), strict=True))
     clusters: dict[int | str, list[str]] = defaultdict(list)
-    for text, label in sorted(zip(texts, members.labels.tolist(), strict=True)):
+    for text, label in sorted(zip(texts, members.owners.tolist(), strict=True)):
         clusters[label if label >= 0 else text].append(text)
     named = set(edited.values())
 

@@ -12,9 +12,12 @@ from metricclust._core.errors import InputError, ItemError
 from metricclust._core.spellings import Spellings, Suggestion
 from metricclust.engine.assign import NOVEL
 from metricclust.engine.clusters import Clusters
+from metricclust.io.chunk import taken
 from metricclust.metrics.protocol import Metric
 from metricclust.report import entity_mapping
 from metricclust.report.triage import Triage
+from metricclust.rows.batch import Batch
+from metricclust.rows.inputs import Input
 
 
 def check(metric: Metric, is_text: bool = True) -> None:
@@ -31,14 +34,39 @@ def variants(metric: Metric, items: list[Any]) -> list[str]:
     return metric.row_texts(items) if "entities" in metric.views else items
 
 
+def spellings(triage: Triage) -> dict[str, str]:
+    """Cell -> item, where the two differ, as by a space."""
+    found: dict[str, str] = {}
+    for batch in triage.rows.batches("reading", cells=True) if triage.rows.input else ():
+        pairs = zip(_typed(batch, triage.rows.input), batch.items, strict=True)
+        found |= {cell: item for cell, item in pairs if cell != item and isinstance(item, str)}
+    return found
+
+
+def canonical(metric: Metric, source: Input, mapping: Mapping[str, str], batch: Batch) -> list[str]:
+    """For each item. An edit of a cell as it was typed comes before that of its item."""
+    pairs = zip(_typed(batch, source), variants(metric, list(batch.items)), strict=True)
+    return [mapping.get(cell, mapping.get(item, item)) for cell, item in pairs]
+
+
+def _typed(batch: Batch, source: Input | None) -> list[Any]:
+    """Each item as its one cell spells it, with its spaces."""
+    columns = source.selector.columns if source and source.selector else ()
+    cells = batch.chunk.cells(columns[0]) if len(columns) == 1 else None
+    typed = taken(cells, batch.rows) if cells else batch.items
+    return [c if isinstance(c, str) else item for c, item in zip(typed, batch.items, strict=True)]
+
+
 def decide(
-    triage: Triage, previous: Mapping[str, str] | None = None, accept_all: bool = False
+    triage: Triage,
+    previous: Mapping[str, str] | None = None,
+    accept_all: bool = False,
+    spelled: Mapping[str, str] | None = None,
 ) -> Spellings:
-    """What was edited in `previous` stays, and the rest is decided again."""
+    """What was edited in `previous` stays, and the rest is decided again. `spelled` has the
+    cells that differ from their items."""
     result, members = triage.result, triage.members
     check(result.metric, triage.is_text)
-    if not members.complete:
-        raise InputError(f"a mapping holds at most {members.limit:,} variants")
     earlier = previous if isinstance(previous, Spellings) else Spellings(previous or {})
     if "entities" in result.metric.views:
         return entity_mapping.decide(triage, earlier, accept_all)
@@ -46,7 +74,7 @@ def decide(
     # A canonical that someone typed stands for itself, should it turn up in the data.
     settled = {name: name for name in edited.values() if name.strip()} | edited
     counts = dict(zip(members.values, members.counts.tolist(), strict=True))
-    labels = dict(zip(members.values, members.labels.tolist(), strict=True))
+    labels = dict(zip(members.values, members.owners.tolist(), strict=True))
     # An edit of a variant that today's data lacks still guides the cluster where it would fall.
     absent = sorted(name for name, to in settled.items() if to.strip() and name not in labels)
     labels |= zip(absent, _predict(result, absent), strict=True)
@@ -62,7 +90,7 @@ def decide(
         job.decide(of_cluster)
     rows = {variant: job.rows[variant] for variant in counts}
     # Cells that differ from their items, as by a space, can be looked up too.
-    rows |= {cell: rows[item] for cell, item in triage.spellings.items()}
+    rows |= {cell: rows[item] for cell, item in (spelled or {}).items()}
     rows = {name: settled.get(to) or to for name, to in earlier.items()} | rows | edited
     found = Spellings(sorted(rows.items(), key=lambda row: (row[1].casefold(), row[1], row[0])))
     kept = edited.keys() | (job.doubted.keys() if accept_all else ())

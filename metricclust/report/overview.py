@@ -7,9 +7,9 @@ import numpy as np
 from metricclust._core.text import number, plural, share
 from metricclust._core.wording import argument, either
 from metricclust.engine.assign import NOISE, NOVEL
-from metricclust.io.clock import stamp
 from metricclust.report import heights
 from metricclust.report.triage import Triage, unit
+from metricclust.times.clock import stamp
 
 _NEARLY_ALL = 0.9
 
@@ -18,10 +18,9 @@ def totals(triage: Triage) -> str:
     """`53,615 rows, 1,651 distinct, in 902 clusters`."""
     empty = 0 if triage.of_events else triage.unlabelled  # A blank line is a row, but no event.
     rows = plural(int(triage.sizes.sum()) + empty, unit(triage.metric))
-    at_least = "" if triage.members.complete else "at least "
     n_clusters, known = int(np.count_nonzero(triage.sizes[:NOVEL])), triage.result.n_clusters
     some = f"{n_clusters:,} of the model's " if n_clusters < known else ""
-    distinct = f"{at_least}{int(triage.distinct.sum()):,} distinct"
+    distinct = f"{int(triage.distinct.sum()):,} distinct"
     masked = " once masked" if triage.metric.counts_forms else ""
     return f"{rows}, {distinct}{masked}, in {some}{plural(known, 'cluster')}"
 
@@ -49,7 +48,7 @@ def notes(triage: Triage) -> list[str]:
     found = triage.metric.notes()
     if activity.n_bins:
         found.append(f"From {stamp(activity.first.min())} to {stamp(activity.last.max())}")
-    found += sorted(triage.remarks)
+    found += triage.remarks
     if triage.stand_ins:
         found.append("A saved model keeps one example for each leader: those are the members here")
     if (seen := int(triage.result.leader_counts.sum())) != sizes.sum():
@@ -63,11 +62,9 @@ def notes(triage: Triage) -> list[str]:
         found.append(f"In no cluster: {plural(triage.unlabelled, 'blank line')}")
     elif triage.unlabelled:
         found.append(f"In no cluster: {plural(triage.unlabelled, 'row')} with an empty key")
-    for name, tally in [("the items", triage.members), *triage.context.items()]:
-        if not tally.complete:
+    for name, values in triage.context.items():
+        if not values.complete:
             found.append(f"Too many distinct values in {name} to hold: the rarest are not counted")
-    if triage.sightings and not triage.sightings.complete:
-        found.append("Too many variants to hold: some lack a part of their times and values")
     return found
 
 

@@ -1,7 +1,7 @@
 """The values of a column, such as clients, ranked by how unusual their items are."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -10,11 +10,13 @@ from rich.text import Text
 
 from metricclust._core.keys import as_keys
 from metricclust._core.text import as_text, plural, safe
+from metricclust._core.texts import Texts, runs_of
 from metricclust._core.wording import either
 from metricclust.metrics.protocol import Metric, Oddity
 from metricclust.report.layout import Line, Listing, render
-from metricclust.report.tally import ClusterTally
 from metricclust.report.triage import SPARE, unit
+from metricclust.rows.groups import GroupBy, Groups
+from metricclust.rows.labelled import Labelled
 
 #: The points for a cluster that only one value has. Several values share them.
 _CLUSTER = 0.25
@@ -63,58 +65,57 @@ class Ranking:
         return render(_lines(self, width), width, color)
 
 
-class Pairs:
-    """Counts which value has which item, chunk by chunk."""
+def ranking(
+    rows: Labelled, parts: Iterable[Groups], column: str, top: int | None, notes: Sequence[str]
+) -> Ranking:
+    """`parts` have the values of the column, by the position of each row's example."""
+    metric, items = rows.clusters.metric, rows.rows.items
+    pairs = GroupBy(lambda groups: groups.heaviest(len(items) + SPARE))
+    for part in parts:
+        pairs.add(part)
+    found, labels = pairs.result(), rows.labels.tolist()
+    forms = (as_keys(metric.fold(items)) or list(map(as_text, items))) if items else []
+    values = Texts.of(found.values).coded()
+    # For each value: (cluster, form) -> an item.
+    held: list[dict[tuple[int, Any], Any]] = []
+    for _, places in runs_of(values.codes):
+        held.append(own := dict[tuple[int, Any], Any]())
+        for at in found.owners[places].tolist():
+            first = own.setdefault(key := (labels[at], forms[at]), items[at])
+            own[key] = min(first, items[at]) if type(first) is str is type(items[at]) else first
+    sharing = Counter(form for own in held for _, form in own)
+    users = Counter(label for own in held for label in {label for label, _ in own})
+    oddities = metric.oddities([list(own.values()) for own in held])
+    n_rows = np.bincount(values.codes, found.counts).astype(np.int64).tolist()
+    ranked = [
+        _ranked(*each, sharing, users)
+        for each in zip(values.values, n_rows, held, oddities, strict=True)
+    ]
+    ranked.sort(key=lambda each: (-each.score, each.value))
+    dropped = ["Too many distinct pairs to hold: the rarest are not counted"] * (not found.complete)
+    return Ranking(column, ranked[:top], len(ranked), sum(n_rows), [*notes, *dropped], metric)
 
-    def __init__(self, metric: Metric, limit: int = 0) -> None:
-        self._metric, self._numbers = metric, dict[str, int]()
-        #: Its labels are the numbers of values, and its keys are (number, cluster, form).
-        self._tally = ClusterTally(limit + SPARE, least=True)
-        self._rows = Counter[str]()
 
-    @property
-    def has_values(self) -> bool:
-        return any(self._numbers)
-
-    def add(
-        self, items: Sequence[Any], labels: np.ndarray, weights: np.ndarray, cells: Sequence[Any]
-    ) -> None:
-        values, numbers = list(map(as_text, cells)), self._numbers
-        owners = [numbers.setdefault(value, len(numbers)) for value in values]
-        forms = as_keys(self._metric.fold(items)) or list(map(as_text, items))
-        keys = zip(owners, labels.tolist(), forms, strict=True)
-        self._tally.add(keys, items, np.array(owners, np.int64), weights)
-        for value, weight in zip(values, weights.tolist(), strict=True):
-            self._rows[value] += weight
-
-    def ranking(self, column: str, top: int | None, notes: Sequence[str] = ()) -> Ranking:
-        tally = self._tally
-        keys: list[Any] = list(tally.positions)
-        held = [tally.held_by(number).tolist() for number in self._numbers.values()]
-        sharing = Counter(key[2] for key in keys)
-        clusters = [{keys[at][1] for at in places} for places in held]
-        users = Counter(label for labels in clusters for label in labels)
-        groups = [[tally.values[at] for at in places] for places in held]
-        ranked = []
-        for value, places, labels, found in zip(
-            self._numbers, held, clusters, self._metric.oddities(groups), strict=True
-        ):
-            own = [at for at in places if sharing[keys[at][2]] == 1]
-            own.sort(key=lambda at: (users[keys[at][1]], as_text(tally.values[at])))
-            reason = f"{plural(len(own), 'distinct item')} that nobody else has" * bool(own)
-            points = _CLUSTER * sum(1 / users[label] for label in sorted(labels))
-            found = [*found, Oddity(reason, points, [tally.values[at] for at in own])]
-            reasons = [
-                Reason(each.reason, len(each.items), list(map(as_text, each.items[:_EXAMPLES])))
-                for each in sorted(found, key=lambda each: -each.points)
-                if each.reason
-            ]
-            score = sum(each.points for each in found)
-            ranked.append(Ranked(value, score, self._rows[value], len(places), len(own), reasons))
-        ranked.sort(key=lambda each: (-each.score, each.value))
-        dropped = ["Too many distinct pairs to hold: the rarest are not counted"]
-        told = [*notes, *dropped * (not tally.complete)]
-        return Ranking(column, ranked[:top], len(ranked), self._rows.total(), told, self._metric)
+def _ranked(
+    value: str,
+    n_rows: int,
+    items: dict[tuple[int, Any], Any],
+    oddities: list[Oddity],
+    sharing: Counter[Any],
+    users: Counter[int],
+) -> Ranked:
+    """`sharing` counts the values that have each form, and `users` those that have each cluster."""
+    own = [key for key in items if sharing[key[1]] == 1]
+    own.sort(key=lambda key: (users[key[0]], as_text(items[key])))
+    reason = f"{plural(len(own), 'distinct item')} that nobody else has" * bool(own)
+    points = _CLUSTER * sum(1 / users[label] for label in sorted({label for label, _ in items}))
+    found = [*oddities, Oddity(reason, points, [items[key] for key in own])]
+    reasons = [
+        Reason(each.reason, len(each.items), list(map(as_text, each.items[:_EXAMPLES])))
+        for each in sorted(found, key=lambda each: -each.points)
+        if each.reason
+    ]
+    return Ranked(value, sum(each.points for each in found), n_rows, len(items), len(own), reasons)
 
 
 def _lines(found: Ranking, width: int) -> Iterator[Line]:

@@ -13,9 +13,8 @@ from metricclust._core.text import as_text
 from metricclust.engine.assign import NOISE, NOVEL
 from metricclust.metrics.protocol import Metric
 from metricclust.report.bursts import Burst
-from metricclust.report.sightings import Seen
 from metricclust.report.slots import Value
-from metricclust.report.triage import Cluster, Triage
+from metricclust.report.triage import Cluster, Seen, Triage
 
 #: A variant is rare if its cluster's commonest has at least this many times its rows.
 RATIO = 10
@@ -29,8 +28,8 @@ Counted = tuple[str, int]
 class _Variant(NamedTuple):
     example: Any
     size: int
-    #: Its rows are those of these members, or else those with this value.
-    members: list[Any]
+    #: Its rows are those of the members at these places, or else those with this value.
+    members: list[int]
     value: Value | None = None
 
 
@@ -80,7 +79,7 @@ def find(triage: Triage, top: int | None) -> Rare:
         (usual, commonest), variants = _variants(triage, cluster.id)
         first = variants[:_VARIANTS_SHOWN]
         shown = [(as_text(each.example), each.size) for each in first]
-        seen = [triage.seen(cluster.id, each.members, each.value) for each in first]
+        seen = [triage.seen(each.members, each.value) for each in first]
         odd.append(Odd(cluster, (as_text(usual), commonest), shown, len(variants), seen))
 
     ids = triage.ranked("severity" if triage.has_severity else "size")
@@ -113,8 +112,8 @@ def _rare_among(pairs: list[Counted]) -> list[Counted]:
 
 
 def _ranking(triage: Triage) -> list[int]:
-    clustered = triage.members.labels >= 0
-    labels, counts = triage.members.labels[clustered], triage.members.counts[clustered]
+    clustered = triage.members.owners >= 0
+    labels, counts = triage.members.owners[clustered], triage.members.counts[clustered]
     commonest = np.zeros_like(triage.sizes)
     np.maximum.at(commonest, labels, counts)
     seldom = counts * RATIO <= commonest[labels]
@@ -139,18 +138,20 @@ def _event_ranking(triage: Triage) -> list[int]:
 
 def _variants(triage: Triage, label: int) -> tuple[Counted, list[_Variant]]:
     """A cluster's usual member, and its rare ones; in logs, also a line for each rare value."""
-    members = triage.members.commonest(label, int(triage.distinct[label]))
+    places = triage.members.ranked(label)
+    members = [(triage.members.values[at], int(triage.members.counts[at])) for at in places]
     if not triage.of_events:
-        seldom = sorted(_rare_among(members), key=lambda pair: pair[1])
-        return members[0], [_Variant(item, count, [item]) for item, count in seldom]
+        found = [_Variant(*pair, [at]) for pair, at in zip(members, places, strict=True)]
+        seldom = (each for each in found if is_rare(each.size, members[0][1]))
+        return members[0], sorted(seldom, key=lambda each: each.size)
 
     # Which thread wrote a line makes no variant of it.
     forms = triage.metric.fold([triage.metric.message(line) for line, _ in members])
     examples: dict[str, str] = {}
-    counts, worded = Counter[str](), defaultdict[str, list[str]](list)
-    for form, (line, count) in zip(forms, members, strict=True):
+    counts, worded = Counter[str](), defaultdict[str, list[int]](list)
+    for form, (line, count), at in zip(forms, members, places, strict=True):
         counts[examples.setdefault(form, line)] += count
-        worded[examples[form]].append(line)
+        worded[examples[form]].append(at)
     usual = counts.most_common(1)[0]
     wordings = dict(_rare_among(list(counts.items())))
     lines = {line: _Variant(line, count, worded[line]) for line, count in wordings.items()}

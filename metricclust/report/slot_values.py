@@ -1,22 +1,22 @@
 """The values of each `<*>` of one cluster, with a summary of those that are numbers."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 import numpy as np
 from rich.text import Text
 
 from metricclust._core.text import plural, safe
+from metricclust._core.texts import Texts, expression, runs_of
 from metricclust.metrics.protocol import WILDCARD, Metric
 from metricclust.report.layout import Line, Listing, render
-from metricclust.report.slots import slot_name
-from metricclust.report.tally import ClusterTally
+from metricclust.report.slots import Patterns, slot_name
 from metricclust.report.triage import SPARE, unit
+from metricclust.rows.groups import GroupBy, Groups
 
-_NUMBER = re.compile(r"([-+]?(?:\d{1,15}|\d{1,3}(?:,\d{3}){1,4})(?:\.\d+)?(?:e[-+]?\d\d?)?) ?(\D*)")
+_NUMBER = expression(
+    r"^(?P<number>[-+]?(?:\d{1,15}|\d{1,3}(?:,\d{3}){1,4})(?:\.\d+)?(?:e[-+]?\d\d?)?) ?(?P<unit>\D*)\Z"
+)
 _SECONDS = {
     "ns": 1e-9,
     "us": 1e-6,
@@ -86,55 +86,53 @@ class ClusterSlots:
 
 
 class SlotCounter:
-    def __init__(self, metric: Metric, cluster: int, pattern: str) -> None:
-        self._metric, self._cluster, self._pattern = metric, cluster, pattern
-        self._tally = ClusterTally(SPARE)
-        self._rows = self._unmatched = 0
-        #: By slot and unit: distinct numbers, and their rows.
-        self._numbers: dict[int, dict[str, tuple[np.ndarray, np.ndarray]]] = defaultdict(dict)
+    """Counts the values of every `<*>` of some clusters, in batches of items, labels and weights."""
 
-    def add(self, items: Sequence[Any], weights: np.ndarray) -> None:
-        found = [self._metric.captures(self._pattern, item) for item in items]
-        matched = np.array([values is not None for values in found], bool)
-        self._rows += int(weights.sum())
-        self._unmatched += int(weights[~matched].sum())
-        weights = weights[matched]
-        for at, values in enumerate(zip(*filter(None, found), strict=True)):
-            places = np.full(len(values), at, np.int64)
-            self._tally.add(((at, value) for value in values), values, places, weights)
-            self._add_numbers(at, values, weights)
+    def __init__(
+        self, patterns: Patterns, batches: Iterable[tuple[Sequence[str], np.ndarray, np.ndarray]]
+    ) -> None:
+        self._patterns, found = patterns, GroupBy(lambda groups: groups.heaviest(SPARE))
+        ids = np.array(list(patterns.of), np.int64)
+        self._rows, self._matched = np.zeros((2, ids.max(initial=-1) + 1), np.int64)
+        for items, labels, weights in batches:
+            (rows,) = np.nonzero(np.isin(labels, ids))
+            matched, by_place = patterns.values(items, labels, rows)
+            np.add.at(self._rows, labels[rows], weights[rows])
+            np.add.at(self._matched, labels[matched], weights[matched])
+            for own, slots, values in by_place:
+                found.add(Groups.of(slots, values.coded(), weights[own]))
+        self._values = found.result()
+        parts = Texts.of(self._values.values).groups(_NUMBER)
+        self._units = parts["unit"].coded()
+        numbers = parts["number"].replace(",", "")
+        self._numbers = np.array([text or "nan" for text in numbers], float)
 
-    def _add_numbers(self, at: int, values: Sequence[str], weights: np.ndarray) -> None:
-        by_unit = defaultdict[str, Counter[float]](Counter)
-        for value, weight in zip(values, weights.tolist(), strict=True):
-            if (number := _NUMBER.fullmatch(value)) and any(number[2] in s for s in _SCALES):
-                by_unit[number[2]][float(number[1].replace(",", ""))] += weight
-        for name, counts in by_unit.items():
-            numbers, rows = self._numbers[at].get(name, ((), ()))
-            distinct, places = np.unique([*counts, *numbers], return_inverse=True)
-            self._numbers[at][name] = distinct, np.bincount(places, [*counts.values(), *rows])
+    def result(self, label: int, top: int | None) -> ClusterSlots:
+        slots, pattern = [], self._patterns.of[label]
+        for place, literal in enumerate(pattern.split(WILDCARD)[:-1]):
+            own = self._values.held_by(slot := self._patterns.slot(label, place))
+            values, numbers = self._values.commonest(slot, top), self._summed_up(own, label)
+            slots.append(SlotValues(slot_name(literal), values, len(own), numbers))
+        counts = int(self._rows[label]), int(self._rows[label] - self._matched[label])
+        complete, metric = self._values.complete, self._patterns.metric
+        return ClusterSlots(label, pattern, *counts, slots, complete, metric)
 
-    def result(self, top: int | None) -> ClusterSlots:
-        slots = []
-        for at, literal in enumerate(self._pattern.split(WILDCARD)[:-1]):
-            distinct = len(self._tally.held_by(at))
-            values = self._tally.commonest(at, distinct if top is None else top)
-            slots.append(SlotValues(slot_name(literal), values, distinct, self._summed_up(at)))
-        counts = self._rows, self._unmatched
-        return ClusterSlots(
-            self._cluster, self._pattern, *counts, slots, self._tally.complete, self._metric
-        )
-
-    def _summed_up(self, at: int) -> Numbers | None:
-        if not (held := self._numbers[at]):
+    def _summed_up(self, own: np.ndarray, label: int) -> Numbers | None:
+        own = own[~np.isnan(self._numbers[own])]
+        rows = self._values.counts
+        units = {self._units.values[code]: own[at] for code, at in runs_of(self._units.codes[own])}
+        known = sorted(name for name in units if any(name in scale for scale in _SCALES))
+        if not known:
             return None
-        usual = max(sorted(held), key=lambda name: held[name][1].sum())
+        usual = max(known, key=lambda name: rows[units[name]].sum())
         scale = next(scale for scale in _SCALES if usual in scale)
-        names = [name for name in held if name in scale]
-        numbers = np.concatenate([held[name][0] * (scale[name] / scale[usual]) for name in names])
+        names = [name for name in known if name in scale]
+        numbers = np.concatenate(
+            [self._numbers[units[n]] * (scale[n] / scale[usual]) for n in names]
+        )
         order = np.argsort(numbers)
-        ranks = np.concatenate([held[name][1] for name in names])[order].cumsum()
-        if 2 * (total := int(ranks[-1])) <= self._rows - self._unmatched:
+        ranks = np.concatenate([rows[units[name]] for name in names])[order].cumsum()
+        if 2 * (total := int(ranks[-1])) <= self._matched[label]:
             return None
         middle = numbers[order][ranks.searchsorted([(total + 1) // 2, total // 2 + 1])]
         return Numbers(

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
+import numpy as np
 
+from metricclust._core.tally import numbered
+from metricclust._core.texts import Coded, Texts, first_rows
 from metricclust.engine.clusters import Clusters
 from metricclust.metrics.protocol import WILDCARD, Metric
-from metricclust.report.sample import Sample
+from metricclust.rows.groups import GroupBy, Groups, extremes
+from metricclust.rows.labelled import LabelledBatch
 
 MAX_VALUES = 16
 #: Ids and counters are few by chance in a short log, so values with digits must be fewer.
 MAX_NUMBERS = 5
+#: The sample has all rows while they fit, and then fewer of the largest clusters.
+MAX_SAMPLE = 100_000
 _LONGEST_VALUE = 80
 _LEAST_REPEATS = 3  # Values that hardly repeat are few only because the lines are.
 _LEAD_IN = re.compile(r"\w*\W{0,3}$")
@@ -41,69 +46,139 @@ class Value(NamedTuple):
     text: str
 
 
+class Patterns:
+    """The patterns of some clusters. A slot is known by one number, for its cluster and place."""
+
+    def __init__(self, result: Clusters, ids: Iterable[int]) -> None:
+        self.metric, labels = result.metric, list(map(int, ids))
+        self.of = dict(zip(labels, result.patterns_of(labels), strict=True))
+        self.width = max((pattern.count(WILDCARD) for pattern in self.of.values()), default=0) or 1
+
+    def slot(self, label: int, place: int) -> int:
+        return label * self.width + place
+
+    def values(
+        self, items: Sequence[str], labels: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, Iterator[tuple[np.ndarray, np.ndarray, Texts]]]:
+        """For these rows: those that match; and place by place, rows, their slots and the values."""
+        firsts, places = first_rows(labels[rows])
+        patterns = Coded([self.of[label] for label in labels[rows[firsts]].tolist()], places)
+        found = self.metric.capture_columns(patterns, Texts.of(items).only(rows))
+        by_place = (
+            (rows[own], labels[rows[own]] * self.width + place, values)
+            for place, (own, values) in enumerate(found.places)
+        )
+        return rows[found.matched], by_place
+
+
 @attrs.define
-class _Seen:
-    counts: Counter[str] = attrs.Factory(Counter)
-    examples: dict[str, str] = attrs.Factory(dict)
+class _Counted:
+    number: int
+    example: str
+    rows: int = 0
+    first: float = np.nan
+    last: float = np.nan
 
 
 class Slots:
-    """Forgets a `<*>` once it has too many values, and a cluster once it has no `<*>` left."""
+    """One pass over the lines. It forgets a `<*>` once it has too many values, and a cluster once it
+    has no `<*>` left."""
 
-    def __init__(self, result: Clusters) -> None:
-        #: Lines in which to look at the other `<*>`s.
-        self.sample = Sample()
-        self._captures = result.metric.captures
-        self._patterns = dict(zip(map(int, result.ids), result.patterns, strict=True))
-        self._open = {
-            label: {at: _Seen() for at in in_message(result.metric, pattern)}
-            for label, pattern in self._patterns.items()
+    def __init__(
+        self,
+        result: Clusters,
+        batches: Iterable[LabelledBatch],
+        sizes: np.ndarray,
+        show: Iterable[str],
+    ) -> None:
+        self.patterns = patterns = Patterns(result, result.ids)
+        self._open: dict[int, dict[str, _Counted]] = {
+            patterns.slot(label, place): {}
+            for label, pattern in patterns.of.items()
+            for place in in_message(result.metric, pattern)
         }
+        self._n_values, context = 0, {name: GroupBy() for name in show}
+        sample, shares, random = GroupBy(), _shares(sizes), np.random.default_rng(0)
+        unseen = np.ones(len(sizes), bool)
+        for batch, _, labels, *_ in batches:
+            items = Texts.of(batch.items)
+            drawn = random.random(len(labels)) < shares[labels]
+            firsts = first_rows(labels % len(sizes))[0]
+            drawn[firsts] |= unseen[labels[firsts]]
+            unseen[labels[firsts]] = False
+            (rows,) = np.nonzero(drawn)
+            sample.add(Groups.of(labels[rows], items.only(rows).coded(), batch.weights[rows]))
+            self._add(items, labels, batch.weights, batch.seconds, batch.shown, context)
+        #: Lines as they were written, by cluster, in which to look at the other `<*>`s.
+        self.sample = sample.result()
+        #: For each shown column: its values, by the number of a slot's value.
+        self.context = {name: found.result() for name, found in context.items()}
 
-    def add(
-        self, lines: Sequence[str], labels: list[int], weights: list[int]
-    ) -> tuple[list[Value], list[int]]:
-        """Count lines. Returns the values that it counted, and the position of each one's line."""
-        self.sample.add(lines, labels, weights)
-        counted, rows = [], []
-        for row, (line, label, weight) in enumerate(zip(lines, labels, weights, strict=True)):
-            slots = self._open.get(label)
-            values = self._captures(self._patterns[label], line) if slots else None
-            if not (slots and values):
-                continue
-            for at, seen in list(slots.items()):
-                value = values[at]
-                seen.counts[value] += weight
-                counted.append(Value(label, at, value))
-                rows.append(row)
-                if value not in seen.examples:
-                    seen.examples[value] = line
-                    if not _are_few(seen.counts):
-                        del slots[at]
-        return counted, rows
-
-    def absorb(self, other: Slots) -> None:
-        self.sample.absorb(other.sample)
-        for label, slots in self._open.items():
-            for at, seen in list(slots.items()):
-                if theirs := other._open[label].get(at):
-                    seen.counts.update(theirs.counts)
-                    seen.examples = theirs.examples | seen.examples
-                if theirs is None or not _are_few(seen.counts):
-                    del slots[at]
+    def _add(
+        self,
+        items: Texts,
+        labels: np.ndarray,
+        weights: np.ndarray,
+        seconds: np.ndarray,
+        shown: Mapping[str, Coded],
+        context: dict[str, GroupBy],
+    ) -> None:
+        wanted = np.fromiter(self._open, np.int64, len(self._open))
+        (rows,) = np.nonzero(np.isin(labels, wanted // self.patterns.width))
+        for own, slots, values in self.patterns.values(items, labels, rows)[1]:
+            (kept,) = np.nonzero(np.isin(slots, wanted))
+            own, slots, cells = own[kept], slots[kept], values.only(kept).coded()
+            firsts, places = first_rows(numbered(slots * len(cells.values) + cells.codes)[1])
+            for slot, n in zip(*np.unique(slots[firsts], return_counts=True), strict=True):
+                if n > MAX_VALUES:
+                    del self._open[slot]
+            (few,) = np.nonzero(np.isin(slots[firsts], list(self._open)))
+            counts = np.bincount(places, weights[own], len(firsts))
+            first, last = extremes(places, len(firsts), seconds[own], seconds[own])
+            texts = Texts.of(cells.values).take(cells.codes[firsts[few]])
+            numbers = np.full(len(firsts), -1)
+            for at, text in zip(few.tolist(), texts, strict=True):
+                if (seen := self._open.get(slot := int(slots[firsts[at]]))) is None:
+                    continue
+                if text not in seen:
+                    seen[text] = _Counted(self._n_values, items[own[firsts[at]]])
+                    self._n_values += 1
+                    if not _are_few(seen):
+                        del self._open[slot]
+                value = seen[text]
+                value.rows, numbers[at] = value.rows + int(counts[at]), value.number
+                value.first, value.last = (
+                    np.fmin(value.first, first[at]),
+                    np.fmax(value.last, last[at]),
+                )
+            (counted,) = np.nonzero(numbers[places] >= 0)
+            for name, found in context.items():
+                cells = shown[name].take(own[counted])
+                found.add(Groups.of(numbers[places[counted]], cells, weights[own[counted]]))
 
     def of(self, label: int) -> list[Slot]:
-        literals = self._patterns[label].split(WILDCARD)
-        return [
-            Slot(
-                slot_name(literals[at]),
-                sorted(seen.counts.items(), key=lambda pair: (-pair[1], pair[0])),
-                seen.examples,
-                at,
-            )
-            for at, seen in self._open[label].items()
-            if 1 < len(seen.counts) <= seen.counts.total() / _LEAST_REPEATS
-        ]
+        literals, found = self.patterns.of[label].split(WILDCARD), []
+        for place, literal in enumerate(literals[:-1]):
+            seen = self._open.get(self.patterns.slot(label, place), {})
+            counts = sorted(((t, it.rows) for t, it in seen.items()), key=lambda p: (-p[1], p[0]))
+            if 1 < len(counts) <= sum(n for _, n in counts) / _LEAST_REPEATS:
+                examples = {text: value.example for text, value in seen.items()}
+                found.append(Slot(slot_name(literal), counts, examples, place))
+        return found
+
+    def seen(self, value: Value) -> tuple[int, float, float]:
+        """Its number in `context`, and the first and the last time."""
+        found = self._open[self.patterns.slot(value.label, value.place)][value.text]
+        return found.number, found.first, found.last
+
+
+def _shares(sizes: np.ndarray) -> np.ndarray:
+    """By label, the chance of a row to be in the sample. Those cut down get equally many."""
+    rising = np.sort(sizes)
+    needed = np.cumsum(rising) + rising * np.arange(len(sizes))[::-1]
+    whole = int(needed.searchsorted(MAX_SAMPLE, "right"))
+    most = (MAX_SAMPLE - rising[:whole].sum()) / max(len(sizes) - whole, 1)
+    return np.ones(len(sizes)) if whole == len(sizes) else most / np.maximum(sizes, 1)
 
 
 def slot_name(literal: str) -> str:

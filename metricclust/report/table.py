@@ -8,10 +8,10 @@ import numpy as np
 
 from metricclust._core.text import as_text
 from metricclust.engine.clusters import Clusters
-from metricclust.io.clock import stamp
 from metricclust.report import entities
-from metricclust.report.tally import ClusterTally
 from metricclust.report.triage import Triage
+from metricclust.rows.groups import Groups
+from metricclust.times.clock import stamp
 
 _TOP_VALUES = 5
 
@@ -46,7 +46,7 @@ def clusters(triage: Triage, sort: str = "size") -> dict[str, list[Any]]:
     return columns
 
 
-def _top_values(tally: ClusterTally, label: int) -> str:
+def _top_values(tally: Groups, label: int) -> str:
     listed = [f"{value} ({count})" for value, count in tally.commonest(label, _TOP_VALUES)]
     more = len(tally.held_by(label)) - len(listed)
     return "; ".join(listed + [f"+{more} more"] * bool(more))

@@ -9,16 +9,15 @@ from rich.text import Text
 
 from metricclust._core.text import number, plural, safe
 from metricclust._core.wording import either
-from metricclust.io.clock import stamp
-from metricclust.io.periods import in_words
 from metricclust.metrics.protocol import Metric
 from metricclust.report import TOP, heights, overview
 from metricclust.report import rare as rarities
 from metricclust.report.bursts import Burst
 from metricclust.report.domains import Domain, Domains, roll_up
 from metricclust.report.layout import Line, Listing, excerpt, render
-from metricclust.report.sightings import Seen
-from metricclust.report.triage import Cluster, Triage, gist, unit
+from metricclust.report.triage import Cluster, Seen, Triage, gist, unit
+from metricclust.times.clock import stamp
+from metricclust.times.periods import in_words
 
 _VARIANTS_SHOWN = 4
 _BURSTS_SHOWN = 3

@@ -1,9 +1,11 @@
-"""One pass over labelled rows, chunk by chunk, that gathers what the views show."""
+"""What the views show of each cluster: queries on the labelled rows, each run when first needed."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import attrs
@@ -11,20 +13,20 @@ import numpy as np
 
 from metricclust._core.errors import InputError
 from metricclust._core.keys import as_keys
+from metricclust._core.tally import Tally
 from metricclust._core.text import as_text
+from metricclust._core.texts import Texts
 from metricclust.engine.assign import NOVEL
-from metricclust.engine.clusters import Clusters
 from metricclust.engine.dendrogram import Dendrogram
-from metricclust.io.activity import Activity
-from metricclust.io.clock import Clock
 from metricclust.metrics.protocol import SEVERITIES, Metric, require_view
 from metricclust.report import SORTS, bursts, heights
 from metricclust.report.domain_index import DomainIndex
-from metricclust.report.sightings import Seen, Sightings
 from metricclust.report.slots import Slot, Slots, Value
-from metricclust.report.tally import ClusterTally
+from metricclust.rows.groups import GroupBy, Groups, extremes
+from metricclust.rows.labelled import Labelled
+from metricclust.times.activity import Activity
 
-#: How many distinct items, and values of a shown column, are held beyond one for each leader.
+#: How many values of a shown column are held beyond one for each distinct item.
 SPARE = 2_000_000
 _TOP_VALUES = 5
 
@@ -58,6 +60,16 @@ class Cluster:
     traits: list[str]
 
 
+@attrs.frozen
+class Seen:
+    """The facts of some rows, named as those of a `Cluster`."""
+
+    first_seen: float | None
+    last_seen: float | None
+    context: dict[str, list[tuple[str, int]]]
+    n_values: dict[str, int]
+
+
 def unit(metric: Metric) -> str:
     """What is counted. An event can be several rows."""
     return "event" if metric.takes == "event" else "row"
@@ -69,118 +81,120 @@ def gist(metric: Metric, text: str) -> str:
 
 
 class Triage:
-    """Facts about the rows that were added, by cluster.
+    """Facts about some rows, by cluster.
 
-    `show` names the other columns to count. `values` looks inside the clusters: at what each `<*>`
-    of a pattern takes, which costs a match for every line, and at each variant's own rows.
+    `values` looks at what each `<*>` of a pattern takes, which costs a pass over the lines. With
+    `stand_ins`, the rows are a model's leaders, each standing for the rows that followed it.
     """
 
-    def __init__(self, result: Clusters, show: Iterable[str] = (), values: bool = False) -> None:
-        self.result, self.metric = result, result.metric
+    def __init__(self, labelled: Labelled, values: bool = False, stand_ins: bool = False) -> None:
+        self.labelled, self.rows, self.stand_ins = labelled, labelled.rows, stand_ins
+        self.result, self.metric = labelled.clusters, labelled.clusters.metric
         self.of_events = self.metric.takes == "event"
         self.has_severity = "severity" in self.metric.views
-        self.is_text = True
+        self.is_text = all(issubclass(kind, str) for kind in set(map(type, self.rows.items)))
+        self._with_slots = values and "slots" in self.metric.views and not stand_ins
         # Arrays are indexed by label, so that NOISE and NOVEL are their last two places.
-        n_labels = int(np.max(result.ids, initial=-1)) + 3
-        self.sizes = np.zeros(n_labels, np.int64)
-        #: Rows that had no item to cluster; the caller counts them.
-        self.unlabelled = 0
-        #: The rows added are a model's leaders, each standing for the rows that followed it.
-        self.stand_ins = False
-        self.members = ClusterTally(result.n_leaders + SPARE, least=self.metric.counts_forms)
-        self.context = {name: ClusterTally(result.n_leaders + SPARE) for name in show}
-        self.activity = Activity(n_labels)
-        #: The caller gives each file its own.
-        self.clock = Clock()
-        #: What was assumed in reading the times.
-        self.remarks: set[str] = set()
-        self.slots = Slots(result) if values and "slots" in self.metric.views else None
-        self.sightings = Sightings(self.context, result.n_leaders + SPARE) if values else None
-        #: Cells that differ from their items, as by a space. The caller notes them.
-        self.spellings: dict[str, str] = {}
-        self._worst, self._failures = np.full(n_labels, -1), dict[int, str]()
+        self.sizes = np.zeros(int(np.max(self.result.ids, initial=-1)) + 3, np.int64)
+        np.add.at(self.sizes, labelled.labels, self.rows.weights)
+        #: Rows that had no item to cluster.
+        self.unlabelled = self.rows.input.n_empty if self.rows.input else 0
 
-    def add(
-        self,
-        items: Sequence[Any],
-        labels: Any,
-        weights: Any = None,
-        columns: Mapping[str, Sequence[Any]] | None = None,
-        times: Sequence[Any] | None = None,
-    ) -> None:
-        """Count a chunk of rows. Items may carry their own times, unless `times` is given."""
-        labels = np.asarray(labels, np.int64)
-        weights = np.ones_like(labels) if weights is None else np.asarray(weights, np.int64)
-        for derived in ("distinct", "domain_index", "gravity", "trouble", "bursts"):
-            self.__dict__.pop(derived, None)
-        np.add.at(self.sizes, labels, weights)
-        identities = self._identities(items, labels)
-        self.members.add(identities, items, labels, weights)
-        cells = {name: list(map(as_text, (columns or {})[name])) for name in self.context}
-        for name, tally in self.context.items():
-            tally.add(zip(labels.tolist(), cells[name], strict=True), cells[name], labels, weights)
-        if times is None and "time" in self.metric.views and not self.stand_ins:
-            times = list(map(self.metric.stamp, items))
-        seconds = None if times is None else self.clock.seconds(times)
-        if seconds is not None:
-            self.activity.add(seconds, labels, weights)
-            self.remarks.update(filter(None, [self.clock.remark]))
-        if self.has_severity or "outcome" in self.metric.views:
-            self._judge(items, identities, labels)
-        if self.sightings and (cells or seconds is not None):
-            self.sightings.add(identities, np.arange(len(items)), weights, cells, seconds)
-        if self.slots and self.sightings and not self.stand_ins:
-            values, rows = self.slots.add(items, labels.tolist(), weights.tolist())
-            self.sightings.add(values, np.array(rows, np.int64), weights, cells, seconds)
+    @cached_property
+    def _tally(self) -> tuple[Tally, np.ndarray, np.ndarray]:
+        """The distinct members, the member of each of the rows' items, and each member's label."""
+        tally, labels = Tally(self.metric.counts_forms), self.labelled.labels
+        member_of, firsts = tally.count(self._identities(), self.rows.items, self.rows.weights)
+        return tally, member_of, labels[firsts].astype(np.int64)
 
-    def absorb(self, other: Triage) -> None:
-        """Count the rows that another process has added, before any view is taken."""
-        self.is_text &= other.is_text
-        self.sizes += other.sizes
-        self.spellings |= other.spellings
-        self.members.absorb(other.members)
-        for name, tally in self.context.items():
-            tally.absorb(other.context[name])
-        self.activity.absorb(other.activity)
-        self.remarks |= other.remarks
-        np.maximum(self._worst, other._worst, out=self._worst)
-        self._failures |= {
-            label: min(said, self._failures.get(label, said))
-            for label, said in other._failures.items()
-        }
-        if self.slots and other.slots:
-            self.slots.absorb(other.slots)
-        if self.sightings and other.sightings:
-            self.sightings.absorb(other.sightings)
-
-    def _identities(self, items: Sequence[Any], labels: np.ndarray) -> Sequence[Hashable]:
+    def _identities(self) -> Sequence[Hashable]:
         """What makes members distinct: text as typed, unless the metric counts forms."""
-        self.is_text &= all(issubclass(kind, str) for kind in set(map(type, items)))
-        if self.is_text and not self.metric.counts_forms:
+        items = self.rows.items
+        if self.is_text and not (self.metric.counts_forms and items):
             return items
         keys = as_keys(self.metric.fold(items))
-        return keys or list(zip(labels.tolist(), map(as_text, items), strict=True))
+        return keys or list(zip(self.labelled.labels.tolist(), map(as_text, items), strict=True))
 
-    def _judge(
-        self, items: Sequence[Any], identities: Sequence[Hashable], labels: np.ndarray
-    ) -> None:
-        """Note the worst severity and a failure of each cluster. One item of a kind tells."""
-        metric, rows = (
-            self.metric,
-            list(dict(zip(identities, range(len(items)), strict=True)).values()),
+    @cached_property
+    def members(self) -> Groups:
+        """The distinct items, by label."""
+        tally, _, labels = self._tally
+        return Groups(
+            labels, tally.values, tally.counts, *extremes(labels, len(labels), None, None)
         )
-        for form, label in zip(
-            metric.fold([items[at] for at in rows]), labels[rows].tolist(), strict=True
-        ):
+
+    @cached_property
+    def _by_row(self) -> tuple[Activity, np.ndarray, np.ndarray, dict[str, Groups]]:
+        """In one pass: the activity of clusters, and by member the first time, the last, and the
+        values of each shown column."""
+        activity, labels = Activity(len(self.sizes)), self.labelled.labels
+        source, (_, member_of, _) = self.rows.input, self._tally
+        first, last = np.full((2, len(self.members)), np.nan)
+        limit = len(self.members) + SPARE
+        shown = {name: GroupBy(lambda found: found.heaviest(limit)) for name in self.rows.shown}
+        for batch in () if self.stand_ins else self.rows.batches():
+            members = member_of[batch.examples]
+            if batch.times is not None:
+                activity.add(seconds := batch.seconds, labels[batch.examples], batch.weights)
+                np.fmin.at(first, members, seconds)
+                np.fmax.at(last, members, seconds)
+            for name, found in shown.items():
+                found.add(Groups.of(members, batch.shown[name], batch.weights))
+        context = {name: found.result() for name, found in shown.items()}
+        for name, cells in context.items():
+            unknown = source and source.has_fields and name not in source.layout.names
+            if source and unknown and len(cells) and not Texts.of(cells.values).lengths().any():
+                raise InputError(f"{source.title}: no column or field is called {name!r}")
+        return activity, first, last, context
+
+    @property
+    def activity(self) -> Activity:
+        return self._by_row[0]
+
+    @property
+    def members_first_seen(self) -> np.ndarray:
+        """NaN where that is not known."""
+        return self._by_row[1]
+
+    @cached_property
+    def context(self) -> dict[str, Groups]:
+        """The values of each shown column, by label."""
+        return {
+            name: attrs.evolve(
+                Groups.of(self.members.owners[of.owners], Texts.of(of.values).coded(), of.counts),
+                complete=of.complete,
+            )
+            for name, of in self._by_row[3].items()
+        }
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was assumed in reading the rows, and what was left out."""
+        return self.rows.notes() if self.activity else []
+
+    @cached_property
+    def slots(self) -> Slots | None:
+        if not self._with_slots:
+            return None
+        return Slots(self.result, self.labelled.batches("reading"), self.sizes, self.rows.shown)
+
+    @cached_property
+    def _verdicts(self) -> tuple[np.ndarray, dict[int, str]]:
+        """By label: the worst severity, and a failure."""
+        metric, worst, failures = self.metric, np.full(len(self.sizes), -1), dict[int, str]()
+        judged = self.members.values if self.has_severity or "outcome" in metric.views else []
+        forms = metric.fold(judged) if judged else []
+        for form, label in zip(forms, self.members.owners.tolist(), strict=False):
             if self.has_severity and (severity := metric.severity(form)):
-                self._worst[label] = max(self._worst[label], SEVERITIES.index(severity))
+                worst[label] = max(worst[label], SEVERITIES.index(severity))
             if "outcome" in metric.views and (failure := metric.failure(form)):
-                self._failures[label] = min(failure, self._failures.get(label, failure))
+                failures[label] = min(failure, failures.get(label, failure))
+        return worst, failures
 
     @cached_property
     def gravity(self) -> np.ndarray:
         """By label, a rank by severity, in which a failure is above the routine of any level."""
-        ranks, failed = 2 * self._worst, list(self._failures)
+        ranks, failed = 2 * self._verdicts[0], list(self._verdicts[1])
         ranks[failed] = np.maximum(ranks[failed], 2 * SEVERITIES.index("NOTICE")) + 1
         return ranks
 
@@ -196,10 +210,8 @@ class Triage:
 
     @cached_property
     def distinct(self) -> np.ndarray:
-        """Distinct members, by label; a lower bound if `members` is not complete."""
-        n_labels = len(self.sizes)
-        counted = np.bincount(self.members.labels % n_labels, minlength=n_labels)
-        return np.maximum(counted, self.sizes > 0)
+        """Distinct members, by label."""
+        return np.bincount(self.members.owners % len(self.sizes), minlength=len(self.sizes))
 
     @cached_property
     def tree(self) -> Dendrogram:
@@ -214,21 +226,29 @@ class Triage:
 
     def severity(self, label: int) -> str | None:
         """The worst severity among a cluster's lines."""
-        return SEVERITIES[self._worst[label]] if self._worst[label] >= 0 else None
+        return SEVERITIES[worst] if (worst := self._verdicts[0][label]) >= 0 else None
 
     def failure(self, label: int) -> str | None:
-        return self._failures.get(label)
+        return self._verdicts[1].get(label)
 
-    def seen(
-        self,
-        label: int,
-        members: Sequence[Any],
-        value: Value | None = None,
-        most: int = _TOP_VALUES,
-    ) -> Seen:
-        """The facts of the rows of just these members, or of those with this value in a slot."""
-        keys = [value] if value else self._identities(members, np.full(len(members), label))
-        return self.sightings.of(keys, most) if self.sightings else Seen(None, None, {}, {})
+    def seen(self, members: list[int], value: Value | None = None, most: int = _TOP_VALUES) -> Seen:
+        """The facts of the rows of the members at these places, or of those with a slot's value."""
+        _, firsts, lasts, context = self._by_row
+        if value and self.slots:
+            number, first, last = self.slots.seen(value)
+            members, context = [number], self.slots.context
+        else:
+            first, last = np.fmin.reduce(firsts[members]), np.fmax.reduce(lasts[members])
+        counts = {name: Counter[str]() for name in context}
+        for name, member in product(context, members):
+            counts[name].update(dict(context[name].pairs_of(member)))
+        ranked = {
+            n: sorted(c.items(), key=lambda p: (-p[1], p[0]))[:most] for n, c in counts.items()
+        }
+        n_values = {name: len(values) for name, values in counts.items()}
+        if np.isnan(first):
+            return Seen(None, None, ranked, n_values)
+        return Seen(float(first), float(last), ranked, n_values)
 
     def ranked(self, sort: str) -> np.ndarray:
         """The clusters that have rows, in this order; ties go to the larger."""

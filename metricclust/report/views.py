@@ -28,7 +28,7 @@ class Views:
     __slots__ = ()
 
     def _triage(
-        self, show: Columns = None, times: Iterable[Any] | None = None, **details: bool
+        self, show: Columns = None, times: Iterable[Any] | None = None, values: bool = False
     ) -> Triage:
         raise NotImplementedError
 
@@ -76,7 +76,7 @@ class Views:
         """The first registered `.domains`, and the clusters `.spanning` several."""
         from metricclust.report.terminal import PrintedDomains
 
-        found = domains.roll_up(self._triage(show, times, values=True), top, sort)
+        found = domains.roll_up(self._triage(show, times), top, sort)
         return PrintedDomains(**attrs.asdict(found, recurse=False))
 
     def table(
@@ -103,7 +103,8 @@ class Views:
     ) -> Spellings:
         """Variant -> canonical, where that is sure. The rest is in its `.suggestions`, which
         `accept_all` takes. Edits of a `previous` mapping stay; in a plain dict, all rows do."""
-        return mapping.decide(self._triage(spellings=True), previous, accept_all)
+        triage = self._triage()
+        return mapping.decide(triage, previous, accept_all, mapping.spellings(triage))
 
     def report(
         self,

@@ -186,7 +186,6 @@ def test_check(run, mine):
     ("options", "message"),
     [
         ("missing.txt", "missing.txt: No such file"),
-        (".", "Is a directory"),
         ("-m levenshtein", "choose from edit"),
         ("--height -1", "not a number from 0 up"),
         ("--height nan", "not a number from 0 up"),

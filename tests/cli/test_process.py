@@ -16,7 +16,8 @@ import pytest
 
 import metricclust as mc
 from metricclust.cli import groups, options
-from metricclust.io import output, readers, writers
+from metricclust.io import readers, writers
+from metricclust.rows import output
 
 
 @contextmanager
@@ -156,7 +157,7 @@ def test_help_loads_nothing_heavy():
 def test_help_and_version(run, write, module):
     module("mine", "def distance(a, b): return 0")
     assert run("--version").out == f"metricclust {mc.__version__}\n"
-    assert tuple(readers.READERS) == groups.INPUT_FORMATS
+    assert tuple(name for name in readers.READERS if name != "names") == groups.INPUT_FORMATS
     assert tuple(writers.WRITERS) == groups.OUTPUT_FORMATS
     for command in options.build()[1]:
         examples = run(f"{command} --help").out.partition("examples:\n")[2].splitlines()

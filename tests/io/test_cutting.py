@@ -25,7 +25,8 @@ def small(monkeypatch):
 def rows(pieces, reading):
     found = []
     for chunk in (chunk for piece in pieces for chunk in readers.read(piece, reading)):
-        first = {row: chunk.lines[event[0]] for event in chunk.events or () for row in event}
+        heads = () if chunk.heads is None else chunk.heads
+        first = {row: chunk.lines[head] for row, head in enumerate(heads)}
         numbered = enumerate(zip(chunk.lines, chunk.records(), strict=True))
         found += [(line, first.get(row, line), cells) for row, (line, cells) in numbered]
     return found

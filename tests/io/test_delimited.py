@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from metricclust._core.texts import Coded
 from metricclust.io.cells import text, visible
-from metricclust.io.coded import Coded
 from metricclust.io.writers.delimited import Delimited, guard, quote
 
 LETTERS = "a1e.\0\"',;\t\r\n -+=@＝\x1f\x85\u1680\u2003\u3000é\udcf7"

@@ -6,7 +6,6 @@ import json
 import lzma
 import random
 import sys
-import tarfile
 import zipfile
 from pathlib import Path
 
@@ -15,8 +14,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from metricclust._core.errors import InputError
-from metricclust.io import readers, selection, source, text
+from metricclust.io import readers, source, text
 from metricclust.io.options import Reading
+from metricclust.rows import selection
 
 NAMES = ["Acme, Inc.", "Müller GmbH", "NA", "007"]
 CLEAN = 'id,name,city\n1,"Acme, Inc.",Rome\n2,Müller GmbH,Bonn\n3,NA,\n4,007,Bath\n'
@@ -141,7 +141,7 @@ def test_lines(write, items, monkeypatch, end, block):
 
 def test_only_a_line_end_ends_a_line(write):
     (chunk,) = chunks(write("a.txt", "a\rb\nc\x0bd\u2028e\nf\n"))
-    assert chunk.columns["item"] == ["a\rb", "c\x0bd\u2028e", "f"]
+    assert list(chunk.columns["item"]) == ["a\rb", "c\x0bd\u2028e", "f"]
 
 
 def zipped(data):
@@ -179,10 +179,6 @@ def test_binary_files_are_refused(write, items):
     for content in (random.Random(0).randbytes(5000), "a\nb\nc\n".encode("utf-16-le")):
         with pytest.raises(InputError, match="line 1: this is a binary file"):
             items(write("a.txt", content))
-    with tarfile.open("a.tar.gz", "w:gz") as archive:
-        archive.add(write("a.txt", "a\n"))
-    with pytest.raises(InputError, match="tar archive"):
-        items("a.tar.gz")
 
 
 def test_padding_and_control_codes_do_not_make_a_log_binary(write, items):

@@ -9,8 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from datasets import logs
-from metricclust.metrics.log.continuing import MAX_ANNOUNCED, MAX_LINES
-from metricclust.metrics.log.events import events, positions
+from metricclust._core.texts import Texts
+from metricclust.formats.opening import open_lines
+from metricclust.io.series import SeriesTexts
+from metricclust.metrics.log.continuing import MAX_ANNOUNCED, OPENING, Event
+from metricclust.metrics.log.events import MAX_LINES, events, joined
 
 STAMP = "2025-03-14 09:00:00,123 "
 JAVA = [
@@ -160,22 +163,46 @@ def test_reading_events_and_fields_does_not_load_numba():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_the_shortcut_for_stamped_lines_changes_no_event(monkeypatch):
-    kinds = ["2025-03-14 09:00:00 INFO up"] * 9 + ["", "bare", "\tat a.B.c(B.java:1)", "7 up"]
-    kinds += ["java.io.IOException: no", "[12:00:00] up", "Traceback (most recent call last):"]
-    kinds += ["ts=1 level=error", "E0314 09:00:00.1 1 a.go:1] no", "2025-03-14 09:00:01 ERROR no"]
-    kinds += ["2025-03-14 09:00:02 INFO said:", "ts=2 level=error\tmain", "main.run"]
-    kinds += ["2025-03-14 09:00:03 WARN slow", "2025-03-14 09:00:03 WARN failed", "KeyError: 3"]
-    kinds += ['{"time":"2025-03-14","a":1}'] * 3
-    kinds += ['{"time":"2025-03-14","log":"\\tat a.B.c(B.java:1)\\n","stream":"stdout"}']
-    rng = random.Random(0)
-    monkeypatch.setattr("metricclust.metrics.log.continuing.MAX_LINES", 6)
-    for some in (kinds, kinds[:-1]):
-        lines = [line for line in rng.choices(some, k=9000) for _ in range(rng.choice([1, 1, 3]))]
-        quick = []
-        for found in positions(lines[at : at + 50] for at in range(0, len(lines), 50)):
-            quick += [found] if isinstance(found, list) else [[at] for at in found]
-        with monkeypatch.context() as slow:
-            slow.setattr("metricclust.metrics.log.events._PLAIN_START", re.compile("never"))
-            slow.setattr("metricclust.metrics.log.continuing.Source.takes_frame", lambda *_: False)
-            assert list(positions([line] for line in lines)) == quick
+def line_by_line(lines):
+    """The oracle: each line goes through the rules, with the open event of its source."""
+    opened, heads, source, sources = open_lines(Texts(lines)), [], "", {}
+    headers = opened.text.without_suffix(opened.message)
+    for at, (text, header, own) in enumerate(
+        zip(opened.message, headers, opened.sources(), strict=True)
+    ):
+        source = own or source
+        head, event = sources.get(source, (None, None))
+        if event is None or OPENING.match(text) or not event.takes(text, header):
+            sources[source] = head, event = at, Event(text)
+        heads.append(head)
+    return heads
+
+
+KINDS = [STAMP + "INFO up"] * 5 + ["", "bare", "\tat a.B.c(B.java:1)", "7 up", "[12:00:00] up"]
+KINDS += ["ts=1 level=error", STAMP + "ERROR no", STAMP + "INFO said:", "ts=2 level=error\tmain"]
+KINDS += ["main.run", STAMP + "WARN slow", STAMP + "WARN failed", "KeyError: 3", "open {", "}"]
+KINDS += ["thread 'a' panicked at a.rs:1:", "#0 {main}", "\u00a0 wide", "  deeper", "Killed"]
+KINDS += [*JAVA, *PYTHON, *GO, *GROUP, *DOTNET]
+
+
+@pytest.mark.parametrize("held", [Texts, SeriesTexts.of])
+@pytest.mark.parametrize("size", [7, 3000])
+@pytest.mark.parametrize("prefixes", [[""], ["a-1 | ", "b-1 | ", SYSLOG, ""]])
+def test_columns_give_the_events_of_reading_line_by_line(held, size, prefixes):
+    rng, n = random.Random(size), min(100 * size, 9000)
+    lines = [
+        rng.choice(prefixes) + k
+        for k in rng.choices(KINDS, k=n)
+        for _ in range(rng.choice([1, 1, 3]))
+    ]
+    heads = []
+    for found in joined(held(lines[at : at + size]) for at in range(0, len(lines), size)):
+        heads += (found.heads + len(heads)).tolist()
+    assert heads == line_by_line(lines)
+
+
+@pytest.mark.parametrize("n_sources", [70, 20_000])
+def test_a_trace_stays_whole_among_any_number_of_sources(n_sources):
+    others = [f"[pod/web-{n}/app] {STAMP}INFO served" for n in range(n_sources)] * 2
+    head, *rest = (f"[pod/db-0/app] {line}" for line in [STAMP + "ERROR no", *JAVA])
+    assert next(events([head, *others, *rest])) == [head, *rest]

@@ -4,9 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from metricclust._core.stamps import NO_YEAR, timestamp
 from metricclust.metrics.log import Log
 from metricclust.metrics.protocol import SEVERITIES
+from metricclust.times import clock
+from metricclust.times.stamps import NO_YEAR
+
+
+def timestamp(text):
+    return clock.Clock().times(clock.parse([text]))[0].item()
 
 
 def severity(line):
@@ -66,7 +71,7 @@ def test_severity(line, level):
         ("03/04/2025 12:05:07 AM a", "2025-03-04 00:05:07"),
         ("14/03/2025 09:05:07 a", "2025-03-14 09:05:07"),
         ("04.03.2025 09:05:07 a", "2025-03-04 09:05:07"),
-        ("25/03/14 09:05:07 INFO a", "2025-03-14 09:05:07"),
+        ("25/03/14 09:05:07 INFO Executor: a", "2025-03-14 09:05:07"),
         ("250314 090507 12 INFO a", "2025-03-14 09:05:07"),
         ("Feb 29 09:05:07 box a: since 2020-01-01 00:00:00", f"{NO_YEAR}-02-29 09:05:07"),
         ("I0314 09:05:07.250000 1 a.go:2] b", f"{NO_YEAR}-03-14 09:05:07.25"),
@@ -84,7 +89,7 @@ def test_severity(line, level):
     ],
 )
 def test_timestamp(line, time):
-    assert timestamp(Log().stamp(line)) == (time and datetime.fromisoformat(time))
+    assert timestamp(Log().stamps([line])[0]) == (time and datetime.fromisoformat(time))
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

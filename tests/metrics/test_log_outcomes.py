@@ -7,10 +7,9 @@ import pytest
 
 import metricclust as mc
 from datasets import logs
+from metricclust.io.series import SeriesTexts
 from metricclust.metrics import Log
-from metricclust.metrics.log import envelopes
 from metricclust.metrics.log.events import events
-from metricclust.metrics.log.masking import BATCH
 
 STAMP = "2025-03-14 09:00:00,123 "
 REQUEST = '10.0.0.1 - - [14/Mar/2025:09:00:00 +0000] "{} HTTP/1.1" {} 404 "-" "error-bot/1"'
@@ -417,11 +416,11 @@ def test_an_envelope_changes_no_event_and_no_cluster(envelope):
 
 
 @pytest.mark.parametrize("envelope", ENVELOPES)
-def test_the_quick_ways_out_of_an_envelope_give_the_plain_forms(envelope):
-    lines = ENVELOPES[envelope]("\n".join(logs.generate(60))) * (BATCH // 20)
+def test_a_line_has_one_form_whatever_stands_beside_it(envelope):
+    lines = ENVELOPES[envelope]("\n".join(logs.generate(60)))
     lines += list(logs.generate(60, style="json"))
-    expected = {line: Log().fold([envelopes.unwrap(line)])[0] for line in set(lines)}
-    assert Log().fold(lines) == list(map(expected.get, lines))
+    expected = [Log().fold([line])[0] for line in lines]
+    assert Log().fold(lines) == list(Log().fold_column(SeriesTexts.of(lines))) == expected
 
 
 @pytest.mark.parametrize(

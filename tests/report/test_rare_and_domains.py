@@ -1,8 +1,11 @@
+import numpy as np
 import pytest
 
 import metricclust as mc
 from metricclust.report import rare
 from metricclust.report.triage import Triage
+from metricclust.rows.labelled import Labelled
+from metricclust.rows.protocol import Rows
 
 
 def test_a_rare_spelling_surfaces_beside_the_usual_one(hosts):
@@ -25,8 +28,9 @@ def test_in_a_log_trouble_comes_first_and_a_rare_number_counts(log):
 
 def test_noise_and_novel_items_are_listed():
     result = mc.cluster(["aaa", "aaa", "zzz"], "edit", height=1, min_size=2)
-    found, batch = Triage(result), ["aab", "zzz", "hello", "hello"]
-    found.add(batch, result.predict(batch))
+    batch = ["aab", "zzz", "hello", "hello"]
+    rows = Rows(result.metric, batch, np.ones(4, int))
+    found = Triage(Labelled(rows, result.clusters, result.predict(batch)))
     strays = [(each.name, each.members) for each in rare.find(found, 5).strays]
     assert strays == [("Novel", [("hello", 2)]), ("Noise", [("zzz", 1)])]
 
@@ -86,11 +90,7 @@ def test_so_has_a_rare_wording_or_value_of_a_log_counted_in_parts():
     lines += [f"INFO [{thread}] {said} down after try 1" for thread in ("main", "timer")]
     lines = [f"12:00:00 {line}" for line in lines]
     result, hosts = mc.cluster(lines, "log", n_clusters=1), ["a"] * 50 + ["b", "c", "d"]
-    whole, rest = (Triage(result.clusters, ["host"], values=True) for _ in range(2))
-    for triage, rows in ((whole, slice(52, None)), (rest, slice(52))):
-        triage.add(lines[rows], result.labels[rows], columns={"host": hosts[rows]})
-    whole.absorb(rest)
-    (odd,) = rare.find(whole, 5).odd
+    (odd,) = result.rare(show={"host": hosts}).odd
     assert [seen.context["host"] for seen in odd.seen] == [[("b", 1)], [("c", 1), ("d", 1)]]
 
 

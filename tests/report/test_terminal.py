@@ -6,7 +6,6 @@ from rich.cells import cell_len
 import metricclust as mc
 from metricclust._core.wording import command_line
 from metricclust.report import heights, overview, terminal
-from metricclust.report.triage import Triage
 
 WORDS = ["aaaa", "aaab", "aabb", "abbb", "bbbb", "aaaa", "xyz"]
 AWKWARD = [
@@ -21,9 +20,7 @@ AWKWARD = [
 
 
 def gathered(result, **columns):
-    found = Triage(result, columns, values=True)
-    found.add(result.items, result.labels, result.weights, columns)
-    return found
+    return result._triage(columns, values=True)
 
 
 def test_the_summary():

@@ -1,5 +1,6 @@
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta, timezone
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metricclust as mc
-from metricclust.io.activity import MAX_BINS, Activity
-from metricclust.io.clock import Clock, stamp
 from metricclust.report import overview, table, triage
-from metricclust.report.triage import Triage
+from metricclust.rows import groups, protocol
+from metricclust.times.activity import MAX_BINS, Activity
+from metricclust.times.clock import Clock, parse, seconds, stamp
 
 ROWS = st.tuples(st.text("ab", min_size=1, max_size=4), st.integers(1, 5), st.sampled_from("xyz"))
 
@@ -22,10 +23,9 @@ ROWS = st.tuples(st.text("ab", min_size=1, max_size=4), st.integers(1, 5), st.sa
 def test_chunks_add_up_to_the_plain_counts(rows, chunk, min_size):
     items, weights, cells = map(list, zip(*rows, strict=True))
     result = mc.cluster(items, "edit", height=1, weights=weights, min_size=min_size)
-    found = Triage(result, ["column"])
-    for at in range(0, len(rows), chunk):
-        part = slice(at, at + chunk)
-        found.add(items[part], result.labels[part], weights[part], {"column": cells[part]})
+    with patch.object(protocol, "_BATCH", chunk), patch.object(groups, "_LEAST_JOINED", 0):
+        found = result._triage({"column": cells})
+        assert found.context
 
     assert found.ranked("size").tolist() == result.ids.tolist()
     assert found.sizes[-1] == sum(weights) - result.sizes.sum()
@@ -55,17 +55,19 @@ def test_activity_is_a_histogram_whatever_the_order(rows):
     assert sum(activity.overall()) == 2 * len(rows)
 
 
+def in_seconds(values):
+    return seconds(Clock().times(parse(values)))
+
+
 def test_times_of_every_kind():
     day = datetime(2024, 5, 1, tzinfo=UTC)
     epoch = day.timestamp()
     kinds = [epoch, int(epoch) * 1000, str(epoch), "2024-05-01", "2024-05-01T00:00:00Z"]
     kinds += [day.astimezone(timezone(timedelta(hours=2))), date(2024, 5, 1)]
     kinds += [pd.Timestamp("2024-05-01"), np.datetime64("2024-05-01")]
-    assert Clock().seconds(kinds).tolist() == [epoch] * len(kinds)
-    assert np.isnan(
-        Clock().seconds([None, "", "-", pd.NaT, np.nan, np.inf, np.datetime64("NaT")])
-    ).all()
-    assert stamp(Clock().seconds(["Jun  9 06:06:20 host sshd[1]: up"])[0]) == "06-09 06:06:20"
+    assert in_seconds(kinds).tolist() == [epoch] * len(kinds)
+    assert np.isnan(in_seconds([None, "", "-", pd.NaT, np.nan, np.inf, np.datetime64("NaT")])).all()
+    assert stamp(in_seconds(["Jun  9 06:06:20 host sshd[1]: up"])[0]) == "06-09 06:06:20"
 
 
 def test_a_log_gives_its_severity_and_times_from_its_stamps(log, log_lines):
@@ -107,10 +109,11 @@ def test_an_impossible_order_is_refused(hosts, sort):
 
 def test_past_its_limit_a_triage_keeps_sizes_and_says_what_it_dropped(monkeypatch):
     monkeypatch.setattr(triage, "SPARE", 10)
-    found = Triage(mc.cluster(["a"], "edit", height=0), ["id"])
-    for n in range(100):
-        found.add(["a", "a"], [0, 0], columns={"id": ["usual", f"id{n}"]})
-        assert len(found.context["id"].values) <= 11
+    monkeypatch.setattr(protocol, "_BATCH", 2)
+    monkeypatch.setattr(groups, "_LEAST_JOINED", 0)
+    ids = [each for n in range(100) for each in ("usual", f"id{n}")]
+    found = mc.cluster(["a"] * 200, "edit", height=0)._triage({"id": ids})
+    assert len(found.context["id"].values) <= 11
     assert table.clusters(found)["size"] == [200]
     assert found.describe([0])[0].context["id"][0] == ("usual", 100)
     assert "Too many distinct values in id" in overview.notes(found)[-1]

@@ -23,10 +23,12 @@ _ROWS = 50_000
 class Names(Files):
     """The same files, read as a row for each item: its name, at the line that first has it."""
 
+    shareable = False
+
     def __init__(
         self, files: Files, found: Mapping[Source, tuple[Sequence[int], Sequence[Any]]]
     ) -> None:
-        vars(self).update(vars(files), options=Options(), shareable=False)
+        vars(self).update(vars(files), options=Options())
         self._sources = list(found)
         self._found = {source.name: rows for source, rows in found.items()}
 
@@ -37,7 +39,7 @@ class Names(Files):
         lines, names = self._found[source.name]
         for at in range(0, len(names), _ROWS):
             part = slice(at, at + _ROWS)
-            yield Chunk(source.name, lines[part], {LINE: list(names[part])}, typed=True)
+            yield Chunk(source.name, lines[part], {LINE: list(names[part])}, typed=True, cheap=True)
 
 
 def read(files: Files) -> tuple[Matrix | PairList, Names]:

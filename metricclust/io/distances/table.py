@@ -76,10 +76,10 @@ class Table:
                 names = chunk.names()
                 yield ([0], [names]) if has_names else ([], [])
             columns = (texts(chunk.cells(name) or [None] * len(chunk.lines)) for name in names)
-            yield chunk.lines, list(map(list, zip(*columns, strict=True)))
+            yield list(chunk.lines), list(map(list, zip(*columns, strict=True)))
 
     def _delimited(self, reading: Reading) -> Iterator[Block]:
-        blocks = filter(None, line_blocks(self.source, reading.encoding, table=True))
+        blocks = line_blocks(self.source, reading.encoding)
         first = next(blocks, [])
         plain = [line for line in first if not line.startswith("#")]
         found = delimited.find_separator(plain, attrs.evolve(reading, header_row=None))

@@ -27,7 +27,7 @@ _DIGIT = re.compile(r"\d")
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
-    blocks = filter(None, line_blocks(source, reading.encoding, table=True))
+    blocks = line_blocks(source, reading.encoding)
     first = next(blocks, [])
     separator = reading.separator or find_separator(first, reading)
     found = split(source, reading, first, blocks, separator)

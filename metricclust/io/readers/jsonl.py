@@ -8,12 +8,15 @@ from itertools import chain
 from typing import Any
 
 import attrs
+import numpy as np
 
 from metricclust._core.columns import find
 from metricclust._core.wording import argument
+from metricclust.io import text as texts
 from metricclust.io.cells import Spelled
 from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.options import Reading
+from metricclust.io.readers import wrappers
 from metricclust.io.source import Source
 from metricclust.io.text import line_blocks
 
@@ -35,8 +38,8 @@ class Records(Chunk):
 
     rows: list[dict[str, Any]] = attrs.Factory(list)
 
-    def _parts(self, rows: list[int]) -> dict[str, Any]:
-        return {"rows": [self.rows[at] for at in rows]}
+    def _parts(self, rows: np.ndarray) -> dict[str, Any]:
+        return {"rows": [self.rows[at] for at in rows.tolist()]}
 
     def names(self) -> list[str]:
         return list(dict.fromkeys(chain.from_iterable(self.rows)))
@@ -96,12 +99,26 @@ def _look_up(value: Any, path: str) -> Any:
 
 
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
-    blocks = filter(None, line_blocks(source, reading.encoding, table=True, array=True))
+    chunks = _read(source, reading)
+    return map(_unwrapped, chunks) if reading.events else chunks
+
+
+def _unwrapped(chunk: Records) -> Records:
+    """Each record of a batch is a row, at the line of its batch."""
+    batches = list(map(wrappers.records_in, chunk.rows))
+    lines = [line for line, rows in zip(chunk.lines, batches, strict=True) for _ in rows]
+    return attrs.evolve(chunk, lines=lines, rows=list(chain.from_iterable(batches)))
+
+
+def _read(source: Source, reading: Reading) -> Iterator[Records]:
+    blocks = line_blocks(
+        source, reading.encoding, array=bool(reading.events) or _is_array(source, reading)
+    )
     first = next(blocks, [])
-    if _is_document(first, source.live is not None):
+    if _is_document(first, source.live is not None) or len("".join(first[:1])) > texts.MAX_LINE:
         yield from _document(source, "".join(chain(first, *blocks)))
         return
-    number, compared = 0, reading.columns or reading.expected
+    number, compared = 0, reading.columns or reading.expected or [LINE]
     for block in chain([first], blocks):
         numbers, values, decode = [], [], _decoder("".join(block)).decode
         for line in block:
@@ -112,12 +129,16 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
                     values.append(decode(line))
                     _check_depth(values[-1], line)
                 except (ValueError, RecursionError) as error:
-                    if not (reading.events and compared):
+                    if not reading.events:
                         raise source.error(_fault(error), number) from None
                     # In a log, a broken line is an event like any other.
                     values[len(numbers) - 1 :] = [{compared[0]: line}]
         if values:
             yield _records(source, numbers, values)
+
+
+def _is_array(source: Source, reading: Reading) -> bool:
+    return source.head().decode(reading.encoding, "ignore").lstrip("\ufeff \t").startswith("[")
 
 
 def _decoder(text: str) -> json.JSONDecoder:
@@ -142,10 +163,10 @@ def _is_document(lines: list[str], live: bool) -> bool:
     if filled[0].startswith("["):
         whole = len(filled) == 1 and (not live or filled[0].startswith("[{"))
         return whole or not filled[0].endswith("]")
-    return filled[0] == "{"
+    return filled[0] == "{" or (filled[0].startswith("{") and filled[0].endswith(("[", "[{")))
 
 
-def _document(source: Source, text: str) -> Iterator[Chunk]:
+def _document(source: Source, text: str) -> Iterator[Records]:
     """Value by value, so that each is known by the line that it starts on."""
     decode = _decoder(text).raw_decode
     at = _skip(text, 0)

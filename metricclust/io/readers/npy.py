@@ -60,10 +60,16 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
         source.position = source.size * rows[-1] // len(array)
         if array.ndim > 1:
             vectors = np.array(part, part.dtype.newbyteorder("="), order="C")
-            yield _Matrix(source.name, rows, {}, vectors=vectors)
+            yield _Matrix(source.name, rows, {}, vectors=vectors, cheap=True)
         else:
             columns = {name: part[name] for name in part.dtype.names or ()} or {LINE: part}
-            yield Chunk(source.name, rows, {n: _cells(c) for n, c in columns.items()}, typed=True)
+            yield Chunk(
+                source.name,
+                rows,
+                {n: _cells(c) for n, c in columns.items()},
+                typed=True,
+                cheap=True,
+            )
 
 
 def _cells(column: np.ndarray) -> list[Any]:

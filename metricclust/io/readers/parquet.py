@@ -19,7 +19,7 @@ ROWS = 50_000
 
 @attrs.define
 class _Batch(Chunk):
-    def _parts(self, rows: list[int]) -> dict[str, Any]:
+    def _parts(self, rows: np.ndarray) -> dict[str, Any]:
         assert isinstance(self.columns, _Columns)
         columns = self.columns.only(rows)
         return {"columns": columns, "stored": columns.arrays}
@@ -57,10 +57,10 @@ class _Columns(Mapping[str, Sequence[Any]]):
         self._arrow, self._source, self.arrays = arrow, source, arrays
         self._converted: dict[str, list[Any]] = {}
 
-    def only(self, rows: list[int]) -> "_Columns":
+    def only(self, rows: np.ndarray) -> "_Columns":
         # Arrow's own `take` lacks some of its types.
         runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
-        slices = [slice(run[0], run[-1] + 1) for run in runs]
+        slices = [slice(run[0], run[-1] + 1) for run in runs if len(run)] or [slice(0)]
         join = self._arrow.concat_arrays
         arrays = {name: join([array[at] for at in slices]) for name, array in self.arrays.items()}
         return _Columns(self._arrow, self._source, arrays)
@@ -115,7 +115,9 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
                 stored = dict(zip(distinct_names(batch.schema.names), batch.columns, strict=True))
                 index = [name for name in stored if name.startswith("__index_level_")]  # pandas'
                 rows, columns = range(first, first + len(batch)), _Columns(arrow, source, stored)
-                yield _Batch(source.name, rows, columns, typed=True, unnamed=index, stored=stored)
+                yield _Batch(
+                    source.name, rows, columns, typed=True, unnamed=index, stored=stored, cheap=True
+                )
                 first += len(batch)
         except (arrow.ArrowException, OSError, KeyError, ValueError) as error:
             line = first if first > 1 else None

@@ -10,7 +10,7 @@ from metricclust._core.columns import label
 from metricclust.io.chunk import Chunk
 from metricclust.io.options import Reading
 from metricclust.io.source import Source
-from metricclust.io.text import line_blocks
+from metricclust.io.text import text_blocks
 
 _RESIDUES = r"[A-Za-z*.-]+[ \t]*"
 _FASTA = re.compile(rf"(?:;.*\n+)*(?:>\S.*\n+)++{_RESIDUES}\n(?:(?:[>;].*|{_RESIDUES})?\n)*+")
@@ -93,7 +93,7 @@ def read_fastq(source: Source, reading: Reading) -> Iterator[Chunk]:
 def _numbered(source: Source, reading: Reading) -> Iterator[list[tuple[int, str]]]:
     """Blocks of the lines that are not blank, with their numbers."""
     first = 1
-    for block in line_blocks(source, reading.encoding):
+    for block in text_blocks(source, reading.encoding):
         # Files that were joined may each bring a byte-order mark.
         lines = (line.strip().lstrip("\ufeff") for line in block)
         yield [(number, line) for number, line in enumerate(lines, first) if line]

@@ -2,22 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
 from typing import Any
 
 import attrs
+import numpy as np
 
-from metricclust._core.columns import find
+from metricclust._core.columns import find, label
+from metricclust._core.texts import Texts, expression
 from metricclust.io.cells import Listed
 from metricclust.io.chunk import Chunk
+from metricclust.io.columns import Split
 from metricclust.io.options import Reading
 from metricclust.io.source import Source
-from metricclust.io.text import line_blocks
+from metricclust.io.text import text_blocks
 
 _ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|\\)")
-_DIRECTIVE = re.compile(
-    r"#(separator|set_separator|empty_field|unset_field|path|open|close|fields|types)\W(.*)"
-)
+_NAMES = "separator|set_separator|empty_field|unset_field|path|open|close|fields|types"
+_DIRECTIVE = re.compile(rf"#({_NAMES})\W(.*)")
+_NO_ROW = expression(rf"^(?:\s*\Z|#(?:{_NAMES})\W)")
+#: What any log of queries calls the columns of dns.log.
+_USUAL = {"time": "ts", "client": "id.orig_h", "type": "qtype_name"}
 
 
 @attrs.define
@@ -25,27 +29,44 @@ class _Log(Chunk):
     """Cells are written out as they came, and decoded where they are compared or shown."""
 
     header: dict[str, str] = attrs.Factory(dict)
+    #: Its items are the names that were asked for.
+    of_queries: bool = False
+
+    def fields(self) -> list[str]:
+        return ["query"] if self.of_queries else super().fields()
+
+    def _parts(self, rows: np.ndarray) -> dict[str, Any]:
+        assert isinstance(self.columns, Split)
+        return {"columns": self.columns.only(rows)}
 
     def cells(self, name: str) -> Sequence[Any] | None:
         return self._decoded(name, dict.fromkeys(self._blanks, ""))
 
-    def shown(self, name: str) -> list[Any]:
-        return list(self._decoded(name, {blank: blank for blank in self._blanks}) or ())
+    def shown(self, name: str) -> Sequence[Any]:
+        return self._decoded(name, {blank: blank for blank in self._blanks}) or ()
 
     @property
     def _blanks(self) -> tuple[str, str]:
         return self.header["unset_field"], self.header["empty_field"]
 
     def _decoded(self, name: str, blanks: dict[str, str]) -> Sequence[Any] | None:
-        if (found := find(name, self.columns)) is None:
+        usual = _USUAL.get(label(name), "") if self.of_queries else ""
+        if (found := find(name, self.columns) or find(usual, self.columns)) is None:
             return None
         types = self.header.get("types", "").split(self.header["separator"])
         kind = dict(zip(self.columns, types, strict=False)).get(found, "")
-        table: dict[str, Any] = {cell: _unescaped(cell) for cell in set(self.columns[found])}
-        for cell in table if kind.startswith(("set[", "table[", "vector[")) else ():
-            elements = map(_unescaped, cell.split(self.header["set_separator"]))
-            table[cell] = Listed(elements if kind.startswith("vector") else sorted(elements))
-        return list(map((table | blanks).__getitem__, self.columns[found]))
+        cells = Texts.of(self.columns[found])
+        if kind.startswith(("set[", "table[", "vector[")):
+            return list(cells.coded().mapped(lambda c: blanks.get(c, self._listed(c, kind))))
+        special = expression(rf"\\|^(?:{'|'.join(map(re.escape, blanks))})\Z")
+        return cells.changed(
+            cells.matches(special),
+            lambda some: some.coded().mapped(lambda cell: blanks.get(cell, _unescaped(cell))),
+        )
+
+    def _listed(self, cell: str, kind: str) -> Listed:
+        elements = map(_unescaped, cell.split(self.header["set_separator"]))
+        return Listed(elements if kind.startswith("vector") else sorted(elements))
 
 
 def _unescaped(cell: str) -> str:
@@ -60,36 +81,33 @@ def _unescaped(cell: str) -> str:
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
     header = {"separator": "\t", "set_separator": ",", "empty_field": "(empty)", "unset_field": "-"}
     first = 1
-    for block in line_blocks(source, reading.encoding):
-        for is_data, run in groupby(block, _is_data):
-            lines = list(run)
-            if is_data:
-                yield _chunk(source, header, range(first, first + len(lines)), lines)
-            else:
-                for match in filter(None, map(_DIRECTIVE.match, lines)):
-                    value = _unescaped(match[2].strip(" "))
-                    header[match[1]] = value or header.get(match[1], "")
-            first += len(lines)
+    for block in text_blocks(source, reading.encoding):
+        others = np.flatnonzero(block.matches(_NO_ROW)).tolist()
+        for start, stop in zip([0, *(at + 1 for at in others)], [*others, len(block)], strict=True):
+            if start < stop:
+                numbers = range(first + start, first + stop)
+                yield _chunk(source, header, numbers, block[start:stop], reading)
+            if stop < len(block) and (directive := _DIRECTIVE.match(block[stop])):
+                value = _unescaped(directive[2].strip(" "))
+                header[directive[1]] = value or header.get(directive[1], "")
+        first += len(block)
 
 
-def _is_data(line: str) -> bool:
-    return bool(line.strip()) and not _DIRECTIVE.match(line)
-
-
-def _chunk(source: Source, header: dict[str, str], numbers: range, lines: list[str]) -> Chunk:
+def _chunk(
+    source: Source, header: dict[str, str], numbers: range, lines: Texts, reading: Reading
+) -> Chunk:
     if "fields" not in header:
         raise source.error("no #fields line comes before this row of a Zeek log", numbers[0])
     names = header["fields"].split(header["separator"])
-    rows = [line.split(header["separator"]) for line in lines]
-    for number, row in zip(numbers, rows, strict=True):
-        if len(row) != len(names):
-            raise source.error(f"{len(row)} fields, but #fields names {len(names)}", number)
-    flat = list(chain.from_iterable(rows))
+    widths = lines.count_of(header["separator"]) + 1
+    for row in np.flatnonzero(widths != len(names))[:1].tolist():
+        raise source.error(f"{widths[row]} fields, but #fields names {len(names)}", numbers[row])
     return _Log(
         source.name,
         numbers,
-        {name: flat[at :: len(names)] for at, name in enumerate(names)},
-        typed=True,
+        Split(lines, header["separator"], names),
         header=dict(header),
         clock="ts" if "ts" in names else None,
+        cheap=True,
+        of_queries=reading.hosts and "query" in names and not reading.ignore,
     )

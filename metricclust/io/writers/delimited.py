@@ -2,26 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, BinaryIO
 
-import numpy as np
-
-from metricclust._core.packed import Packed, pack
 from metricclust._core.text import safe
+from metricclust._core.texts import Texts, expression
 from metricclust.io.cells import text, texts, visible
-from metricclust.io.coded import Coded
-from metricclust.io.writers import joining
-from metricclust.io.writers.base import Types, Writer
+from metricclust.io.writers.base import TextWriter, Types
 
 # A spreadsheet runs a cell that starts so, unless it is a number or a lone sign. Quotes that
 # already stand before one count as part of it, so that the guard can be undone.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![-+]?[\d.,]*(?:(?<=\d)[eE][-+]?\d+)?%?\Z)[-+=@＝＋－＠])")
-# By its first byte, whether a cell may be a formula. The last five open wide signs and spaces.
-_SUSPECT = np.isin(np.arange(256), [*range(1, 33), *b"'-+=@\xc2\xe1\xe2\xe3\xef"])
+# Of the cells that may be one, those that surely are. The others go through `guard`.
+_SUSPECT, _SURE = expression(r"^(?:[^!-~]|['=@+-])"), expression(r"^(?:[=@]|[+-][ A-DF-Za-df-z])")
 # All the separators, because a spreadsheet splits at the one that its language uses.
-_SPECIAL = re.compile('[",;\t\r\n]')
-_SPECIAL_IN_TSV = re.compile('^"|[\t\r\n]')
+_SPECIAL = expression('[",;\t\r\n]')
+_SPECIAL_IN_TSV = expression('^"|[\t\r\n]')
 
 
 def guard(cell: str) -> str:
@@ -38,36 +33,24 @@ def quote(cell: str, special: re.Pattern[str] = _SPECIAL) -> str:
     return '"' + cell.replace('"', '""') + '"' if special.search(cell) else cell
 
 
-class Delimited(Writer):
+class Delimited(TextWriter):
     def __init__(self, file: BinaryIO, types: Types, separator: str) -> None:
         super().__init__(file, types)
         self.separator, self.terminal = separator, file.isatty()
         self.special = _SPECIAL_IN_TSV if separator == "\t" else _SPECIAL
-        self._marks = np.zeros(256, np.uint8)
-        for byte in range(128):
-            self._marks[byte] |= joining.AT_START * bool(self.special.search(chr(byte)))
-            self._marks[byte] |= joining.ANYWHERE * bool(self.special.search(f" {byte:c}"))
-        self._joiner = ThreadPoolExecutor(1)
-        self._due: Future[np.ndarray] | None = None
         self.write([[name] for name in types])
 
-    def write(self, columns: Sequence[Sequence[Any]]) -> None:
-        if len(columns[0]):
-            cells = [(self._cells(each.values), each.codes) for each in map(Coded.of, columns)]
-            self._put(self._joiner.submit(joining.lines, cells, self._marks, self.separator))
-            if not self.may_lag:
-                self._put(None)
+    def around(self) -> list[str]:
+        return ["", *[self.separator] * (len(self.names) - 1), ""]
 
-    def close(self) -> None:
-        with self._joiner:
-            self._put(None)
-
-    def _put(self, following: Future[np.ndarray] | None) -> None:
-        """Write the lines that are due, while the following ones are joined."""
-        due, self._due = self._due, following
-        if due is not None:
-            self.file.write(due.result().data)
-            self.file.flush()
+    def spelled(self, values: Sequence[Any], like: Texts) -> Texts:
+        """The same as `_cell` for each."""
+        cells = like.like(texts(values))
+        if self.terminal:
+            return like.like(map(self._cell, cells))
+        cells = cells.changed(cells.has_strays(), lambda some: map(visible, some))
+        cells = cells.changed(cells.matches(_SUSPECT), _guarded)
+        return cells.changed(cells.matches(self.special), _quoted)
 
     def write_records(self, records: Iterable[dict[str, Any]]) -> None:
         places = {name: at for at, name in enumerate(self.names)}
@@ -81,20 +64,14 @@ class Delimited(Writer):
     def _cell(self, cell: str) -> str:
         return quote(guard(safe(cell) if self.terminal else cell), self.special)
 
-    def _cells(self, values: Sequence[Any] | np.ndarray) -> Packed:
-        """The same as `_cell` for each, but for the quotes."""
-        if isinstance(values, range):
-            values = np.arange(values.start, values.stop, values.step)
-        if isinstance(values, np.ndarray):
-            return joining.spelled(values)
-        cells = list(map(safe, texts(values)) if self.terminal else values)
-        try:
-            packed = pack(cells, "strict")
-        except (TypeError, UnicodeError):  # Not all are text, or one holds a stray byte.
-            packed = pack(cells := list(map(visible, texts(cells))))
-        suspects = np.flatnonzero(_SUSPECT[packed.data[packed.starts[:-1]]]).tolist()
-        if formulas := [at for at in suspects if _FORMULA.match(cells[at])]:
-            for at in formulas:
-                cells[at] = guard(cells[at])
-            packed = pack(cells)
-        return packed
+
+def _guarded(cells: Texts) -> Texts:
+    sure = cells.matches(_SURE)
+    cells = cells.changed(~sure, lambda some: map(guard, some))
+    return cells.changed(sure, lambda some: some.blank().beside("'", some))
+
+
+def _quoted(cells: Texts) -> Texts:
+    return cells.blank().beside(
+        '"', cells.changed(cells.contains('"'), lambda some: some.replace('"', '""')), '"'
+    )

@@ -4,20 +4,30 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from metricclust._core.text import safe
+from metricclust._core.texts import Texts
 from metricclust.io.cells import SURROGATE, as_json
-from metricclust.io.writers.base import Writer
+from metricclust.io.writers.base import TextWriter
 
 
-class JSONLines(Writer):
-    def write(self, columns: Sequence[Sequence[Any]]) -> None:
-        rows = zip(*columns, strict=True)
-        self.write_records(dict(zip(self.names, row, strict=True)) for row in rows)
+class JSONLines(TextWriter):
+    def around(self) -> list[str]:
+        first, *others = (f"{self._json(name)}: " for name in self.names)
+        return [f"{{{first}", *(f", {name}" for name in others), "}"]
+
+    def spelled(self, values: Sequence[Any], like: Texts) -> Texts:
+        if not isinstance(values, Texts) or self.file.isatty():
+            return like.like(map(self._json, values))
+        (odd,) = np.nonzero(values.has_strays())
+        return like.like(values).escaped().put(odd, map(self._json, values.only(odd)))
+
+    def _json(self, value: Any) -> str:
+        return SURROGATE.sub(_escaped, as_json(value, self.file.isatty()))
 
     def write_records(self, records: Iterable[dict[str, Any]]) -> None:
-        only_ascii = self.file.isatty()
-        lines = "".join(as_json(record, only_ascii) + "\n" for record in records)
-        self.file.write(SURROGATE.sub(_escaped, lines).encode())
+        self.file.write("".join(self._json(record) + "\n" for record in records).encode())
         self.file.flush()
 
 

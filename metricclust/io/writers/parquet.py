@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any, BinaryIO
 
 from metricclust._core.errors import optional
+from metricclust._core.texts import Coded
 from metricclust.io.cells import text, visible
 from metricclust.io.writers.base import Types, Writer
 
@@ -44,6 +45,7 @@ class Parquet(Writer):
         arrow = self.arrow
         if isinstance(cells, arrow.Array):
             return cells
+        cells = list(Coded.of(cells))
         if all(cell is None for cell in cells):
             return arrow.nulls(len(cells), kind)
         if kind == arrow.string():

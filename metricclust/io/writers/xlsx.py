@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any, BinaryIO
 
 from metricclust._core.errors import InputError, optional
+from metricclust._core.texts import Coded
 from metricclust.io.cells import is_number, text, visible
 from metricclust.io.writers.base import Types, Writer
 
@@ -35,7 +36,7 @@ class Workbook(Writer):
         self._n_rows = 1
 
     def write(self, columns: Sequence[Sequence[Any]]) -> None:
-        for row in zip(*columns, strict=True):
+        for row in zip(*map(Coded.of, columns), strict=True):
             if self._n_rows == MAX_ROWS:
                 self._add_sheet()
             self._sheet.append(list(map(self._cell, row, self.names)))

@@ -1,6 +1,6 @@
 """Log lines, grouped by the statement that wrote them.
 
-    lines --envelopes, events--> event --masking--> form --records, fields, outcomes--> reading
+    lines --formats, events--> event --masking--> form --records, fields, outcomes--> reading
           --headers, messages--> words --variables--> key
 
 Only masking sees every event; the later layers see each distinct form once. `events` is light, so

@@ -1,21 +1,18 @@
 """Whether a line continues the open event of its source. It does so only on evidence."""
 
-import math
 import re
-from typing import Any
 
-from metricclust.metrics.log import envelopes, outcomes, records
+from metricclust._core.texts import expression
+from metricclust.metrics.log import outcomes, records
 from metricclust.metrics.log.levels import find_severity
 from metricclust.metrics.log.traces import CHAINED, CRASH, EXCEPTION, FRAME, GROUP, PANIC, TRACEBACK
 
-# An event is cut here, so that no input makes one grow without end.
-MAX_LINES = 10_000
 # A header that ends in a colon announces at most this many lines that show no other evidence.
 MAX_ANNOUNCED = 8
 
 _TRACE_PART = re.compile(
     r"Caused by:|Suppressed:|[Ss]tack ?(?:back)?trace:\s*$|goroutine \d+ \[|--- End of |#\d+ +[/{]"
-    r"|#\d+ +0x|at [\w$.<>/]+\(|\.\.\. \d+ more|\[signal SIG|note: run with `RUST_BACKTRACE"
+    r"|#\d+ +0x|#\d+ [^\n(]*\(\d+\): |at [\w$.<>/]+\(|\.\.\. \d+ more|\[signal SIG|note: run with `RUST_BACKTRACE"
     r"|\[stacktrace\]|#\d+ +\[internal|\[SQL: |\[parameters: |\(Background on this error"
 )
 _CLOSER = re.compile(r'\s*"?[\]})>]+[,;]?\s*$')
@@ -24,90 +21,38 @@ _GO_FRAME = re.compile(r"created by |[^\s(]++\(.*\)\s*$")
 _GO_FUNCTION = re.compile(r"[\w/-]++(?:\.(?:[\w/%-]++|\(\*?\w++\)))++\s*$")
 _GRAVE = re.compile(r':\s?"(?:error|fatal|critical)"', re.IGNORECASE)
 _IN_GROUP = re.compile(r" +[|+]")
-# What only the first line of an event opens with: a stamp, or a record with a time or a level.
-_OPENING = re.compile(
-    r"\s*(?:\[?(?:\d{4}[-/.]\d\d[-/.]\d\d[ T]|\d\d?[-/.]\w{1,3}[-/.]\d{2,4}[ :]|[IWEF]\d{4} |"
+#: What only the first line of an event opens with: a stamp, or a record with a time or a level.
+OPENING = expression(
+    r"^\s*(?:\[?(?:\d{4}[-/.]\d\d[-/.]\d\d[ T]|\d\d?[-/.]\w{1,3}[-/.]\d{2,4}[ :]|[IWEF]\d{4} |"
     r"(?:[A-Z][a-z]{2} +){1,2}\d\d? )?\d\d?:\d\d:\d\d|\[ *\d+\.\d+\]|(?:ts|time|level|lvl)=\S"
     r'|\{"(?:time|ts|level|@timestamp|timestamp|severity)":)'
 )
+#: Found in every line that can join an event of one line, unless `EXPECTS_MORE` is found in that.
+MAY_CONTINUE = expression(
+    r"^(?:[^!-~]|\Z|\d+: 0x|\"?[\]})>]|Traceback |During handling |The above exception |Caused by:"
+    r"|Suppressed:|[Ss]tack ?(?:back)?trace:|goroutine \d|--- End of |#\d|at |\.\.\. \d|note: run "
+    r"|\[(?:signal SIG|stacktrace|SQL: |parameters: )|\(Background on |Exception in thread "
+    r"|Unhandled [Ee]xception|Uncaught |[\w$.:\\]*(?:Exception|Error|Throwable|Interrupt|Fault)"
+    r"|[\w/-]+\.[\w/%()*.-]+\s*\Z)"
+)
+EXPECTS_MORE = expression(r"[:{\[(]\s*\Z"), expression(r"^(?:Traceback |  \+ Exception Group)")
+#: These always join. One of a run of them tells all that the run does.
+BLANK, JAVA_FRAME = expression(r"^\s*\Z"), expression(r"^\s+at \S")
 _STAMPED = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d:\d\d?:\d|\d\d:\d\d\b|^\[?\d{6,10}[ .T-]\d")
 _ROUTINE = (None, "TRACE", "DEBUG", "INFO", "NOTICE")
 
 
-class Source:
-    """The open event of one source, and what its lines say about the next."""
+class Event:
+    """An open event, and what its lines say about the next."""
 
-    def __init__(self, start: re.Pattern[str] | None) -> None:
-        self.start = start
-        self.event: list[int] = []
-        #: The positions and the texts of a line that has come only in part.
-        self.pieces: list[tuple[int, str]] = []
-        #: What `speaks_of_trouble` has said of this event.
-        self.answers: dict[bool, bool] = {}
-        self._head = ""
-        self._state: set[str] | None = None
-        self._n_announced = 0
-        self._ends_lines = False
+    def __init__(self, head: str) -> None:
+        self._head, self._state, self._n_announced = head, _first_state(head), 0
+        self._answers: dict[bool, bool] = {}
 
-    @property
-    def first(self) -> float:
-        return self.event[0] if self.event else self.pieces[0][0] if self.pieces else math.inf
-
-    @property
-    def last(self) -> int:
-        return self.pieces[-1][0] if self.pieces else self.event[-1]
-
-    def begin(self, places: list[int], text: str) -> None:
-        self.event, self._head, self._state, self.answers = places, text, None, {}
-
-    def close(self) -> list[list[int]]:
-        return [event for event in (self.event, [at for at, _ in self.pieces]) if event]
-
-    def add(self, at: int, line: envelopes.Line, raw: str) -> list[int] | None:
-        """Take a line. Returns the event that it ends, if it starts another."""
-        self._ends_lines |= not line.partial
-        places, text = [at], line.text
-        if line.partial or self.pieces:
-            self.pieces.append((at, text))
-            if line.partial and len(self.pieces) < MAX_LINES and self._is_cut(line):
-                return None
-            places, text = [at for at, _ in self.pieces], "".join(text for _, text in self.pieces)
-            self.pieces = []
-        if self.start is not None:
-            joins = not (self.start.match(raw) or self.start.match(text))
-        else:
-            joins = bool(self.event) and self._continues(text, line.header)
-        if joins and 0 < len(self.event) < MAX_LINES:
-            self.event += places
-            return None
-        done = self.event
-        self.begin(places, text)
-        return done
-
-    def takes_frame(self, at: int) -> bool:
-        """The quick way for a further frame of a Java trace, as half of some logs are."""
-        framed = self._state is not None and "framed" in self._state
-        if takes := framed and not self.pieces and len(self.event) < MAX_LINES:
-            self.event.append(at)
-        return takes
-
-    def kind_of_head(self) -> tuple[Any, ...]:
-        """Beside `answers`, all that `_continues` asks about a first line without indent."""
-        head = self._head
-        stamped = _STAMPED.search(head, 0, 80) is not None
-        return *sorted(_first_state(head)), stamped, "\t" in head
-
-    def _is_cut(self, line: envelopes.Line) -> bool:
-        """Docker cuts at 16 kB, but some tools drop all its line ends."""
-        return "docker" not in (line.source or ()) or self._ends_lines or len(line.text) >= 4096
-
-    def _continues(self, line: str, header: str) -> bool:
+    def takes(self, line: str, header: str) -> bool:
+        """For a line that `OPENING` does not match. `header` is what its envelope put before it."""
         if not line.strip():
             return True
-        if _OPENING.match(line):
-            return False
-        if self._state is None:
-            self._state, self._n_announced = _first_state(self._head), 0
         state = self._state
         if FRAME.match(line):
             state.add("framed")
@@ -127,9 +72,8 @@ class Source:
                 return False
             deeper = line[0] == "\t" or _indent(line) > _indent(self._head) + 1
             text = line.lstrip()
-            return (
-                bool(deeper or _CLOSER.match(line)) and not text[: find_severity(text)[1]].isupper()
-            )
+            level = text[: find_severity(text)[1]]
+            return bool(deeper or _CLOSER.match(line)) and not (level.isupper() and level[1:])
         return self._continues_trace(line, state) or self._is_announced(line, header, state)
 
     def _continues_trace(self, line: str, state: set[str]) -> bool:
@@ -179,9 +123,9 @@ class Source:
         With `in_words`, to be a warning is not enough. That is for exceptions that look the same
         whether they were logged or not.
         """
-        if in_words not in self.answers:
-            self.answers[in_words] = _is_trouble(self._head, in_words)
-        return self.answers[in_words]
+        if in_words not in self._answers:
+            self._answers[in_words] = _is_trouble(self._head, in_words)
+        return self._answers[in_words]
 
 
 def _is_trouble(head: str, in_words: bool) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metricclust._core.jit import helper
+from metricclust.formats.table import formats
 from metricclust.metrics.log import fields, levels, vocabulary
 
 #: What a cue says. Keep any short number after it, or a status or zero after it, or a zero on
@@ -39,7 +40,15 @@ def table(named: tuple[tuple[str, str], ...]) -> Cues:
         [word.rpartition(" ")[2] for word in some]
         for some in (vocabulary.EXITS, vocabulary.ERRORS, vocabulary.FAILURES)
     )
-    roles = (*fields.MESSAGES, *fields.LEVELS, *fields.SUBJECTS, *fields.METHODS, *fields.PATHS)
+    roles: tuple[str, ...] = (
+        *fields.MESSAGES,
+        *fields.LEVELS,
+        *fields.SUBJECTS,
+        *fields.METHODS,
+        *fields.PATHS,
+    )
+    paths = (path for entry in formats("record") for path in entry.roles.get("message", ()))
+    roles += tuple(path.rpartition(".")[2] for path in paths)
     words = {
         NUMBER: [*own, *of_levels, "intvalue", *(name for name in exits if name != "value")],
         STATUS: [*vocabulary.STATUSES, "value"],

@@ -2,25 +2,26 @@
 
 import re
 
-from metricclust.metrics.log import envelopes, fields, outcomes, records
+from metricclust._core.texts import Texts, expression
+from metricclust.formats.opening import open_events
+from metricclust.metrics.log import fields, outcomes, records
 from metricclust.metrics.log.statements import Style
 from metricclust.metrics.protocol import WILDCARD
 
 _LINE_BREAK = re.compile(r"\r?\n[ \t]*")
-_STAMP_AND_LEVEL = re.compile(
-    r"^(?:<\*>|[\d\s:,./+|\[\]Z-]|T(?=\d))++"
-    r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)\]?:?[ |]+(?=\S)"
-    r"|^[IWEF](?:<\*>|[\d :.])+[\w<*>-]+\.\w+:(?:<\*>|\d+)\] (?=\S)"  # glog's.
+_STAMP_AND_LEVEL = expression(
+    r"^(?:<\*>|[\d\s:,./+|\[\]Z-]|T\d)+(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)\]?:?[ |]+"
+    r"|^[IWEF](?:<\*>|[\d :.])+[A-Za-z_<][\w<*>-]*\.\w+:(?:<\*>|\d+)\] "  # glog's.
 )
 _BETWEEN_FIELDS = re.compile(r'<\*>(?="[^"]{1,80}"\s?:)|(?<=["\w])<\*>$')
-_THREAD = re.compile(r"^\[[^\[\]\n]*\] +(?=\S)")
+_THREAD = expression(r"^\[[^\[\]\n]*\] +")
 _PACKAGE = re.compile(r"(?<![\w./-])[a-z]\w*+\.(?:(?:[a-z]\w*+|<\*>)\.){1,12}+(?=[A-Z]+[a-z])")
 
 
 def brief(line: str, style: Style) -> str:
     """A log line or pattern on one line, without its envelope, its stamp and level, or the packages
     of its class names. Of a record, the message comes first, and then the fields that tell most."""
-    line = _of_record(envelopes.unwrap(line), style)
+    line = _of_record(open_events(Texts([line])).text[0], style)
     return _PACKAGE.sub("…", _STAMP_AND_LEVEL.sub("", _LINE_BREAK.sub(" ⏎ ", line.rstrip())))
 
 
@@ -45,4 +46,8 @@ def _of_record(text: str, style: Style) -> str:
 
 def message(line: str) -> str:
     """A log line or pattern without the stamp, level and [thread] that it opens with."""
-    return _THREAD.sub("", _STAMP_AND_LEVEL.sub("", line))
+    return _THREAD.sub("", _STAMP_AND_LEVEL.sub("", line)) or line
+
+
+def messages(lines: Texts) -> Texts:
+    return lines.without(_STAMP_AND_LEVEL).without(_THREAD)

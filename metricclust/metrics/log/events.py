@@ -1,29 +1,35 @@
-"""Grouping the lines of a log into events. Those of several sources may be interleaved."""
+"""Grouping the lines of a log into events. Those of several sources may be interleaved.
 
-import heapq
+Tests on whole columns find the few lines that might continue an event. Only those go through the
+rules, source by source, so the cost does not grow with the number of sources.
+"""
+
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import itemgetter
-from typing import Any
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, islice
 
-from metricclust.metrics.log import envelopes
-from metricclust.metrics.log.continuing import Source
+import attrs
+import numpy as np
 
-# An event is over once other sources have written this many lines since its last.
-MAX_IDLE = 1_000
-# Or once so many sources have open events.
-_MOST = 64
-# About so many bytes of lines are remembered with their events.
-_MOST_KNOWN = 1 << 23
+from metricclust._core.texts import Texts, concatenated, expression
+from metricclust.formats.opening import Opened, open_lines
+from metricclust.metrics.log import continuing
+from metricclust.metrics.protocol import Events
 
-# The usual line, which starts an event and has no envelope.
-_PLAIN_START = re.compile(
-    r'\[?\d{4}-\d\d-\d\d \d|\{"(?!log"|stream")'
-    r"|[IWEF]\d{4} \d\d:\d\d:\d\d|(?:ts|time|level|lvl)=\w"
-)
-# As much of a line as that needs.
-_HEAD = itemgetter(slice(14))
+#: An event is cut here, so that no input makes one grow without end.
+MAX_LINES = 10_000
+#: An event is over once other sources have written this many lines since its last.
+MAX_IDLE = 100_000
+#: For more lines than this, finding the open events costs more than waiting for them to end.
+_FEW = 5000
+#: In a live stream, an event is also over so many seconds after its last line.
+_LIVE_SECONDS = 2
+_READ_AHEAD = continuing.MAX_ANNOUNCED + 2
+_BLOCK, _PATIENCE = 1 << 14, 0.05
+# Docker cuts a line at 16 kB, but some tools drop all its line ends.
+_SURELY_CUT = 4096
 
 
 def events(
@@ -31,121 +37,231 @@ def events(
 ) -> Iterator[list[str]]:
     """The lines of each event. Every line is in one event, unchanged.
 
-    Events come in the order of their first lines, each when the next one from its source starts.
-    With `record_start`, an event starts at each line that it matches from the first character.
+    Events come in the order of their first lines. With `record_start`, an event starts at each
+    line that it matches from the first character.
     """
-    held: dict[int, str] = {}
-    blocks = ([held.setdefault(at, line)] for at, line in enumerate(lines))
-    return (list(map(held.pop, event)) for event in positions(blocks, record_start))
+    for some, heads in joined(_blocks(lines), record_start):
+        order = np.argsort(heads, kind="stable")
+        starts = np.flatnonzero(np.diff(heads[order], prepend=-1)).tolist()
+        yield from map(
+            some.take(order).tolist().__getitem__, map(slice, starts, [*starts[1:], None])
+        )
 
 
-def positions(
-    blocks: Iterable[list[str]], start: re.Pattern[str] | None = None
-) -> Iterator[list[int] | range]:
-    """The same events, from blocks of lines, as `Metric.events` gives them."""
-    log = _Log(start)
-    for block in blocks:
-        runs = [(False, block)] if start else _runs(block)
-        for at, (plain, run) in enumerate(runs):
-            if plain:
-                yield from log.take_starts(run)
-            elif 0 < at < len(runs) - 1 and log.is_after_start:
-                yield from log.take_between_starts(run)
-            else:
-                yield from log.take(run)
-    yield from log.close()
+def _blocks(lines: Iterable[str]) -> Iterator[Texts]:
+    """Those of a stream start small, and do not wait long for more lines."""
+    stream = iter(lines)
+    if isinstance(lines, Sequence):
+        yield from map(Texts, iter(lambda: list(islice(stream, _BLOCK)), []))
+    block, due = [], time.monotonic() + _PATIENCE
+    for n, line in zip(count(), stream):
+        block.append(line)
+        if len(block) >= min(n // 8, _BLOCK) or time.monotonic() > due:
+            yield Texts(block)
+            block, due = [], time.monotonic() + _PATIENCE
+    yield from filter(len, [Texts(block)])
 
 
-def _runs(block: list[str]) -> list[tuple[bool, list[str]]]:
-    """In turns, lines that are plain starts and lines that are not."""
-    runs: list[tuple[bool, list[str]]] = []
-    kind, lines = None, list[str]()
-    for head, alike in groupby(block, _HEAD):
-        plain = head[:1] != "\t" and _PLAIN_START.match(head) is not None
-        if plain and head[0] == "{":  # These may be Docker's, whatever field comes first.
-            plain = '"log":' not in "".join(alike := list(alike))  # type: ignore[assignment]
-        if plain is not kind:
-            runs.append((kind := plain, lines := []))
-        lines += alike
-    return runs
+def joined(
+    blocks: Iterable[Texts], start: re.Pattern[str] | None = None, live: bool = False
+) -> Iterator[Events]:
+    """As `Metric.events`. Lines whose events may go on are held, and looked at again later."""
+    held: list[_Lines] = []
+    n_waiting = n_new = 0
+    recent = deque[tuple[float, int]]()
+    for block in chain(blocks, [Texts([])]):
+        held += [_Lines.of(block, start)] if len(block) else []
+        n_new += len(block)
+        recent.append((time.monotonic(), len(block)))
+        while len(recent) > 2 and recent[0][0] < recent[-1][0] - _LIVE_SECONDS:
+            recent.popleft()
+        if len(block) and n_new < n_waiting and n_waiting > _FEW:
+            continue  # Else many lines would be looked at many times.
+        if held:
+            lines = _Lines.together(held)
+            idle = min(sum(n for _, n in recent), MAX_IDLE) if live else MAX_IDLE
+            heads, end = _heads(lines, start is not None, idle)
+            end = _clean_cut(lines, heads, end) if len(block) else len(heads)
+            held, n_waiting, n_new = [lines.after(end)] * (end < len(heads)), len(heads) - end, 0
+            if end:
+                yield Events(lines.raw[:end], heads[:end])
+        if not len(block):
+            yield Events(block, np.empty(0, np.int64))
 
 
-class _Log:
-    """The open events of all sources, and the finished ones that wait for an earlier one."""
+_SOURCED, _PARTIAL, _UNENDED, _STARTS, _JOINS, _MAY_JOIN, _EXPECTS, _FRAME, _BLANK, _BLOCK_START = (
+    1 << bit for bit in range(10)
+)
 
-    def __init__(self, start: re.Pattern[str] | None) -> None:
-        self.start, self.n_lines = start, 0
-        #: The one that wrote last.
-        self.source = Source(start)
-        self.sources: dict[Any, Source] = {(): self.source}
-        self.finished: list[list[int]] = []
-        #: For a kind of header and the lines below it: what was asked of it, and the events' sizes.
-        self._known: dict[tuple[Any, ...], tuple[dict[bool, bool], list[int]]] = {}
-        self._n_known = 0
 
-    @property
-    def is_simple(self) -> bool:
-        return len(self.sources) == 1 and not (self.finished or self.source.pieces)
+@attrs.frozen(eq=False)
+class _Lines:
+    """Lines, with what each says of itself."""
 
-    @property
-    def is_after_start(self) -> bool:
-        return self.is_simple and () in self.sources and self.source.event == [self.n_lines - 1]
+    raw: Texts
+    flags: np.ndarray
 
-    def take_starts(self, lines: list[str]) -> Iterator[list[int] | range]:
-        """Plain starts, which need no look unless another source has an open event."""
-        end = self.n_lines + len(lines)
-        while self.n_lines < end and not self.is_simple:
-            yield from self.take([lines[self.n_lines - end]])
-        if self.n_lines < end:
-            yield from filter(None, (self.source.event, range(self.n_lines, end - 1)))
-            self.source.begin([end - 1], envelopes.uncoloured(lines[-1]))
-            self.n_lines = end
+    @classmethod
+    def of(cls, raw: Texts, start: re.Pattern[str] | None) -> "_Lines":
+        opened = open_lines(raw)
+        flags = opened.has_source * _SOURCED | opened.partial * _PARTIAL
+        for entry, rows, lines in opened.within("runtime"):
+            if entry.has("escaped"):
+                flags[rows] |= (lines.lengths() < _SURELY_CUT) * _UNENDED * opened.partial[rows]
+        if start is None:
+            return cls(raw, flags | _by_rules(opened))
+        first = re.compile(rf"\A(?:{start.pattern})", start.flags) if _is_plain(start) else None
+        starts = np.zeros(len(raw), bool)
+        for texts in raw, _inner(opened):
+            starts |= texts.matches(first) if first else np.array([*map(start.match, texts)], bool)
+        return cls(raw, flags | np.where(starts, _STARTS, _JOINS))
 
-    def take_between_starts(self, lines: list[str]) -> Iterator[list[int]]:
-        """The lines between two plain starts. A log has the same stack trace again and again."""
-        key, first = (self.source.kind_of_head(), *lines), self.n_lines - 1
-        answers, sizes = self._known.get(key, ({}, []))
-        if not sizes or any(self.source.speaks_of_trouble(q) != a for q, a in answers.items()):
-            if self._n_known > _MOST_KNOWN:
-                self._known, self._n_known = {}, 0
-            source, answers, done = self.source, self.source.answers, list(self.take(lines))
-            found = [*done, source.event]
-            in_order = [at for event in found for at in event] == list(range(first, self.n_lines))
-            if in_order and self.is_simple and self.source is source:
-                self._known[key] = answers, list(map(len, found))
-                self._n_known += sum(map(len, lines)) + 100 * len(lines)
-            yield from done
-            return
-        for size in sizes[:-1]:
-            yield list(range(first, first := first + size))
-        self.n_lines += len(lines)
-        self.source.begin(list(range(first, self.n_lines)), "")  # The next line ends it.
+    @classmethod
+    def together(cls, parts: list["_Lines"]) -> "_Lines":
+        flags = np.concatenate([part.flags for part in parts])
+        return cls(concatenated([part.raw for part in parts]), flags)
 
-    def take(self, lines: list[str]) -> Iterator[list[int]]:
-        sources, source, finished = self.sources, self.source, self.finished
-        for at, raw in enumerate(lines, self.n_lines):
-            if raw.startswith("\tat ") and source.takes_frame(at):
-                continue
-            line = envelopes.open_line(raw)
-            if line.source is not None:  # Otherwise it is of the source that wrote last.
-                source = sources.get(line.source) or sources.setdefault(
-                    line.source, Source(self.start)
-                )
-            if done := source.add(at, line, raw):
-                if len(sources) == 1 and not finished:
-                    yield done
-                else:
-                    heapq.heappush(finished, done)
-            while finished:
-                name, oldest = min(sources.items(), key=lambda pair: pair[1].first)
-                if finished[0][0] < oldest.first:
-                    yield heapq.heappop(finished)
-                elif oldest is not source and (at - oldest.last > MAX_IDLE or len(sources) > _MOST):
-                    for event in sources.pop(name).close():
-                        heapq.heappush(finished, event)
-                else:
+    def after(self, row: int) -> "_Lines":
+        return _Lines(self.raw[row:], self.flags[row:])
+
+
+def _is_plain(pattern: re.Pattern[str]) -> bool:
+    """Flags and comments would not survive being put in a group."""
+    return pattern.flags == re.UNICODE
+
+
+def _inner(opened: Opened) -> Texts:
+    """Each line without envelope and syslog's header, but with its program's own."""
+    text = opened.message
+    for _, rows, lines in opened.within("program"):
+        text = text.put(rows, lines)
+    return text.changed(text.contains("#011"), lambda some: some.replace("#011", "\t"))
+
+
+def _by_rules(opened: Opened) -> np.ndarray:
+    text = _inner(opened)
+    flags = np.zeros(len(text), np.int64)
+    for entry, rows, _ in opened.within("program"):
+        flags[rows] = _JOINS if entry.continues else _BLOCK_START if entry.block else _STARTS
+    (rows,) = np.nonzero(flags == 0)
+    flags[rows] = text.only(rows).matches(continuing.OPENING) * _STARTS
+    flags |= np.logical_or(*map(text.matches, continuing.EXPECTS_MORE)) * _EXPECTS
+    rows = rows[flags[rows] & _STARTS == 0]
+    rows = rows[text.only(rows).matches(continuing.MAY_CONTINUE)]
+    some = text.only(rows)
+    frames, blanks = some.matches(continuing.JAVA_FRAME), some.matches(continuing.BLANK)
+    flags[rows] |= _MAY_JOIN | frames * _FRAME | blanks * _BLANK
+    return flags
+
+
+def _heads(lines: _Lines, by_start: bool, idle: int) -> tuple[np.ndarray, int]:
+    """The first line of each line's event, and the first line of any event that may go on."""
+    n, flags = len(lines.raw), lines.flags
+    rows, sourced = np.arange(n), flags & _SOURCED > 0
+    if (flags[sourced] & _PARTIAL).all():
+        flags = np.where(flags & _UNENDED, flags & ~_PARTIAL, flags)
+    quiet = _SOURCED | _STARTS | _EXPECTS * (flags & _STARTS > 0).all()
+    if not (flags & ~quiet).any() and (n > _FEW or not sourced.any()):
+        return rows, max(n - (idle if sourced.any() else 1), 0)
+    source = np.zeros(n, np.int64)
+    if sourced.any():  # A line without an envelope is of the source that wrote last.
+        source = open_lines(lines.raw).sources().coded().codes
+        source = source[np.maximum.accumulate(rows * sourced)]
+    order = np.argsort(source, kind="stable")
+    opens = np.append(True, (np.diff(source[order]) > 0) | (np.diff(order) > MAX_IDLE))
+    joins = _BySource(lines.raw, order, flags[order], opens, by_start).joins()
+    first = np.maximum.accumulate(rows * ~joins)
+    first += (rows - first) // MAX_LINES * MAX_LINES
+    heads = np.empty(n, np.int64)
+    heads[order] = order[first]
+    lasts = order[np.append(opens[1:], True)]
+    # Where a line is partial, it is not yet known whether it continues the event before it.
+    unsure = np.flatnonzero(np.append(opens[1:], True) & (flags[order] & _PARTIAL > 0))
+    before = order[np.where(opens[first[unsure]], first[unsure], first[unsure] - 1)]
+    waiting = np.append(lasts, before)
+    return heads, int(heads[waiting[waiting >= n - 1 - idle]].min())
+
+
+def _clean_cut(lines: _Lines, heads: np.ndarray, limit: int) -> int:
+    """The last row up to `limit` before which no event is cut in two, and no source is lost."""
+    rows = np.arange(limit + 1)
+    clean = np.minimum.accumulate(heads[::-1])[::-1][: limit + 1] == rows
+    sourced = clean & (lines.flags[: limit + 1] & _SOURCED > 0)
+    return int(np.flatnonzero(sourced if sourced[-_FEW:].any() else clean)[-1])
+
+
+@attrs.define(eq=False)
+class _BySource:
+    """The lines of each source in turn. A position is a place in that order."""
+
+    raw: Texts
+    order: np.ndarray
+    flags: np.ndarray
+    #: No line of its source comes before it.
+    opens: np.ndarray
+    by_start: bool
+
+    def joins(self) -> np.ndarray:
+        """Whether each line belongs to the event of the one before it."""
+        completes = np.append(False, self.flags[:-1] & _PARTIAL > 0) & ~self.opens
+        (whole,) = np.nonzero(~completes)
+        flags, opens = self.flags[whole], self.opens[whole]
+        if not self.by_start:
+            flags[flags & _PARTIAL > 0] |= _MAY_JOIN | _EXPECTS
+        joins = completes.copy()
+        joins[whole] = ~opens & ((flags & _JOINS > 0) | self._by_evidence(whole, flags, opens))
+        return joins
+
+    def _by_evidence(self, whole: np.ndarray, flags: np.ndarray, opens: np.ndarray) -> np.ndarray:
+        joins, n = self._in_blocks(whole, flags, opens), len(flags)
+        settled = opens | joins | (flags & (_STARTS | _JOINS | _BLOCK_START) > 0)
+        expected = np.append(False, flags[:-1] & _EXPECTS > 0)
+        doubtful = ~settled & ((flags & _MAY_JOIN > 0) | expected)
+        # A further frame or blank line goes where the one before it went.
+        alike = np.append(False, flags[1:] & flags[:-1] & (_FRAME | _BLANK) > 0) & doubtful
+        joins |= alike & ~np.append(True, opens[:-1])
+        (todo,) = np.nonzero(doubtful & ~joins)
+        following = np.append(np.flatnonzero(~joins), n)
+        afters = following[following.searchsorted(todo, "right")]
+        near = afters[~np.append(settled, True)[afters], None] + np.arange(_READ_AHEAD)
+        wanted = np.unique(np.concatenate([todo - 1, todo, near[near < n]]))
+        texts = dict(zip(wanted.tolist(), self._texts(whole, wanted), strict=True))
+        is_settled, skips = (
+            [*settled.tolist(), True],
+            dict(zip(todo.tolist(), afters.tolist(), strict=True)),
+        )
+        done = 0
+        for at in skips:
+            event = continuing.Event(texts[at - 1][0]) if at > done else None
+            while event and not is_settled[at]:
+                if not event.takes(*(texts.get(at) or self._texts(whole, np.array([at]))[0])):
                     break
-        self.source, self.n_lines = source, self.n_lines + len(lines)
+                joins[at], at = True, skips.get(at, at + 1)
+            done = max(done, at)
+        return joins
 
-    def close(self) -> list[list[int]]:
-        return sorted(self.finished + [e for each in self.sources.values() for e in each.close()])
+    def _in_blocks(self, whole: np.ndarray, flags: np.ndarray, opens: np.ndarray) -> np.ndarray:
+        """Some formats say that an event takes all lines up to the next."""
+        (starts,) = np.nonzero(flags & _BLOCK_START)
+        if not len(starts):
+            return np.zeros(len(flags), bool)
+        lines = self.raw.take(self.order[whole])
+        opened = open_lines(lines)
+        entry = next(each.format for each in opened.found if each.format.block)
+        ends = opens | _inner(opened).matches(expression(entry.block))
+        # Its header may have two lines of which each would start an event.
+        second = starts[1:][np.diff(starts) == 1]
+        ends[second] = opens[second]
+        return (
+            ~ends & (flags & _BLOCK_START > 0)[np.maximum.accumulate(np.arange(len(ends)) * ends)]
+        )
+
+    def _texts(self, whole: np.ndarray, wanted: np.ndarray) -> list[tuple[str, str]]:
+        """Of some whole lines: the text, and the header before it."""
+        sizes = np.diff(whole, append=len(self.order))[wanted]
+        starts = np.cumsum(sizes) - sizes
+        places = np.repeat(whole[wanted] - starts, sizes) + np.arange(sizes.sum())
+        opened = open_lines(self.raw.take(self.order[places]))
+        texts = _inner(opened)
+        headers = opened.text.without_suffix(opened.message).take(starts)
+        return list(zip(texts.joined(starts, "") if len(starts) else [], headers, strict=True))

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 
+from metricclust.formats.levels import level_of
+from metricclust.formats.table import Format, formats
 from metricclust.metrics.log import levels, outcomes
 from metricclust.metrics.log.records import Field
 
@@ -26,11 +27,8 @@ LEVELS = (
 )
 METHODS = ("method", "requestmethod", "httpmethod", "verb")
 PATHS = ("path", "uri", "url", "requesturi", "requesturl", "requestpath")
-_TIMES = "@?timestamp|_?time|ts|@?t|datetime|asctime|time_?unix_?nano|__realtime_timestamp"
-_LESSER_TIMES = 'date|created(?=": ?1)'
 # These describe the client, whatever words they hold.
 _FOREIGN = re.compile(r"agent|referr?er|url|uri|path|query|caller|logger|func(?:tion)?")
-_AFTER_PREFIX = re.compile(r'(?:\[pod/\S+\]|[a-z]\S* +\|) \{"')
 
 _WORDS = re.compile(r"(?<![^\s\"'(])[^\W\dA-Z_]{2,}(?![^\s,.:;!)])|[\u3040-\u9fff]{2}")
 # A field whose text seldom comes twice is what users typed, and not what a program says.
@@ -44,11 +42,30 @@ def named(fields: Sequence[Field], name: str) -> Field | None:
     return min(found, key=lambda field: len(field.path), default=None)
 
 
+def format_of(fields: Sequence[Field]) -> Format | None:
+    """The logger that wrote this record, if it is a known one."""
+    paths = {field.path for field in fields}
+    paths |= {path.partition(".")[0] for path in paths}
+    return next((entry for entry in formats("record") if paths.issuperset(entry.needs)), None)
+
+
+def stated(fields: Sequence[Field], entry: Format | None, role: str) -> Field | None:
+    """The field that has this role in the record's format."""
+    for path in entry.roles.get(role, ()) if entry else ():
+        for field in fields:
+            inside = "." in path and field.path.endswith(f".{path}")
+            if field.value and (field.path == path or inside):
+                return field
+    return None
+
+
 def message(
     fields: Sequence[Field], given: str | None, learned: Sequence[str] = ()
 ) -> Field | None:
     """`learned` are the fields whose words vary, for records in which no name is known."""
     if given and (field := named(fields, given)):
+        return field
+    if field := stated(fields, format_of(fields), "message"):
         return field
     known = [f for f in fields if f.name in MESSAGES and f.value and not outcomes.is_error(f)]
     known.sort(
@@ -97,49 +114,37 @@ def learn_messages(records: Iterable[tuple[Sequence[Field], int]]) -> tuple[str,
 def levels_of(fields: Sequence[Field], given: str | None) -> list[tuple[Field, str]]:
     """Each field that states a level, with that level."""
     if given and (field := named(fields, given)):
-        name = _level(field, fields, stated=True)
+        name = _level(field, fields, given=True)
+        return [(field, name)] if name else []
+    if (entry := format_of(fields)) and (field := stated(fields, entry, "level")):
+        name = entry.levels.get(field.value) or _level(field, fields)
         return [(field, name)] if name else []
     found = [(f, name) for f in fields if f.name in LEVELS and (name := _level(f, fields))]
-    if found:  # Beside a level, a priority is that of something else.
-        return [pair for pair in found if pair[0].name != "priority"] or found
+    # Beside a level, a priority is that of something else. So is a level further in.
+    if found := [pair for pair in found if pair[0].name != "priority"] or found:
+        depth = min(field.path.count(".") for field, _ in found)
+        return [pair for pair in found if pair[0].path.count(".") == depth]
     # No name is known, so the value must tell.
     likely = (f for f in fields if f.value.lower() in levels.USUAL and not outcomes.is_outcome(f))
-    return [(f, levels.NAMES[f.value.lower()]) for f in likely if f.name not in MESSAGES][:1]
+    return [(f, level_of(f.value)) for f in likely if f.name not in MESSAGES][:1]
 
 
-def _level(field: Field, fields: Sequence[Field], stated: bool = False) -> str | None:
+def _level(field: Field, fields: Sequence[Field], given: bool = False) -> str | None:
     name, value = field.name, field.value.strip()
     if not (value.isascii() and value.isdigit()):
         word = value.removeprefix("SEVERITY_NUMBER_")
-        return levels.NAMES.get(word.lower()) or levels.LETTERS.get(value)
+        return level_of(word) or None
     scale = {"levelno": levels.PYTHON, "severitynumber": levels.OPENTELEMETRY}.get(name)
     if scale is None and (number := int(value[:9])) >= 10:
         hundreds = levels.GOOGLE if name == "severity" else levels.MONOLOG
         scale = levels.PINO if number < 100 else hundreds
-        scale = scale if stated or (name not in ("priority", "s") and number % 10 == 0) else None
+        scale = scale if given or (name not in ("priority", "s") and number % 10 == 0) else None
     elif scale is None:
         # Elsewhere, a level or a priority of 1 may mean anything.
         gelf = any(other.name in ("shortmessage", "facility") for other in fields)
-        scale = levels.SYSLOG if stated or gelf or field.path.endswith("PRIORITY") else None
+        scale = levels.SYSLOG if given or gelf or field.path.endswith("PRIORITY") else None
     return None if scale is None else levels.on_scale(int(value[:9]), scale)
 
 
 def first_of(fields: Sequence[Field], names: Sequence[str]) -> Field | None:
     return next((field for field in fields if field.name in names), None)
-
-
-def time_text(line: str, given: Mapping[str, str]) -> str:
-    """The part of a line that starts with its time. This runs on every line, so it parses none."""
-    if "time" in given:
-        found = _time_field(re.escape(given["time"].rpartition(".")[2])).search(line)
-    elif line[:1] == "{" or "=" in line[:30] or (line[:1] > "9" and _AFTER_PREFIX.match(line)):
-        found = _time_field(_TIMES).search(line) or _time_field(_LESSER_TIMES).search(line)
-    else:
-        return line
-    return line[found.end() : found.end() + 50] if found else line
-
-
-@lru_cache(16)
-def _time_field(names: str) -> re.Pattern[str]:
-    key = rf"""(?<![\w;-])(?:{names})(?:["']\s*:\s*|=)(?:\{{\s*"\$date":\s*)?["']?"""
-    return re.compile(rf"{key}(?=\d{{4}}|\d\d?[-/.]|[a-z]{{3}},? )", re.IGNORECASE)

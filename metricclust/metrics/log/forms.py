@@ -1,81 +1,123 @@
-"""From events to forms: out of their envelopes, down to the lines that decide, and masked."""
+"""From events to forms: out of their envelopes, down to the lines that decide, and masked.
+
+A form is a masked message. Where a format has told more, its name, the level and the masked header
+come first.
+"""
 
 import re
 from collections.abc import Sequence
-from operator import ne
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from metricclust.metrics.log import envelopes, fields, masking, outcomes, records, traces
+from metricclust._core.texts import Coded, Texts, combined, expression
+from metricclust.formats.levels import level_of
+from metricclust.formats.opening import Found, open_events
+from metricclust.metrics.log import fields, masking, outcomes, records, traces
 from metricclust.metrics.log.cues import Cues
 from metricclust.metrics.log.levels import find_severity
 from metricclust.metrics.log.patterns import MASK
-from metricclust.metrics.protocol import require_text
+from metricclust.metrics.protocol import SEVERITIES
 
 #: Of a longer form, this many characters are kept, and then only what tells its level or outcome.
 MAX_LENGTH = 8192
 _PIECE = re.compile(r"[^,\n]{1,200}(?![^\s,])|[^,\n]{1,200}")
 _MOST_PIECES = 16
 _ROLE = re.compile(r'"([^"]{1,40})"\s?:')
+# Masking leaves none of these in a line.
+_BETWEEN = "\0"
 
 
-def fold(items: Sequence[Any], masks: Sequence[str], cues: Cues) -> list[str]:
-    require_text(items, "log")
-    folder, forms = _Folder(masks, cues), list[str]()
-    for start in range(0, len(items), masking.BATCH):
-        forms += folder.batch(items[start : start + masking.BATCH]).tolist()
-    return forms
+class Parts(NamedTuple):
+    #: Only one that the message cannot be read without.
+    format: str
+    level: str
+    header: str
+    message: str
 
 
-class _Folder:
-    """Most lines have no envelope. Their masked forms show that, so nobody need look at each."""
+def parts(form: str) -> Parts:
+    return Parts(*form.split(_BETWEEN)) if _BETWEEN in form else Parts("", "", "", form)
 
-    def __init__(self, masks: Sequence[str], cues: Cues) -> None:
-        self.masks, self.cues = masks, cues
-        # Equal forms are one object, so that a row costs a pointer and is hashed only once.
-        self.shared: dict[str, str] = {}
-        #: For each masked line, its form; None if it may have an envelope.
-        self.plain: dict[str, str | None] = {}
-        self.expects_envelopes = False
 
-    def batch(self, events: Sequence[Any]) -> np.ndarray:
-        if self.masks or self.expects_envelopes:
-            return self._slowly(events)
-        # Of an event of several lines, only a line break is masked now.
-        lines = ["\n" if "\n" in text else text for text in events]
-        which, distinct = masking.masked(lines, self.cues)
-        for form in distinct:
-            if form not in self.plain:
-                self.plain[form] = None if envelopes.SUSPECT.search(form) else self._form(form)
-        one_each = list(map(self.plain.__getitem__, distinct))
-        found = np.array(one_each, object)[which]
-        if None in one_each:
-            slow = np.flatnonzero(np.array([form is None for form in one_each])[which])
-            found[slow] = self._slowly([events[at] for at in slow.tolist()])
-        return found
+def fold(events: Texts, masks: Sequence[str], cues: Cues) -> Coded:
+    """Each event's form. Equal forms need not have one code."""
+    opened = open_events(events)
+    stated = opened.flags(f for f in opened.within("header", "program") if f.format.sure)
+    message = opened.message.put(rows := np.flatnonzero(~stated), opened.text.only(rows))
+    if not stated.any():
+        return _masked(message, masks, cues)
+    header, blank = opened.text.without_suffix(message), np.zeros(len(events), np.int64)
+    names, levels, kinds = Coded([""], blank), Coded(["", *SEVERITIES], blank), Coded([""], blank)
+    for found in opened.within("program"):
+        entry, rows, lines = found
+        if entry.has("level"):
+            levels = levels.put(rows, _levels(found))
+        if entry.kind:
+            kinds = kinds.put(rows, _kinds(found, masks))
+            message = message.put(rows, lines.blank())
+        elif entry.pattern:
+            message = message.put(rows, _requests(found))
+        elif entry.block:
+            message = message.put(rows, message.only(rows).replace("\n", MASK))
+        if entry.kind or entry.pattern or entry.block:
+            names = names.put(rows, Coded([entry.name], blank[: len(rows)]))
+            header = header.put(rows, lines.blank().beside(MASK * bool(entry.block)))
+    heads = masking.masked(header.changed(stated & bool(masks), partial(_less, masks)), cues)
+    return combined(_form, names, levels, heads, kinds, _masked(message, masks, cues))
 
-    def _slowly(self, events: Sequence[str]) -> np.ndarray:
-        lines = envelopes.unwrap_all(events)
-        self.expects_envelopes = 2 * sum(map(ne, lines, events)) > masking.BATCH
-        if self.masks or "\n" in "".join(lines):
-            lines = list(map(self._decisive, lines))
-        which, distinct = masking.masked(lines, self.cues)
-        return np.array(list(map(self._form, distinct)), object)[which]
 
-    def _decisive(self, text: str) -> str:
-        """The lines that decide, with the user's masks in place. No mask hides the level."""
-        text = traces.gist(text, outcomes.says_failure) if "\n" in text else text
-        level = find_severity(text.partition("\n")[0])[1] if self.masks else 0
+def _form(name: str, level: str, header: str, kind: str, message: str) -> str:
+    told = name or level or header
+    return _BETWEEN.join([name, level, header, kind or message]) if told else message
+
+
+def _levels(found: Found) -> Coded:
+    known = found.format.levels
+    spelled = found.format.field(found.lines, "level").coded()
+    return spelled.mapped(lambda word: known.get(word) or level_of(word))
+
+
+def _kinds(found: Found, masks: Sequence[str]) -> Coded:
+    """The fields that name each record's kind, as they are written."""
+    members = (
+        rf'"{key[:-1]}": ?"' if key.endswith("?") else rf'"{key}": ?"(?:[^"\\\x00]|\\.)*"'
+        for key in found.format.kind
+    )
+    said = found.lines.extract_all(expression("|".join(members)), MASK).coded()
+    return Coded(list(_less(masks, Texts.of(said.values))), said.codes)
+
+
+def _requests(found: Found) -> Texts:
+    """As the common log format has them, in which masking knows what to keep."""
+    asked = found.lines.groups(found.format.compiled)
+    start = found.lines.blank()
+    return start.beside('] "', asked["method"], " ", asked["path"], '" ', asked["status"], " -")
+
+
+def _masked(messages: Texts, masks: Sequence[str], cues: Cues) -> Coded:
+    messages = messages.changed(
+        messages.contains("\n"), lambda long: (traces.gist(t, outcomes.says_failure) for t in long)
+    )
+    return masking.masked(_less(masks, messages), cues).mapped(_cut)
+
+
+def _less(masks: Sequence[str], texts: Texts) -> Texts:
+    """With the user's masks in place. No mask hides the level."""
+
+    def less(text: str) -> str:
+        level = find_severity(text.partition("\n")[0])[1]
         head, text = text[:level], text[level:]
-        for mask in self.masks:
+        for mask in masks:
             text = re.sub(mask, lambda value: MASK if value[0] else "", text)
         return head + text
 
-    def _form(self, masked: str) -> str:
-        if (form := self.shared.get(masked)) is None:
-            form = self.shared[masked] = self.shared.setdefault(cut := _cut(masked), cut)
-        return form
+    touched = np.zeros(len(texts), bool)
+    for mask in map(re.compile, masks):
+        # One that looks at the start may only match once the level is set aside.
+        touched |= texts.matches(mask) | bool(re.search(r"\^|\\[AbB]|\(\?<[=!]", mask.pattern))
+    return texts.changed(touched, lambda some: map(less, some))
 
 
 def _cut(form: str) -> str:

@@ -1,18 +1,9 @@
-"""Levels: their spellings, their numbers, and where one stands in the header of a line."""
+"""Levels: their numbers, and where one stands in the header of a line."""
 
 import re
 
-_SPELLINGS = {
-    "TRACE": "trace trc trce verbose vrb finest finer",
-    "DEBUG": "debug dbg dbug debu fine",
-    "INFO": "info inf information informational",
-    "NOTICE": "notice",
-    "WARN": "warn warning wrn",
-    "ERROR": "error err erro eror severe fail",
-    "FATAL": "fatal ftl fata critical crit alert emerg emergency panic dpanic",
-}
-NAMES = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
-LETTERS = {"V": "TRACE", "D": "DEBUG", "I": "INFO", "W": "WARN", "E": "ERROR", "F": "FATAL"}
+from metricclust.formats.levels import LETTERS, NAMES
+
 #: Under a name that says nothing, only these words are taken for a level.
 USUAL = frozenset({"debug", "info", "notice", "warn", "warning", "error", "fatal", "critical"})
 
@@ -61,8 +52,13 @@ def find_severity(line: str) -> tuple[str | None, int]:
             break
         if _stands_as_level(line, word):
             return name, word.end()
-    priority = _PRIORITY.match(line)
-    return on_scale(int(priority[1]) % 8, SYSLOG) if priority else None, 0
+    return find_priority(line), 0
+
+
+def find_priority(header: str) -> str | None:
+    """The level in syslog's `<34>`."""
+    priority = _PRIORITY.match(header)
+    return on_scale(int(priority[1]) % 8, SYSLOG) if priority else None
 
 
 def _stands_as_level(line: str, word: re.Match[str]) -> bool:

@@ -1,11 +1,9 @@
 """Masking what is a value by its looks alone, in one compiled pass over many lines."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from metricclust._core.jit import helper, kernel
-from metricclust._core.stamps import MONTHS
+from metricclust._core.texts import Coded, Texts
 from metricclust.metrics.log import telling
 from metricclust.metrics.log.characters import (
     ALPHANUMERIC,
@@ -22,50 +20,46 @@ from metricclust.metrics.log.characters import (
 )
 from metricclust.metrics.log.cues import PATH, WHOLE, Cues, meaning
 from metricclust.metrics.log.patterns import MASK
+from metricclust.times.layouts import MONTHS, WEEKDAYS
 
-# A batch of lines this size stays in the processor's cache.
-BATCH = 2048
 _MASK = ord(MASK)
 # Loops look this far to either side of a byte, so a batch has as many zero bytes at each end.
 _MARGIN = 8
 # So many letters and then so many digits are no random id: a space was left out.
 _LONG_NAME, _LONG_NUMBER = 12, 6
 
-_DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-_CALENDAR = np.array([int.from_bytes(name.encode()) for name in MONTHS + _DAYS])
+_CALENDAR = np.array([int.from_bytes(name.encode()) for name in MONTHS + WEEKDAYS])
 
 
-def masked(lines: Sequence[str], cues: Cues) -> tuple[np.ndarray, list[str]]:
-    """For at most `BATCH` lines, each one's place among the distinct forms, and those forms.
-
-    A form has `MASK` for the line's numbers, ids, dates and paths, but for the `telling` ones.
-    """
-    margin = "\0" * (_MARGIN - 1)
-    joined = "\0".join([margin, *lines, margin])
-    text = np.frombuffer(joined.encode("utf-8", "surrogatepass"), np.uint8)
+def masked(lines: Texts, cues: Cues) -> Coded:
+    """Each line's form, which has `MASK` for its numbers, ids, dates and paths, but for the
+    `telling` ones."""
+    if not len(lines):
+        return Coded([], np.empty(0, np.int64))
+    margin = bytes(_MARGIN)
+    text = np.frombuffer(b"".join([margin, lines.packed("\0"), margin]), np.uint8)
     out = np.empty(len(text) + 8 * len(lines) + 16, np.uint8)
     words = out[: len(out) // 8 * 8].view(np.uint64)
-    which, end = _mask_lines(text, len(lines), out, words, cues)
+    slots = np.full(2 << len(lines).bit_length(), -1, np.int32)
+    which, end = _mask_lines(text, len(lines), out, words, slots, cues)
     if len(which) != len(lines):  # Some line holds the separator.
-        lines = [line.replace("\0", MASK) for line in lines]
-        return masked(lines, cues)
+        return masked(lines.replace("\0", MASK), cues)
     packed = out[_MARGIN:end].tobytes().decode("utf-8", "surrogatepass")
-    return which, [form[1:] for form in filter(None, packed.split("\0"))]
+    return Coded([form[1:] for form in filter(None, packed.split("\0"))], which)
 
 
 @kernel
 def _mask_lines(
-    text: np.ndarray, rows: int, out: np.ndarray, words: np.ndarray, cues: Cues
+    text: np.ndarray, rows: int, out: np.ndarray, words: np.ndarray, slots: np.ndarray, cues: Cues
 ) -> tuple[np.ndarray, int]:
     """Write the distinct forms to `out`, and give each line's number among them.
 
     A form is a space, its text, and zeros up to a multiple of 8 bytes, so that it can be hashed
-    and compared through `words`, which is the same memory. If `text` has more lines than `rows`,
+    and compared through `words`, which is the same memory. `slots` is an empty hash table. If `text` has more lines than `rows`,
     no numbers come back.
     """
-    which = np.empty(rows, np.int32)
+    which = np.empty(rows, np.int64)
     starts = np.empty(rows, np.int64)
-    slots = np.full(4 * BATCH, -1, np.int32)
     at, start, count = _MARGIN, _MARGIN, 0
     words[0] = 0
     for row in range(rows):
@@ -77,9 +71,9 @@ def _mask_lines(
         code = np.uint64(0)
         for word in range(first, last):
             code = (code ^ words[word] ^ (code >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
-        slot = np.int64(code >> np.uint64(40)) % len(slots)
+        slot = np.int64(code >> np.uint64(32)) & (len(slots) - 1)
         while slots[slot] >= 0 and not _same(words, starts[slots[slot]], first, last - first):
-            slot = (slot + 1) % len(slots)
+            slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] < 0:
             slots[slot], starts[count] = count, first
             count, start = count + 1, 8 * last
@@ -180,8 +174,6 @@ def _kept(text: np.ndarray, line: int, start: int, end: int, after_mask: bool, c
         letter = text[start] in (69, 70, 73, 87)
         if letter and length in (5, 9) and text[end] == 32:
             return 1
-    if before == 35 and length >= 3 and text[start] == 48:  # syslog: #012
-        return 1
     if before == 60:  # syslog: <34>
         return length if start == line + 1 and length <= 3 and text[end] == 62 else 0
     if before == 92:  # \xf7

@@ -12,14 +12,15 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, show
-from metricclust._core.iso import leading_seconds
 from metricclust._core.keys import canonical_order
+from metricclust._core.texts import Coded, Texts
 from metricclust._core.wording import note
+from metricclust.formats import values
+from metricclust.formats.opening import open_events
 from metricclust.metrics.edit.metric import NormalizedEdit
 from metricclust.metrics.log import (
     cues,
     display,
-    envelopes,
     events,
     fields,
     forms,
@@ -27,7 +28,6 @@ from metricclust.metrics.log import (
     outcomes,
     patterns,
     reading,
-    records,
     traces,
     variables,
 )
@@ -35,7 +35,7 @@ from metricclust.metrics.log.patterns import MASK
 from metricclust.metrics.log.space import LogSpace
 from metricclust.metrics.log.statements import Statement, Style
 from metricclust.metrics.options import LOG
-from metricclust.metrics.protocol import WILDCARD, Metric, Space
+from metricclust.metrics.protocol import WILDCARD, Captured, Events, Metric, Space, require_text
 
 #: The kind (level, exception classes and outcome), the words with spaces between, and a template
 #: of the whole event. Distances look at the first two.
@@ -43,6 +43,8 @@ Key = tuple[str, str, str]
 
 # `fit` learns from this many forms, the most frequent first.
 _SAMPLE = 30_000
+# So many lines stay in the processor's cache.
+_BATCH = 4096
 _INLINE_FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.S, "x": re.VERBOSE}
 
 
@@ -96,7 +98,7 @@ class Log(Metric):
     """
 
     name = "log"
-    edition = 3
+    edition = 4
     takes = "event"
     options = LOG
     views = ("severity", "outcome", "time", "slots", "fields")
@@ -118,6 +120,15 @@ class Log(Metric):
     templates: dict[str, str] = attrs.field(factory=dict, repr=False, kw_only=True)
 
     def fold(self, items: Sequence[Any]) -> list[str]:
+        require_text(items, "log")
+        shared: dict[str, str] = {}  # Equal forms are one object, which is hashed only once.
+        found: list[str] = []
+        for start in range(0, len(items), _BATCH):
+            coded = self.fold_column(Texts.of(items[start : start + _BATCH]))
+            found += coded.mapped(lambda form: shared.setdefault(form, form))
+        return found
+
+    def fold_column(self, items: Texts) -> Coded:
         return forms.fold(items, self.masks, cues.table(tuple(self.fields.items())))
 
     def fit(self, distinct: Sequence[str], counts: np.ndarray) -> Log:
@@ -193,9 +204,9 @@ class Log(Metric):
         return patterns.readable(patterns.shared(sorted(key[2] for key in keys)))
 
     def events(
-        self, blocks: Iterable[list[str]], start: re.Pattern[str] | None
-    ) -> Iterator[list[int] | range]:
-        return events.positions(blocks, start)
+        self, blocks: Iterable[Texts], start: re.Pattern[str] | None, live: bool
+    ) -> Iterator[Events]:
+        return events.joined(blocks, start, live)
 
     def severity(self, form: str) -> str | None:
         return self._read(form).severity(self.outcomes)
@@ -204,23 +215,28 @@ class Log(Metric):
         failures = outcomes.failures(self._read(form).outcome) if self.outcomes else []
         return ", ".join(failures) or None
 
-    def stamp(self, item: str) -> str:
-        line = item.partition("\n")[0]
-        return fields.time_text(envelopes.uncoloured(line), self.fields)
+    def stamps(self, items: Sequence[str]) -> Texts:
+        texts = Texts.of(items)
+        found = values.stamps(texts, open_events(texts))
+        if "time" not in self.fields:
+            return found
+        named = self.field_column(texts, self.fields["time"])
+        return found.put(rows := np.flatnonzero(named.lengths()), named.only(rows))
 
-    def leading_times(self, items: Sequence[str]) -> np.ndarray:
-        if "time" in self.fields:
-            return np.full(len(items), np.nan)
-        return leading_seconds(items, unless=b"=\x1b\\#^")  # A field, or a colour.
+    def field_column(self, items: Sequence[str], name: str) -> Texts:
+        texts = Texts.of(items)
+        return values.field(texts, open_events(texts), name)
 
-    def field(self, item: str, name: str) -> str | None:
-        line = traces.gist(envelopes.unwrap(item), lambda _: False).partition("\n")[0]
-        if (request := records.access(line)) and name.lower() in request:
-            return request[name.lower()]
-        for text in dict.fromkeys((line, item.partition("\n")[0])):
-            if found := fields.named(records.read(text).fields, name):
-                return found.value
-        return envelopes.labels(item).get(name.lower())
+    def messages(self, items: Texts) -> Texts:
+        return display.messages(open_events(items).message)
+
+    def capture_columns(self, pattern: Coded, items: Sequence[str]) -> Captured:
+        texts = Texts.of(items)
+        found = patterns.captured(pattern, texts.rstrip("\r\n"))
+        if len(rest := np.flatnonzero(~found.matched)):
+            inside = open_events(texts.only(rest)).text.rstrip("\r\n")
+            found = found.with_rows(rest, patterns.captured(pattern.take(rest), inside))
+        return found
 
     def tokens(self, text: str) -> list[tuple[str, str]]:
         kind, words, _ = self.prepare(self.fold([text]))[0]
@@ -241,13 +257,13 @@ class Log(Metric):
         frames do, ends in "…" at the first line break.
         """
         literals, text = pattern.split(WILDCARD), traces.unterminated(text)
-        values = patterns.gaps(literals, text)
-        if values is None:
-            text = traces.unterminated(envelopes.unwrap(text))
-            values = patterns.gaps(literals, text)
-        if values and "\n" in text:
-            return [v.partition("\n")[0].rstrip("\r") + "…" if "\n" in v else v for v in values]
-        return values
+        found = patterns.gaps(literals, text)
+        if found is None:
+            text = traces.unterminated(open_events(Texts([text])).text[0])
+            found = patterns.gaps(literals, text)
+        if found and "\n" in text:
+            return [v.partition("\n")[0].rstrip("\r") + "…" if "\n" in v else v for v in found]
+        return found
 
     @property
     def _style(self) -> Style:
@@ -278,7 +294,7 @@ class Log(Metric):
         return messages.outline(first + newline + rest, kept, self.delimiters)
 
 
-@lru_cache(1 << 12)  # Fitting, preparing and the views each read a form.
+@lru_cache(1 << 15)  # Fitting, preparing and the views each read a form.
 def _reading(form: str, roles: tuple[tuple[str, str], ...]) -> reading.Reading:
     return reading.read(form, dict(roles))
 

@@ -73,11 +73,15 @@ _STATUS = re.compile(
     r"([1-5])(?:(?<![\w.\x01/-].)|(?<=[A-Z]{3}/.))\d\d"
     r"(?!\w|\.[\w\x01]| ?(?:[mµun]?s|bytes|[kKM]?B)\b)"
 )
-# A number belongs to the word, the key, the program or the media type before it.
+# A number belongs to the word, the key or the program before it.
 _OWNED = re.compile(
     r"(?:(?<![^\s(])(?!(?:returned|got|gave|with|response)\b)[a-z_]{2,}(?: = |[ =])"
-    r"|\w\[|\b(?:application|text|image|multipart)/\S+ )$"
+    r"|\w\[)$"
 )
+_MEDIA_TYPE = re.compile(r"\b(?:application|text|image|multipart)/\S+ $")
+# Where nothing but a status stands: after a cache's verdict, or after the protocol.
+_PLACE_OF_STATUS = re.compile(r"(?:[A-Z]_[A-Z]+/|\bHTTP/\S+ )$")
+_SIZE = re.compile(r" [\d\x01]+(?: |$)")
 _PHRASES = {str(status.value): status.phrase for status in HTTPStatus} | {"422": "Unprocessable"}
 _ERROR_FIELD = re.compile(r"(?:^|\.)(?:err|errors?|exception|@x|stack_?trace|exc_\w+)(?:\.|$)")
 # What to do about errors, as a mount option says it; and what a successful system call returned.
@@ -237,13 +241,18 @@ def _counts_none(before: str, word: str) -> bool:
 
 def _request_status(text: str) -> list[str]:
     """The class of a bare status, in a line about a request or before its phrase."""
-    requested = None
+    requested, found = None, list[tuple[int, int, str]]()
     for status in _STATUS.finditer(text):
         phrase, start = _PHRASES.get(status[0]), status.start()
+        before = text, max(start - 60, 0), start
         if phrase and text.startswith(phrase, status.end() + 1):
             return [f"{status[1]}xx"]
         if requested is None:
             requested = _REQUEST.search(text) is not None
-        if requested and not _OWNED.search(text, max(start - 60, 0), start):
-            return [f"{status[1]}xx"]
-    return []
+        if not requested or _OWNED.search(*before):
+            continue
+        if not _MEDIA_TYPE.search(*before):
+            found.append((not _PLACE_OF_STATUS.search(*before), start, f"{status[1]}xx"))
+        elif _SIZE.match(text, status.end()):  # Otherwise it is the size itself.
+            found.append((2, start, f"{status[1]}xx"))
+    return [min(found)[2]] if found else []

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable
 from functools import reduce
 
+import numpy as np
 from rapidfuzz.distance import LCSseq
 
-from metricclust.metrics.protocol import WILDCARD
+from metricclust._core.texts import Coded, Texts
+from metricclust.metrics.protocol import WILDCARD, Captured
 
 #: What stands for `WILDCARD` inside the package.
 MASK = "\x01"
@@ -36,6 +38,40 @@ def gaps(literals: list[str], text: str) -> list[str] | None:
         between.append(text[at:found])
         at = found + len(literal)
     return [*between, text[at:end]]
+
+
+def captured(patterns: Coded, texts: Texts) -> Captured:
+    """`gaps` for a column, with each row's own pattern. A value ends at its first line break."""
+    split = [pattern.split(WILDCARD) for pattern in patterns.values]
+    n_slots = np.array([len(literals) - 1 for literals in split], np.int64)[patterns.codes]
+
+    def literals(place: int, rows: np.ndarray) -> Texts:
+        own = (each[place] if place < len(each) else "" for each in split)
+        return texts.like(own).take(patterns.codes[rows])
+
+    rows = np.arange(len(texts))
+    first, last = literals(0, rows), literals(-1, rows)
+    rest = texts.without_prefix(first)
+    matched = rest.lengths() == texts.lengths() - first.lengths()
+    matched &= (n_slots > 0) | (rest.lengths() == 0)
+    inner = rest.without_suffix(last)
+    matched &= (n_slots == 0) | (inner.lengths() == rest.lengths() - last.lengths())
+    (rows,) = np.nonzero(matched & (n_slots > 0))
+    rest, places = inner.only(rows), list[tuple[np.ndarray, Texts]]()
+    while len(rows):
+        (more,) = np.nonzero(n_slots[rows] > len(places) + 1)
+        value, found, after = rest.only(more).partition(literals(len(places) + 1, rows[more]))
+        places.append((rows, rest.put(more, value)))
+        matched[rows[more[~found]]] = False
+        rows, rest = rows[more[found]], after.only(np.flatnonzero(found))
+    is_long = texts.contains("\n")
+    for at, (rows, values) in enumerate(places):
+        (own,) = np.nonzero(matched[rows])
+        values = values.only(own)
+        broken = values.contains("\n") if is_long.any() else is_long[:0]
+        cut = values.changed(broken, lambda v: v.partition("\n")[0].rstrip("\r").beside("…"))
+        places[at] = rows[own], cut
+    return Captured(matched, places)
 
 
 def widened(template: str, other: str) -> str:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from metricclust.metrics.log import fields, headers, messages, outcomes, records, traces
-from metricclust.metrics.log.levels import find_severity
+from metricclust.formats.table import Format, named
+from metricclust.metrics.log import fields, forms, headers, messages, outcomes, records, traces
+from metricclust.metrics.log.levels import find_priority, find_severity
 from metricclust.metrics.log.patterns import MASK
 from metricclust.metrics.log.records import Field, Record
 from metricclust.metrics.protocol import SEVERITIES
@@ -14,6 +15,7 @@ _MAX_NESTING = 2
 # A pattern shows these even where they tell of success.
 _RESULTS = ("status", "statuscode", "result", "outcome")
 _HEADER = re.compile(r".{0,80}?(?:\]:?|kernel:) (?:\[ *\x01\] )?")
+_REQUEST = re.compile(r'\] "(?P<method>\S*) (?P<path>\S*)" (?P<status>\S*)')
 _UNSTAMPED = re.compile(r"(?:\x01 )?(.*)")
 
 
@@ -32,6 +34,8 @@ class Reading(NamedTuple):
     said: str
     #: The fields that gave the level or the outcome.
     telling: list[Field]
+    #: The format that made this line, if it is not as its program wrote it.
+    format: Format | None = None
 
     def has(self, name: str) -> bool:
         return name.lower() in (self.access or ()) or bool(fields.named(self.record.fields, name))
@@ -49,8 +53,23 @@ class Reading(NamedTuple):
         return None if not failures else "WARN" if failures == ["4xx"] else "ERROR"
 
 
-def read(form: str, roles: Mapping[str, str], depth: int = 0) -> Reading:
+def read(form: str, roles: Mapping[str, str]) -> Reading:
     """`roles` has the fields that the user named."""
+    name, level, header, message = forms.parts(form)
+    entry = named(name, "program")[0] if name else None
+    if entry and entry.kind:
+        nothing, outcome = Record([], None), outcomes.of_text(message + MASK)
+        found = Reading(message, headers.read(""), nothing, None, None, outcome, (), "", [])
+    else:
+        asked = _REQUEST.match(message) if entry and entry.pattern else None
+        found = _read(message, roles, request=asked and asked.groupdict())
+    # Syslog's priority may be that of a whole stream, so a level in the message says more.
+    return found._replace(level=level or found.level or find_priority(header), format=entry)
+
+
+def _read(
+    form: str, roles: Mapping[str, str], depth: int = 0, request: dict[str, str] | None = None
+) -> Reading:
     line, *rest = form.split("\n")
     header = headers.read(messages.remasked(line))
     level, level_end = header.severity, 0
@@ -58,8 +77,9 @@ def read(form: str, roles: Mapping[str, str], depth: int = 0) -> Reading:
         same = line.startswith(header.text[: header.level_end])
         level_end = header.level_end if same else find_severity(line.replace(MASK, "0"))[1]
     thrown, said = traces.exceptions(rest)
-    if request := records.access(line):
+    if request := request or records.access(line):
         status = frozenset().union(*map(outcomes.of_text, (f"status={request['status']}", *rest)))
+        status |= set() if request["status"][:1] in tuple("12345") else {"no answer"}
         if value := request.get(roles.get("outcome", "").lower()):
             status |= {f"={value}"}
         nothing = Record([], None)
@@ -79,7 +99,7 @@ def read(form: str, roles: Mapping[str, str], depth: int = 0) -> Reading:
         if whole and record.json_start is None:
             text = text.replace(line[field.start : field.end], " ", 1)
         if field is message and depth < _MAX_NESTING and field is not outcome:
-            inner = read(traces.gist(field.value, outcomes.says_failure), roles, depth + 1)
+            inner = _read(traces.gist(field.value, outcomes.says_failure), roles, depth + 1)
             # A message may be a line of its own, with a stamp. Otherwise its level is a word.
             if not any(levels) or MASK in inner.header.text[: inner.header.start]:
                 levels.append(inner.level or ("FATAL" if _is_crash(inner.line) else None))

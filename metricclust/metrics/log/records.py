@@ -9,17 +9,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from metricclust.formats.table import named
+
 _STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
 _JSON = re.compile(r"""\{[\s\x01]*+(?:"[^"\n]{1,200}+"|'[^'\n]{1,200}+')\s*+:""")
 _TOKEN = re.compile(rf"({_STRING})(\s*+:)?|([{{\[])|([}}\]])|([^\s,:{{}}\[\]\"']++)", re.DOTALL)
 _PAIR = re.compile(r'(?<![^\s,;(\[\x01])([A-Za-z_@][\w.@-]*+)=("(?:[^"\\]|\\.)*+"?|[^\s,;]*+)')
 _BEFORE_RECORD = r"[\s\x01\]:|-]*+"
 _STARTS_RECORD = re.compile(rf"{_BEFORE_RECORD}(?:\{{[\s\x01]*+[\"']|[\w.@]++=)")
-# The Common Log Format, and the two fields that the combined one adds.
-_ACCESS = re.compile(
-    r'\] "(?:(?P<method>[A-Z]{3,10}) (?P<path>[^\s"]++)(?: (?P<protocol>HTTP/[^\s"]*+))?|[^"]*+)" '
-    r'(?P<status>[1-5]\d\d) (?P<bytes>\S++)(?: "(?P<referer>[^"]*+)" "(?P<agent>[^"]*+))?'
-)
+_ACCESS = named("access")[0].compiled
 _MAX_DEPTH = 50
 
 

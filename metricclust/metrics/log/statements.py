@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import attrs
 
-from metricclust.metrics.log import fields, headers, messages, records
+from metricclust.formats.table import named
+from metricclust.metrics.log import fields, forms, headers, messages, records
 from metricclust.metrics.log.patterns import MASK
 from metricclust.metrics.log.reading import Reading
 from metricclust.metrics.log.records import Field
@@ -18,6 +19,7 @@ MAX_PATH_STARTS = 24
 # The layouts of messages inside records are learned apart from those of lines.
 _INSIDE = "in "
 
+_VALUE = re.compile(r'": ?"((?:[^"\\\x01]|\\.)*)"')
 _REQUEST_LINE = re.compile(r"[A-Z]{3,7} /")
 
 
@@ -66,14 +68,18 @@ class Style:
         return attrs.evolve(style, layouts=inner | style.layouts, path_starts=tuple(commonest))
 
     def statement(self, form: str, reading: Reading) -> Statement:
+        _, _, header, form = forms.parts(form)
         message, template = self._after_header(reading.header), form
-        if request := self._request(reading):
+        if reading.format and reading.format.kind:
+            message, template = " ".join(_VALUE.findall(form)), f"{MASK}{form}{MASK}"
+            # One word, so that no part of it is learned to be a value.
+            words: Words = (message.replace(" ", "_"),)
+        elif request := self._request(reading):
             method, start = request
             common = self.path_starts is None or start in self.path_starts
-            # One word, so that no start of a path is learned to be a value.
-            words: Words = (f"{method}:{start if common else 'other'}",)
+            words = (f"{method}:{start if common else 'other'}",)
             if reading.access:
-                template = _of_request(reading.access, start if common else "*")
+                template = _of_request(reading, start if common else "*")
         else:
             if self._is_record(reading):
                 message, template = self._of_record(form, reading, message)
@@ -83,6 +89,7 @@ class Style:
             words += said[: messages.MAX_EXCEPTION_WORDS]
         kind = " ".join([reading.level or "", *reading.thrown])
         outcome = reading.outcome if self.with_outcomes else frozenset()
+        template = template if template.startswith(MASK) and template != form else header + template
         return Statement(kind, outcome, message, words, template)
 
     def message_field(self, found: Sequence[Field]) -> Field | None:
@@ -104,6 +111,10 @@ class Style:
         if (request := reading.access) is not None:
             return request.get("method", "-"), messages.path_start(request.get("path", ""))
         found = reading.record.fields
+        entry = fields.format_of(found)
+        method, path = (fields.stated(found, entry, role) for role in ("method", "path"))
+        if method and path and "message" not in self.roles:
+            return method.value, messages.path_start(path.value)
         method, path = fields.first_of(found, fields.METHODS), fields.first_of(found, fields.PATHS)
         if method and path:
             asked = [method.value, path.value]
@@ -141,7 +152,11 @@ def _inside(message: str) -> headers.Line:
     return line._replace(layout=line.layout and _INSIDE + line.layout)
 
 
-def _of_request(request: dict[str, str], start: str) -> str:
+def _of_request(reading: Reading, start: str) -> str:
     """The template of an access line has the method, the path's start and the status's class."""
-    asked = f"{request['method']} {start.replace('*', MASK)}" if "method" in request else ""
-    return f'{MASK} "{asked.removesuffix(MASK)}{MASK}" {request["status"][0]}{MASK}'
+    request, pattern = reading.access or {}, (reading.format or named("access")[0]).pattern
+    if "method" not in request:
+        pattern = pattern.replace("{method} ", "")
+    status = request["status"][:1].strip(MASK)
+    text = pattern.format(method=request.get("method"), path=start, status=status)
+    return re.sub(r"[*\x01]+", MASK, text)

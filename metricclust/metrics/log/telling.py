@@ -41,7 +41,7 @@ def is_telling_number(text: np.ndarray, line: int, start: int, end: int, cues: C
     if value and end - start > 3:
         return False
     if CLASSES[text[end]] & JOINS and CLASSES[text[end + 1]] & DIGIT and not _is_whole(text, end):
-        return False
+        return value < 1000 and _IS_STATUS[value] and _follows_protocol(text, line, start)
     said = said_before(text, line, start, cues)
     if said & cue.FILLER:
         word = start - 1
@@ -53,6 +53,15 @@ def is_telling_number(text: np.ndarray, line: int, start: int, end: int, cues: C
     if value == 0:
         return said & (cue.STATUS | cue.COUNTED) != 0 or _counts_failures(text, end, cues)
     return 100 <= value < 600 and _is_status(text, line, start, end, value)
+
+
+@helper
+def _follows_protocol(text: np.ndarray, line: int, start: int) -> bool:
+    """As in `HTTP/1.1 503/0/12`, where timers are joined to the status."""
+    at = start - 2
+    while at > line and start - at < 7 and text[at] != 47:  # "/"
+        at -= 1
+    return at > line + 3 and text[at] == 47 and text[at - 1] == 80 and text[at - 4] == 72
 
 
 @helper

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from metricclust.io.activity import Activity
 from metricclust.report import comparison_text
 from metricclust.report.comparison import Compared, in_words
 from metricclust.report.rates import CHANGES
+from metricclust.times.activity import Activity
 
 _UNWRAPPED = 10_000
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.text import number
-from metricclust.io.activity import Activity, span
-from metricclust.io.clock import LEAP_YEAR, YEARLESS
 from metricclust.report import heights, tree
 from metricclust.report.triage import Triage
+from metricclust.times.activity import Activity, span
+from metricclust.times.clock import LEAP_YEAR, YEARLESS
 
 
 def summary(triage: Triage, ids: np.ndarray) -> dict[str, Any]:

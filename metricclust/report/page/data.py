@@ -14,7 +14,6 @@ import numpy as np
 
 from metricclust._core.text import as_text, plural
 from metricclust.engine.assign import NOISE, NOVEL
-from metricclust.io.activity import Activity
 from metricclust.io.mapping import MappingFile, Table
 from metricclust.report import rare
 from metricclust.report.comparison import Compared
@@ -23,8 +22,9 @@ from metricclust.report.mapping import decide
 from metricclust.report.page import changes, charts, slots
 from metricclust.report.page.marks import Marker, of_words
 from metricclust.report.page.members import MAX_ITEMS, Held, Speller, hold
-from metricclust.report.tally import ClusterTally
 from metricclust.report.triage import Triage, gist, unit
+from metricclust.rows.groups import GroupBy
+from metricclust.times.activity import Activity
 
 #: The first clusters have their traits, their best row and their neighbours.
 MAX_DETAILED = 5000
@@ -39,7 +39,7 @@ _OF_A_MODEL = "A model holds only one example of each leader."
 def gather(triage: Triage, sort: str, mapping: Table | None = None) -> dict[str, Any]:
     """For the page of a clustering."""
     reviewed = {"spellings", "entities"}.intersection(triage.metric.views)
-    if mapping is None and reviewed and triage.members.complete and not triage.stand_ins:
+    if mapping is None and reviewed and not triage.stand_ins:
         mapping = MappingFile().table(decide(triage))
     page, facts = _gather(triage, triage.ranked(sort), triage.activity, sort)
     facts["gaps"] += [_OF_A_MODEL] * triage.stand_ins
@@ -67,7 +67,7 @@ def _gather(
     members = hold(triage.members, places, spell)
     context = {name: hold(of, places, Speller(())) for name, of in triage.context.items()}
     spell_lines = Speller(())
-    lines = hold(slots.lines(triage), places, spell_lines)
+    lines = hold(triage.slots.sample if triage.slots else GroupBy().result(), places, spell_lines)
     gaps = _gaps(triage, members, context, lines, max(spell.n_cut, spell_lines.n_cut))
     labels = labels[np.isin(labels, members.labels)]
     page = _Page(triage, spell, labels, members)
@@ -114,8 +114,7 @@ def _gaps(
             f"The search sees {sample}one line of those that differ only in numbers, ids and "
             "paths, so it may miss such a value."
         )
-    sighted = triage.sightings and triage.sightings.complete
-    if context and not (sighted and len(_varied(triage, members)) <= MAX_SEEN):
+    if context and len(_varied(triage, members)) > MAX_SEEN:
         found.append("A shown value finds all of its clusters, but not all of its members.")
     if n_cut:
         found.append(f"The search sees only the start of {plural(n_cut, 'very long item')}.")
@@ -136,16 +135,16 @@ class _Page:
         self.items = [triage.members.values[at] for at in held.positions.tolist()]
         self.ids: list[int] = labels[labels >= 0].tolist()
         self.centres = dict(zip(self.ids, self.result.representatives_of(self.ids), strict=True))
-        self.n_held = self._lengths(held)
+        self.n_held = self._lengths(held.labels)
         bounds = [0, *np.cumsum(self.n_held).tolist()]
         #: By id, where its members stand.
         self.runs = dict(zip(labels.tolist(), map(range, bounds, bounds[1:]), strict=True))
         self.first_texts = [held.texts[at] for at in bounds[:-1]]
         self.centre_texts = {label: spell(item) for label, item in self.centres.items()}
 
-    def _lengths(self, held: Held | ClusterTally) -> np.ndarray:
+    def _lengths(self, labels: np.ndarray) -> np.ndarray:
         n_labels = len(self.triage.sizes)
-        return np.bincount(held.labels % n_labels, minlength=n_labels)[self.labels]
+        return np.bincount(labels % n_labels, minlength=n_labels)[self.labels]
 
     def clusters(self) -> dict[str, Any]:
         triage, labels, listed = self.triage, self.labels, self.labels.tolist()
@@ -210,7 +209,7 @@ class _Page:
         seen = {}
         if triage.context or triage.activity.n_bins:
             seen = {
-                at: attrs.asdict(triage.seen(labels[at], [items[at]], most=MAX_ITEMS))
+                at: attrs.asdict(triage.seen([int(held.positions[at])], most=MAX_ITEMS))
                 for at in _varied(triage, held)[:MAX_SEEN]
             }
         return {
@@ -235,7 +234,7 @@ class _Page:
                 own["traits"] = triage.traits(label)
             if "entities" in views and triage.distinct[label] > 1:
                 row, own["conflicts"] = self.metric.golden(
-                    *zip(*triage.members.of(label), strict=True)
+                    *zip(*triage.members.pairs_of(label), strict=True)
                 )
                 own["golden"] = self.spell(row)
             if "domains" in views and triage.domain_index.domains_per_cluster[label] > 1:
@@ -247,11 +246,11 @@ class _Page:
         return {
             "text": [held.texts[at] for at in kept.tolist()],
             "count": held.counts[kept].tolist(),
-            "held": self._lengths(held).tolist(),
+            "held": self._lengths(held.labels).tolist(),
         }
 
     def context(self, name: str, held: Held) -> dict[str, Any]:
-        total = self._lengths(self.triage.context[name]).tolist()
+        total = self._lengths(self.triage.context[name].owners).tolist()
         return {"name": name, **self.column(held), "total": total}
 
     def odd(self) -> dict[str, Any]:

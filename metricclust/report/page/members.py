@@ -11,7 +11,7 @@ import numpy as np
 
 from metricclust._core.items import Row
 from metricclust._core.text import as_text, plural, safe
-from metricclust.report.tally import ClusterTally
+from metricclust.rows.groups import Groups
 
 #: For the items, and for the values of each shown column.
 MAX_ITEMS, MAX_CHARACTERS = 1_000_000, 150_000_000
@@ -80,22 +80,23 @@ class Held(NamedTuple):
     labels: np.ndarray
 
 
-def hold(tally: ClusterTally, places: np.ndarray, spell: Speller) -> Held:
+def hold(tally: Groups, places: np.ndarray, spell: Speller) -> Held:
     """As many values as the limits allow: each cluster's commonest, and then the commonest of all.
 
     `places` gives the place of each label among the page's clusters.
     """
-    place, counts = places[tally.labels], tally.counts
+    place, counts = places[tally.owners], tally.counts
     order = np.lexsort((-counts, place))
     heads = np.diff(place[order], prepend=-1) > 0
     others = order[~heads]
     wanted = np.append(order[heads], others[np.argsort(-counts[others], kind="stable")])
+    values = list(tally.values)
     texts, room = {}, MAX_CHARACTERS
     for at in wanted[:MAX_ITEMS].tolist():
-        text = spell(tally.values[at])
+        text = spell(values[at])
         if (room := room - len(text)) < 0:
             break
         texts[at] = text
     kept = np.array(sorted(texts, key=texts.__getitem__), np.int64)
     kept = kept[np.lexsort((-counts[kept], place[kept]))]
-    return Held(kept, [texts[at] for at in kept.tolist()], counts[kept], tally.labels[kept])
+    return Held(kept, [texts[at] for at in kept.tolist()], counts[kept], tally.owners[kept])

@@ -5,37 +5,26 @@ from __future__ import annotations
 from typing import Any
 
 import attrs
-import numpy as np
 
 from metricclust._core.text import clip
 from metricclust.report.rare import is_rare
 from metricclust.report.slot_values import SlotCounter
 from metricclust.report.slots import in_message
-from metricclust.report.tally import ClusterTally
 from metricclust.report.triage import Triage
 
 _LONGEST_VALUE = 200
-
-
-def lines(triage: Triage) -> ClusterTally:
-    """The sample's lines as they were written, since a member stands for many with other ids."""
-    found = ClusterTally(int(triage.sizes.sum()))
-    for label, own, weights in triage.slots.sample.clusters() if triage.slots else ():
-        found.add([(label, line) for line in own], own, np.full(len(own), label), weights)
-    return found
 
 
 def gather(triage: Triage) -> dict[int, list[dict[str, Any]]]:
     """By id. Where a `<*>` takes few values, all rows are counted; else those of the sample."""
     if triage.slots is None:
         return {}
-    sample = [each for each in triage.slots.sample.clusters() if each[0] >= 0]
-    patterns = triage.result.patterns_of(label for label, _, _ in sample)
+    sample, patterns = triage.slots.sample, triage.slots.patterns
+    counter = SlotCounter(patterns, [(sample.values, sample.owners, sample.counts)])
     found: dict[int, list[dict[str, Any]]] = {}
-    for (label, own, weights), pattern in zip(sample, patterns, strict=True):
-        counter = SlotCounter(triage.metric, label, pattern)
-        counter.add(own, weights)
-        counted, few = counter.result(None), {it.place: it.values for it in triage.slots.of(label)}
+    for label, pattern in patterns.of.items():
+        counted = counter.result(label, None)
+        few = {each.place: each.values for each in triage.slots.of(label)}
         sampled = counted.rows if counted.rows < triage.sizes[label] else None
         for place in in_message(triage.metric, pattern):
             slot = counted.slots[place]

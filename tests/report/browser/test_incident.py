@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import metricclust as mc
-from metricclust.report import sample
+from metricclust.report import slots
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -97,9 +97,9 @@ def test_the_search_finds_a_line_as_it_was_written(report, monkeypatch):
     report.search("container_14_023 node0 node2", "0 of 2 clusters")  # No one line has both.
     assert not page.locator(".gap-note").count()
 
-    monkeypatch.setattr(sample, "MAX_ROWS", 50)
+    monkeypatch.setattr(slots, "MAX_SAMPLE", 50)
     report.show(result)
-    report.search("container", "a sample of 50 of the 121 events")
+    report.search("container", "a sample of 44 of the 121 events")
 
 
 def test_rows_without_a_time_are_not_left_out_in_silence(report, incident):

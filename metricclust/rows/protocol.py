@@ -1,0 +1,113 @@
+"""`Rows`: what every job, view and output knows of its rows. This plain form has them in memory."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust._core.errors import InputError
+from metricclust._core.items import iter_items
+from metricclust.io.chunk import LINE, Chunk
+from metricclust.io.schema import Schema
+from metricclust.metrics.protocol import Metric
+from metricclust.rows import context
+from metricclust.rows.batch import Batch
+from metricclust.rows.inputs import Input
+from metricclust.times import clock
+from metricclust.times.periods import Period, Ticks
+from metricclust.times.stamps import Stamps
+
+_BATCH = 50_000
+
+
+@attrs.define(eq=False)
+class Rows:
+    metric: Metric
+    #: What the engine gets: every row or, where those stay in files or on workers, an example of
+    #: each distinct one with the weight of all.
+    items: list[Any] = attrs.Factory(list)
+    weights: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
+    #: The files, if the rows are theirs.
+    input: Input | None = attrs.field(default=None, kw_only=True)
+    _shown: Mapping[str, Sequence[Any]] = attrs.field(factory=dict, kw_only=True)
+    _times: Sequence[Any] | None = attrs.field(default=None, kw_only=True)
+    _remarks: set[str] = attrs.field(factory=set, init=False)
+
+    @property
+    def shown(self) -> Sequence[str]:
+        """The names of the other columns that its batches have."""
+        return list(self._shown)
+
+    def beside(self, show: Any, times: Iterable[Any] | None) -> "Rows":
+        """The same rows, with other columns to show, and with times of their own."""
+        columns = _columns(show, self.metric, self.items)
+        stamps = None if times is None else list(iter_items(times))
+        for name, column in [*columns.items(), ("times", stamps)]:
+            if column is not None and len(column) != len(self.items):
+                raise InputError(f"{name} has {len(column):,} values for {len(self.items):,} items")
+        return Rows(self.metric, self.items, self.weights, shown=columns, times=stamps)
+
+    def batches(self, doing: str | None = None, cells: bool = False) -> Iterator[Batch]:
+        """The rows in order. Only with `cells` need a batch have its chunk and its items. `doing`
+        names the progress bar of a pass that takes long."""
+        reader = clock.Clock(ahead=lambda: filter(None, map(self._stamps, self._plain())))
+        for batch in self._plain():
+            if (stamps := self._stamps(batch)) is not None:
+                batch.times = reader.times(stamps)
+                self._remarks.update(filter(None, [reader.remark]))
+            part = slice(batch.examples[0], batch.examples[-1] + 1)
+            batch.shown = {n: context.as_texts(column[part]) for n, column in self._shown.items()}
+            yield batch
+
+    def _plain(self) -> Iterator[Batch]:
+        for start in range(0, len(self.items), _BATCH):
+            items = self.items[start : start + _BATCH]
+            numbers = range(start + 1, start + 1 + len(items))
+            batch = Batch.of(Chunk("", numbers, {LINE: items}, typed=True), items)
+            batch.examples = batch.rows + start
+            batch.weights = self.weights[batch.examples]
+            yield batch
+
+    def _stamps(self, batch: Batch) -> Stamps | None:
+        if self._times is None:
+            return context.stamps(batch, self.metric)
+        return clock.parse(self._times[batch.examples[0] : batch.examples[-1] + 1])
+
+    def spread(self, values: np.ndarray, name: str, blank: float) -> Any:
+        """From a value for each of `items` to one for each row. `blank` is for an empty row."""
+        return values
+
+    def ids(self) -> list[str] | None:
+        """The id of each row, if they have any."""
+        return None
+
+    def schema(self) -> Schema | None:
+        return None if self.input is None else self.input.schema(self.items)
+
+    def period(self) -> Period | None:
+        ticks = Ticks()
+        for batch in self.batches() if "time" in self.metric.views else ():
+            ticks.add(batch.seconds)
+        return ticks.period()
+
+    def notes(self) -> list[str]:
+        """What was assumed in reading them, and what was left out."""
+        return self.input.notes() if self.input else sorted(self._remarks)
+
+
+def _columns(show: Any, metric: Metric, items: Sequence[Any]) -> dict[str, Sequence[Any]]:
+    if show is None:
+        return {}
+    names = [show] if isinstance(show, str) else show
+    if isinstance(names, list | tuple) and "fields" in metric.views:
+        found = {str(name): metric.field_column(items, str(name)) for name in names}
+        for name in (name for name, cells in found.items() if items and not any(cells)):
+            raise InputError(f"no item has the field {name!r}")
+        return found
+    if isinstance(show, Mapping) or hasattr(show, "columns"):
+        names = show if isinstance(show, Mapping) else show.columns
+        return {str(name): list(iter_items(show[name])) for name in names}
+    if isinstance(getattr(show, "name", None), str):
+        return {show.name: list(iter_items(show))}
+    raise InputError('show takes columns with their names, such as {"client": clients} or a frame')

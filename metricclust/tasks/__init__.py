@@ -1,0 +1,1 @@
+"""The jobs beside `cluster`, one module for each verb."""

@@ -1,0 +1,203 @@
+"""`diff`: which clusters are new, gone, up or down."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust._core.errors import InputError, show
+from metricclust._core.items import aligned
+from metricclust._core.text import Printed
+from metricclust._core.texts import Coded
+from metricclust._core.wording import argument
+from metricclust.api import cluster
+from metricclust.clustering import Clustering
+from metricclust.engine.settings import MAX_MEMORY
+from metricclust.io import destinations
+from metricclust.io.files import Files
+from metricclust.metrics import resolve
+from metricclust.metrics.protocol import Metric
+from metricclust.report import TOP
+from metricclust.report.comparison import Change, Compared, Comparison, Gathered
+from metricclust.report.rates import CHANGES
+from metricclust.report.triage import Triage, unit
+from metricclust.rows import output
+from metricclust.rows.labelled import COLUMNS, ClusterColumns, Labelled
+from metricclust.rows.protocol import Rows
+from metricclust.runtime import Runtime
+from metricclust.tasks.sides import Side
+from metricclust.times.moments import Moment, duration
+from metricclust.times.periods import Period
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Diff:
+    """The result of `diff`. It is true if a cluster has changed."""
+
+    #: The clusters of both sides together.
+    _clustering: Clustering
+    _compared: Compared
+    _after: Side
+    _paths: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def __bool__(self) -> bool:
+        return self.has(CHANGES[:-1])
+
+    def has(self, changes: Iterable[str] | str) -> bool:
+        """Whether any cluster has one of these changes."""
+        wanted = {changes} if isinstance(changes, str) else set(changes)
+        if unknown := wanted.difference(CHANGES):
+            raise InputError(f"a change is one of {', '.join(CHANGES)}, not {show(min(unknown))}")
+        return any(map(self.counts.get, wanted))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many clusters are new, gone, up, down and the same."""
+        return self._compared.counts
+
+    @cached_property
+    def clusters(self) -> list[Change]:
+        """Every cluster, the worst change first."""
+        return self._compared.describe(self._compared.ranked.tolist())
+
+    def view(self, top: int | None = TOP) -> Comparison:
+        """What the summary says, as plain data."""
+        return self._compared.view(top)
+
+    def summary(self, top: int | None = TOP, *, width: int = 100) -> str:
+        """The worst changes, as the command line prints them."""
+        from metricclust.report import comparison_text
+
+        return Printed(comparison_text.summary(self.view(top), width))
+
+    def table(self) -> dict[str, list[Any]]:
+        """One row for each cluster, as columns that pandas and Polars take."""
+        return self._compared.table()
+
+    def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+        """Write the HTML report: one file, which works offline."""
+        from metricclust.report import page
+
+        destinations.check({argument("report"): os.fspath(path)}, self._paths)
+        names = dict.fromkeys((self._compared.after.name, self._compared.before.name))
+        title = title or (" against ".join(names) if all(names) else "Changes")
+        html = page.render_changes(self._compared, title, self._clustering.changes is not None)
+        destinations.write_text(os.fspath(path), html)
+
+    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Write AFTER's rows, each with its cluster and that cluster's change."""
+        if (source := self._after.rows.input) is None:
+            raise InputError("this needs the rows of files, from mc.read; try table()")
+        destinations.check({argument("output"): os.fspath(path)}, self._paths)
+        added = {"change": str} | {name: COLUMNS[name] for name in ("cluster", "pattern")}
+        kinds, columns = self._compared.kinds, ClusterColumns(self._clustering)
+        with output.opened(source, added, os.fspath(path), format) as writer:
+            for batch, labels, own in self._after.batches("writing", cells=True):
+                found = dict(zip(COLUMNS, columns(labels, np.empty(0)), strict=True))
+                writer.write(
+                    batch, [Coded(CHANGES, kinds[labels]), found["cluster"], found["pattern"]], own
+                )
+
+
+def diff(
+    before: Iterable[Any] | Files | Clustering,
+    after: Iterable[Any] | Files | None = None,
+    metric: Any = None,
+    *,
+    at: Any = None,
+    last: Any = None,
+    height: float | None = None,
+    radius: Any = 0,
+    workers: int | None = None,
+    progress: bool = False,
+    max_memory: float = MAX_MEMORY,
+) -> Diff:
+    """Cluster two inputs together, and say of each cluster how its rate has changed.
+
+    before: a collection, files from `read`, or a model from `cluster` or `load`.
+    after: a collection, or files.
+    metric: as for `cluster`; a model has its own.
+    at: instead of `after`, the time at which `before` is cut in two, such as "2024-03-01 14:30".
+    last: instead of `after`, how much of the end of `before` is compared with the rest, as "1h".
+    height, radius, workers, progress, max_memory: as for `cluster`.
+
+    For example: mc.diff(mc.read("monday.log"), mc.read("tuesday.log"), "log").table()
+    """
+    if sum(given is not None for given in (after, at, last)) != 1:
+        ways = f"a second input, {argument('at')} or {argument('last')}"
+        raise InputError(f"say what is compared with one of these: {ways}")
+    where: dict[str, Any] = {"workers": workers, "progress": progress, "max_memory": max_memory}
+    runtime = Runtime(**where)
+    if isinstance(before, Clustering):
+        if after is None:
+            raise InputError("a model holds no rows to cut at a time; give a second input")
+        if height is not None or radius or (metric and resolve(metric).name != before.metric.name):
+            raise InputError("a model has its own metric, height and radius; leave those out")
+        return _against_model(
+            before, Side.read(after, before.metric, before.schema, runtime), where
+        )
+
+    metric = resolve("normalized-edit" if metric is None else metric)
+    moment = None if at is None else Moment.of(at, "at")
+    cut = moment if last is None else duration(last, "last")
+    inputs = [Side.read(before, metric, None, runtime)]
+    if after is not None:
+        inputs.append(Side.read(after, metric, inputs[0].rows.schema(), runtime))
+    for each, name in zip(inputs, ["the input"] if cut else ["BEFORE", "AFTER"], strict=True):
+        if not each.rows.items:
+            raise _empty(each.name or name, metric, [(o.name, o.rows.period()) for o in inputs])
+    was, now = inputs[0].cut(cut) if cut else inputs
+    columns = getattr(inputs[0].rows.items[0], "columns", ())
+    with was.locating(), now.locating():
+        items = [item for each in inputs for item in aligned(each.rows.items, columns)]
+        weights = np.concatenate([each.rows.weights for each in inputs])
+        result = cluster(items, metric, weights=weights, height=height, radius=radius, **where)
+    was.labels = result.item_labels[: len(was.rows.items)]
+    now.labels = result.item_labels[-len(now.rows.items) :]
+    sides = [side.gathered(result) for side in (was, now)]
+    notes = list(dict.fromkeys([*result.metric.notes(), *was.notes(), *now.notes()]))
+    compared = Compared(
+        _triage(result, items, result.item_labels, weights), sides[0], sides[1], notes
+    )
+    earlier = was.values(result, compared.unchanged, compared.before)
+    later = now.values(result, compared.unchanged, compared.after)
+    compared.values = later.changed(earlier, compared.unchanged.tolist())
+    return Diff(result, compared, now, was.paths + now.paths)
+
+
+def _against_model(model: Clustering, now: Side, where: dict[str, Any]) -> Diff:
+    if not model.n_leaders:
+        raise InputError("the model has no rows to compare")
+    if not now.rows.items:
+        raise _empty(now.name or "AFTER", model.metric, [("the model", model.period)])
+    with now.locating():
+        result = model.open_ended().update(now.rows.items, now.rows.weights, **where)
+    now.labels = result.item_labels
+    earlier, later = Gathered(result, "the model"), now.gathered(result)
+    now.values(result, np.empty(0, np.int64), later)
+    earlier.sizes[result.ids] = result.sizes
+    earlier.sizes -= later.sizes
+    earlier.period = model.period
+    gone = np.flatnonzero((earlier.sizes > 0) & (later.sizes == 0)).tolist()
+    earlier.examples = dict(zip(gone, result.representatives_of(gone), strict=True))
+    triage = _triage(result, result.leader_items, result.leader_labels, result.leader_counts)
+    notes = [*now.notes(), "A model keeps no values, so only the rates are compared"]
+    if later.period and not earlier.period:
+        notes.append("The model has no times")
+    return Diff(result, Compared(triage, earlier, later, notes), now, now.paths)
+
+
+def _triage(result: Clustering, items: list[Any], labels: np.ndarray, counts: np.ndarray) -> Triage:
+    rows = Rows(result.metric, items, counts)
+    return Triage(Labelled(rows, result.clusters, labels), stand_ins=True)
+
+
+def _empty(name: str, metric: Metric, others: list[tuple[str, Period | None]]) -> InputError:
+    ranges = (f"; {other or 'the other side'} is from {time}" for other, time in others if time)
+    return InputError(f"{name} has no {unit(metric)}s to compare{''.join(ranges)}")

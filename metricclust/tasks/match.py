@@ -1,0 +1,187 @@
+"""`match`: for each item, the nearest entry of a watchlist."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from metricclust._core.errors import InputError, ItemError
+from metricclust._core.items import as_items
+from metricclust._core.wording import argument
+from metricclust.engine.distances import positions
+from metricclust.engine.distinct import Distinct, apply, dedupe, take
+from metricclust.engine.leaders import with_rounding
+from metricclust.engine.pairs import close_pairs
+from metricclust.engine.settings import distance_argument
+from metricclust.io.files import Files
+from metricclust.io.schema import Schema
+from metricclust.metrics import resolve
+from metricclust.metrics.protocol import Metric, Pairs, Watchlist
+from metricclust.report.matches import Matches
+from metricclust.rows.counted import count
+from metricclust.rows.inputs import Input
+from metricclust.rows.protocol import Rows
+from metricclust.rows.selection import JOINED
+from metricclust.runtime import Runtime
+
+#: The reasons under any metric; one with its own watchlist has more telling ones.
+SAME, SIMILAR = "same", "similar"
+
+#: For each item: its entry or -1, the distance to that, and the reason.
+_Hits = tuple[np.ndarray, np.ndarray, list[str | None]]
+
+
+def match(
+    watchlist: Iterable[Any] | Files,
+    items: Iterable[Any] | Files,
+    metric: Any = "normalized-edit",
+    *,
+    within: float | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Matches:
+    """For each item, the nearest entry of the watchlist; the earliest one on a tie.
+
+    watchlist, items: collections, or files from `read`. The entries of a file are its distinct
+        items, in order.
+    metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
+    within: the largest distance of a hit; by default, the metric's default height. Under `dns`
+        the default is every imitation of an entry, however far: a typo, a confusable character,
+        another suffix or the brand contained. There, the entries' own domains are never hits.
+    workers, progress: as for `cluster`.
+    """
+    found, rows, _ = match_distinct(watchlist, items, resolve(metric), within, workers, progress)
+    if rows.input is None:
+        return found
+    at = rows.spread(np.arange(len(rows.items)), "item", -1)
+    indices, distances = np.append(found.indices, -1)[at], np.append(found.distances, np.nan)[at]
+    entries, reasons, decoded = (
+        take([*column, None], at) for column in (found.entries, found.reasons, found.decoded)
+    )
+    return Matches(entries, indices, distances, reasons, decoded)
+
+
+class Matched(NamedTuple):
+    #: For each of the items that `rows` holds.
+    found: Matches
+    rows: Rows
+    n_entries: int
+
+
+def match_distinct(
+    watchlist: Any,
+    items: Any,
+    metric: Metric,
+    within: float | None,
+    workers: int | None,
+    progress: bool,
+) -> Matched:
+    """Like `match`, but the rows of files stay in them."""
+    runtime = Runtime(workers, progress, max_memory=math.inf)
+    if within is not None:
+        within = distance_argument("within", within)
+    # A fault in a list of texts shows before the long read. Records wait for the items' columns.
+    early = metric.takes in JOINED or not isinstance(watchlist, Files)
+    entries = _entries(watchlist, metric, None) if early else []
+    known = Schema.of_items(entries, metric.takes) if isinstance(items, Files) else None
+    with runtime.rows(
+        items if isinstance(items, Files) else as_items(items), None, metric, known
+    ) as rows:
+        if not early:
+            schema = rows.schema() or Schema.of_items(rows.items, metric.takes)
+            entries = _entries(
+                watchlist, metric, schema and attrs.evolve(schema.unweighted(), headless=False)
+            )
+        rules = metric.watchlist(metric.fold(entries))
+        if rules is None:
+            indices, distances, reasons = _by_distance(entries, rows.items, metric, within, runtime)
+        else:
+            indices, distances, reasons = _by_rules(
+                rules, entries, rows.items, metric, within, runtime
+            )
+    hits = zip(rows.items, reasons, strict=True)
+    decoded = [reason and metric.readable(item) for item, reason in hits]
+    found = Matches(take([*entries, None], indices), indices, distances, reasons, decoded)
+    return Matched(found, rows, len(entries))
+
+
+def _entries(watchlist: Any, metric: Metric, known: Schema | None) -> list[Any]:
+    if isinstance(watchlist, Files):
+        source = Input(watchlist, metric, known, watchlist=True)
+        with source.locating():
+            apply(metric.fold, entries := count(source).items)
+        if not entries:
+            raise InputError(f"{source.sources[0].name}: the watchlist is empty")
+        return entries
+    try:
+        apply(metric.fold, entries := as_items(watchlist))
+    except ItemError as error:
+        raise InputError(f"in the watchlist, {error}") from None
+    return entries
+
+
+def _by_distance(
+    entries: list[Any], rows: list[Any], metric: Metric, within: float | None, runtime: Runtime
+) -> _Hits:
+    within = metric.default_height if within is None else within
+    if within is None:
+        advice = f"give one with {argument('within')}"
+        raise InputError(f"the metric {metric.name!r} has no default distance: {advice}")
+    # A metric that learns from its data sees both lists.
+    both = Distinct.of([*rows, *entries], metric, np.ones(len(rows) + len(entries)), fit=True)
+    key_of_row, key_of_entry = np.split(both.of_row, [len(rows)])
+    keys = both.keys[: key_of_row.max(initial=-1) + 1]
+    pairs = _close(runtime, both.metric, keys, take(both.keys, key_of_entry), within)
+    indices, distances = _nearest(pairs, len(keys))
+    reasons = [SAME if d == 0 else SIMILAR if d > 0 else None for d in distances.tolist()]
+    return indices[key_of_row], distances[key_of_row], take(reasons, key_of_row)
+
+
+def _by_rules(
+    rules: Watchlist,
+    entries: list[Any],
+    rows: list[Any],
+    metric: Metric,
+    within: float | None,
+    runtime: Runtime,
+) -> _Hits:
+    forms, form_of_row, *_ = dedupe(apply(metric.fold, rows))
+    if within is None:
+        pairs = rules.hits(forms, partial(_close, runtime))
+    else:
+        watched = metric.prepare(metric.fold(entries))
+        pairs = _close(runtime, metric, metric.prepare(forms), watched, within)
+    indices, distances = _nearest(pairs, len(forms))
+    reasons: list[str | None] = [None] * len(forms)
+    for at in np.flatnonzero(indices >= 0).tolist():
+        if rules.own(forms[at]):
+            indices[at], distances[at] = -1, np.nan
+        else:
+            reasons[at] = rules.reason(forms[at], indices[at]) or SIMILAR
+    return indices[form_of_row], distances[form_of_row], take(reasons, form_of_row)
+
+
+def _close(
+    runtime: Runtime, metric: Metric, keys: Sequence[Any], watched: Sequence[Any], within: float
+) -> Iterator[Pairs]:
+    if len(keys) and len(watched):
+        distances = runtime.distances(metric.space([*keys, *watched]))
+        sides = positions(len(keys)), positions(len(watched), len(keys))
+        for found in close_pairs(distances, with_rounding(within), *sides):
+            yield found.left, found.right - len(keys), found.distance
+
+
+def _nearest(batches: Iterable[Pairs], n: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `n` items, the least (distance, entry) of its pairs; else -1 and NaN."""
+    entries, distances = np.full(n, -1), np.full(n, np.inf)
+    for item, entry, distance in batches:
+        order = np.lexsort((entry, distance, item))
+        best = order[np.diff(item[order], prepend=-1) != 0]
+        item, entry, distance = item[best], entry[best], distance[best]
+        held = distances[item]
+        better = (distance < held) | ((distance == held) & (entry < entries[item]))
+        entries[item[better]], distances[item[better]] = entry[better], distance[better]
+    return entries, np.where(entries < 0, np.nan, distances)

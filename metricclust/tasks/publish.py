@@ -1,0 +1,161 @@
+"""The steps from a result to files, which the commands share."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import attrs
+
+from metricclust import storage
+from metricclust._core.errors import InputError
+from metricclust._core.tally import numbered
+from metricclust._core.text import as_text
+from metricclust._core.texts import Coded
+from metricclust._core.wording import argument
+from metricclust.clustering import Clustering
+from metricclust.engine.distinct import take
+from metricclust.io import destinations, writers
+from metricclust.io.files import Files
+from metricclust.io.mapping import MappingFile
+from metricclust.metrics.protocol import Metric, require_view
+from metricclust.report import mapping, table
+from metricclust.report.triage import Triage
+from metricclust.rows import output
+from metricclust.rows.inputs import Input
+from metricclust.rows.labelled import Predicted, plain_distances
+from metricclust.runtime import Runtime
+from metricclust.tasks.match import Matched
+
+_MATCH_COLUMNS = {"match": str, "distance": float, "reason": str}
+
+
+@attrs.frozen(kw_only=True)
+class Outputs:
+    """The files that a job is to write. "-" is standard output."""
+
+    output: str | None = None
+    clusters: str | None = None
+    tree: str | None = None
+    report: str | None = None
+    mapping: str | None = None
+    save: str | None = None
+    #: For `output` and `clusters`; by default their names tell.
+    output_format: str | None = None
+    #: The order of the clusters.
+    sort: str = "size"
+    #: The mapping takes its own suggestions.
+    accept_all: bool = False
+    #: `output` has the values of each `<*>`.
+    slots: bool = False
+
+    @property
+    def paths(self) -> dict[str, str]:
+        names = ("output", "clusters", "tree", "report", "mapping", "save")
+        return {argument(n): path for n in names if (path := getattr(self, n)) is not None}
+
+    def check(self, files: Files, other_inputs: Sequence[str], metric: Metric) -> None:
+        """Refuse, before any work, what could not be written or would destroy something."""
+        parts = output.part_names(self.output, len(files.paths))
+        if parts and not files.shareable:
+            raise InputError(f"an {argument('output')} with * needs files, not a pipe")
+        named = {f"{argument('output')}, part {at},": part for at, part in enumerate(parts)}
+        destinations.check(self.paths | named, [*files.paths, *other_inputs])
+        for path in filter(None, (self.output, self.clusters)):
+            writers.format_of(path, self.output_format)
+        if self.save:
+            metric.require_open(argument("save"))
+        if self.sort == "severity":
+            require_view(metric, "severity", argument("sort", "severity"))
+        if self.slots:
+            require_view(metric, "slots", argument("slots"))
+        if self.slots and not self.output:
+            raise InputError(f"{argument('slots')} needs {argument('output')}")
+        if self.accept_all and not self.mapping:
+            raise InputError(f"{argument('accept_all')} needs {argument('mapping')}")
+        if self.mapping:
+            mapping.check(metric)
+            MappingFile(self.mapping)  # A fault in it shows now.
+
+
+def publish(
+    result: Clustering, outputs: Outputs, *, values: bool = False, client: Any = None
+) -> Callable[[], Triage]:
+    """Write the outputs of a result from files. Returns a way to its triage, which with `values`
+    has those of each `<*>`."""
+    source = result.files
+    triage = cache(lambda: result._triage(values=bool(values or outputs.report)))
+    if outputs.sort == "first-seen" and not source.has_times:
+        advice = f"name their column with {argument('time_column')}"
+        raise InputError(f"{argument('sort', 'first-seen')} needs times: {advice}")
+    if source.reading.show:
+        triage().context  # noqa: B018  A name that no row has shows before anything is written.
+    if outputs.save:
+        with storage.locked(outputs.save):
+            result.save(outputs.save)
+    if outputs.tree:
+        tree = result if result.names else result.dendrogram
+        destinations.write_text(outputs.tree, tree.to_newick())
+    spellings = review = None
+    if outputs.mapping:
+        seen, spelled = triage(), mapping.spellings(triage())
+        file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
+        mapping.check(result.metric, seen.is_text)
+        earlier = file.earlier(
+            [*mapping.variants(seen.metric, list(seen.members.values)), *spelled]
+        )
+        file.write(spellings := mapping.decide(seen, earlier, outputs.accept_all, spelled))
+        review = file.table(spellings) if outputs.report else None
+    if outputs.output:
+        how: dict[str, Any] = {"mapping": spellings, "slots": outputs.slots, "client": client}
+        result.write(outputs.output, outputs.output_format, **how)
+    if outputs.clusters:
+        columns = table.clusters(triage(), outputs.sort)
+        writers.write_table(outputs.clusters, outputs.output_format, columns)
+    if outputs.report:
+        from metricclust.report import page
+
+        html = page.render(triage(), source.title, outputs.sort, review)
+        destinations.write_text(outputs.report, html)
+    return triage
+
+
+def label_stream(
+    model: Clustering,
+    files: Files,
+    path: str,
+    format: str | None = None,
+    *,
+    only_novel: bool = False,
+    slots: bool = False,
+    **where: Any,
+) -> None:
+    """Write rows with a model's labels, and hold none. A lone pipe is labelled as it arrives.
+
+    `where` are `workers`, `progress` and `client`.
+    """
+    runtime, known = Runtime(**where), model.schema and model.schema.unweighted()
+    source = Input(files, model.metric, known, progress=runtime.progress, follow=True)
+    clusters = attrs.evolve(model.clusters, runtime=runtime.replace(progress=False))
+    batches = Predicted(source, clusters, not only_novel).batches(
+        None if path == "-" else "labelling"
+    )
+    added = output.Added(slots=slots)
+    output.write_labels(source, batches, path, format, added, only_novel=only_novel)
+
+
+def write_matches(
+    matched: Matched, path: str, format: str | None = None, *, only_hits: bool = False
+) -> None:
+    """Write the rows of the files that were matched, each with its entry."""
+    found, counted = matched.found, matched.rows
+    assert counted.input is not None
+    entries = [None if entry is None else as_text(entry) for entry in found.entries]
+    columns: list[list[Any]] = [entries, list(plain_distances(found.distances)), found.reasons]
+    added = _MATCH_COLUMNS
+    if "domains" in counted.metric.views:
+        added, columns = added | {"decoded": str}, [*columns, found.decoded]
+    with output.opened(counted.input, added, path, format, False) as writer:
+        for batch in counted.batches("writing", cells=True):
+            used, places = numbered(batch.examples)
+            values = [Coded(take(column, used), places) for column in columns]
+            writer.write(batch, values, found.indices[batch.examples] >= 0 if only_hits else None)
