@@ -13,6 +13,7 @@ def on_polars(request, monkeypatch):
     if request.path.parent.name in ("io", "formats", "cli") or os.environ.get("ALL_ON_POLARS"):
         import_module("polars")
         monkeypatch.setattr("metricclust.io.columns.WORTH_USING", 0)
+        monkeypatch.setattr("metricclust.io.series.FEW_ROWS", 0)
 
 
 settings.register_profile(

@@ -9,8 +9,8 @@ import numpy as np
 
 def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct whole numbers in order, and each one's place among them."""
-    least = keys.min(initial=0)
-    if keys.max(initial=0) - least > 4 * len(keys) + 1000:
+    least = keys.min() if len(keys) else 0
+    if keys.max(initial=least) - least > 4 * len(keys) + 1000:
         return np.unique(keys, return_inverse=True)
     present = np.bincount(keys - least) > 0  # Several times as quick as sorting.
     return np.flatnonzero(present) + least, (np.cumsum(present) - 1)[keys - least]

@@ -9,9 +9,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -24,9 +24,26 @@ Pattern = re.Pattern[str]
 _GROUP_NAME = re.compile(r"\(\?P<\w+>")
 
 
+class _Uncompiled:
+    """Compiled when Python first needs it. Polars takes only the text, and many are never used."""
+
+    flags = re.ASCII
+
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return expression, (self.pattern,)
+
+    def __getattr__(self, name: str) -> Any:
+        vars(self)[name] = found = getattr(re.compile(self.pattern, self.flags), name)
+        return found
+
+
+@lru_cache(512)
 def expression(source: str) -> Pattern:
-    """Compile one of our own. Its classes are ASCII, and so mean the same to both engines."""
-    return re.compile(source, re.ASCII)
+    """One of our own. Its classes are ASCII, and so mean the same to both engines."""
+    return cast(Pattern, _Uncompiled(source))
 
 
 def any_of(sources: Iterable[str]) -> str:
@@ -81,11 +98,6 @@ class Coded(Sequence[Any]):
         """The function is called once for each value."""
         return Coded(list(map(function, self.values)), self.codes)
 
-    def where(self, test: Callable[[Any], object]) -> np.ndarray:
-        """Whether each row passes a test, which is called once for each value."""
-        passed = np.fromiter(map(bool, map(test, self.values)), bool, len(self.values))
-        return np.append(passed, False)[self.codes]
-
 
 def combined(function: Callable[..., Any], *columns: Coded) -> Coded:
     """A function of the columns' cells, which is called once for each combination of them."""
@@ -138,9 +150,10 @@ class Texts(Sequence[str]):
         """A copy with new values in these rows, which are in order and do not repeat."""
         if len(rows) in (0, len(self)):
             return self.like(values) if len(rows) else self
-        places = np.arange(len(self))
-        places[rows] = len(self) + np.arange(len(rows))
-        return self.extended([values]).take(places)
+        changed = self._values.copy()
+        for row, value in zip(rows.tolist(), values, strict=True):
+            changed[row] = value
+        return Texts(changed)
 
     def changed(self, wanted: np.ndarray, change: Callable[[Texts], Iterable[str]]) -> Texts:
         """A copy in which the rows that are wanted have gone through a function of columns."""
@@ -151,7 +164,7 @@ class Texts(Sequence[str]):
         return Texts(list(chain(self, *others)))
 
     def blank(self) -> Texts:
-        return self.like([""]).take(np.zeros(len(self), np.int64))
+        return Texts([""] * len(self))
 
     # Facts of each row.
 
@@ -164,6 +177,12 @@ class Texts(Sequence[str]):
     def has_strays(self) -> np.ndarray:
         """Whether each row may hold a surrogate, which stands for a byte that did not decode."""
         return ~self.is_ascii()
+
+    def starts_with(self, literal: str) -> np.ndarray:
+        return self._flags(map(str.startswith, self._values, repeat(literal)))
+
+    def is_in(self, values: Iterable[str]) -> np.ndarray:
+        return self._flags(map(set(values).__contains__, self._values))
 
     def contains(self, *literals: str) -> np.ndarray:
         found = np.zeros(len(self), bool)
@@ -285,6 +304,10 @@ class Texts(Sequence[str]):
         """All rows as UTF-8, with a separator between two."""
         return separator.join(self._values).encode("utf-8", "surrogatepass")
 
+    def table(self, columns: Sequence[Texts], separator: str) -> bytes | memoryview:
+        """The rows of columns as lines of UTF-8, with their cells just as they are."""
+        return "\n".join([*map(separator.join, zip(*columns, strict=True)), ""]).encode()
+
     def of_numbers(self, numbers: np.ndarray) -> Texts:
         """Whole numbers, or times in ISO form, held as these are."""
         return Texts(numbers.astype(str).tolist())
@@ -315,6 +338,8 @@ def runs_of(codes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     if len(codes) and (codes == codes[0]).all():
         yield int(codes[0]), np.arange(len(codes))
     elif len(codes):
-        order = np.argsort(codes, kind="stable")
+        order = np.argsort(
+            codes.astype(np.int16) if codes.max() < 1 << 15 else codes, kind="stable"
+        )
         for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
             yield int(codes[rows[0]]), rows

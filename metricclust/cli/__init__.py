@@ -19,6 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Rows come by the million and form no cycles, so frequent collections only cost time.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # Threads come back from Polars and from kernels often, and each time must wait for the GIL.
+        sys.setswitchinterval(2e-4)
         for stop in STOPS:
             if signal.getsignal(stop) is not signal.SIG_IGN:  # As under nohup.
                 signal.signal(stop, _stop)

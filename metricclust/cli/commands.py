@@ -3,7 +3,7 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -27,6 +27,7 @@ from metricclust.report import changes, comparison_text, matches, terminal
 from metricclust.rows.inputs import Input
 from metricclust.tasks import publish
 from metricclust.tasks.match import match_distinct
+from metricclust.tasks.show import texts
 
 
 def run(args: Namespace) -> int:
@@ -43,6 +44,7 @@ def cluster(args: Namespace) -> int:
         require_view(metric, "domains", "--domains")
     files, outputs = _files_and_outputs(args, metric)
     views = [terminal.rare] * args.rare + [partial(terminal.domains, sort=args.sort)] * args.domains
+    files.ranked_by = (args.by,) if args.by else ()
     screen = console.Screen(outputs.paths.values(), asked=bool(views or args.by))
     with _resources(args) as where:
         result = _clustered(args, files, metric, where)
@@ -175,10 +177,14 @@ def show(args: Namespace) -> int:
         found = mc.slots(result, rows, cluster=args.cluster, top=args.top)
         screen.show(partial(found.summary, screen.width, screen.color))
         return 0
-    lines, line = mc.show(result, rows, cluster=args.cluster, context=args.context), None
-    for line in drill.printed(lines, args.context > 0, len(files.paths) > 1):
-        print(line, flush=not files.shareable)
-    if line is None:
+    blocks: Iterable[str] = drill.blocks(texts(result, rows, args.cluster))
+    if args.context:
+        lines = mc.show(result, rows, cluster=args.cluster, context=args.context)
+        blocks = drill.numbered(lines, len(files.paths) > 1)
+    block, is_pipe = None, not files.shareable
+    for block in blocks:
+        print(block, flush=is_pipe)
+    if block is None:
         console.tell(f"no line is in cluster {args.cluster}")
     return 0
 
@@ -245,11 +251,7 @@ def _files_and_outputs(
     files = mc.read(args.files, **_given(args, Options))
     outputs = publish.Outputs(**_given(args, publish.Outputs))
     files.spools_cells = bool(
-        outputs.output
-        or outputs.mapping
-        or outputs.report
-        or getattr(args, "by", None)
-        or files.options.id
+        outputs.output or outputs.mapping or outputs.report or files.options.id
     )
     outputs.check(files, [*other_inputs, *_sources(args)], metric)
     return files, outputs

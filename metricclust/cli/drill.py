@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 
 from metricclust._core.text import safe
+from metricclust._core.texts import Texts, expression
 from metricclust.cli import options
 from metricclust.clustering import Clustering
 from metricclust.engine.assign import NOVEL
@@ -12,19 +13,28 @@ from metricclust.io.source import is_file
 from metricclust.report.comparison import Comparison
 from metricclust.tasks.show import Line
 
+_UNPRINTABLE = expression(r"[^\t -~]")
 
-def printed(lines: Iterable[Line], context: bool, several: bool) -> Iterator[str]:
-    """With context, lines are numbered and parted as by `grep -n`."""
+
+def blocks(batches: Iterable[Texts]) -> Iterator[str]:
+    for lines in filter(len, batches):
+        lines = lines.changed(lines.matches(_UNPRINTABLE), lambda some: map(_printable, some))
+        yield lines.packed("\n").decode()
+
+
+def numbered(lines: Iterable[Line], several: bool) -> Iterator[str]:
+    """Numbered and parted as by `grep -n`."""
     previous = None
     for line in lines:
-        text = "\t".join(map(safe, line.text.split("\t")))
-        if context:
-            if previous and (line.file, line.number - 1) != (previous.file, previous.number):
-                yield "--"
-            place = [safe(line.file or "")] * several + [str(line.number)]
-            text = (":" if line.own else "-").join([*place, text])
-        yield text
+        if previous and (line.file, line.number - 1) != (previous.file, previous.number):
+            yield "--"
+        place = [safe(line.file or "")] * several + [str(line.number)]
+        yield (":" if line.own else "-").join([*place, _printable(line.text)])
         previous = line
+
+
+def _printable(line: str) -> str:
+    return "\t".join(map(safe, line.split("\t")))
 
 
 def hint(args: Namespace, cluster: int, model: str | None) -> str:

@@ -30,8 +30,7 @@ class Format:
     #: What the summary and `format` call it. Several entries may share a name.
     name: str = ""
     layer: Layer
-    #: Its named groups are fields, and the message is what follows it. Lines with one `source`
-    #: may be one event. The group `escaped` is a JSON string that holds the line, and `bytes` a
+    #: Its named groups are fields, and the message is what follows it. The group `escaped` is a JSON string that holds the line, and `bytes` a
     #: list of numbers that stands for one.
     expression: str = ""
     #: A line fits only if the first is found in it too, and the second is not.
@@ -39,6 +38,8 @@ class Format:
     unless: str = ""
     #: A line that fits has one of these. They spare other lines an expression that reads far.
     hints: Sequence[str] = ()
+    #: Finds who wrote a line. Only the lines of one source may be one event.
+    source: str = ""
     #: Fields with expressions of their own, each with a group of its name.
     fields: Mapping[str, str] = attrs.Factory(dict)
     #: What its field `level` means, where that is no usual word for a level.

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from metricclust._core.texts import Pattern, Texts, expression
-from metricclust.formats.opening import Opened, recognised, uncoloured
+from metricclust.formats.opening import Opened, recognised
 from metricclust.formats.table import Format, formats
 
 # A key's place is known within so many levels of objects.
@@ -24,9 +24,7 @@ _BARE = {"json": expression(r"^[^\s,{}\[\]]*"), "pair": expression(r"^[^\s,;]*")
 _TIMES = ("timestamp", "time", "_time", "ts", "t", "datetime", "eventTime", "time_unix_nano")
 _LESSER_TIMES = "(?i:date|created)"
 _A_TIME = r"""(?:\{\s*"\$date":\s*)?(?:["'](?:\d{4}|\d\d?[-/.]|[A-Za-z]{3},? )[^"'\n]*|(?:\d{4}|\d\d?[-/.])[\w.:+/-]*(?: \d\d:[\d:.,]+)?)"""
-_LAST_VALUE = expression(r"""[\dA-Za-z][^"'=]*\Z""")
-_RECORD = expression(r"^\{")
-_PAIRS = expression(r"^[^=\n]{0,29}=")
+_LAST_VALUE = expression(r"""[\dA-Za-z][^"'=]*(?:"\})?\Z""")
 
 
 def _members(depth: int) -> str:
@@ -63,7 +61,7 @@ def _before_value(name: str) -> list[tuple[Pattern, str]]:
     return [(expression(source), kind) for source, kind in places]
 
 
-def field(events: Texts, opened: Opened, name: str) -> Texts:
+def field(opened: Opened, name: str) -> Texts:
     """What a format calls so; or else the outermost key of that name, in any case."""
     values = opened.field(name.lower())
     for entry in formats("request", "record"):
@@ -71,7 +69,7 @@ def field(events: Texts, opened: Opened, name: str) -> Texts:
             rows = rows[fitting(entry, opened.text.only(rows))]
             values = values.put(rows, entry.field(opened.text.only(rows), name.lower()))
     last = expression(f"(?i:{re.escape(name.rpartition('.')[2])})[\"'=]")
-    for texts in opened.text, uncoloured(events):
+    for texts in opened.text, opened.stages[0]:
         (rows,) = np.nonzero(values.lengths() == 0)
         rows = rows[texts.only(rows).matches(last)]
         for before, kind in _before_value(name) if len(rows) else ():
@@ -113,7 +111,11 @@ def _time_keys() -> Iterable[str]:
 
 def _times_of_records() -> Iterator[str]:
     for names in _time_keys():
-        yield rf'^\{{{_members(_DEPTH)}?"{names}"\s*:\s*{_A_TIME}'
+        member = rf'"{names}"\s*:\s*{_A_TIME}'
+        # Loggers write the time among the first members or as the last, and those are soon found.
+        yield rf'^\{{(?:[^"{{}}\n]*{_STRING}){{0,8}}?[^"{{}}\n]*{member}'
+        yield rf'"{names}": ?"\d{{4}}-[\w:.+ -]+"\}}\Z'
+        yield rf"^\{{{_members(_DEPTH)}?{member}"
         yield rf"""["']{names}["']\s*:\s*{_A_TIME}"""
 
 
@@ -121,14 +123,17 @@ def _times_of_pairs() -> Iterator[str]:
     return (rf"(?:^|[^\w;-]){names}={_A_TIME}" for names in _time_keys())
 
 
-def stamps(events: Texts, opened: Opened) -> Texts:
+def stamps(opened: Opened) -> Texts:
     """For each event, text whose first stamp is its time. The outermost time counts, unless a
     format says where its own is."""
-    texts = uncoloured(events)
-    for entry, rows, lines in opened.within("prefix"):
-        texts = texts.put(rows, lines.without(entry.bare))
-    for kind, sources in (_RECORD, _times_of_records()), (_PAIRS, _times_of_pairs()):
-        (rows,) = np.nonzero(texts.matches(kind))
+    texts = opened.stages[1]  # Less the prefix.
+    is_record = texts.starts_with("{")
+    (others,) = np.nonzero(~is_record)
+    others = others[texts.only(others).cut(0, 30).contains("=")]
+    for rows, sources in (
+        (np.flatnonzero(is_record), _times_of_records()),
+        (others, _times_of_pairs()),
+    ):
         for source in sources:
             if not len(rows):
                 break

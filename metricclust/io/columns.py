@@ -33,11 +33,12 @@ def expect(n_bytes: int) -> None:
     _series(n_bytes)
 
 
-def of_lines(data: bytes | memoryview) -> Texts:
+def of_lines(*parts: bytes | memoryview) -> Texts:
     """From UTF-8, in which each line has its end."""
-    if series := _series(len(data)):
-        return series.of_bytes(data)
-    return Texts(str(data, "utf-8", "surrogateescape").replace("\r\n", "\n").split("\n")[:-1])
+    if series := _series(sum(map(len, parts))):
+        return series.of_bytes(*parts)
+    text = b"".join(parts).decode(errors="surrogateescape")
+    return Texts(text.replace("\r\n", "\n").split("\n")[:-1])
 
 
 def of_texts(texts: Iterable[str], n_rows: int) -> Texts:

@@ -35,7 +35,7 @@ class Condition:
     def holds(self, cells: Texts) -> np.ndarray:
         if isinstance(self.wanted, re.Pattern):
             return cells.matches(self.wanted) != self.negated
-        return cells.coded().where(self.wanted.__contains__) != self.negated
+        return cells.is_in(self.wanted) != self.negated
 
 
 def conditions(given: Any) -> tuple[Condition, ...]:

@@ -24,6 +24,8 @@ class Files:
         self.names, self.options = names, options
         #: A job may come back for the cells, so those that were costly to split are spooled.
         self.spools_cells = True
+        #: Columns that `rank` will ask for, and that the first pass may as well keep.
+        self.ranked_by: tuple[str, ...] = ()
         self._listed = [each for name in names for each in folders.listed(name, options.encoding)]
         self.paths = [os.path.abspath(name) if name != "-" else name for name in self._listed]
         self._copies: dict[str, list[Source]] = {}

@@ -1,7 +1,8 @@
 """`Texts` on Polars. Each operation gives what the plain one does, without Python for each row."""
 
+import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
@@ -19,6 +20,8 @@ _TO_HIDE = re.compile("[\ud800-\udfff\U0010f7ff-\U0010ffff]")
 _HIDDEN = re.compile("\U0010f7ff.|[\U0010f800-\U0010ffff]")
 _LAST_PLANE = b"\xf4"
 
+#: So few rows are quicker in a list.
+FEW_ROWS = 32
 _SPACES = "".join(filter(str.isspace, map(chr, range(128))))
 # What the two engines read differently, or only Python reads. It errs towards Python.
 _FOREIGN = re.compile(r"\(\?(?![:is)]|P<)|\\[^dDwWsSbAZnrtx\W]|\\[<>]|\[\[|&&|--|~~|[*+?}]\+|\{,")
@@ -71,17 +74,26 @@ class SeriesTexts(Texts):
         return SeriesTexts(pl.Series(values, dtype=pl.String))
 
     @staticmethod
-    def of_bytes(lines: bytes | memoryview) -> "SeriesTexts":
+    def of_bytes(*parts: bytes | memoryview) -> "SeriesTexts":
         """The lines of UTF-8, without their ends. Stray bytes are kept."""
-        data = b"".join([b"\n", lines])  # Else Polars might take the first line for an archive.
+        data = b"".join([b"\n", *parts])  # Else Polars might take the first line for an archive.
         if _LAST_PLANE not in data:
             with suppress(pl.exceptions.PolarsError):
-                return SeriesTexts(pl.read_lines(data).to_series()[1:])
+                return SeriesTexts(pl.read_lines(data).to_series().rechunk()[1:])
         text = _TO_HIDE.sub(_hidden, data.decode(errors="surrogateescape"))
         return SeriesTexts(pl.read_lines(text.encode()).to_series()[1:])
 
     def like(self, values: Iterable[str]) -> "SeriesTexts":
         return SeriesTexts.of(values)
+
+    def table(self, columns: Sequence[Texts], separator: str) -> bytes | memoryview:
+        frame = pl.DataFrame({str(at): self.like(each).series for at, each in enumerate(columns)})
+        frame.write_csv(
+            file := io.BytesIO(), include_header=False, separator=separator, quote_style="never"
+        )
+        if _LAST_PLANE in (data := file.getvalue()):
+            return super().table(columns, separator)
+        return data
 
     def of_numbers(self, numbers: np.ndarray) -> Texts:
         if numbers.dtype.kind != "M":
@@ -96,7 +108,7 @@ class SeriesTexts(Texts):
     @cached_property
     def _values(self) -> list[str]:  # type: ignore[override]
         values = self.series.to_list()
-        for at in np.flatnonzero(self.has_strays()).tolist():
+        for at in np.flatnonzero(~self.is_ascii()).tolist():
             values[at] = _HIDDEN.sub(_restored, values[at])
         return values
 
@@ -104,7 +116,10 @@ class SeriesTexts(Texts):
         return SeriesTexts, (self.series,)
 
     def has_strays(self) -> np.ndarray:
-        return self.series.str.contains("[\U0010f7ff-\U0010ffff]").to_numpy()
+        found = ~self.is_ascii()
+        suspects = self.series.filter(pl.Series(found))
+        found[found] = suspects.str.contains("[\U0010f7ff-\U0010ffff]").to_numpy()
+        return found
 
     def __len__(self) -> int:
         return len(self.series)
@@ -116,16 +131,37 @@ class SeriesTexts(Texts):
         return text if text.isascii() else _HIDDEN.sub(_restored, text)
 
     def take(self, rows: np.ndarray) -> Texts:
-        return SeriesTexts(self.series.gather(rows))
+        found = SeriesTexts(self.series.gather(pl.Series(rows.astype(np.uint32))))
+        return found if len(rows) > FEW_ROWS else Texts(found.tolist())
+
+    def put(self, rows: np.ndarray, values: Iterable[str]) -> Texts:
+        if len(rows) in (0, len(self)):
+            return super().put(rows, values)
+        return SeriesTexts(self.series.clone().scatter(rows, self.like(values).series))
+
+    def blank(self) -> Texts:
+        return SeriesTexts(pl.repeat("", len(self), eager=True))
 
     def extended(self, others: Iterable[Iterable[str]]) -> Texts:
-        return SeriesTexts(pl.concat([self.series, *(self.like(o).series for o in others)]))
+        return SeriesTexts(
+            pl.concat([self.series, *(self.like(o).series for o in others)], rechunk=True)
+        )
 
     def lengths(self) -> np.ndarray:
+        return self._lengths
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
         return self.series.str.len_chars().to_numpy().astype(np.int64)
 
     def is_ascii(self) -> np.ndarray:
         return self.lengths() == self.series.str.len_bytes().to_numpy()
+
+    def starts_with(self, literal: str) -> np.ndarray:
+        return self.series.str.starts_with(literal).to_numpy()
+
+    def is_in(self, values: Iterable[str]) -> np.ndarray:
+        return self.series.is_in(self.like(values).series.implode()).to_numpy()
 
     def contains(self, *literals: str) -> np.ndarray:
         return self.series.str.contains("|".join(map(pl.escape_regex, literals))).to_numpy()

@@ -21,7 +21,9 @@ from metricclust._core.errors import InputError
 from metricclust._core.wording import note
 from metricclust.io import archives
 
-BLOCK = 1 << 22
+BLOCK = 1 << 21
+#: Plain lines are read so many blocks at a time, as they never become Python's objects.
+LINES = 4
 #: After this many seconds without input, what a pipe has sent is taken to be complete.
 PAUSE = 0.2
 PARQUET = b"PAR1\x15"
@@ -211,8 +213,8 @@ class LivePipe:
 
     def _arrived(self) -> bytes:
         data, due = bytearray(self._pipe.read1(BLOCK)), time.monotonic() + _GATHER
-        while 0 < len(data) < BLOCK and time.monotonic() < due and self._is_ready(_GAP):
-            if not (more := self._pipe.read1(BLOCK - len(data))):
+        while 0 < len(data) < LINES * BLOCK and time.monotonic() < due and self._is_ready(_GAP):
+            if not (more := self._pipe.read1(BLOCK)):
                 break
             data += more
         return bytes(data)

@@ -16,6 +16,7 @@ from metricclust.io.source import Source
 MAX_LINE = 16_000_000
 
 _UTF16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+_LINE_END = re.compile("\r?\n|\r")
 _CONTROL = re.compile("\0+|[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _STRAY = re.compile("[\udc80-\udcff]")
 
@@ -30,37 +31,39 @@ def text_blocks(source: Source, encoding: str) -> Iterator[Texts]:
         if not block:
             yield Texts([])
             continue
-        data = rest + block
-        if by_return is None and (b"\n" in data or data.find(b"\r", 0, -1) >= 0):
-            start = data[: 1 << 16] if b"\n" in data[: 1 << 16] else data
-            by_return = start.count(b"\r") - start.count(b"\r\n") > 2 * start.count(b"\n")
-        held = b"\r" * data.endswith(b"\r")  # A line feed may follow.
+        if by_return is not False:
+            block, rest = rest + block, b""
+            by_return = _ends_in_returns(block) if by_return is None else by_return
         if by_return:
-            data = data.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + held
-        end = data.rfind(b"\n") + 1
-        first = data.find(b"\n") if end else len(data)
-        if first > MAX_LINE and len(data[:first].decode(errors="surrogateescape")) > MAX_LINE:
+            held = b"\r" * block.endswith(b"\r")  # A line feed may follow.
+            block = block.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + held
+        end = block.rfind(b"\n") + 1
+        first = rest + block[: block.find(b"\n") if end else None]
+        if len(first) > MAX_LINE and len(first.decode(errors="surrogateescape")) > MAX_LINE:
             raise _too_long(source, count + 1)
         if end:
-            yield (lines := columns.of_lines(memoryview(data)[:end]))
+            yield (lines := columns.of_lines(rest, memoryview(block)[:end]))
             count += len(lines)
-        rest = data[end:]
+        rest = block[end:] if end else first
     _refuse_damage(source, count + 1)
     if rest:
         yield columns.of_lines(rest + b"\n")
 
 
+def _ends_in_returns(start: bytes) -> bool | None:
+    """None if no line has ended yet."""
+    if b"\n" not in start and start.find(b"\r", 0, -1) < 0:
+        return None
+    start = start[: sources.HEAD] if b"\n" in start[: sources.HEAD] else start
+    return start.count(b"\r") - start.count(b"\r\n") > 2 * start.count(b"\n")
+
+
 def first_lines(source: Source, encoding: str, most: int) -> Texts:
     """Some lines of the file's head, by which to tell its format."""
     head = source.head()
-    lines = re.split(
-        "\r?\n|\r", head.decode(encoding, "replace").removeprefix("\ufeff"), maxsplit=most
-    )
-    return Texts(
-        lines[:-1]
-        if len(lines) > 1 and (len(lines) > most or len(head) >= sources.HEAD or not lines[-1])
-        else lines
-    )
+    *lines, last = _LINE_END.split(head.decode(encoding, "replace").removeprefix("\ufeff"))
+    is_whole = last and (len(head) < sources.HEAD or not lines)
+    return Texts([*lines, last][:most] if is_whole else lines[:most])
 
 
 def line_blocks(source: Source, encoding: str, array: bool = False) -> Iterator[list[str]]:
@@ -105,14 +108,14 @@ def _refuse_strays(source: Source, encoding: str, lines: list[str], before: int)
             raise _not_text(source, encoding, number)
 
 
-def _bytes(source: Source, encoding: str) -> Iterator[bytes]:
+def _bytes(source: Source, encoding: str, n_blocks: int = 1) -> Iterator[bytes]:
     """Blocks of the file, and an empty one each time that a live pipe pauses."""
     _refuse_binary(source, encoding)
     if source.live:
         yield from source.live.blocks()
         return
     with source.open() as file:
-        size = source.block * (len("\n\n".encode(encoding)) - len("\n".encode(encoding)))
+        size = n_blocks * source.block * (len("\n\n".encode(encoding)) - len("\n".encode(encoding)))
         yield from iter(lambda: file.read(size), b"")
 
 
@@ -121,7 +124,7 @@ def _as_utf8(source: Source, encoding: str) -> Iterator[bytes]:
         yield from (text.encode(errors="surrogateescape") for text in _decoded(source, encoding))
         return
     mark = len(codecs.BOM_UTF8) * source.head().startswith(codecs.BOM_UTF8)
-    for block in _bytes(source, encoding):
+    for block in _bytes(source, encoding, sources.LINES):
         if len(block) > mark or not block:
             yield block[mark:]
         mark = max(mark - len(block), 0)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
+from metricclust._core.parallel import overlapped
 from metricclust._core.tally import numbered
 from metricclust._core.texts import Coded, Texts, first_rows
 from metricclust.engine.clusters import Clusters
@@ -71,6 +72,10 @@ class Patterns:
         return rows[found.matched], by_place
 
 
+#: Rows, their slots, and their values.
+_Found = tuple[np.ndarray, np.ndarray, Coded]
+
+
 @attrs.define
 class _Counted:
     number: int
@@ -100,7 +105,9 @@ class Slots:
         self._n_values, context = 0, {name: GroupBy() for name in show}
         sample, shares, random = GroupBy(), _shares(sizes), np.random.default_rng(0)
         unseen = np.ones(len(sizes), bool)
-        for batch, _, labels, *_ in batches:
+        for (batch, _, labels, *_), found in overlapped(
+            self._found, batches, lambda each: each.batch.is_large
+        ):
             items = Texts.of(batch.items)
             drawn = random.random(len(labels)) < shares[labels]
             firsts = first_rows(labels % len(sizes))[0]
@@ -108,30 +115,35 @@ class Slots:
             unseen[labels[firsts]] = False
             (rows,) = np.nonzero(drawn)
             sample.add(Groups.of(labels[rows], items.only(rows).coded(), batch.weights[rows]))
-            self._add(items, labels, batch.weights, batch.seconds, batch.shown, context)
+            self._add(items, found, batch.weights, batch.seconds, batch.shown, context)
         #: Lines as they were written, by cluster, in which to look at the other `<*>`s.
         self.sample = sample.result()
         #: For each shown column: its values, by the number of a slot's value.
         self.context = {name: found.result() for name, found in context.items()}
 
+    def _found(self, labelled: LabelledBatch) -> tuple[LabelledBatch, list[_Found]]:
+        """The values of the slots that are still open."""
+        wanted, labels, found = np.array(list(self._open), np.int64), labelled.labels, []
+        (rows,) = np.nonzero(np.isin(labels, wanted // self.patterns.width))
+        for own, slots, values in self.patterns.values(labelled.batch.items, labels, rows)[1]:
+            (kept,) = np.nonzero(np.isin(slots, wanted))
+            found.append((own[kept], slots[kept], values.only(kept).coded()))
+        return labelled, found
+
     def _add(
         self,
         items: Texts,
-        labels: np.ndarray,
+        found: list[_Found],
         weights: np.ndarray,
         seconds: np.ndarray,
         shown: Mapping[str, Coded],
         context: dict[str, GroupBy],
     ) -> None:
-        wanted = np.fromiter(self._open, np.int64, len(self._open))
-        (rows,) = np.nonzero(np.isin(labels, wanted // self.patterns.width))
-        for own, slots, values in self.patterns.values(items, labels, rows)[1]:
-            (kept,) = np.nonzero(np.isin(slots, wanted))
-            own, slots, cells = own[kept], slots[kept], values.only(kept).coded()
+        for own, slots, cells in found:
             firsts, places = first_rows(numbered(slots * len(cells.values) + cells.codes)[1])
             for slot, n in zip(*np.unique(slots[firsts], return_counts=True), strict=True):
                 if n > MAX_VALUES:
-                    del self._open[slot]
+                    self._open.pop(slot, None)
             (few,) = np.nonzero(np.isin(slots[firsts], list(self._open)))
             counts = np.bincount(places, weights[own], len(firsts))
             first, last = extremes(places, len(firsts), seconds[own], seconds[own])
@@ -152,9 +164,9 @@ class Slots:
                     np.fmax(value.last, last[at]),
                 )
             (counted,) = np.nonzero(numbers[places] >= 0)
-            for name, found in context.items():
+            for name, values in context.items():
                 cells = shown[name].take(own[counted])
-                found.add(Groups.of(numbers[places[counted]], cells, weights[own[counted]]))
+                values.add(Groups.of(numbers[places[counted]], cells, weights[own[counted]]))
 
     def of(self, label: int) -> list[Slot]:
         literals, found = self.patterns.of[label].split(WILDCARD), []

@@ -1,6 +1,6 @@
 """The items of some consecutive rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -11,6 +11,8 @@ from metricclust._core.texts import Coded, Texts, first_rows
 from metricclust.io.chunk import Chunk, taken
 from metricclust.metrics.protocol import Metric
 from metricclust.times import clock
+
+MANY_ROWS = 2000
 
 
 class Examples(NamedTuple):
@@ -27,7 +29,8 @@ class Batch:
     """A row may have no item, and the rows of an event share one."""
 
     chunk: Chunk
-    items: Sequence[Any]
+    #: Or a way to make them, as a later pass may not need them.
+    _items: Sequence[Any] | Callable[[], Sequence[Any]]
     weights: np.ndarray
     #: For each item, its first row.
     rows: np.ndarray
@@ -48,6 +51,21 @@ class Batch:
         """With an item for each row, though those may not be made yet."""
         rows = np.arange(len(chunk.lines))
         return cls(chunk, items, np.ones(len(rows), np.int64), rows, rows)
+
+    @property
+    def items(self) -> Sequence[Any]:
+        if callable(self._items):
+            self._items = self._items()
+        return self._items
+
+    @items.setter
+    def items(self, items: Sequence[Any] | Callable[[], Sequence[Any]]) -> None:
+        self._items = items
+
+    @property
+    def is_large(self) -> bool:
+        """Enough to be worth a thread."""
+        return len(self.rows) > MANY_ROWS
 
     @property
     def n_empty(self) -> int:
@@ -73,6 +91,7 @@ class Batch:
             rows.searchsorted(self.rows[items]),
             items.searchsorted(self.item_of[rows]),
             None if self.times is None else self.times[items],
+            {name: cells.take(items) for name, cells in self.shown.items()},
             kept=rows,
             forms=None if self._forms is None else self._forms.take(items),
         )

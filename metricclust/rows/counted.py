@@ -93,10 +93,11 @@ class Counted(Rows):
         if batch is None or chunk is None or not _fit(batch, chunk):
             raise InputError(f"{self.input.title} changed after it was first read")
         batch.chunk = chunk if batch.kept is None else chunk.only(batch.kept)
-        if self.metric.counts_forms and self.input.selector:
-            batch.items = self.input.selector(batch.chunk).items
+        chunk, selector, positions = batch.chunk, self.input.selector, batch.examples
+        if self.metric.counts_forms and selector:
+            batch.items = lambda: selector(chunk).items
         else:
-            batch.items = examples[batch.examples].tolist()
+            batch.items = lambda: examples[positions].tolist()
 
     def of_file(self, source: Source) -> "Counted":
         """Just the rows of one file, and without the examples, to send to a worker."""

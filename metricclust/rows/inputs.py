@@ -29,7 +29,7 @@ from metricclust.io.source import Source
 from metricclust.metrics.protocol import Metric
 from metricclust.metrics.saving import is_built_in
 from metricclust.rows import context, survey
-from metricclust.rows.batch import Batch
+from metricclust.rows.batch import MANY_ROWS, Batch
 from metricclust.rows.choice import Choice, Seen
 from metricclust.rows.layout import Layout
 from metricclust.rows.selection import FILE, JOINED, Selector
@@ -39,8 +39,6 @@ from metricclust.times.orders import stated
 from metricclust.times.periods import Period, Ticks
 from metricclust.times.stamps import Stamps
 
-#: A batch of so many rows is worth a thread.
-_MANY_ROWS = 2000
 #: The summary names the formats of so many files.
 _MOST_TOLD = 20
 
@@ -72,6 +70,8 @@ class Input:
             raise InputError(f"the model was made without {argument('record_start')}; leave it out")
         self.sources, self.shareable = files.sources(follow), files.shareable
         self.paths, self._parsed = files.paths, Parsed(files.read, files.spools_cells)
+        #: The other columns that each batch has.
+        self.spooled = (*self.reading.show, *files.ranked_by)
         columns.expect(sum(source.size for source in self.sources))
         self.live = self.sources[0].live is not None
         #: A row's place includes its file.
@@ -184,8 +184,7 @@ class Input:
                 batch = batch.with_items(self.selector(batch.chunk))
             if self._marks_copies:
                 batch.items = self.metric.told_apart(list(batch.items), copies[batch.chunk.file])
-            for name in self.reading.show:
-                batch.shown[name] = context.shown(batch, name, self.metric)
+            batch.shown = {name: context.shown(batch, name, self.metric) for name in self.spooled}
             ticks.add(batch.seconds)
             self._latest = batch if self.live else None
             n_empty += batch.n_empty
@@ -197,19 +196,20 @@ class Input:
     @property
     def _needs_items(self) -> bool:
         """Otherwise rows are chosen first, so that a fault in one that is left out does no harm."""
-        return bool(self.reading.allow) or not {"fields", "time"}.isdisjoint(self.metric.views)
+        own = {"fields", "time"}.intersection(self.metric.views)
+        return bool(own or self.reading.allow or not self._choice)
 
     def _chosen(self, chunks: Iterable[Chunk], seen: Seen) -> Iterator[Batch]:
         for batch in self._with_times(chunks, folded=True):
             yield self._choice.chosen(batch, seen, self._period) if self._choice else batch
 
     def _with_times(self, chunks: Iterable[Chunk], folded: bool = False) -> Iterator[Batch]:
-        threaded = self.metric.counts_forms and is_built_in(self.metric)
+        threaded = is_built_in(self.metric)  # A user's code runs where it was called.
         file, clock = None, Clock()
         for batch, stamps in overlapped(
             partial(self._prepared, folded),
             chunks,
-            lambda chunk: threaded and len(chunk.lines) > _MANY_ROWS,
+            lambda chunk: threaded and chunk.cheap and len(chunk.lines) > MANY_ROWS,
         ):
             if stamps is not None:
                 if file != (file := batch.chunk.file):
@@ -223,6 +223,8 @@ class Input:
         batch = self.selector(chunk) if self.selector and self._needs_items else Batch.of(chunk)
         if folded and self._needs_items and self.metric.counts_forms:
             batch.fold(self.metric)
+        if folded and self._needs_items:
+            batch.shown = {name: context.shown(batch, name, self.metric) for name in self.spooled}
         column, formats = self.reading.time_column, self.date_formats
         return batch, context.stamps(batch, self.metric, column, formats) if self._timed else None
 

@@ -10,6 +10,7 @@ from metricclust._core.errors import InputError
 from metricclust._core.items import Fields, row_type
 from metricclust._core.texts import Texts, expression
 from metricclust._core.wording import argument
+from metricclust.formats import opening
 from metricclust.io import numbers
 from metricclust.io.cells import is_number, text, texts
 from metricclust.io.chunk import LINE, Chunk, taken, undecimal
@@ -170,6 +171,7 @@ def _events(chunk: Chunk, heads: np.ndarray) -> tuple[Texts, np.ndarray, np.ndar
         lasts[event_of[rows[~blank]]] = rows[~blank]
         event_of[rows[blank & (rows > lasts[event_of[rows]])]] = -1
     items = items.cleaned()
+    opening.carry(lines, starts, items)
     advice = f"; {argument('record_start')} says where events start"
     _refuse_long(chunk, items, starts, "event", advice)
     return items, starts, event_of

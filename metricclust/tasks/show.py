@@ -62,6 +62,14 @@ def show(
     return _with_context(_lines(_labelled(result, rows, follow=True), cluster, context), context)
 
 
+def texts(result: Clustering, rows: Given, cluster: int) -> Iterator[Texts]:
+    """Just the text of the lines of `show`, a batch at a time."""
+    _require_cluster(result, cluster, NOISE, NOVEL)
+    for batch, _, labels, *_ in _labelled(result, rows, follow=True).batches():
+        (own,) = np.nonzero(np.append(labels == cluster, False)[batch.item_of])
+        yield Texts.of(_texts(batch.chunk.only(own)))
+
+
 def _lines(labelled: Labelled | Predicted, cluster: int, context: int) -> Iterator[Line]:
     for batch, _, labels, *_ in labelled.batches():
         own = np.append(labels == cluster, False)[batch.item_of]
@@ -130,7 +138,9 @@ def rank(result: Clustering, by: Any, rows: Given = None, *, top: int | None = T
     column, filled = name if named else "by", [False]
 
     def parts() -> Iterator[Groups]:
-        for batch in held.batches("ranking", cells=column not in held.shown):
+        for batch in held.batches(
+            "ranking", cells=column not in (source.spooled if source else ())
+        ):
             cells = beside.shown(batch, column, metric)
             filled[0] |= any(cells.values)
             yield Groups.of(batch.examples, cells, batch.weights)

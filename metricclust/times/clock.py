@@ -26,7 +26,7 @@ YEARLESS = (datetime(NO_YEAR, 1, 1) - _EPOCH).total_seconds()
 _YEAR, _START = np.timedelta64(LEAP_YEAR, "s"), np.datetime64(f"{NO_YEAR}-01-01", "us")
 # A stamp that is further from the one before it has crossed New Year. Lines may be out of order.
 _LONGEST_STEP = np.timedelta64(275, "D")
-_OPENING = 1000
+_OPENING, _LONGEST_CELL = 1000, 40
 
 
 def parse(values: Sequence[Any], formats: Sequence[str] = ()) -> Stamps:
@@ -37,6 +37,7 @@ def parse(values: Sequence[Any], formats: Sequence[str] = ()) -> Stamps:
         values = Texts(["" if at in others else value for at, value in enumerate(values)])
     found = stamps.in_lines(values)
     (rest,) = np.nonzero(found.missing)
+    rest = rest[values.only(rest).lengths() < _LONGEST_CELL]
     rest = rest[values.only(rest).matches(layouts.CELL)]
     found.read(values.only(rest), rest)
     if formats and len(rest := np.flatnonzero(found.missing)):

@@ -5,6 +5,7 @@ import math
 import attrs
 import numpy as np
 
+from metricclust._core.tally import numbered
 from metricclust.times.clock import stamp
 
 _DAY = 86400
@@ -50,7 +51,8 @@ class Ticks:
         self._n_rows, self._n_timed = self._n_rows + len(seconds), self._n_timed + len(known)
         self._first = known.min(initial=self._first)
         self._last = known.max(initial=self._last)
-        self._ticks = np.union1d(self._ticks, known // self._step)
+        ticks = numbered(np.floor(known).astype(np.int64) // self._step)[0]
+        self._ticks = np.union1d(self._ticks, ticks)
         while len(self._ticks) > _MOST_TICKS:
             self._step, self._ticks = 2 * self._step, np.unique(self._ticks // 2)
 

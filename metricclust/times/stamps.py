@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 
 import attrs
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from metricclust._core.texts import Texts, expression, runs_of
 from metricclust.times import layouts
@@ -51,11 +52,15 @@ class Stamps:
         """Fill in these rows from the text of their stamps."""
         if not len(rows):
             return
-        shapes = found.of_lines(found.packed("\n").translate(_SHAPE) + b"\n").coded()
+        data = found.packed("\n") + b"\n"
+        shapes, text = found.of_lines(data.translate(_SHAPE)).coded(), np.frombuffer(data, np.uint8)
+        spelled = list(shapes.values)
+        widths = np.array(list(map(len, spelled)))[shapes.codes] + 1
+        starts = np.cumsum(widths) - widths
         for code, own in runs_of(shapes.codes):
-            if parts := _parts(shape := shapes.values[code]):
-                data = np.frombuffer(found.only(own).packed(""), np.uint8)
-                self._read(_Digits(data.reshape(len(own), len(shape)), parts), rows[own])
+            if parts := _parts(spelled[code]):
+                matrix = sliding_window_view(text, len(spelled[code]))[starts[own]]
+                self._read(_Digits(matrix, parts), rows[own])
 
     def _read(self, digits: "_Digits", rows: np.ndarray) -> None:
         parts = digits.parts

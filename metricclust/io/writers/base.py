@@ -1,5 +1,6 @@
 """What every writer is given."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, BinaryIO
@@ -9,6 +10,7 @@ import numpy as np
 from metricclust._core.texts import Coded, Texts
 from metricclust.io import columns as held
 
+_AHEAD = 2
 #: Column name -> the classes of its values, or its Arrow type.
 Types = Mapping[str, set[Any]]
 
@@ -39,46 +41,44 @@ class Writer:
 class TextWriter(Writer):
     """Writes a line for each row. A value that many rows share is spelled once."""
 
+    separator = ","
+
     def __init__(self, file: BinaryIO, types: Types) -> None:
         super().__init__(file, types)
-        self._joiner = ThreadPoolExecutor(1)
-        self._due: Future[bytes] | None = None
+        self._pool, self._due = ThreadPoolExecutor(_AHEAD), deque[Future[Any]]()
 
-    def around(self) -> list[str]:
-        """What stands before each cell, and after the last."""
-        raise NotImplementedError
+    def around(self, place: int) -> tuple[str, str]:
+        """What stands before and after the cells of a column."""
+        return "", ""
 
     def spelled(self, values: Sequence[Any], like: Texts) -> Texts:
         raise NotImplementedError
 
     def write(self, columns: Sequence[Sequence[Any]]) -> None:
         if len(columns[0]):
-            self._put(self._joiner.submit(self._lines, columns))
-            if not self.may_lag:
-                self._put(None)
+            self._due.append(self._pool.submit(self._lines, columns))
+            self._put(_AHEAD * self.may_lag)
 
     def close(self) -> None:
-        with self._joiner:
-            self._put(None)
+        with self._pool:
+            self._put(0)
 
-    def _put(self, following: Future[bytes] | None) -> None:
-        """Write the lines that are due, while the following ones are joined."""
-        due, self._due = self._due, following
-        if due is not None:
-            self.file.write(due.result())
-            self.file.write(b"\n")
+    def _put(self, ahead: int) -> None:
+        """Write the lines that are due, while so many further batches are joined."""
+        while len(self._due) > ahead:
+            self.file.write(self._due.popleft().result())
             self.file.flush()
 
-    def _lines(self, columns: Sequence[Sequence[Any]]) -> bytes:
-        like, (first, *after) = held.of_texts([], len(columns[0])), self.around()
-        cells = [self._column(column, like) for column in columns]
-        parts = (part for pair in zip(cells, after, strict=True) for part in pair)
-        return cells[0].blank().beside(first, *parts).packed("\n")
+    def _lines(self, columns: Sequence[Sequence[Any]]) -> bytes | memoryview:
+        like = held.of_texts([], len(columns[0]))
+        cells = [self._column(each, like, *self.around(at)) for at, each in enumerate(columns)]
+        return like.table(cells, self.separator)
 
-    def _column(self, column: Any, like: Texts) -> Texts:
-        if isinstance(column, np.ndarray):
-            return like.of_numbers(column)
-        if not isinstance(column, Coded):
-            return self.spelled(column, like)
-        values = self._column(column.values, like).extended([self.spelled([None], like)])
-        return values.take(np.where(column.codes < 0, len(column.values), column.codes))
+    def _column(self, column: Any, like: Texts, before: str, after: str) -> Texts:
+        if isinstance(column, Coded):
+            parts = (self._column(each, like, before, after) for each in (column.values, [None]))
+            values = like.extended(parts)
+            return values.take(np.where(column.codes < 0, len(column.values), column.codes))
+        is_numbers = isinstance(column, np.ndarray)
+        cells = like.of_numbers(column) if is_numbers else self.spelled(column, like)
+        return cells.blank().beside(before, cells, after) if before or after else cells

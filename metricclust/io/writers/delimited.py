@@ -40,9 +40,6 @@ class Delimited(TextWriter):
         self.special = _SPECIAL_IN_TSV if separator == "\t" else _SPECIAL
         self.write([[name] for name in types])
 
-    def around(self) -> list[str]:
-        return ["", *[self.separator] * (len(self.names) - 1), ""]
-
     def spelled(self, values: Sequence[Any], like: Texts) -> Texts:
         """The same as `_cell` for each."""
         cells = like.like(texts(values))

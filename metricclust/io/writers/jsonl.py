@@ -13,9 +13,9 @@ from metricclust.io.writers.base import TextWriter
 
 
 class JSONLines(TextWriter):
-    def around(self) -> list[str]:
-        first, *others = (f"{self._json(name)}: " for name in self.names)
-        return [f"{{{first}", *(f", {name}" for name in others), "}"]
+    def around(self, place: int) -> tuple[str, str]:
+        key = f"{self._json(self.names[place])}: "
+        return f" {key}" if place else f"{{{key}", "}" * (place == len(self.names) - 1)
 
     def spelled(self, values: Sequence[Any], like: Texts) -> Texts:
         if not isinstance(values, Texts) or self.file.isatty():

@@ -8,13 +8,15 @@ import re
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, count, islice
 
 import attrs
 import numpy as np
 
+from metricclust._core.parallel import overlapped
 from metricclust._core.texts import Texts, concatenated, expression
-from metricclust.formats.opening import Opened, open_lines
+from metricclust.formats.opening import Opened, open_lines, remember
 from metricclust.metrics.log import continuing
 from metricclust.metrics.protocol import Events
 
@@ -26,6 +28,8 @@ MAX_IDLE = 100_000
 _FEW = 5000
 #: In a live stream, an event is also over so many seconds after its last line.
 _LIVE_SECONDS = 2
+#: A block of so many lines is worth a thread.
+_MANY = 2000
 _READ_AHEAD = continuing.MAX_ANNOUNCED + 2
 _BLOCK, _PATIENCE = 1 << 14, 0.05
 # Docker cuts a line at 16 kB, but some tools drop all its line ends.
@@ -69,8 +73,9 @@ def joined(
     held: list[_Lines] = []
     n_waiting = n_new = 0
     recent = deque[tuple[float, int]]()
-    for block in chain(blocks, [Texts([])]):
-        held += [_Lines.of(block, start)] if len(block) else []
+    flagged = partial(_Lines.of, start=start)
+    for new in overlapped(flagged, chain(blocks, [Texts([])]), lambda block: len(block) > _MANY):
+        held += [new] if len(block := new.raw) else []
         n_new += len(block)
         recent.append((time.monotonic(), len(block)))
         while len(recent) > 2 and recent[0][0] < recent[-1][0] - _LIVE_SECONDS:
@@ -84,7 +89,8 @@ def joined(
             end = _clean_cut(lines, heads, end) if len(block) else len(heads)
             held, n_waiting, n_new = [lines.after(end)] * (end < len(heads)), len(heads) - end, 0
             if end:
-                yield Events(lines.raw[:end], heads[:end])
+                opened = lines.opened.take(slice(end))
+                yield Events(remember(lines.raw[:end], opened), heads[:end])
         if not len(block):
             yield Events(block, np.empty(0, np.int64))
 
@@ -99,30 +105,44 @@ class _Lines:
     """Lines, with what each says of itself."""
 
     raw: Texts
+    opened: Opened
     flags: np.ndarray
+    #: Who wrote each of the first lines, as far as that was asked.
+    _sources: list[Texts] = attrs.Factory(list)
 
     @classmethod
     def of(cls, raw: Texts, start: re.Pattern[str] | None) -> "_Lines":
         opened = open_lines(raw)
-        flags = opened.has_source * _SOURCED | opened.partial * _PARTIAL
+        flags = (
+            opened.flags(each for each in opened.found if each.format.source) * _SOURCED
+            | opened.partial * _PARTIAL
+        )
         for entry, rows, lines in opened.within("runtime"):
             if entry.has("escaped"):
                 flags[rows] |= (lines.lengths() < _SURELY_CUT) * _UNENDED * opened.partial[rows]
         if start is None:
-            return cls(raw, flags | _by_rules(opened))
+            return cls(raw, opened, flags | _by_rules(opened))
         first = re.compile(rf"\A(?:{start.pattern})", start.flags) if _is_plain(start) else None
         starts = np.zeros(len(raw), bool)
         for texts in raw, _inner(opened):
             starts |= texts.matches(first) if first else np.array([*map(start.match, texts)], bool)
-        return cls(raw, flags | np.where(starts, _STARTS, _JOINS))
+        return cls(raw, opened, flags | np.where(starts, _STARTS, _JOINS))
 
     @classmethod
     def together(cls, parts: list["_Lines"]) -> "_Lines":
-        flags = np.concatenate([part.flags for part in parts])
-        return cls(concatenated([part.raw for part in parts]), flags)
+        if len(parts) == 1:
+            return parts[0]
+        flags, raw = np.concatenate([p.flags for p in parts]), concatenated([p.raw for p in parts])
+        return cls(raw, Opened.together([part.opened for part in parts]), flags, parts[0]._sources)
 
     def after(self, row: int) -> "_Lines":
-        return _Lines(self.raw[row:], self.flags[row:])
+        rest = slice(row, None)
+        known = [concatenated(self._sources)[rest]] if self._sources else []
+        return _Lines(self.raw[rest], self.opened.take(rest), self.flags[rest], known)
+
+    def sources(self) -> Texts:
+        self._sources.append(self.opened.take(slice(sum(map(len, self._sources)), None)).sources())
+        return concatenated(self._sources)
 
 
 def _is_plain(pattern: re.Pattern[str]) -> bool:
@@ -132,9 +152,7 @@ def _is_plain(pattern: re.Pattern[str]) -> bool:
 
 def _inner(opened: Opened) -> Texts:
     """Each line without envelope and syslog's header, but with its program's own."""
-    text = opened.message
-    for _, rows, lines in opened.within("program"):
-        text = text.put(rows, lines)
+    text = opened.inner
     return text.changed(text.contains("#011"), lambda some: some.replace("#011", "\t"))
 
 
@@ -145,7 +163,13 @@ def _by_rules(opened: Opened) -> np.ndarray:
         flags[rows] = _JOINS if entry.continues else _BLOCK_START if entry.block else _STARTS
     (rows,) = np.nonzero(flags == 0)
     flags[rows] = text.only(rows).matches(continuing.OPENING) * _STARTS
-    flags |= np.logical_or(*map(text.matches, continuing.EXPECTS_MORE)) * _EXPECTS
+    # What a line expects matters only before one that may not start an event, here or later.
+    asked = np.arange(len(text))
+    if (flags & _STARTS).all() and not any(each.format.source for each in opened.found):
+        asked = asked[-1:]
+    flags[asked] |= (
+        np.logical_or(*map(text.only(asked).matches, continuing.EXPECTS_MORE)) * _EXPECTS
+    )
     rows = rows[flags[rows] & _STARTS == 0]
     rows = rows[text.only(rows).matches(continuing.MAY_CONTINUE)]
     some = text.only(rows)
@@ -161,25 +185,31 @@ def _heads(lines: _Lines, by_start: bool, idle: int) -> tuple[np.ndarray, int]:
     if (flags[sourced] & _PARTIAL).all():
         flags = np.where(flags & _UNENDED, flags & ~_PARTIAL, flags)
     quiet = _SOURCED | _STARTS | _EXPECTS * (flags & _STARTS > 0).all()
-    if not (flags & ~quiet).any() and (n > _FEW or not sourced.any()):
-        return rows, max(n - (idle if sourced.any() else 1), 0)
+    marked, heads, limit = flags & ~quiet > 0, rows.copy(), n
     source = np.zeros(n, np.int64)
-    if sourced.any():  # A line without an envelope is of the source that wrote last.
-        source = open_lines(lines.raw).sources().coded().codes
-        source = source[np.maximum.accumulate(rows * sourced)]
-    order = np.argsort(source, kind="stable")
-    opens = np.append(True, (np.diff(source[order]) > 0) | (np.diff(order) > MAX_IDLE))
-    joins = _BySource(lines.raw, order, flags[order], opens, by_start).joins()
-    first = np.maximum.accumulate(rows * ~joins)
-    first += (rows - first) // MAX_LINES * MAX_LINES
-    heads = np.empty(n, np.int64)
+    if not sourced.any() and not marked.any():
+        return heads, n - 1
+    if sourced.any():
+        limit = max(n - idle, 0) if n > _FEW else n
+        if n > _FEW and not marked.any():
+            return heads, limit
+        # A line without an envelope is of the source that wrote last.
+        names, writer = lines.sources(), np.maximum.accumulate(rows * sourced)
+        if n > _FEW:  # Only the sources that have a marked line need a look.
+            rows = rows[names.is_in(names.take(writer[marked]))[writer]]
+        source = names.take(writer[rows]).coded().codes
+    by_source = np.argsort(source, kind="stable")
+    order, places = rows[by_source], np.arange(len(rows))
+    opens = np.append(True, (np.diff(source[by_source]) > 0) | (np.diff(order) > MAX_IDLE))
+    joins = _BySource(lines.opened, order, flags[order], opens, by_start).joins()
+    first = np.maximum.accumulate(places * ~joins)
+    first += (places - first) // MAX_LINES * MAX_LINES
     heads[order] = order[first]
-    lasts = order[np.append(opens[1:], True)]
+    (lasts,) = np.nonzero(np.append(opens[1:], True) & (order >= n - 1 - idle))
     # Where a line is partial, it is not yet known whether it continues the event before it.
-    unsure = np.flatnonzero(np.append(opens[1:], True) & (flags[order] & _PARTIAL > 0))
-    before = order[np.where(opens[first[unsure]], first[unsure], first[unsure] - 1)]
-    waiting = np.append(lasts, before)
-    return heads, int(heads[waiting[waiting >= n - 1 - idle]].min())
+    unsure = first[lasts[flags[order[lasts]] & _PARTIAL > 0]]
+    waiting = np.append(lasts, np.where(opens[unsure], unsure, unsure - 1))
+    return heads, int(heads[order[waiting]].min(initial=limit))
 
 
 def _clean_cut(lines: _Lines, heads: np.ndarray, limit: int) -> int:
@@ -194,7 +224,7 @@ def _clean_cut(lines: _Lines, heads: np.ndarray, limit: int) -> int:
 class _BySource:
     """The lines of each source in turn. A position is a place in that order."""
 
-    raw: Texts
+    opened: Opened
     order: np.ndarray
     flags: np.ndarray
     #: No line of its source comes before it.
@@ -220,7 +250,8 @@ class _BySource:
         # A further frame or blank line goes where the one before it went.
         alike = np.append(False, flags[1:] & flags[:-1] & (_FRAME | _BLANK) > 0) & doubtful
         joins |= alike & ~np.append(True, opens[:-1])
-        (todo,) = np.nonzero(doubtful & ~joins)
+        if not len(todo := np.flatnonzero(doubtful & ~joins)):
+            return joins
         following = np.append(np.flatnonzero(~joins), n)
         afters = following[following.searchsorted(todo, "right")]
         near = afters[~np.append(settled, True)[afters], None] + np.arange(_READ_AHEAD)
@@ -245,8 +276,7 @@ class _BySource:
         (starts,) = np.nonzero(flags & _BLOCK_START)
         if not len(starts):
             return np.zeros(len(flags), bool)
-        lines = self.raw.take(self.order[whole])
-        opened = open_lines(lines)
+        opened = self.opened.take(self.order[whole])
         entry = next(each.format for each in opened.found if each.format.block)
         ends = opens | _inner(opened).matches(expression(entry.block))
         # Its header may have two lines of which each would start an event.
@@ -261,7 +291,7 @@ class _BySource:
         sizes = np.diff(whole, append=len(self.order))[wanted]
         starts = np.cumsum(sizes) - sizes
         places = np.repeat(whole[wanted] - starts, sizes) + np.arange(sizes.sum())
-        opened = open_lines(self.raw.take(self.order[places]))
+        opened = self.opened.take(self.order[places])
         texts = _inner(opened)
-        headers = opened.text.without_suffix(opened.message).take(starts)
+        headers = opened.text.without_suffix(opened.inner).take(starts)
         return list(zip(texts.joined(starts, "") if len(starts) else [], headers, strict=True))

@@ -98,7 +98,7 @@ def _requests(found: Found) -> Texts:
 
 def _masked(messages: Texts, masks: Sequence[str], cues: Cues) -> Coded:
     messages = messages.changed(
-        messages.contains("\n"), lambda long: (traces.gist(t, outcomes.says_failure) for t in long)
+        messages.contains("\n"), lambda long: (traces.gist(text, bool) for text in long)
     )
     return masking.masked(_less(masks, messages), cues).mapped(_cut)
 
@@ -122,7 +122,12 @@ def _less(masks: Sequence[str], texts: Texts) -> Texts:
 
 def _cut(form: str) -> str:
     """Without what cannot count, so that it makes no further forms."""
-    form = records.up_to_status(form) if "\n" not in form else form
+    if "\n" not in form:
+        form = records.up_to_status(form)
+    else:  # Of the further lines that are no part of a trace, only those that tell of a failure.
+        head, *rest = form.split("\n")
+        telling = (line for line in rest if line[:1] != MASK or outcomes.says_failure(line))
+        form = "\n".join([head, *telling])
     if len(form) <= MAX_LENGTH:
         return form
     head, kept = form[: MAX_LENGTH - 200 * _MOST_PIECES - 40], list[str]()

@@ -36,8 +36,8 @@ def masked(lines: Texts, cues: Cues) -> Coded:
     `telling` ones."""
     if not len(lines):
         return Coded([], np.empty(0, np.int64))
-    margin = bytes(_MARGIN)
-    text = np.frombuffer(b"".join([margin, lines.packed("\0"), margin]), np.uint8)
+    margin = ["\0" * (_MARGIN - 1)]
+    text = np.frombuffer(lines.like(margin).extended([lines, margin]).packed("\0"), np.uint8)
     out = np.empty(len(text) + 8 * len(lines) + 16, np.uint8)
     words = out[: len(out) // 8 * 8].view(np.uint64)
     slots = np.full(2 << len(lines).bit_length(), -1, np.int32)

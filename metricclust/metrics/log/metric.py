@@ -217,15 +217,14 @@ class Log(Metric):
 
     def stamps(self, items: Sequence[str]) -> Texts:
         texts = Texts.of(items)
-        found = values.stamps(texts, open_events(texts))
+        found = values.stamps(open_events(texts))
         if "time" not in self.fields:
             return found
         named = self.field_column(texts, self.fields["time"])
         return found.put(rows := np.flatnonzero(named.lengths()), named.only(rows))
 
     def field_column(self, items: Sequence[str], name: str) -> Texts:
-        texts = Texts.of(items)
-        return values.field(texts, open_events(texts), name)
+        return values.field(open_events(Texts.of(items)), name)
 
     def messages(self, items: Texts) -> Texts:
         return display.messages(open_events(items).message)

@@ -100,7 +100,7 @@ def _page(title: str, head: list[tuple[str, str]], facts: dict[str, Any]) -> str
         title=escape(safe(title)),
         style=style,
         head="\n".join(f'<p class="{kind}">{escape(safe(text))}</p>' for kind, text in head),
-        data=b64encode(gzip.compress(held.encode(), compresslevel=6, mtime=0)).decode(),
+        data=b64encode(gzip.compress(held.encode(), compresslevel=3, mtime=0)).decode(),
         script=script,
     )
 
