@@ -19,12 +19,13 @@ _COMMENT = expression(r"^\s*(?:[#!;]|\[Adblock|\Z)")
 _HOST = expression(
     r'^\s*(?:[^\s,;{"]+[,;]?|"[^\s",]+"|\S*[/?]\S*|.*[<\[(]\S*[@/]\S*[>\])].*|\S+@\S+ \(.*)\s*\Z'
 )
+_WORD = expression(r"\s([\w-]+)\s")
 BARE_NAME = expression(r"^\s*[\w*][\w*-]*(?:\.[\w-]+)+\.?\s*\Z")
 _JSON = expression(r'^\s*\{\s*"')
 
 
 def of_log(lines: Texts) -> dict[str, int]:
-    """For each format that some of the lines are in, from the outside in: their share, in percent."""
+    """The percentage of the lines in each format that has any, from the outside in."""
     opened, rows = open_lines(lines), dict[str, set[int]]()
     for entry, own, _ in opened.found:
         rows.setdefault(entry.name, set()).update(own.tolist())
@@ -48,7 +49,9 @@ def of_names(lines: Texts, asked: str | None) -> Format | None:
     text, n_hosts = open_lines(lines).text, int(are_hosts(lines).sum())
     votes = Counter[Format]()
     for entry in entries:
-        n_fitting = len(entry.fits(text))
+        n_fitting = len(rows := entry.fits(text))
+        if entry.name == "hosts" and not asked and _share_a_word(text.only(rows)):
+            continue
         # Where both are logged, a reply only repeats its query.
         if n_fitting and not any(other.name == entry.name for other in votes):
             votes[entry] = n_fitting
@@ -60,6 +63,12 @@ def of_names(lines: Texts, asked: str | None) -> Format | None:
         e for e in entries if asked or (e.hints and 2 * lines.contains(*e.hints).sum() > len(lines))
     )
     return next(hinted, None) if asked or 2 * n_hosts < len(lines) else None
+
+
+def _share_a_word(lines: Texts) -> bool:
+    """In `10.0.0.1 asked example.com`, the word that most lines have is no alias of a host."""
+    words = Counter(word for line in lines for word in set(_WORD.findall(line.partition("#")[0])))
+    return any(n > max(len(lines) // 2, 1) for word, n in words.items() if word != "localhost")
 
 
 def are_hosts(lines: Texts) -> np.ndarray:

@@ -30,7 +30,8 @@ class Format:
     #: What the summary and `format` call it. Several entries may share a name.
     name: str = ""
     layer: Layer
-    #: Its named groups are fields, and the message is what follows it. The group `escaped` is a JSON string that holds the line, and `bytes` a
+    #: Its named groups are fields, and the message is what follows it.
+    #: The group `escaped` is a JSON string that holds the line, and `bytes` a
     #: list of numbers that stands for one.
     expression: str = ""
     #: A line fits only if the first is found in it too, and the second is not.

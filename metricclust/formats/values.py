@@ -1,6 +1,6 @@
 """The values of named fields in a column of events: JSON at any depth, and key=value pairs.
 
-Expressions find them, so no record is parsed whole, and one that is cut off is read as far as it goes.
+Expressions find them, so no record is parsed whole, and one that is cut off is still read.
 """
 
 import re
@@ -23,7 +23,10 @@ _BARE = {"json": expression(r"^[^\s,{}\[\]]*"), "pair": expression(r"^[^\s,;]*")
 
 _TIMES = ("timestamp", "time", "_time", "ts", "t", "datetime", "eventTime", "time_unix_nano")
 _LESSER_TIMES = "(?i:date|created)"
-_A_TIME = r"""(?:\{\s*"\$date":\s*)?(?:["'](?:\d{4}|\d\d?[-/.]|[A-Za-z]{3},? )[^"'\n]*|(?:\d{4}|\d\d?[-/.])[\w.:+/-]*(?: \d\d:[\d:.,]+)?)"""
+_A_TIME = (
+    r"""(?:\{\s*"\$date":\s*)?(?:["'](?:\d{4}|\d\d?[-/.]|[A-Za-z]{3},? )[^"'\n]*"""
+    r"|(?:\d{4}|\d\d?[-/.])[\w.:+/-]*(?: \d\d:[\d:.,]+)?)"
+)
 _LAST_VALUE = expression(r"""[\dA-Za-z][^"'=]*(?:"\})?\Z""")
 
 

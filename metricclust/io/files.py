@@ -59,7 +59,8 @@ def read(*paths: Any, **options: Any) -> Files:
     """Files as the command line reads them, for `cluster`, `predict`, `update` and `match`.
 
     Each path is a file of lines or a table, compressed or not, or a folder or a tar file of such
-    files; "-" is standard input. The options are those of the command line, and one that may be repeated there takes a name or a list.
+    files; "-" is standard input. The options are those of the command line, and one that may be
+    repeated there takes a name or a list.
 
     columns, ignore: the columns to compare, or those to leave out.
     weight_column: a column that says how many times each row counts.

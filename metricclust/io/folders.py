@@ -24,7 +24,7 @@ def listed(name: str, encoding: str) -> list[str]:
     """A folder's files with those of its subfolders, in order of name; or else the name itself."""
     if not os.path.isdir(name):
         return [name]
-    found, skipped, seen = [], list[str](), set[tuple[int, int]]()
+    found, skipped, seen = [], list[str](), {_identity(Path(name))}
     for path in _walk(Path(name), skipped, seen):
         if _is_readable(Source(path), encoding):
             found.append(path)
@@ -39,9 +39,13 @@ def _walk(folder: Path, skipped: list[str], seen: set[tuple[int, int]]) -> Itera
             skipped.append(f"{path} (hidden)")
         elif not (path.is_dir() or path.is_file()):
             skipped.append(f"{path} (no file)")
-        elif (identity := (path.stat().st_dev, path.stat().st_ino)) not in seen:
+        elif (identity := _identity(path)) not in seen:
             seen.add(identity)  # Links may lead to one file twice, or in a circle.
             yield from _walk(path, skipped, seen) if path.is_dir() else [str(path)]
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    return (status := path.stat()).st_dev, status.st_ino
 
 
 def _is_readable(source: Source, encoding: str) -> bool:

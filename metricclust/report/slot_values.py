@@ -15,7 +15,8 @@ from metricclust.report.triage import SPARE, unit
 from metricclust.rows.groups import GroupBy, Groups
 
 _NUMBER = expression(
-    r"^(?P<number>[-+]?(?:\d{1,15}|\d{1,3}(?:,\d{3}){1,4})(?:\.\d+)?(?:e[-+]?\d\d?)?) ?(?P<unit>\D*)\Z"
+    r"^(?P<number>[-+]?(?:\d{1,15}|\d{1,3}(?:,\d{3}){1,4})(?:\.\d+)?(?:e[-+]?\d\d?)?)"
+    r" ?(?P<unit>\D*)\Z"
 )
 _SECONDS = {
     "ns": 1e-9,
@@ -86,7 +87,7 @@ class ClusterSlots:
 
 
 class SlotCounter:
-    """Counts the values of every `<*>` of some clusters, in batches of items, labels and weights."""
+    """Counts the values of some clusters' `<*>`, in batches of items, labels and weights."""
 
     def __init__(
         self, patterns: Patterns, batches: Iterable[tuple[Sequence[str], np.ndarray, np.ndarray]]

@@ -61,7 +61,7 @@ class Patterns:
     def values(
         self, items: Sequence[str], labels: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, Iterator[tuple[np.ndarray, np.ndarray, Texts]]]:
-        """For these rows: those that match; and place by place, rows, their slots and the values."""
+        """The rows that match; and for each place, rows with their slots and values."""
         firsts, places = first_rows(labels[rows])
         patterns = Coded([self.of[label] for label in labels[rows[firsts]].tolist()], places)
         found = self.metric.capture_columns(patterns, Texts.of(items).only(rows))
@@ -86,8 +86,8 @@ class _Counted:
 
 
 class Slots:
-    """One pass over the lines. It forgets a `<*>` once it has too many values, and a cluster once it
-    has no `<*>` left."""
+    """One pass over the lines. It forgets a `<*>` once it has too many values, and a cluster
+    once it has no `<*>` left."""
 
     def __init__(
         self,

@@ -85,7 +85,8 @@ class Choice:
             if not bound.is_plain_beside(period.first):
                 if (found := whole()) is None and bound.counted_from == "end":
                     raise InputError(
-                        f"{bound} counts back from the last row, and a pipe that is read as it arrives has none; give a time"
+                        f"{bound} counts back from the last row, and a pipe that is read "
+                        "as it arrives has none; give a time"
                     )
                 period = found or period
                 break

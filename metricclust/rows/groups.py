@@ -59,7 +59,7 @@ class Groups:
         return order[owners.searchsorted(owner) : owners.searchsorted(owner + 1)]
 
     def ranked(self, owner: int, n: int | None = None) -> list[int]:
-        """Where an owner's `n` commonest values stand. Of equally common texts, the least is first."""
+        """Where an owner's `n` commonest values stand. Ties are in alphabetical order."""
         own = self.held_by(owner)
         if n is not None and 0 < n < len(own):
             own = own[self.counts[own] >= np.partition(self.counts[own], -n)[-n]]

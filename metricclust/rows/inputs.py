@@ -27,7 +27,6 @@ from metricclust.io.readers.jsonl import Records
 from metricclust.io.schema import Schema, type_of
 from metricclust.io.source import Source
 from metricclust.metrics.protocol import Metric
-from metricclust.metrics.saving import is_built_in
 from metricclust.rows import context, survey
 from metricclust.rows.batch import MANY_ROWS, Batch
 from metricclust.rows.choice import Choice, Seen
@@ -204,7 +203,8 @@ class Input:
             yield self._choice.chosen(batch, seen, self._period) if self._choice else batch
 
     def _with_times(self, chunks: Iterable[Chunk], folded: bool = False) -> Iterator[Batch]:
-        threaded = is_built_in(self.metric)  # A user's code runs where it was called.
+        # A user's code runs where it was called.
+        threaded = type(self.metric).__module__.startswith("metricclust.")
         file, clock = None, Clock()
         for batch, stamps in overlapped(
             partial(self._prepared, folded),

@@ -1,4 +1,4 @@
-"""The times of one file's rows. It settles what single stamps leave open: the order and the year."""
+"""The times of one file's rows, with what single stamps leave open: the order and the year."""
 
 import math
 import re

@@ -67,7 +67,8 @@ STAMP = expression(rf"^{_EPOCH}|(?:^|[^\w.])(?:{any_of(STAMPS)})")
 LATE_EPOCH = expression(rf"[^\w.=-]{_EPOCH}")
 #: A bare number is a time only in a header, ahead of the words of the message.
 PROSE_FIRST = expression(
-    rf"^(?:\D|\d{{1,9}}\D)*?\b(?:[A-Za-z]+ [a-z]+ [A-Za-z]+|[A-Z][a-z]+ [a-z]+) (?:.*[^\w.=-])?{_EPOCH}"
+    rf"^(?:\D|\d{{1,9}}\D)*?\b(?:[A-Za-z]+ [a-z]+ [A-Za-z]+|[A-Z][a-z]+ [a-z]+) "
+    rf"(?:.*[^\w.=-])?{_EPOCH}"
 )
 #: A cell that is a date, with or without a time of day and the name that JavaScript gives a zone.
 CELL = expression(

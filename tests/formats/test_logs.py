@@ -45,8 +45,8 @@ def test_a_trace_in_any_envelope_is_one_event(groups, prefix):
 
 
 def test_the_two_words_after_a_stamp_are_compared_unless_they_are_surely_syslog(groups):
-    said = ["connection opened: peer", "connection closed: peer"]
-    assert groups([f"{ISO} {text}" for text in said]) == [0, 1]
+    said = ["connection opened: peer", "connection closed: peer", "all is well"]
+    assert groups([f"{ISO} {text}" for text in said]) == [0, 1, 2]
     assert groups([f"Mar  4 10:00:00 {host} shop[1]: cart saved" for host in ("ash", "elm")]) == [
         0,
         0,
@@ -55,11 +55,13 @@ def test_the_two_words_after_a_stamp_are_compared_unless_they_are_surely_syslog(
 
 REQUESTS = [
     "1741082400.123 {n} 192.0.2.1 TCP_MISS/{status} 404 GET http://a.example/basket - DIRECT/a a/b",
-    "1741082400.1 [04/Mar/2025:10:00:00 +0000] 7 - GET http://a.example/ HTTP/1.1 text/html {status} {n}",
-    "Mar  4 10:00:00 edge lb[4]: front shop 0/0/7 GET https://a.example/ HTTP/2.0 {status}/0/{n} 9 shop",
-    '192.0.2.1:5 [04/Mar/2025:10:00:00.6] in shop/a 1/0/3/6/{n} {status} 500 - - ---- 1/1/1/1/0 0/0 "GET /a HTTP/1.1"',
-    f'h2 {ISO} app/a/b 192.0.2.1:2 10.0.0.1:80 0.1 0.1 0.1 {{status}} - {{n}} 5 "GET https://a.example:443/b HTTP/2.0"',
-]  # fmt: skip
+    "1741082400.1 7 - GET http://a.example/ HTTP/1.1 text/html {status} {n}",
+    "Mar  4 10:00:00 edge lb[4]: in 0/0/7 GET https://a.example/ HTTP/2.0 {status}/0/{n} 9 shop",
+    "192.0.2.1:5 [04/Mar/2025:10:00:00.6] in shop/a 1/0/3/6/{n} {status} 500 - - ---- "
+    '1/1/1/1/0 0/0 "GET /a HTTP/1.1"',
+    f"h2 {ISO} app/a/b 192.0.2.1:2 10.0.0.1:80 0.1 0.1 0.1 {{status}} - {{n}} 5 "
+    '"GET https://a.example:443/b HTTP/2.0"',
+]
 
 
 @pytest.mark.parametrize("layout", REQUESTS)

@@ -76,8 +76,8 @@ def test_other_lines_are_refused_until_parse_says_where_the_name_is(run, write):
     ):
         done = run("cluster a.log -m dns -o - --save m --parse", parse)
         assert done.column("client") == ["", "10.0.0.1", "10.0.0.2"] and "match 1 line" in done.err
-        assert done.column("cluster") == run("predict m a.log").column("cluster") == ["", "0", "0"]
-    assert run("predict m -", stdin=b"ledger.com\n").column("cluster") == ["0"]
+        assert done.column("cluster") == run("predict m a.log").column("cluster") == ["", "1", "0"]
+    assert run("predict m - --format lines", stdin=b"ledger.com\n").column("cluster") == ["1"]
     assert "named groups" in run("cluster a.log -m dns --parse asked").error
     assert "no line matches" in run("cluster a.log -m dns --parse (?P<query>told)").error
 

@@ -28,7 +28,7 @@ def test_a_folder_gives_its_text_files_and_names_the_others(run, folder):
     assert done.column("file") == ["logs/b.log", *["logs/old/a.log.1.gz"] * 2]
     assert done.column("cluster") == ["0", "0", "1"]
     assert all(name in done.err for name in ("logs/core", "logs/wtmp", "logs/m ", ".git"))
-    assert "is also an input" in run("cluster logs -o logs/b.log").error
+    assert "is also an input" in run("cluster logs -o logs/b.log").err
     Path("nothing").mkdir()
     assert "holds no file" in run("cluster nothing").error
 

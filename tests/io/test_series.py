@@ -119,7 +119,8 @@ def test_captures_of_a_column_are_those_of_each_item(held, rows):
 def test_a_job_on_a_list_does_not_import_polars(tmp_path):
     code = f"""if True:
         import sys, metricclust as mc
-        result = mc.cluster([f"2025-03-04 10:00:00 INFO job {{n}} user=a" for n in range(50_000)], "log")
+        lines = [f"2025-03-04 10:00:00 INFO job {{n}} user=a" for n in range(50_000)]
+        result = mc.cluster(lines, "log")
         result.summary(show="user"), result.report({str(tmp_path / "r.html")!r}), result.period
         sys.exit("polars" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -12,7 +12,8 @@ MAX_ANNOUNCED = 8
 
 _TRACE_PART = re.compile(
     r"Caused by:|Suppressed:|[Ss]tack ?(?:back)?trace:\s*$|goroutine \d+ \[|--- End of |#\d+ +[/{]"
-    r"|#\d+ +0x|#\d+ [^\n(]*\(\d+\): |at [\w$.<>/]+\(|\.\.\. \d+ more|\[signal SIG|note: run with `RUST_BACKTRACE"
+    r"|#\d+ +0x|#\d+ [^\n(]*\(\d+\): |at [\w$.<>/]+\(|\.\.\. \d+ more"
+    r"|\[signal SIG|note: run with `RUST_BACKTRACE"
     r"|\[stacktrace\]|#\d+ +\[internal|\[SQL: |\[parameters: |\(Background on this error"
 )
 _CLOSER = re.compile(r'\s*"?[\]})>]+[,;]?\s*$')

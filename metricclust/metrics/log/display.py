@@ -10,7 +10,8 @@ from metricclust.metrics.protocol import WILDCARD
 
 _LINE_BREAK = re.compile(r"\r?\n[ \t]*")
 _STAMP_AND_LEVEL = expression(
-    r"^(?:<\*>|[\d\s:,./+|\[\]Z-]|T\d)+(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)\]?:?[ |]+"
+    r"^(?:<\*>|[\d\s:,./+|\[\]Z-]|T\d)+"
+    r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)\]?:?[ |]+"
     r"|^[IWEF](?:<\*>|[\d :.])+[A-Za-z_<][\w<*>-]*\.\w+:(?:<\*>|\d+)\] "  # glog's.
 )
 _BETWEEN_FIELDS = re.compile(r'<\*>(?="[^"]{1,80}"\s?:)|(?<=["\w])<\*>$')
@@ -37,6 +38,7 @@ def _of_record(text: str, style: Style) -> str:
     if (said := style.message_field(found)) is None:
         return text
     levels = [field for field, _ in fields.levels_of(found, style.roles.get("level"))]
+    levels += [field for field in found if field.name in fields.LEVELS and line is not text]
     # In a pattern of JSON, every field counts. In logfmt, those after the message say most.
     after = said.end if record.json_start is None else len(line)
     others = [f for f in found if f is not said and f not in levels]

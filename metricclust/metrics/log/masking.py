@@ -55,7 +55,8 @@ def _mask_lines(
     """Write the distinct forms to `out`, and give each line's number among them.
 
     A form is a space, its text, and zeros up to a multiple of 8 bytes, so that it can be hashed
-    and compared through `words`, which is the same memory. `slots` is an empty hash table. If `text` has more lines than `rows`,
+    and compared through `words`, which is the same memory. `slots` is an empty hash table.
+    If `text` has more lines than `rows`,
     no numbers come back.
     """
     which = np.empty(rows, np.int64)

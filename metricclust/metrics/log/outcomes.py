@@ -251,8 +251,7 @@ def _request_status(text: str) -> list[str]:
             requested = _REQUEST.search(text) is not None
         if not requested or _OWNED.search(*before):
             continue
-        if not _MEDIA_TYPE.search(*before):
+        # After a media type stands the size, unless another number follows.
+        if not _MEDIA_TYPE.search(*before) or _SIZE.match(text, status.end()):
             found.append((not _PLACE_OF_STATUS.search(*before), start, f"{status[1]}xx"))
-        elif _SIZE.match(text, status.end()):  # Otherwise it is the size itself.
-            found.append((2, start, f"{status[1]}xx"))
     return [min(found)[2]] if found else []

@@ -74,6 +74,8 @@ class Style:
             message, template = " ".join(_VALUE.findall(form)), f"{MASK}{form}{MASK}"
             # One word, so that no part of it is learned to be a value.
             words: Words = (message.replace(" ", "_"),)
+        elif reading.format and reading.format.block:  # Its line breaks are masks, but no values.
+            words = messages.words(form.replace(MASK, " "), self.delimiters)
         elif request := self._request(reading):
             method, start = request
             common = self.path_starts is None or start in self.path_starts
