@@ -8,6 +8,7 @@ PARTS = [
     "peers",
     "commands",
     "overheads",
+    "logs",
     "scaling",
     "large",
     "cliffs",

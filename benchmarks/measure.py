@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any
+from typing import IO, Any
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -62,10 +62,12 @@ def command_line(*arguments: object) -> list[str]:
     return [sys.executable, "-m", "metricclust", *map(str, arguments)]
 
 
-def command(*arguments: object, statuses: Sequence[int] = (0,)) -> tuple[float, float]:
+def command(
+    *arguments: object, statuses: Sequence[int] = (0,), stdin: IO[bytes] | None = None
+) -> tuple[float, float]:
     """Run the command line. Seconds, and its peak in GB."""
     start = time.perf_counter()
-    process = subprocess.Popen(command_line(*arguments), stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command_line(*arguments), stdin=stdin, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in statuses:

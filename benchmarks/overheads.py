@@ -4,16 +4,13 @@ Given the names of some jobs, it runs those and leaves the docs alone.
 """
 
 import compileall
-import os
 import sys
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import metricclust
-from benchmarks import measure, pages, peers
-from benchmarks.models import write_log
+from benchmarks import measure, pages
 from datasets import public
 
 Run = Callable[[], float]
@@ -35,20 +32,7 @@ def names(scratch: Path) -> tuple[str, Run, str, Run]:
     )
 
 
-def hadoop(_: Path) -> tuple[str, Run, str, Run]:
-    parse = partial(peers.drain, public.lines("Hadoop_full"))
-    ours = cluster(public.path("Hadoop_full"), "--metric", "log", "--sort", "severity")
-    title = "394,310 Hadoop lines in gzip, with the summary"
-    return title, ours, "Drain3, on lines in memory", lambda: measure.timed(parse)[1]
-
-
-def log(scratch: Path) -> tuple[str, Run, str, Run]:
-    job = write_log(scratch / "app.log", 5_000_000, 3), "--metric", "log"
-    with_output = cluster(*job, "--output", os.devnull)
-    return "5,000,000 generated log lines, `--output`", with_output, "no output", cluster(*job)
-
-
-JOBS = {job.__name__: job for job in (names, hadoop, log)}
+JOBS = {job.__name__: job for job in (names,)}
 
 
 def main(only: list[str]) -> None:

@@ -28,6 +28,16 @@ LOG_SYSTEMS = (
     "Proxifier",
 )
 
+#: Logs of running services, each with its file in `ops` and its publisher.
+SERVICE_LOGS = {
+    "access": ("access.log.gz", "elastic/examples"),
+    "agent_logfmt": ("agent_logfmt.log.gz", "grafana/loki"),
+    "cloudsql": ("cloudsql.jsonl.gz", "pgBadger's fixtures"),
+    "cnpg": ("cnpg.jsonl.gz", "pgBadger's fixtures"),
+    "journald": ("journald.log.gz", "grafana/loki"),
+    **{f"kafka_{hour}h": (f"kafka_{hour}h.log.gz", "elastic/examples") for hour in (18, 20, 22)},
+}
+
 _LOGHUB = "Loghub, github.com/logpai/loghub"
 #: Short name -> (place in the folder, who publishes it).
 FILES = {
@@ -41,6 +51,7 @@ FILES = {
     **{system: (f"logs/{system}.log", _LOGHUB) for system in LOG_SYSTEMS},
     **{f"{system}.labels": (f"logs/{system}.labels.csv", _LOGHUB) for system in LOG_SYSTEMS},
     "Hadoop_full": ("logs/Hadoop_full.log.gz", _LOGHUB),
+    **{name: (f"ops/{file}", publisher) for name, (file, publisher) in SERVICE_LOGS.items()},
     "pendigits": ("uci/pendigits.csv", "UCI"),
     "letter": ("uci/letter.csv", "UCI"),
     "shuttle": ("uci/shuttle.csv", "UCI"),
