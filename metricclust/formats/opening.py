@@ -9,6 +9,7 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
+from metricclust._core.shapes import by_shape
 from metricclust._core.texts import Pattern, Texts, any_of, concatenated, expression, runs_of
 from metricclust.formats.table import Format, Layer, formats
 
@@ -127,7 +128,7 @@ def uncoloured(texts: Texts) -> Texts:
 
 def open_lines(lines: Texts, layers: int = len(_LAYERS)) -> Opened:
     """Through so many layers."""
-    text = uncoloured(lines[:])
+    text = uncoloured(by_shape(lines))
     opened = Opened(
         np.full((len(_LAYERS), len(lines)), -1, np.int8), [text], np.zeros(len(lines), bool)
     )

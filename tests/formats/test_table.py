@@ -1,6 +1,8 @@
 """Every sample of the table of formats, through the command line and through Python."""
 
+import re
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -67,3 +69,18 @@ def test_a_file_of_names(run, write, entry, sample):
     assert row["representative"] == sample.get("query", sample.get("name"))
     assert row.get("time", "").replace("T", " ").startswith(sample.get("time", ""))
     assert f"Format: {entry.name}" in run("cluster a.log -m dns").out
+
+
+def test_rows_of_one_shape_open_as_each_does_alone():
+    random = Random(0)
+    lines = [sample["line"].split("\n")[0] for entry in formats() for sample in entry.samples]
+    lines += ["a #033[31mb#012c", "a \\u001b[0m b"]
+    lines = [
+        re.sub(r"\d", lambda digit: random.choice(digit[0] * 9 + "0189"), line)
+        for line in lines * 20
+    ]
+    together = open_events(Texts(lines))
+    for row, line in enumerate(lines):
+        alone = open_events(Texts([line]))
+        assert alone.entries[:, 0].tolist() == together.entries[:, row].tolist()
+        assert [stage[0] for stage in alone.stages] == [stage[row] for stage in together.stages]

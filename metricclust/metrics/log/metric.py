@@ -43,8 +43,7 @@ Key = tuple[str, str, str]
 
 # `fit` learns from this many forms, the most frequent first.
 _SAMPLE = 30_000
-# So many lines stay in the processor's cache.
-_BATCH = 4096
+_BATCH = 1 << 14
 _INLINE_FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.S, "x": re.VERBOSE}
 
 
