@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import count
 from typing import Any
 
 import numpy as np
 
+from metricclust._core.tally import entered
 from metricclust._core.texts import Pattern, Texts, first_rows
 
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
@@ -25,7 +25,7 @@ def by_shape(texts: Texts) -> Texts:
     if len(shapes) != len(texts):  # Some row holds the separator.
         return texts[:]
     first: dict[bytes, int] = {}
-    codes = first_rows(np.fromiter(map(first.setdefault, shapes, count()), np.int64))[1]
+    codes = entered(first, shapes)
     distinct = b"\0".join(first).decode("utf-8", "surrogatepass").split("\0")
     return Shaped(texts.tolist(), Texts(distinct), codes)
 

@@ -16,6 +16,11 @@ def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(present) + least, (np.cumsum(present) - 1)[keys - least]
 
 
+def entered(positions: dict[Any, int], keys: Iterable[Hashable]) -> np.ndarray:
+    """Each key's position. A new key is given the next one."""
+    return np.fromiter(map(positions.setdefault, keys, iter(positions.__len__, None)), np.int64)
+
+
 class Tally:
     """The first value that came with each key, and the weight of all that did.
 
@@ -39,7 +44,7 @@ class Tally:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Count rows. Returns the position of each, and the rows whose keys are new."""
         known, positions = len(self.values), self.positions
-        found = np.array([positions.setdefault(key, len(positions)) for key in keys], np.int64)
+        found = entered(positions, keys)
         rows = np.flatnonzero(found >= known)
         fresh = rows[np.unique(found[rows], return_index=True)[1]]
         self.values.extend(map(values.__getitem__, fresh.tolist()))

@@ -16,7 +16,7 @@ from typing import Any, cast
 import attrs
 import numpy as np
 
-from metricclust._core.tally import numbered
+from metricclust._core.tally import entered, numbered
 from metricclust._core.text import clean
 
 Pattern = re.Pattern[str]
@@ -66,7 +66,7 @@ class Coded(Sequence[Any]):
     def distinct(cls, cells: Iterable[Any]) -> Coded:
         """The values are in order of first appearance."""
         places: dict[Any, int] = {}
-        codes = np.array([places.setdefault(cell, len(places)) for cell in cells], np.int64)
+        codes = entered(places, cells)
         return cls(list(places), codes)
 
     def __len__(self) -> int:

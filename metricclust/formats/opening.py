@@ -188,8 +188,9 @@ def recognised(lines: Texts, layer: Layer, likely: np.ndarray | None = None) -> 
 def _may_fit(lines: Texts, layers: tuple[Layer, ...]) -> np.ndarray:
     """Quick tests, one of which every line of these layers passes."""
     starts, hints = _gates(layers)
-    passed = lines.matches(starts) if starts else np.zeros(len(lines), bool)
-    is_json = lines.starts_with("{")
+    passed, is_json = np.zeros(len(lines), bool), lines.starts_with("{")
+    if starts and not is_json.all():  # All entries for JSON have hints.
+        passed = lines.matches(starts)
     for wanted, literals in hints.items():
         if literals and len(rows := np.flatnonzero(~passed & (is_json == wanted))):
             passed[rows] = lines.only(rows).contains(*literals)
