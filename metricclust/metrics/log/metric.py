@@ -123,11 +123,14 @@ class Log(Metric):
         shared: dict[str, str] = {}  # Equal forms are one object, which is hashed only once.
         found: list[str] = []
         for start in range(0, len(items), _BATCH):
-            coded = self.fold_column(Texts.of(items[start : start + _BATCH]))
+            coded = self._forms(Texts.of(items[start : start + _BATCH]))
             found += coded.mapped(lambda form: shared.setdefault(form, form))
         return found
 
     def fold_column(self, items: Texts) -> Coded:
+        return self._forms(items) if type(self).fold is Log.fold else super().fold_column(items)
+
+    def _forms(self, items: Texts) -> Coded:
         return forms.fold(items, self.masks, cues.table(tuple(self.fields.items())))
 
     def fit(self, distinct: Sequence[str], counts: np.ndarray) -> Log:
@@ -214,6 +217,9 @@ class Log(Metric):
         failures = outcomes.failures(self._read(form).outcome) if self.outcomes else []
         return ", ".join(failures) or None
 
+    def stamp(self, item: str) -> str:
+        return self.stamps([item])[0]
+
     def stamps(self, items: Sequence[str]) -> Texts:
         texts = Texts.of(items)
         found = values.stamps(open_events(texts))
@@ -221,6 +227,9 @@ class Log(Metric):
             return found
         named = self.field_column(texts, self.fields["time"])
         return found.put(rows := np.flatnonzero(named.lengths()), named.only(rows))
+
+    def field(self, item: str, name: str) -> str | None:
+        return self.field_column([item], name)[0] or None
 
     def field_column(self, items: Sequence[str], name: str) -> Texts:
         return values.field(open_events(Texts.of(items)), name)
