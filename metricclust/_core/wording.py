@@ -1,6 +1,8 @@
 """Messages to the user. They name an argument as Python does, or as the command line does."""
 
 import logging
+import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -42,5 +44,5 @@ def argument(name: str, value: Any = None) -> str:
         return either(name, option)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    typed = repr(value) if " " in str(value) else value
+    typed = shlex.quote(str(value)) if re.search(r"[ \\]", str(value)) else value
     return either(f"{name}={value!r}", f"{option} {typed}")

@@ -90,6 +90,8 @@ class Opened:
         """Who wrote each line: all that its envelopes say of that."""
         names, written = self.text.blank(), np.zeros(len(self.partial), bool)
         for entry, rows, lines in (each for each in self.found if each.format.source):
+            if entry.layer == "program":  # Its further lines have only the envelope's source.
+                rows, lines = rows[(alone := np.flatnonzero(~written[rows]))], lines.only(alone)
             own = lines.extract(expression(entry.source))
             names = names.put(rows, names.only(rows).beside(own) if written[rows].any() else own)
             written[rows] = True

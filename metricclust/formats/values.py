@@ -145,5 +145,6 @@ def stamps(opened: Opened) -> Texts:
             texts, rows = texts.put(rows[own], found.only(own).extract(_LAST_VALUE)), rows[~has]
     for entry, rows, lines in opened.found:
         if entry.has("time"):
-            texts = texts.put(rows, lines.blank().beside(entry.century, entry.field(lines, "time")))
+            (own,) = np.nonzero((found := entry.field(lines, "time")).lengths())
+            texts = texts.put(rows[own], found.blank().beside(entry.century, found).only(own))
     return texts

@@ -19,6 +19,7 @@ from metricclust.metrics.protocol import Metric, require_view
 _FIELDS = re.compile(r"[^\s,;\"']+")
 # Comments, and the rules of an ad blocker for parts of a page or of an address.
 _NO_DOMAIN = expression(r"^\s*(?:[!|@]|\[Adblock|/)|^[^\s#]*#[@?$%]?#")
+_WITH_PATH = expression(r"^[@|]+[^/$]*/[^\s$^|]")
 _LETTER = re.compile(r"[^\W\d]")
 
 
@@ -54,6 +55,7 @@ def _entries(source: Source) -> Iterator[str]:
     for block in text_blocks(source, "utf-16" if marked else "utf-8"):
         for entry in formats("names"):
             rows = entry.fits(block)
+            rows = rows[~block.only(rows).matches(_WITH_PATH)]
             yield from " ".join(entry.field(block.only(rows), "name")).replace("*.", "").split()
             block = block.only(np.setdiff1d(np.arange(len(block)), rows))
         for line in block.only(np.flatnonzero(~block.matches(_NO_DOMAIN))):

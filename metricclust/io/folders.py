@@ -76,8 +76,9 @@ def members(source: Source, encoding: str) -> list[Source]:
         with source.open() as file, tarfile.open(fileobj=file, mode="r|", ignore_zeros=True) as tar:
             for at, member in enumerate(each for each in tar if not each.isdir()):
                 name = f"{source.name}/{member.name.removeprefix('./')}"
-                if not member.isfile():
-                    skipped.append(f"{name} (no file)")
+                hidden = any(p.startswith(".") and p != ".." for p in Path(member.name).parts)
+                if hidden or not member.isfile():
+                    skipped.append(f"{name} ({'hidden' if hidden else 'no file'})")
                     continue
                 # Under a number, since its own name might lead out of the folder.
                 with open(path := os.path.join(folder.name, str(at)), "wb") as copy:

@@ -101,7 +101,7 @@ class Choice:
         own = None if batch.chunk.has(name) else label(name)
         if label(name) == LINE and batch.chunk.heads is not None:
             cells = Texts.of(batch.items)
-        elif own == "level" and "severity" in metric.views:
+        elif "level" in (own, self.reading.parse and label(name)) and "severity" in metric.views:
             cells, condition = self._levels(batch), _for_levels(condition)
         else:
             cells = Texts.of(texts(context.cells(batch, name, metric)))

@@ -45,8 +45,10 @@ _BEFORE_CLOCK = (
     rf"{_MONTH_FIRST}{_SPACE}",
     rf"{_DAY}[-/ ]?{_NAME}[-/ ]?{_YEAR}[T:]",
 )
+# Syslog's host may be 2001:db8::1.
+_NO_HOST = r"(?:[^\w:]|:[^\w:]|:?\Z)"
 _WITH_YEAR = (
-    *(rf"{_NAME} +{_DAY} +{clock}{_HALF}(?: [A-Z]{{3,4}})? {_YEAR}\b" for clock in _CLOCKS),
+    *(rf"{_NAME} +{_DAY} +{clock}{_HALF}(?: [A-Z]{{3,4}})? {_YEAR}{_NO_HOST}" for clock in _CLOCKS),
     *(rf"{date}{clock}{_ZONE}" for date in _BEFORE_CLOCK for clock in _CLOCKS),
 )
 #: Those with a time of day. Of two that start at one place, the earlier counts.

@@ -217,3 +217,40 @@ def test_parse_gives_a_log_its_message_level_and_time(run, write):
     assert done.column("level") == ["WARN", "WARN", "ERROR"]
     assert done.column("time") == ["2025-03-04T10:00:00", "2025-03-04T11:00:00", ""]
     assert run("predict m a.log --where host=ash").column("cluster") == ["0", "1"]
+    assert run("predict m a.log --where level=ERROR").column("line") == ["3"]
+
+
+@pytest.mark.parametrize("key", ["timestamp", "severity", "event"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_event_with_a_list_of_events_is_no_batch(groups, key, order):
+    members = [(key, ISO), ("errors", [{"message": "a"}, {"message": "b"}])]
+    assert groups([dict(members[::order])]) == [0]
+
+
+def test_structured_data_without_a_message_is_an_event(groups):
+    said = ["OPENED", "CLOSED", "OPENED"]
+    assert groups([f'<14>1 {ISO} fw flow - {id} [j@1 src="192.0.2.1"]' for id in said]) == [0, 1, 0]
+
+
+def test_a_statement_stays_whole_in_a_container(groups):
+    head = "db-1  | 2025-03-04 10:00:03 UTC [33] "
+    assert groups([f"{head}ERROR:  no", f"{head}STATEMENT:  select", "db-1  | \tfrom x"]) == [0] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [
+        ("Mar  4 10:00:00 2001:db8::1 sshd[2]: up", "03-04T10:00:00"),
+        ("Tue Mar  4 10:00:00 2025: up", "2025-03-04T10:00:00"),
+        (".Mar  4 10:00:00.000: %LINK-3-UPDOWN: up", "03-04T10:00:00"),
+        ("# Time: 250304 10:00:00\nSET timestamp=1741082400;\nSELECT 1;", "2025-03-04T10:00:00"),
+    ],
+)
+def test_stamps_that_are_easily_misread(run, write, text, time):
+    assert set(run("cluster -m log -o -", write("a.log", text)).column("time")) == {time}
+
+
+def test_a_request_may_hold_a_quote(run, write):
+    write("a.log", r'192.0.2.1 - Ada Q [04/Mar/2025:10:00:04 +0000] "GET /q?x=\"> HTTP/1.1" 500 0')
+    (row,) = run("cluster a.log -m log -o - --show client --where status=500").rows
+    assert (row["client"], row["level"]) == ("192.0.2.1", "ERROR")

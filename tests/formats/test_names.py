@@ -100,3 +100,21 @@ def test_zeek_needs_no_column_under_dns(run, write):
         "a.log", "#separator \\x09\n#fields\tts\tid.orig_h\tquery\n1741082400.5\t10.0.0.1\ta.com\n"
     )
     assert "10.0.0.1" in run("cluster a.log -m dns --by client").out
+
+
+def test_an_answer_goes_to_its_own_query(run, write):
+    said = ["1 a.com. A IN", "2 a.com. AAAA IN"]
+    said += [f"{said[1]} SERVFAIL 0.1 0 43", f"{said[0]} NOERROR 0.1 0 43"]
+    write("a.log", "\n".join(f"[1741082401] unbound[7:0] info: 192.0.2.{text}" for text in said))
+    assert run("cluster a.log -m dns -o -").column("rcode")[:2] == ["NOERROR", "SERVFAIL"]
+    assert "those of unbound" in run("cluster a.log -m dns --format bind").error
+
+    said = ["query[A] a.com from ::1"] * 2 + ["reply a.com is <CNAME>", "reply b.net is NXDOMAIN"]
+    write("b.log", "\n".join(f"Mar  4 10:00:00 dnsmasq[7]: {text}" for text in said))
+    assert run("cluster b.log -m dns -o -").column("rcode")[:2] == ["", "NXDOMAIN"]
+
+
+def test_a_rule_for_one_path_does_not_allow_its_domain(run, write):
+    write("rules.txt", "||a.com/ads/x.js\n||b.com^\n0.0.0.0 münchen.de\n")
+    write("a.txt", "a.com\nb.com\nmünchen.de\n")
+    assert run("cluster a.txt -m dns -o - --allow rules.txt").column("item") == ["a.com"]

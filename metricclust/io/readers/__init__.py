@@ -137,7 +137,7 @@ def _asked_for(source: Source, reading: Reading, reader: str) -> str:
         return "names"
     if not reading.events:
         raise InputError(f"{option} is not for this metric; {argument('parse')} reads any layout")
-    if reading.format != "w3c" and reading.format not in _of_log(source, reading, reader, 0):
+    if reading.format not in _of_log(source, reading, reader, 0):
         raise source.error(f"none of the first lines fits {option}")
     return reader
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Any
 
 import attrs
@@ -21,7 +22,7 @@ from metricclust.io.options import Reading
 from metricclust.io.source import Source
 from metricclust.io.text import first_lines, text_blocks
 
-_W3C = re.compile(r"(?:#[\w-]+:.*\r?\n)*?#Fields: ")
+_W3C = re.compile(r"(?:#[\w-]+:.*\r?\n)*?#Fields: |#Software: Microsoft|#Version: 1\.0\b")
 _DIRECTIVE = expression(r"^(?:#[\w-]+:|\s*\Z)")
 #: Of the groups of `parse`, the first of these is compared.
 _COMPARED = (LINE, "query", "name", "host", "message")
@@ -150,9 +151,10 @@ def _w3c(source: Source, blocks: Iterable[Texts]) -> Iterator[Chunk]:
     for block in filter(len, blocks):
         directives = block.matches(_DIRECTIVE)
         (headers,) = np.nonzero(block.matches(table.named("w3c")[0].compiled))
-        edges = sorted({0, *headers.tolist(), len(block)})
-        for start, stop in pairwise(edges):
-            names = block[start].split()[1:] if start in headers else names
+        stated = ((row, block[row].split()[1:]) for row in headers.tolist())
+        changes = dict(next(run) for _, run in groupby(stated, itemgetter(1)))
+        for start, stop in pairwise(sorted({0, *changes, len(block)})):
+            names = changes.get(start, names)
             numbers = range(first + start, first + stop)
             yield _of_fields(source, numbers, block[start:stop], directives[start:stop], names)
         first += len(block)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+import attrs
 import numpy as np
 
 from metricclust._core.columns import label
@@ -35,6 +36,9 @@ def format_of(source: Source, reading: Reading) -> Format | None:
 def read(source: Source, reading: Reading) -> Iterator[Chunk]:
     entry, first = format_of(source, reading), 1
     assert entry is not None
+    usual = reading.format and format_of(source, attrs.evolve(reading, format=None))
+    if usual and usual.layer == "queries" and usual.name != entry.name:
+        raise source.error(f"its lines are those of {usual.name}, not of {entry.name}")
     blocks = text_blocks(source, reading.encoding)
     for lines, n_own in _with_ahead(blocks, _ANSWER_WITHIN * bool(entry.answer)):
         numbers = np.arange(first, first := first + n_own)
@@ -63,28 +67,49 @@ def _queries(file: str, numbers: np.ndarray, entry: Format, all_lines: Texts) ->
 
     makers = {name: partial(cells, name) for name in _FIELDS if entry.has(name)}
     if entry.answer:
-        makers["rcode"] = partial(lambda: _answers(entry, texts, columns["query"]))
+        makers["rcode"] = partial(lambda: _answers(entry, texts, columns))
     columns = Lazy({LINE: partial(Texts.of, lines), **makers})
     hidden = Lazy({LINE: lambda: columns["query"], "time": lambda: lines})
     return Lines(file, numbers, columns, clock="time", cheap=True, hidden=hidden, adds_time=True)
 
 
-def _answers(entry: Format, texts: Texts, queries: Texts) -> Texts:
-    """The response code in the first later line that answers for each query's name."""
-    (rows,) = np.nonzero(texts.matches(pattern := expression(entry.answer)))
-    if not len(rows):
+def _answers(entry: Format, texts: Texts, columns: Lazy) -> Texts:
+    """The response code in the first later line that answers each query. It stays empty if the
+    same query is asked again before that."""
+    queries, pattern = columns["query"], expression(entry.answer)
+    if not len(rows := np.flatnonzero(texts.matches(pattern))):
         return queries.blank()
     found = texts.only(rows).groups(pattern)
     # Where the two may come in either order, the second groups have an underscore.
     name, code = (found[g].beside(found.get(f"{g}_", "")) for g in ("query", "rcode"))
-    names = concatenated([queries, name]).coded().codes * (len(texts) + _ANSWER_WITHIN)
-    asked, answered = names[: len(queries)] + np.arange(len(queries)), names[len(queries) :] + rows
+    # An alias has the code of the line that ends its chain.
+    ends = np.append(np.flatnonzero(~code.starts_with("<")), len(code) - 1)
+    code = code.take(ends[ends[:-1].searchsorted(np.arange(len(code)))])
+    code = code.changed(code.lengths() == 0, lambda some: some.beside("NOERROR"))
+
+    stated = [part for part in ("client", "type") if part in found]
+    keys = [queries.beside(*(columns[p] for p in stated)), name.beside(*(found[p] for p in stated))]
+    places = concatenated(keys).coded().codes * (len(texts) + _ANSWER_WITHIN)
+    asked, answered = (
+        places[: len(queries)] + np.arange(len(queries)),
+        places[len(queries) :] + rows,
+    )
     order = np.argsort(answered)
     following = order[np.minimum(answered[order].searchsorted(asked), len(order) - 1)]
     gaps = answered[following] - asked
-    (own,) = np.nonzero((gaps > 0) & (gaps <= _ANSWER_WITHIN) & (queries.lengths() > 0))
-    code = code.changed(code.lengths() == 0, lambda some: some.beside("NOERROR"))
-    return queries.blank().put(own, code.take(following[own]))
+    own = (gaps > 0) & (gaps <= _ANSWER_WITHIN) & (queries.lengths() > 0)
+    own &= ~code.starts_with("<")[following]
+    if "type" not in stated:
+        own &= ~_repeated(queries.beside(columns["client"], columns["type"]), gaps)
+    return queries.blank().put(np.flatnonzero(own), code.take(following[own]))
+
+
+def _repeated(texts: Texts, gaps: np.ndarray) -> np.ndarray:
+    """Whether each text comes again within so many rows."""
+    order = np.argsort(codes := texts.coded().codes, kind="stable")
+    again = np.zeros(len(texts), bool)
+    again[order[:-1]] = (np.diff(codes[order]) == 0) & (np.diff(order) < gaps[order[:-1]])
+    return again
 
 
 def _rules(file: str, numbers: np.ndarray, entry: Format, lines: Texts) -> Chunk:

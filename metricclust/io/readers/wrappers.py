@@ -3,22 +3,26 @@
 import re
 from typing import Any
 
-# An object that comes to a list of objects before it has a message of its own.
+# An object that comes to a list of objects after any number of plain members.
 _OPENING = re.compile(
-    r'\{\s*(?:"(?!msg"|message"|level")[^"\n]+"\s*:\s*(?:"[^"\n]*"|[\w.+-]+|\[[^\[\]{}]*\])\s*,\s*)*+'
+    r'\{\s*(?:"[^"\n]+"\s*:\s*(?:"[^"\n]*"|[\w.+-]+|\[[^\[\]{}]*\])\s*,\s*)*+'
     r'"(?P<key>[^"\n]+)"\s*:\s*\[\s*\{(?P<first>.{0,4000})',
     re.DOTALL,
 )
 _OF_AN_EVENT = r"@?time(?:stamp)?|@?t|ts|(?:\w+[a-z])?(?-i:Time)(?:Generated)?|\w+_time|msg|message"
 _EVENT_KEY = re.compile(_OF_AN_EVENT, re.IGNORECASE)
 _HAS_EVENT_KEY = re.compile(rf'"(?:{_OF_AN_EVENT})"\s*:', re.IGNORECASE)
+_KEY = re.compile(r'"([^"\n]+)"\s*:')
 _OTLP = ("resourceLogs", "scopeLogs", "logRecords")
-_OWN = frozenset({"msg", "message", "level"})
+#: An object with such a key is an event itself, whatever lists it holds.
+_OWN = re.compile(rf"{_OF_AN_EVENT}|level|severity|lvl|event", re.IGNORECASE)
 
 
 def opens(start: str) -> bool:
     """Whether a file seems to start with a batch."""
     found = _OPENING.match(start)
+    if found and any(map(_OWN.fullmatch, _KEY.findall(start, 0, found.start("key")))):
+        return False
     return bool(found and (found["key"] == _OTLP[0] or _HAS_EVENT_KEY.search(found["first"])))
 
 
@@ -27,7 +31,7 @@ def records_in(value: dict[str, Any]) -> list[dict[str, Any]]:
     if _OTLP[0] in value:
         return _singly(value, _OTLP)
     lists = [key for key, inner in value.items() if _are_objects(inner)]
-    if len(lists) != 1 or not _OWN.isdisjoint(value):
+    if len(lists) != 1 or any(map(_OWN.fullmatch, value)):
         return [value]
     records, shared = value[lists[0]], {key: v for key, v in value.items() if key != lists[0]}
     if not any(map(_EVENT_KEY.fullmatch, records[0])):
