@@ -84,7 +84,8 @@ def run(name: str, scratch: Path) -> tuple[list[str], list[str]]:
         for t in theirs
     ]
     size, best = path.stat().st_size / 1e6, min(filter(None, theirs))
-    speed = [name, f"{size:.0f}", measure.seconds(plain), *cells, f"{best / plain:.1f}×"]
+    gain = f"{'over ' * (best > PATIENCE)}{min(best, PATIENCE) / plain:.1f}×"
+    speed = [name, f"{size:.0f}", measure.seconds(plain), *cells, gain]
     return [*speed, f"{peak:.2f}"], [name, *(f"{each / plain:.1f}" for each in others)]
 
 
