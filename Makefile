@@ -2,13 +2,20 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench paper
+.PHONY: demo test test-lowest lint bench paper
 
 demo: $(VENV)/.has-consensus
 	$(BIN)/metricclust cluster datasets/sample.txt --metric dns --top 5
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+
+# The same tests, with each library at the lowest version that pyproject.toml allows.
+test-lowest:
+	mkdir -p $(VENV)-lowest
+	grep -v '^requires' pyproject.toml | grep -oE '[A-Za-z][]A-Za-z.[-]*>=[0-9.]+' \
+		| sed -E 's/\[.*\]//; s/>=(.*)/==\1.*/' > $(VENV)-lowest/constraints.txt
+	PIP_CONSTRAINT=$(VENV)-lowest/constraints.txt $(MAKE) test VENV=$(VENV)-lowest
 
 lint: $(VENV)/.has-lint $(VENV)/.has-test
 	$(BIN)/ruff check .

@@ -1,14 +1,16 @@
 """`cluster`, and its two stages on their own: `leaders` and `average_link`."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal
 
 import attrs
 import numpy as np
 
+from metricclust import auto
+from metricclust._core.credentials import Credentials
 from metricclust._core.errors import InputError, MemoryBudgetError, show
 from metricclust._core.items import as_items, iter_items
 from metricclust.clustering import Clustering
@@ -20,16 +22,19 @@ from metricclust.engine.leaders import Scan
 from metricclust.engine.link import link
 from metricclust.engine.linkage import Linkage
 from metricclust.engine.model import Leaders, Model, link_height
+from metricclust.engine.redaction import Redaction
 from metricclust.engine.settings import MAX_MEMORY, Cut
 from metricclust.io.files import Files
 from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric
 from metricclust.runtime import Runtime, supplied
 
+_CHUNK = 1 << 14
+
 
 def cluster(
     items: Iterable[Any] | Files,
-    metric: Any = "normalized-edit",
+    metric: Any = "auto",
     *,
     height: float | Iterable[float] | None = None,
     n_clusters: int | None = None,
@@ -41,6 +46,7 @@ def cluster(
     weighted: bool = True,
     order: Literal["canonical", "input"] = "canonical",
     max_leaders: int = 20_000,
+    redact: Any = (),
     workers: int | None = None,
     progress: bool = False,
     client: Any = None,
@@ -50,7 +56,8 @@ def cluster(
 
     items: any collection, a frame, a Dask collection, or files from `read`. Under the metric
         "precomputed", their distances.
-    metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
+    metric: a built-in metric's name, a `Metric`, or any `d(a, b)`. "auto" picks one that suits the
+        items; with a height or a radius, that is "normalized-edit" for any text.
     height: clusters merge while their distance is at most this. Of several heights, the
         greatest makes the clusters, and `labels_by_height` has the labels at each.
     n_clusters: instead of a height, how many clusters of at least `min_size` to make.
@@ -64,13 +71,15 @@ def cluster(
     min_size: lighter clusters are noise, labelled -1.
     weighted: leaders weigh as much as their followers. The paper's method has False.
     order: "canonical" gives the same labels for any input order; "input" scans as given.
+    redact: regular expressions for more text to keep out of the saved model and the views, which
+        never hold the usual credentials.
     workers: threads for a built-in metric (default: all cores), or processes for a Python
         function (default: none). -1 is all cores, and -2 all but one.
     progress: draw progress bars on standard error.
     client: a Dask client to run on.
     max_memory: bytes for links and matrices. With less, a job is slower, and gives the same result.
     """
-    heights, metric = settings.heights_argument(height), resolve(metric)
+    heights, redaction = settings.heights_argument(height), Redaction(Credentials(redact))
     cut = Cut(max(heights, default=None), n_clusters, min_size, refine)
     linkage = settings.linkage_argument(linkage)
     runtime = Runtime(workers, progress, client, max_memory)
@@ -80,6 +89,8 @@ def cluster(
     if order not in ("canonical", "input"):
         raise InputError(f'order must be "canonical" or "input", not {show(order)}')
 
+    items, in_units = auto.rereadable(items), auto.in_units(height, radius)
+    metric, reason = auto.choose(metric, items, given=in_units, client=client)
     items, metric, named = supplied(items, metric, means=linkage == "average" or cut.refine)
     order = order if named else "input"
     with runtime.rows(items, weights, metric) as rows:
@@ -111,13 +122,17 @@ def cluster(
     arrival = by_arrival(leader_of, len(found))
     hashes = None if distinct.hashes is None else distinct.hashes[found]
     keys = distances.space.keys
-    kept = Leaders(metric, keys, counts, examples, *manner, arrival=arrival, hashes=hashes)
+    kept = Leaders(
+        metric, keys, counts, examples, *manner, arrival=arrival, hashes=hashes, redaction=redaction
+    )
     model = Model.fresh(kept.linked_by(distances), tree, cut, distances.count)
     model = model.refined(distances, max_memory)
     runtime = attrs.evolve(runtime, client=None)  # The result outlives the connection.
     for each in heights:
         tree.scale.check(each)
-    return Clustering(model, runtime, rows, leader_of, None, rows.schema(), heights[:-1])
+    return Clustering(
+        model, runtime, rows, leader_of, None, rows.schema(), heights[:-1], reason=reason
+    )
 
 
 def _thin(
@@ -175,7 +190,7 @@ class FoundLeaders:
 
 def leaders(
     items: Iterable[Any],
-    metric: Any = "normalized-edit",
+    metric: Any = "auto",
     radius: float = 0,
     *,
     workers: int | None = None,
@@ -185,7 +200,10 @@ def leaders(
 ) -> FoundLeaders:
     """One scan in arrival order: each item follows the earliest leader within the radius, or
     becomes a leader. Only the leaders are held, unless the metric must learn from all items."""
-    metric, runtime = resolve(metric), Runtime(workers, progress, client, max_memory)
+    runtime, sample = Runtime(workers, progress, client, max_memory), items
+    if isinstance(items, Iterator) and auto.is_auto(metric):  # A stream is judged by its start.
+        items = chain(sample := list(islice(items, _CHUNK)), items)
+    metric = auto.choose(metric, sample, given=bool(radius)).metric
     scan = Scan(settings.radius_argument(radius), runtime.max_memory)
     items, metric, _ = supplied(items, metric, means=False)
     stream = iter_items(items)
@@ -198,7 +216,7 @@ def leaders(
     chosen: list[Any] = []
     indices, assignment = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     seen = spent = 0
-    while chunk := as_items(islice(stream, max(1 << 14, len(keys))), seen):
+    while chunk := as_items(islice(stream, max(_CHUNK, len(keys))), seen):
         ready = apply(metric.prepare, apply(metric.fold, chunk, seen.__add__), seen.__add__)
         distances, old = runtime.distances(metric.space([*keys, *ready])), len(keys)
         if not seen:

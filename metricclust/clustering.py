@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 
 from metricclust import storage
+from metricclust._core.credentials import Credentials
 from metricclust._core.errors import InputError, show
 from metricclust._core.items import Row, aligned, iter_items
 from metricclust._core.text import as_text
@@ -70,6 +71,8 @@ class Clustering(Clusters, Views):
     _earlier: Period | None = None
     #: The files of an update that took them in several parts, and so holds none of their items.
     _streamed: Input | None = None
+    #: Why the metric was chosen, if none was named.
+    reason: str = ""
 
     def __repr__(self) -> str:
         rows, kind = int(self.leader_counts.sum()), "exact" if self.error_bound == 0 else None
@@ -147,7 +150,7 @@ class Clustering(Clusters, Views):
         """From each row to its cluster's representative; NaN for a row in no cluster."""
         whole = self.labelled(distances=True).whole(distances=True)
         assert whole.distances is not None
-        if whole.input is None:
+        if isinstance(whole.rows, Partitions):
             return whole.distances
         return whole.rows.spread(whole.distances, "distance", math.nan)
 
@@ -255,6 +258,14 @@ class Clustering(Clusters, Views):
         model = attrs.evolve(self._model, cut=cut)
         return Clustering(model, self._runtime, schema=self._schema, earlier=self.period)
 
+    def redacting(self, patterns: Any) -> "Clustering":
+        """The same clusters, whose model and views also lack what these expressions match."""
+        leaders = self._model.leaders
+        credentials = Credentials((*self.credentials.patterns, *Credentials(patterns).patterns))
+        redaction = attrs.evolve(leaders.redaction, credentials=credentials)
+        model = attrs.evolve(self._model, leaders=attrs.evolve(leaders, redaction=redaction))
+        return attrs.evolve(self, model=model)
+
     def predict(
         self,
         items: Iterable[Any] | Files,
@@ -317,7 +328,10 @@ class Clustering(Clusters, Views):
         return Clustering(model, runtime, rows, leader_of, changes, self._schema or rows.schema())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model (leaders, tree and labels, but no rows) to one file of plain data."""
+        """Write the model (leaders, tree and labels, but no rows) to one file of plain data.
+
+        Credentials are left out. A file that holds anything but a model is not replaced.
+        """
         self.metric.require_open("a saved model")
         self._check_target(path)
         storage.save(self._model, self._schema, self.period, path)
@@ -404,14 +418,17 @@ class Clustering(Clusters, Views):
         return texts
 
     def to_frame(self) -> Any:
-        """One row for each item, as a pandas frame; of files, the rows that `write` writes."""
+        """One row for each item, as a pandas frame, with the index and the columns that the input
+        had; of files, the rows that `write` writes."""
         try:
             import pandas
         except ImportError:
             raise InputError("to_frame needs pandas: pip install pandas") from None
         if (rows := self.labelled(distances=True)).input is None:
-            columns = table.items(self, self.items, self.item_labels, self.distances)
-            return pandas.DataFrame(columns | self._height_columns)
+            labels = {"cluster": self.item_labels} | self._height_columns
+            if not isinstance(self._rows, Partitions):
+                labels = {name: self._rows.spread(of, name, NOISE) for name, of in labels.items()}
+            return self._rows.frame(table.items(self, labels["cluster"], self.distances) | labels)
         return pandas.DataFrame(output.collect(rows.input, rows.batches(), self._added()))
 
     def _triage(
@@ -420,14 +437,14 @@ class Clustering(Clusters, Views):
         whole = self.labelled().whole()
         rows = whole.rows.beside(show, times)
         if rows.items or rows.input or rows.shown or times is not None or not self.n_leaders:
-            return Triage(attrs.evolve(whole, rows=rows), values)
+            return Triage(attrs.evolve(whole, rows=rows), values, reason=self.reason)
         # A loaded model has no rows, so its leaders stand in.
         leaders = Rows(self.metric, self.leader_items, self.leader_counts)
         return Triage(Labelled(leaders, self.clusters, self.leader_labels), stand_ins=True)
 
     def _item(self, row: int) -> Any:
         at = np.arange(len(self.items))
-        at = self._rows.spread(at, "item", -1) if self._rows.input else at
+        at = at if isinstance(self._rows, Partitions) else self._rows.spread(at, "item", -1)
         if not isinstance(row, Integral) or not -len(at) <= row < len(at):
             raise InputError(f"there is no row {show(row)} among the {len(at):,} last given")
         if at[row] < 0:
@@ -441,5 +458,7 @@ class Clustering(Clusters, Views):
 
 def load(path: str | os.PathLike[str], metric: Any = None) -> Clustering:
     """Open a saved model. A metric that is not built in must be passed again."""
-    model, schema, period = storage.load(path, None if metric is None else resolve(metric))
+    model, schema, period = storage.load(
+        path, None if metric in (None, "auto") else resolve(metric)
+    )
     return Clustering(model, schema=schema, earlier=period)

@@ -1,7 +1,6 @@
 """The scikit-learn face of `mc.cluster`."""
 
 from collections.abc import Iterable, Iterator
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ except ImportError as error:
         'the estimator needs the extra "sklearn": pip install ".[sklearn]"'
     ) from error
 
+from metricclust import auto
 from metricclust._core.errors import InputError
 from metricclust._core.items import as_items, iter_items
 from metricclust.api import cluster
@@ -23,10 +23,11 @@ from metricclust.clustering import Clustering
 from metricclust.engine.distinct import take
 from metricclust.engine.settings import MAX_MEMORY, weights_argument
 from metricclust.metrics import resolve
+from metricclust.rows.framed import Column
 
 
 def _takes(metric: Any) -> str | None:
-    return None if metric == "auto" else resolve(metric).takes
+    return None if auto.is_auto(metric) else resolve(metric).takes
 
 
 def _takes_items(estimator: "LeaderAverageLink") -> bool:
@@ -36,8 +37,7 @@ def _takes_items(estimator: "LeaderAverageLink") -> bool:
 class LeaderAverageLink(ClusterMixin, BaseEstimator):
     """Average, single or complete link on anything with a distance.
 
-    The parameters are those of `metricclust.cluster`, with `n_jobs` for `workers`. The metric
-    "auto" is "normalized-edit" for strings, "euclidean" for numbers and "gower" for mixed tables.
+    The parameters are those of `metricclust.cluster`, with `n_jobs` for `workers`.
     Under "precomputed", `X` is the distances, and there is no `predict` or `partial_fit`.
 
     Attributes: `labels_` (-1 is noise), `n_clusters_`, and `clustering_`, the whole result.
@@ -76,7 +76,10 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         takes, inputs = _takes(self.metric), tags.input_tags
         inputs.string = takes not in ("vector", "distances", None)
-        inputs.pairwise = inputs.positive_only = inputs.sparse = takes == "distances"
+        inputs.pairwise = inputs.positive_only = takes == "distances"
+        inputs.sparse = inputs.pairwise or (
+            takes == "vector" and resolve(self.metric).name == "cosine"
+        )
         return tags
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "LeaderAverageLink":
@@ -88,8 +91,10 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         if _takes(metric) == "distances":
             result = cluster(self._distances(X), metric, weights=sample_weight, **options)
             return self._keep(result, result.items)
-        metric = _metric_for(X) if metric == "auto" else metric
-        items = self._items(X, metric, reset=True)
+        if auto.is_auto(metric) and (issparse(X) or not isinstance(X, Iterable)):
+            metric = "euclidean"  # Its validation has scikit-learn's own messages for these.
+        metric = auto.choose(metric, X, given=auto.in_units(self.height, self.radius))
+        items = self._items(X, metric.metric, reset=True)
         counted, weights = _counted(items, sample_weight)
         return self._keep(cluster(counted, metric, weights=weights, **options), items)
 
@@ -120,12 +125,19 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
     def _items(self, X: Any, metric: Any, reset: bool) -> list[Any]:
         X = list(X) if isinstance(X, Iterator) else X
         if _takes(metric) == "vector":
-            return as_items(validate_data(self, X, reset=reset, dtype=np.float64))
+            sparse = metric.name == "cosine" and "csr"
+            return as_items(
+                validate_data(self, X, reset=reset, dtype=np.float64, accept_sparse=sparse)
+            )
         if len(getattr(X, "shape", ())) == 2:
             validate_data(self, X, reset=reset, skip_check_array=True)
-        items = as_items(X)
-        unwrap = _is_text_column(X) and resolve(metric).takes not in ("record", "row")
-        return [row[0] for row in items] if unwrap else items
+        if _is_text_column(X) and metric.takes not in ("record", "row"):
+            return Column(row[0] for row in as_items(X))
+        return (
+            Column(iter_items(X))
+            if hasattr(X, "to_list") or hasattr(X, "to_pylist")
+            else as_items(X)
+        )
 
     def _keep(self, result: Clustering, items: list[Any]) -> "LeaderAverageLink":
         self.clustering_: Clustering = result
@@ -137,21 +149,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
 def _is_text_column(X: Any) -> bool:
     """A pipeline hands one column of strings over as a table."""
     one_column = tuple(getattr(X, "shape", ()))[1:] == (1,)
-    return one_column and all(isinstance(row[0], str) for row in as_items(X))
-
-
-def _metric_for(X: Any) -> str:
-    if issparse(X) or not isinstance(X, Iterable):
-        return "euclidean"  # Its validation has scikit-learn's own messages for these.
-    rows = list(iter_items(X))
-    first = next(iter(rows), None)
-    if isinstance(first, str) or _is_text_column(X):
-        return "normalized-edit"
-    if isinstance(first, set | frozenset):
-        return "jaccard"
-    tabular = isinstance(first, tuple | list | np.ndarray)
-    mixed = tabular and any(isinstance(cell, str | date) for row in rows for cell in row)
-    return "gower" if mixed or isinstance(first, dict) else "euclidean"
+    return one_column and any(isinstance(row[0], str) for row in as_items(X))
 
 
 def _counted(items: list[Any], sample_weight: Any) -> tuple[list[Any], np.ndarray | None]:
@@ -163,4 +161,4 @@ def _counted(items: list[Any], sample_weight: Any) -> tuple[list[Any], np.ndarra
     (kept,) = np.nonzero(weights)
     if not len(kept):
         raise InputError("all sample weights are zero; at least one must be positive")
-    return take(items, kept), weights[kept]
+    return type(items)(take(items, kept)), weights[kept]

@@ -9,7 +9,6 @@ from typing import Any
 import attrs
 
 from metricclust._core.errors import InputError, show
-from metricclust._core.items import as_items
 from metricclust._core.parallel import Mapper, Processes, Threads
 from metricclust.distributed import OnCluster
 from metricclust.distributed.partitions import Partitions, is_partitioned
@@ -18,7 +17,6 @@ from metricclust.engine.settings import (
     MAX_MEMORY,
     count_argument,
     distance_argument,
-    weights_argument,
 )
 from metricclust.io import distances as distance_files
 from metricclust.io.files import Files
@@ -26,6 +24,7 @@ from metricclust.io.schema import Schema
 from metricclust.metrics.protocol import Metric, Space, Supplied
 from metricclust.metrics.saving import is_built_in
 from metricclust.rows.counted import count
+from metricclust.rows.framed import in_memory
 from metricclust.rows.inputs import Input
 from metricclust.rows.protocol import Rows
 
@@ -79,8 +78,7 @@ class Runtime:
         elif is_partitioned(items):
             yield Partitions.gather(items, weights, metric, self.client, self.progress)
         else:
-            listed = metric.told_apart(as_items(items), {})
-            yield Rows(metric, listed, weights_argument(weights, len(listed)))
+            yield in_memory(items, weights, metric)
 
     def input(self, files: Files, weights: Any, metric: Metric, known: Schema | None) -> Input:
         if weights is not None:

@@ -8,7 +8,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,14 +18,17 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
 
 from metricclust._core import plain
-from metricclust._core.errors import ModelError, show
+from metricclust._core.credentials import MARKER, Credentials
+from metricclust._core.errors import InputError, ModelError, show
 from metricclust._core.files import atomic
+from metricclust._core.items import row_type
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances
 from metricclust.engine.distinct import Examples, by_arrival
 from metricclust.engine.link import link
 from metricclust.engine.merges import MERGE
 from metricclust.engine.model import Leaders, Model, link_height
+from metricclust.engine.redaction import Redaction
 from metricclust.engine.scale import Scale
 from metricclust.engine.settings import MAX_MEMORY, Cut, linkage_argument, radius_argument
 from metricclust.io.schema import Schema
@@ -55,8 +58,14 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
 def save(
     model: Model, schema: Schema | None, period: Period | None, path: str | os.PathLike[str]
 ) -> None:
+    require_replaceable(path)
+    model = model.redacted()
     leaders, tree, metric = model.leaders, model.dendrogram, model.leaders.metric
-    examples = leaders.examples()
+    examples, credentials = leaders.examples(), leaders.redaction.credentials
+    if metric.takes in ("record", "labels") and metric.left_out:
+        examples = [_blanked(example, metric.left_out) for example in examples]
+    if schema:
+        schema = attrs.evolve(schema, where=credentials.replaced(schema.where, lambda _: MARKER))
     same = all(item is key for item, key in zip(examples, leaders.keys, strict=True))
     header = {
         "format": FORMAT,
@@ -74,6 +83,7 @@ def save(
         "arrival": True,
         "pivots": None,
         "period": period and attrs.asdict(period),
+        "redact": {"patterns": credentials.patterns, "tag": leaders.redaction.tag},
         "spreads": None if model.spreads is None else model.spreads.tolist(),
     }
     merges = structured_to_unstructured(tree.merges)
@@ -102,6 +112,26 @@ def save(
         for name, array in arrays.items():
             with archive.open(name, "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+
+
+def _blanked(record: Any, columns: tuple[str, ...]) -> Any:
+    """Without the cells of these columns, which count for nothing."""
+    if isinstance(record, Mapping):
+        return {name: None if str(name) in columns else cell for name, cell in record.items()}
+    if not isinstance(record, tuple | list | np.ndarray):
+        return record
+    names = getattr(record, "columns", None) or getattr(record, "_fields", range(len(record)))
+    cells = (None if str(name) in columns else c for name, c in zip(names, record, strict=True))
+    return tuple(cells) if isinstance(names, range) else row_type(tuple(names))(cells)
+
+
+def require_replaceable(path: str | os.PathLike[str]) -> None:
+    """A model is never written over a file that holds anything else."""
+    if os.path.isfile(path) and os.path.getsize(path):
+        with open(path, "rb") as file:
+            start = file.read(40)  # A zip file opens with its first member, even if it is cut off.
+        if not (start[30:] == b"model.json" or (start[:2] == b"PK" and is_model(os.fspath(path)))):
+            raise InputError(f"{os.fspath(path)} is no model, and saving one would destroy it")
 
 
 def _encode(metric: Metric, values: Sequence[Any], exact: bool = True) -> list[Any]:
@@ -168,8 +198,12 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> Saved:
     examples = Examples.given(values("examples.json") or keys)
     radius = radius_argument(header["radius"])
     arrival = array("arrival.npy", np.int64) if header.get("arrival") else np.arange(len(keys))
+    redact = header.get("redact", {"patterns": (), "tag": None})
+    redaction = Redaction(Credentials(redact["patterns"]), redact["tag"])
     manner = radius, header["weighted"], header["canonical"]
-    leaders = Leaders(metric, keys, counts, examples, *manner, pivots, arrival=arrival)
+    leaders = Leaders(
+        metric, keys, counts, examples, *manner, pivots, arrival=arrival, redaction=redaction
+    )
     linkage = linkage_argument(header["linkage"] if header["format"] > 2 else "average")
     scale = Scale(**header["scale"])
     tree = Dendrogram(merges, counts, scale, header["tree_height"], linkage, examples)

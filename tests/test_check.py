@@ -110,7 +110,7 @@ def test_a_batch_form_that_disagrees_is_reported():
 
 
 @pytest.mark.parametrize(
-    "name", sorted(BUILT_IN.keys() - {"name", "entity", "cosine", "precomputed"})
+    "name", sorted(BUILT_IN.keys() - {"name", "entity", "cosine", "jaro-winkler", "precomputed"})
 )
 def test_the_built_in_metrics_pass(name):
     rows = list(product([0, 0.1, 0.3, 7], repeat=3))

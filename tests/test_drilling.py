@@ -145,7 +145,10 @@ def test_the_command_ranks_and_leaves_out_known_domains(run, write):
     done = run(f"{command} client --allow {write('known.csv', '1,metrics-hub.io')}")
     assert "metrics-hub" not in done.out and "Left out by --allow: 60 of" in done.out
     assert "did you mean 'client'" in run(f"{command} clint").error
-    assert "--allow needs the metric dns" in run("cluster q.csv -c query --allow known.csv").error
+    assert (
+        "--allow needs the metric dns"
+        in run("cluster q.csv -c query -m edit --allow known.csv").error
+    )
 
 
 @pytest.mark.parametrize(

@@ -100,8 +100,8 @@ def test_other_columns_are_named_when_reading(write):
         (lambda: mc.read(7), "paths of files"),
         (lambda: mc.cluster(mc.read("a.csv"), "gower"), r"1250 \(decimal=','\)"),
         (lambda: mc.cluster(mc.read("a.csv", columns="x"), weights=[1]), "weight_column"),
-        (lambda: mc.cluster(mc.read("a.csv", columns="x")).write("a.csv"), "also an input"),
-        (lambda: mc.cluster(mc.read("a.csv", columns="x")).save("a.csv"), "also an input"),
+        (lambda: mc.cluster(mc.read("a.csv", columns="x"), "edit").write("a.csv"), "also an input"),
+        (lambda: mc.cluster(mc.read("a.csv", columns="x"), "edit").save("a.csv"), "also an input"),
         (lambda: mc.cluster(mc.read("a.csv", decimal="."), "euclidean"), "a.csv, line 2"),
     ],
 )

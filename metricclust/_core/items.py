@@ -81,6 +81,24 @@ def iter_items(items: Iterable[Any]) -> Iterator[Any]:
     return iter(frame.to_list() if hasattr(frame, "to_list") else items)
 
 
+def categories(frame: Any) -> dict[str, tuple[Any, ...] | None]:
+    """A frame's categorical columns, each with its values in order if it is ordered."""
+    found: dict[str, tuple[Any, ...] | None] = {}
+    if hasattr(frame, "column_names") and hasattr(frame, "to_pylist"):
+        for name, column in zip(frame.column_names, frame.columns, strict=True):
+            if hasattr(column.type, "ordered"):
+                values = column.combine_chunks().dictionary.to_pylist()
+                found[name] = tuple(values) if column.type.ordered else None
+    elif hasattr(frame, "columns") and hasattr(frame, "dtypes"):
+        for name, kind in zip(frame.columns, frame.dtypes, strict=True):
+            # Polars' Enum is always in order.
+            if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum":
+                found[str(name)] = tuple(kind.categories)
+            elif hasattr(kind, "ordered"):
+                found[str(name)] = None
+    return found
+
+
 def paced(values: Sequence[Any]) -> Iterator[Any]:
     """For a loop in C over millions of values: between slices, Python can hear Ctrl-C."""
     if len(values) <= _SLICE:

@@ -7,7 +7,7 @@ import numpy as np
 
 #: What the column of values is called in a table of pairs.
 DISTANCES = ("distance", "dist")
-SIMILARITIES = ("pident", "identity", "% identity", "similarity", "ani")
+SIMILARITIES = ("pident", "fident", "identity", "% identity", "similarity", "ani")
 
 
 class Matrix(NamedTuple):

@@ -60,6 +60,8 @@ def as_text(item: Any) -> str:
             first = ", ".join(f"{value:.3g}" for value in item.ravel()[:4].tolist())
             return f"({first}, … {item.size:,} numbers)"
         item = list(item.ravel()) if item.dtype.kind == "f" else item.ravel().tolist()
+    if hasattr(item, "nnz"):
+        return f"({item.shape[-1]:,} numbers, {item.nnz:,} of them not zero)"
     if isinstance(item, dict):
         return ", ".join(f"{name}={as_text(value)}" for name, value in item.items())
     if isinstance(item, set | frozenset):

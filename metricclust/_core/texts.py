@@ -191,6 +191,10 @@ class Texts(Sequence[str]):
                 found |= self._flags([literal in text for text in self._values])
         return found
 
+    def contains_any_case(self, *literals: str) -> np.ndarray:
+        """For literals in lower case."""
+        return Texts(list(map(str.lower, self._values))).contains(*literals)
+
     def matches(self, pattern: Pattern) -> np.ndarray:
         """Whether the expression is found in each row."""
         return self._flags(map(bool, map(pattern.search, self._values)))

@@ -3,9 +3,11 @@
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from metricclust._core.errors import MetricclustError
@@ -24,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         for stop in STOPS:
             if signal.getsignal(stop) is not signal.SIG_IGN:  # As under nohup.
                 signal.signal(stop, _stop)
+    if sys.stderr is None:  # This also keeps any output file from getting its descriptor.
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if sys.stdout is None:
         return _fail("standard output is closed; send it to /dev/null instead")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -47,6 +51,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("out of memory: lower the height, or thin the items with --radius auto")
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception:  # Python's own status would be 1, which says that something has changed.
+        if argv is not None:
+            raise
+        with suppress(OSError):
+            sys.excepthook(*sys.exc_info())
+        return 2
     return status
 
 

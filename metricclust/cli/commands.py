@@ -11,12 +11,11 @@ from typing import Any
 import attrs
 
 import metricclust as mc
-from metricclust import storage
+from metricclust import auto, storage
 from metricclust._core.errors import InputError
 from metricclust._core.text import plural, safe
 from metricclust._core.wording import command_line
 from metricclust.cli import console, drill
-from metricclust.cli.groups import DEFAULT_METRIC
 from metricclust.distributed import connect
 from metricclust.io import destinations, writers
 from metricclust.io.files import Files
@@ -39,15 +38,16 @@ def run(args: Namespace) -> int:
 
 
 def cluster(args: Namespace) -> int:
-    metric = _metric(args)
+    outputs = _outputs(args, files := _files(args))
+    chosen = _metric(args, files)
     if args.domains:
-        require_view(metric, "domains", "--domains")
-    files, outputs = _files_and_outputs(args, metric)
+        require_view(chosen.metric, "domains", "--domains")
+    outputs.check_metric(chosen.metric)
     views = [terminal.rare] * args.rare + [partial(terminal.domains, sort=args.sort)] * args.domains
     files.ranked_by = (args.by,) if args.by else ()
     screen = console.Screen(outputs.paths.values(), asked=bool(views or args.by))
     with _resources(args) as where:
-        result = _clustered(args, files, metric, where)
+        result = _clustered(args, files, chosen, where)
         triage = publish.publish(result, outputs, values=args.rare, client=where.get("client"))
     for remark in () if screen.shown else sorted(result.files.remarks):
         console.tell(remark)
@@ -70,7 +70,7 @@ def cluster(args: Namespace) -> int:
 
 def predict(args: Namespace) -> int:
     model = _model(args)
-    files, _ = _files_and_outputs(args, model.metric, args.model)
+    _outputs(args, files := _files(args), args.model).check_metric(model.metric)
     if args.learn:
         return _learn(args, model, files)
     if args.keep:
@@ -93,11 +93,26 @@ def _learn(args: Namespace, model: mc.Clustering, files: Files) -> int:
         raise InputError("--learn runs in one process; leave --scheduler out")
     path = args.model if args.keep is True else args.keep
     destinations.check({"--output": args.output, "--save": path}, [*args.files, *_sources(args)])
+    if path:
+        storage.require_replaceable(path)
     learner = mc.Learner(model, workers=args.workers)
     save = partial(learner.save, path, args.model) if path else None
-    learner.watch(
-        files, args.output, args.output_format, only_novel=args.novel, slots=args.slots, finish=save
-    )
+    try:
+        learner.watch(
+            files,
+            args.output,
+            args.output_format,
+            only_novel=args.novel,
+            slots=args.slots,
+            finish=save,
+        )
+    except BrokenPipeError:
+        if not (save and files.shareable):
+            raise
+        destinations.drop_output()
+        raise InputError(
+            "the output's reader left, so the model has only the kinds up to there"
+        ) from None
     return 0
 
 
@@ -105,8 +120,8 @@ def update(args: Namespace) -> int:
     os.stat(args.model)
     destinations.check({"the model": args.model}, [*args.files, *_sources(args)])
     with storage.locked(args.model):
-        old = _model(args)
-        files, outputs = _files_and_outputs(args, old.metric, args.model)
+        old, files = _model(args).redacting(args.redact), _files(args)
+        (outputs := _outputs(args, files, args.model)).check_metric(old.metric)
         with _resources(args) as where:
             model = old.update(files, max_memory=args.max_memory, **where)
             publish.publish(model, outputs, client=where.get("client"))
@@ -134,11 +149,13 @@ def diff(args: Namespace) -> int:
     if any(map(storage.is_model, others)):
         raise InputError("a model holds no rows, so it can only be BEFORE")
     options, model = _given(args, Options), _own_model(args, first)
-    metric = model.metric if model else _metric(args)
-    _, outputs = _files_and_outputs(args, metric)
     before = model or mc.read(args.files if cut else first, **options)
     after = None if cut else mc.read(others, **options)
-    settings = {name: getattr(args, name) for name in ("at", "last", "height", "radius")}
+    inputs = [each for each in (before, after) if isinstance(each, Files)]
+    paths = [path for each in inputs for path in each.paths]
+    outputs = _outputs(args, inputs[-1] if inputs else _files(args), *paths, first)
+    metric = auto.Chosen(model.metric) if model else _metric(args, *inputs)
+    settings = {name: getattr(args, name) for name in ("at", "last", "height", "radius", "redact")}
     with _resources(args) as where:
         found = mc.diff(before, after, metric, max_memory=args.max_memory, **settings, **where)
     screen = console.Screen(outputs.paths.values())
@@ -169,7 +186,7 @@ def show(args: Namespace) -> int:
     files = mc.read((args.files[1:] or "-") if model else args.files, **_given(args, Options))
     with _resources(args) as where:
         result, rows = (
-            model or _clustered(args, files, _metric(args), where),
+            model or _clustered(args, files, _metric(args, files), where),
             files if model else None,
         )
     screen = console.Screen([])
@@ -190,49 +207,62 @@ def show(args: Namespace) -> int:
 
 
 def match(args: Namespace) -> int:
-    metric = _metric(args)
     if args.watchlist == "-" and "-" in args.files:
         raise InputError("standard input can be read only once")
     args.output = args.output or ("-" if args.hits else None)
-    files, outputs = _files_and_outputs(args, metric, args.watchlist)
+    outputs = _outputs(args, files := _files(args), args.watchlist)
     # The options about the layout of the files do not apply to the watchlist.
     shared = {name: getattr(args, name) for name in ("encoding", "decimal", "date_format")}
     watchlist = mc.read(args.watchlist, columns=args.watch_column, **shared)
+    metric, reason = _metric(args, watchlist)
     with _resources(args) as where:
         matched = match_distinct(watchlist, files, metric, args.within, **where)
     if args.output:
         publish.write_matches(matched, args.output, args.output_format, only_hits=args.hits)
     found, rows, n_entries = matched
     screen = console.Screen(outputs.paths.values())
-    facts = found, rows.items, rows.weights, _left_out(rows.input), n_entries
+    facts = (
+        found,
+        rows.items,
+        rows.weights,
+        [f"{reason}."] * bool(reason) + _left_out(rows.input),
+        n_entries,
+    )
     screen.show(partial(matches.summary, *facts, args.top, screen.width))
     return 0
 
 
 def pairs(args: Namespace) -> int:
-    metric = _metric(args)
-    files, outputs = _files_and_outputs(args, metric)
+    outputs = _outputs(args, files := _files(args))
+    metric, reason = _metric(args, files)
     with _resources(args) as where:
         found = mc.pairs(files, metric, args.within, **where)
         count = found.write(args.output, args.output_format)
     screen = console.Screen(outputs.paths.values())
-    screen.show(lambda: f"{plural(count, 'pair')} within {found.within:g}")
+    screen.show(lambda: f"{plural(count, 'pair')} within {found.within:g}\n{reason}".rstrip())
     return 0
 
 
 def check(args: Namespace) -> int:
-    files = mc.read(args.files, **_given(args, Options))
-    found = mc.check_metric(_metric(args), files, max_distances=args.max_distances)
-    print("\n".join(map(safe, str(found).split("\n"))))
+    metric, reason = _metric(args, files := _files(args))
+    found = mc.check_metric(metric, files, max_distances=args.max_distances)
+    print("\n".join(map(safe, f"{found}\n{reason}".rstrip().split("\n"))))
     return 0 if found.ok else 1
 
 
 def _clustered(
-    args: Namespace, files: Files, metric: mc.Metric, where: dict[str, Any]
+    args: Namespace, files: Files, metric: auto.Chosen, where: dict[str, Any]
 ) -> mc.Clustering:
     names = ("height", "n_clusters", "radius", "min_size", "order", "max_leaders", "max_memory")
     settings = {name: getattr(args, name) for name in (*names, "linkage", "refine")}
-    return mc.cluster(files, metric, weighted=not args.unweighted, **settings, **where)
+    return mc.cluster(
+        files,
+        metric,
+        weighted=not args.unweighted,
+        redact=getattr(args, "redact", ()),
+        **settings,
+        **where,
+    )
 
 
 def _left_out(source: Input | None) -> list[str]:
@@ -245,16 +275,17 @@ def _given(args: Namespace, settings: type) -> dict[str, Any]:
     return {name: getattr(args, name) for name in attrs.fields_dict(settings) if name in args}
 
 
-def _files_and_outputs(
-    args: Namespace, metric: mc.Metric, *other_inputs: str
-) -> tuple[Files, publish.Outputs]:
-    files = mc.read(args.files, **_given(args, Options))
+def _files(args: Namespace) -> Files:
+    return mc.read(args.files, **_given(args, Options))
+
+
+def _outputs(args: Namespace, files: Files, *other_inputs: str) -> publish.Outputs:
     outputs = publish.Outputs(**_given(args, publish.Outputs))
     files.spools_cells = bool(
         outputs.output or outputs.mapping or outputs.report or files.options.id
     )
-    outputs.check(files, [*other_inputs, *_sources(args)], metric)
-    return files, outputs
+    outputs.check(files, [*other_inputs, *_sources(args)])
+    return outputs
 
 
 def _sources(args: Namespace) -> list[str]:
@@ -262,10 +293,10 @@ def _sources(args: Namespace) -> list[str]:
     return [*(args.own.sources if args.own else []), *filter(None, [args.allow])]
 
 
-def _metric(args: Namespace) -> mc.Metric:
-    metric = (
-        args.own.metric if args.own else mc.metrics.resolve((args.metric or DEFAULT_METRIC).lower())
-    )
+def _metric(args: Namespace, *inputs: Files) -> auto.Chosen:
+    height = getattr(args, "height", getattr(args, "within", None))
+    given = auto.in_units(height, getattr(args, "radius", 0))
+    metric, reason = auto.choose(args.own.metric if args.own else args.metric, *inputs, given=given)
     fields = {}
     for option in args.metric_options:
         if (value := getattr(args, option.flag)) is None:
@@ -274,11 +305,11 @@ def _metric(args: Namespace) -> mc.Metric:
             owners = next(names for names, own in BUILT_IN_OPTIONS.items() if option in own)
             raise InputError(f"{option.flag} needs the metric {owners}, not {metric.name}")
         fields[option.field] = option.collect(value) if option.collect else value
-    return metric.configured(**fields) if fields else metric
+    return auto.Chosen(metric.configured(**fields) if fields else metric, reason)
 
 
 def _model(args: Namespace) -> mc.Clustering:
-    return mc.load(args.model, args.own.metric if args.own else args.metric and args.metric.lower())
+    return mc.load(args.model, args.own.metric if args.own else args.metric)
 
 
 def _own_model(args: Namespace, path: str) -> mc.Clustering | None:

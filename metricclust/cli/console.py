@@ -12,14 +12,23 @@ from metricclust._core.text import safe
 
 def tell(message: str) -> None:
     """One line on standard error, which may hold users' text."""
-    print(f"metricclust: {safe(message)}", file=sys.stderr)
+    try:
+        print(f"metricclust: {safe(message)}", file=sys.stderr, flush=True)
+    except OSError:
+        from metricclust.io.destinations import drop_output
+
+        drop_output(sys.stderr)
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
 
 
 @contextmanager
 def notes() -> Iterator[None]:
     """The library's notes go to standard error."""
-    logger, handler = logging.getLogger("metricclust"), logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("metricclust: %(message)s"))
+    logger, handler = logging.getLogger("metricclust"), _Teller()
     logger.addHandler(handler)
     try:
         yield

@@ -1,5 +1,7 @@
 """The command `show`: its lines as text, and how a summary says to call it."""
 
+import glob
+import os
 import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
@@ -9,10 +11,11 @@ from metricclust._core.texts import Texts, expression
 from metricclust.cli import options
 from metricclust.clustering import Clustering
 from metricclust.engine.assign import NOVEL
-from metricclust.io.source import is_file
+from metricclust.io.destinations import is_stream
 from metricclust.report.comparison import Comparison
 from metricclust.tasks.show import Line
 
+_LONGEST = 400
 _UNPRINTABLE = expression(r"[^\t -~]")
 
 
@@ -43,7 +46,7 @@ def hint(args: Namespace, cluster: int, model: str | None) -> str:
     The command repeats what was typed, less the options that `show` has no use for. Without a
     model it clusters again, which gives the same ids.
     """
-    if not all(map(is_file, args.files)):
+    if not all((name != "-" and not is_stream(name)) or os.path.isdir(name) for name in args.files):
         return ""
     commands = options.build()[1]
     kept = set(_flags(commands["show"]))
@@ -54,14 +57,30 @@ def hint(args: Namespace, cluster: int, model: str | None) -> str:
     for flag, has_value in (_flags(commands[args.command]) | own).items():
         if flag not in kept or flag in ("--top", "--workers", "--slots"):
             dropped.add_argument(flag, action="store" if has_value else "store_true")
-    words = dropped.parse_known_args(args.typed)[1]
-    words = words if model is None or model in words else [model, *words]
-    end = words.index("--") if "--" in words else len(words)
-    command = shlex.join(
-        ["metricclust", "show", *words[:end], "--cluster", str(cluster), *words[end:]]
-    )
+    end = args.typed.index("--") if "--" in args.typed else len(args.typed)
+    words, names = dropped.parse_known_args(args.typed[:end])[1], args.typed[end:]
+    if model and args.command == "cluster":  # That of `diff` is among the words already.
+        words.insert(0, os.path.join(".", model) if model.startswith("-") else model)
+    words = ["metricclust", "show", *words, "--cluster", str(cluster), *names]
+    if len(shlex.join(words)) > _LONGEST and (pattern := _pattern_of(args.files)):
+        first, files = words.index(args.files[0]), set(args.files)
+        words = [
+            pattern if at == first else word
+            for at, word in enumerate(words)
+            if at == first or word not in files
+        ]
     which = "the new clusters' lines" if cluster < 0 else "a cluster's own lines"
+    if len(command := shlex.join(words)) > _LONGEST:
+        return f"\n\nTo see {which}, give the same input to show, with --cluster {cluster}."
     return f"\n\nTo see {which}:\n{command}" if safe(command) == command else ""
+
+
+def _pattern_of(files: list[str]) -> str | None:
+    """One that matches just these files."""
+    backwards = [name[::-1] for name in files]
+    start, end = map(os.path.commonprefix, (files, backwards))
+    pattern = f"{glob.escape(start)}*{glob.escape(end[::-1])}"
+    return pattern if sorted(glob.glob(pattern)) == sorted(files) else None
 
 
 def hint_for_changes(args: Namespace, found: Comparison, model: Clustering | None) -> str:

@@ -11,8 +11,6 @@ from metricclust.metrics import BUILT_IN
 from metricclust.metrics.options import BUILT_IN_OPTIONS, Option
 from metricclust.report import SORTS, TOP
 
-DEFAULT_METRIC = "normalized-edit"
-
 
 def add_options(parser: ArgumentParser, metric: str, options: Sequence[Option]) -> None:
     group = parser.add_argument_group(f"the metric {metric}")
@@ -73,7 +71,7 @@ def add_clustering(parser: ArgumentParser) -> None:
 def add_metric(parser: ArgumentParser, declare: bool = True) -> None:
     add = add_group(parser, "metric")
     add("-m --metric", "NAME", f"{', '.join(BUILT_IN)}, or your own as module:function "
-        f"(default: {DEFAULT_METRIC})")
+        "(default: auto, which picks one that suits the input)")
     if declare:
         add("--triangle", None, "your function obeys the triangle inequality, so calls may be "
             "saved; 'metricclust check' tests that")
@@ -142,11 +140,17 @@ def add_slots(add: Callable[..., None]) -> None:
     add("--slots", None, "log: the output gets the values of each <*>, as a JSON list")
 
 
+def add_redact(add: Callable[..., None]) -> None:
+    add("--redact", "REGEX", "keep this out of the model, the report and the summary, as passwords "
+        "and tokens always are", many=True)
+
+
 def add_results(parser: ArgumentParser) -> Callable[..., None]:
     add = add_output(parser, "(- is standard output)")
     add_slots(add)
     add("--clusters", "FILE", "write one row for each cluster, in the same formats")
     add("--report", "FILE.html", "write a page to explore the clusters, which works offline")
+    add_redact(add)
     add("--show", "NAME", "give each cluster's commonest values of another column, of a field of a "
         "log's lines, or of the word file", many=True)
     add("--sort", "ORDER", f"{', '.join(SORTS)} (default: size)", choices=SORTS, default="size")

@@ -1,8 +1,9 @@
 """Parsing a command line. Nothing heavy is imported, so that help is instant."""
 
+import os
 import sys
 import textwrap
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -10,6 +11,9 @@ from metricclust import __version__
 from metricclust._core.errors import InputError
 from metricclust.cli.groups import add_options
 from metricclust.cli.usage import COMMANDS, EXAMPLES
+
+# No argument can hold a NUL.
+_END, _MARK = "--\0", "\0"
 
 
 class _Parser(ArgumentParser):
@@ -29,15 +33,40 @@ def parse(argv: Sequence[str]) -> Namespace:
         parser.exit(2)
     # Subparsers take no file after an option, so the command's own parser is called.
     parser = commands.get(argv[0], parser)
-    if argv[0] in commands:
-        _add_own_metric(parser, argv[1:])
-    args = (
-        parser.parse_intermixed_args(argv[1:]) if argv[0] in commands else parser.parse_args(argv)
-    )
+    if argv[0] not in commands:
+        return parser.parse_args(argv)
+    # argparse loses `--` among intermixed arguments, so the names after it get a mark instead.
+    typed, ending = list(argv[1:]), list[str]()
+    if "--" in typed:
+        typed, ending = typed[: typed.index("--")], typed[typed.index("--") + 1 :]
+    _add_own_metric(parser, typed)
+    parser.add_argument(_END, action="store_true", help=SUPPRESS)
+    args = parser.parse_intermixed_args([*typed, _END, *(_MARK + name for name in ending)])
+    for name in {"model", "watchlist"}.intersection(vars(args)):
+        setattr(args, name, getattr(args, name).removeprefix(_MARK))
+    args.files = [name.removeprefix(_MARK) for name in args.files]
+    args.typed = typed + ["--"] * bool(ending) + ending
+    if args.command == "predict":
+        _free_input(args)
+    if sys.stdin is None and "-" in (args.files or ["-"]):
+        parser.error("standard input is closed; name a file")
     if not args.files and sys.stdin.isatty():
         parser.error("name a file, or - for standard input")
-    args.files, args.typed = args.files or ["-"], list(argv[1:])
+    args.files = args.files or ["-"]
     return args
+
+
+def _free_input(args: Namespace) -> None:
+    """In `--save *.log`, the first log is an input, and no place for the model."""
+    if not isinstance(args.keep, str) or args.keep in args.files:
+        return
+    from metricclust.storage import is_model
+
+    after = args.typed[args.typed.index("--save") + 2 :] if "--save" in args.typed else []
+    listed = after[:1] and after[0] in args.files and os.path.exists(args.keep)
+    if args.keep == "-" or (listed and not is_model(args.keep)):
+        args.files.insert(args.files.index(after[0]) if listed else len(args.files), args.keep)
+        args.keep = True
 
 
 def _add_own_metric(parser: ArgumentParser, argv: Sequence[str]) -> None:

@@ -93,6 +93,7 @@ def _diff(parser: ArgumentParser) -> None:
     add = groups.add_output(parser, "(- is standard output); only AFTER's rows are written")
     add("--clusters", "FILE", "write one row for each cluster, in the same formats")
     add("--report", "FILE.html", "write a page to explore the changes, which works offline")
+    groups.add_redact(add)
     add("--show", "NAME", "look for new values in another column, or in a field of a log's lines",
         many=True)
     add("--top", "N|all", f"how many clusters to print (default: {TOP})",

@@ -24,6 +24,7 @@ def predict(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each item's label, and the distance that decided it."""
     leaders = model.leaders
+    items = leaders.as_stored(items)
     new = Distinct.of(items, leaders.metric, np.ones(len(items), np.int64), fit=False)
     new = new.canonical()  # With their hashes, the keys are found without a table of all leaders.
     followed, unseen, distances = follow(leaders, new, adapt)

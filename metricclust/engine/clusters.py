@@ -7,6 +7,7 @@ from typing import Any, Protocol, cast
 import attrs
 import numpy as np
 
+from metricclust._core.credentials import Credentials
 from metricclust._core.errors import InputError
 from metricclust._core.items import Row
 from metricclust._core.text import as_text
@@ -184,6 +185,15 @@ class Clusters:
             model.medoid_of[todo] = medoids(distances, scale, model.leaders.counts, *runs)
         return model.medoid_of[ids]
 
+    @property
+    def credentials(self) -> Credentials:
+        """What is kept out of its saved form and its views."""
+        return self._model.leaders.redaction.credentials
+
+    def redacted(self) -> "Clusters":
+        model = self._model.redacted()
+        return self if model is self._model else Clusters(model, self._runtime)
+
     def nearest(self, items: list[Any]) -> tuple[np.ndarray, np.ndarray]:
         """The label of each new item, and the distance that decided it."""
         return predict(self._model, items, self._runtime.distances)
@@ -193,7 +203,7 @@ class Clusters:
         distances = np.full(len(items), np.nan)
         if len(known := np.flatnonzero(labels >= 0)):
             ids, ends = np.unique(labels[known], return_inverse=True)
-            both = self.representatives_of(ids) + take(items, known)
+            both = self.representatives_of(ids) + self._model.leaders.as_stored(take(items, known))
             space = self.metric.space(self.metric.prepare(self.metric.fold(both)))
             starts = np.arange(len(ids), len(both), dtype=np.int32)
             distances[known] = space.pairs(starts, ends.astype(np.int32))

@@ -32,6 +32,7 @@ def update(
     old, n = model.leaders, len(model.leaders.keys)
     if old.counts.sum() + weights.sum() > MAX_WEIGHT:
         raise InputError(f"the model would weigh more than {MAX_WEIGHT:,}")
+    items = old.as_stored(items)
     # A model of no items has had nothing to learn from yet.
     new = Distinct.of(items, old.metric, weights, fit=not n)
     new = new.canonical() if old.canonical else new

@@ -25,6 +25,7 @@ def added(
     Returns a model whose tree lacks them, each item's label, and the items that started one.
     """
     old, n = model.leaders, len(model.leaders.keys)
+    novel = old.as_stored(novel)
     new = Distinct.of(novel, old.metric, np.ones(len(novel), np.int64), fit=False)
     distances = adapt(old.metric.space(new.keys))
     found, followed = Scan(model.height, max_memory).feed(

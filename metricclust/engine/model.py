@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import attrs
@@ -12,6 +13,7 @@ from metricclust._core.keys import all_keys, as_keys
 from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, Pivots
 from metricclust.engine.distinct import Distinct, Examples, take, total_by
+from metricclust.engine.redaction import Redaction, keys_of
 from metricclust.engine.refine import refine
 from metricclust.engine.settings import Cut
 from metricclust.metrics.protocol import Metric, Space
@@ -37,6 +39,7 @@ class Leaders:
     arrival: np.ndarray = attrs.field(kw_only=True)
     #: `key_hashes` of the keys, if those have been computed already.
     hashes: np.ndarray | None = attrs.field(default=None, kw_only=True)
+    redaction: Redaction = attrs.field(factory=Redaction, kw_only=True)
     pivots: Pivots | None = None
     #: The space of the keys, if it has been built already.
     built: Space | None = None
@@ -87,6 +90,18 @@ class Leaders:
             return np.full(len(items), -1)
         return np.array([self._by_form.get(form, -1) for form in self.metric.fold(items)], int)
 
+    def as_stored(self, items: list[Any]) -> list[Any]:
+        """New items, redacted if the leaders' keys were, and if theirs would be."""
+        redaction, metric = self.redaction, self.metric
+        if redaction.tag is None or not (held := redaction.held(metric, items)):
+            return items
+        marked = redaction.marked(metric, raw := list(held.values()), redaction.tag)
+        wanted = redaction.sensitive(metric, raw)
+        if keys := as_keys(keys_of(metric, marked)):
+            wanted |= [key in self._places for key in keys]
+        changed = dict(compress(zip(held, marked, strict=True), wanted))
+        return [changed.get(at, item) for at, item in enumerate(items)]
+
     def __getstate__(self) -> dict[str, Any]:
         return attrs.asdict(self, recurse=False) | {"built": None}  # Without the caches.
 
@@ -126,6 +141,20 @@ class Model:
         labels, spreads = refine(distances, self.dendrogram, weights, k, max_memory)
         spent = self.n_distances + distances.count - before
         return attrs.evolve(self, labels=labels, spreads=spreads, n_distances=spent)
+
+    def redacted(self) -> "Model":
+        """The same clusters and tree, without credentials. With none, it is this model."""
+        old = self.leaders
+        if not len(old.redaction.credentials.suspects(old.examples.items)):
+            return self
+        known = old.examples.items, old.keys, old.examples(), self.labels
+        redaction, metric, keys, examples = old.redaction.applied(old.metric, *known)
+        leaders = attrs.evolve(old, redaction=redaction, examples=Examples.given(examples))
+        if metric is not old.metric or redaction.tag is not None:
+            stale: dict[str, Any] = dict.fromkeys(("hashes", "pivots", "built"))
+            leaders = attrs.evolve(leaders, metric=metric, keys=keys, **stale)
+        tree = attrs.evolve(self.dendrogram, leaf_names=leaders.examples)
+        return attrs.evolve(self, leaders=leaders, dendrogram=tree)
 
     @cached_property
     def size_of(self) -> np.ndarray:

@@ -86,44 +86,48 @@ def _require_writable(option: str, path: str) -> None:
         raise InputError(f"cannot write {option} {path}: {error.strerror}") from None
 
 
-def drop_output() -> None:
-    """Its reader has left. Python would flush standard output again at exit, and complain."""
+def drop_output(stream: Any = None) -> None:
+    """The reader of a stream, or of standard output, has left. A later flush must not fail."""
     with open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        os.dup2(nowhere.fileno(), (stream or sys.stdout).fileno())
 
 
-class _StandardOutput(io.RawIOBase):
-    """Standard output, where a closed pipe is no error."""
+class _Pipe(io.RawIOBase):
+    """A stream whose reader may leave. The job then goes on to its other files."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
 
     def writable(self) -> bool:
         return True
 
     def isatty(self) -> bool:
-        return sys.stdout.isatty()
+        return self._file.isatty()
 
     def write(self, data: Any) -> int:
         try:
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
+            self._file.write(data)
+            self._file.flush()
         except BrokenPipeError:
-            drop_output()
-        return len(data)
+            drop_output(self._file)
+        return memoryview(data).nbytes
 
 
 @contextmanager
 def opened(path: str, ignore_closed_pipe: bool = True, live: bool = False) -> Iterator[BinaryIO]:
     """A file that takes its place only on success; compressed, if its name says so.
 
-    With `ignore_closed_pipe`, the job goes on to its other files when standard output is closed.
+    With `ignore_closed_pipe`, the job goes on to its other files when a pipe is closed.
     A `live` file is written in place, so that it keeps its rows however the job ends.
     """
     if path == "-":
         sys.stdout.flush()
-        yield cast(BinaryIO, _StandardOutput()) if ignore_closed_pipe else sys.stdout.buffer
+        yield cast(BinaryIO, _Pipe(sys.stdout.buffer)) if ignore_closed_pipe else sys.stdout.buffer
         return
     with ExitStack() as stack:
         if live or _is_device(path):
             file = stack.enter_context(open(path, "ab" if _is_device(path) else "wb"))
+            file = cast(Any, _Pipe(file)) if ignore_closed_pipe and _is_device(path) else file
         else:
             file = stack.enter_context(
                 open(stack.enter_context(atomic(Path(path).resolve())), "wb")

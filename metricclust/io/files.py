@@ -24,11 +24,14 @@ class Files:
         self.names, self.options = names, options
         #: A job may come back for the cells, so those that were costly to split are spooled.
         self.spools_cells = True
+        #: They were found to hold one item a line, and nothing else.
+        self.is_plain = False
         #: Columns that `rank` will ask for, and that the first pass may as well keep.
         self.ranked_by: tuple[str, ...] = ()
         self._listed = [each for name in names for each in folders.listed(name, options.encoding)]
         self.paths = [os.path.abspath(name) if name != "-" else name for name in self._listed]
         self._copies: dict[str, list[Source]] = {}
+        self._told: set[str] = set()
 
     @property
     def shareable(self) -> bool:
@@ -47,7 +50,7 @@ class Files:
         sources = []
         for path, name in zip(self.paths, self._listed, strict=True):
             if (found := self._copies.get(path)) is None:
-                source = Source(path, name, follow and len(self.paths) == 1)
+                source = Source(path, name, follow and len(self.paths) == 1, told=self._told)
                 found = folders.members(source, self.options.encoding)
                 if not is_file(path) or found != [source]:
                     self._copies[path] = found
@@ -59,8 +62,8 @@ def read(*paths: Any, **options: Any) -> Files:
     """Files as the command line reads them, for `cluster`, `predict`, `update` and `match`.
 
     Each path is a file of lines or a table, compressed or not, or a folder or a tar file of such
-    files; "-" is standard input. The options are those of the command line, and one that may be
-    repeated there takes a name or a list.
+    files, or a pattern such as "logs/*.gz"; "-" is standard input. The options are those of the
+    command line, and one that may be repeated there takes a name or a list.
 
     columns, ignore: the columns to compare, or those to leave out.
     weight_column: a column that says how many times each row counts.

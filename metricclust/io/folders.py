@@ -1,5 +1,6 @@
 """The files in a folder or in a tar file. Those that are not text are left out, and named."""
 
+import glob
 import io
 import os
 import shutil
@@ -21,7 +22,10 @@ _MOST_NAMED = 20
 
 
 def listed(name: str, encoding: str) -> list[str]:
-    """A folder's files with those of its subfolders, in order of name; or else the name itself."""
+    """A folder's files with those of its subfolders, in order of name; those that match a
+    pattern with `*`; or else the name itself."""
+    if "*" in name and not os.path.lexists(name) and (matches := sorted(glob.glob(name))):
+        return [path for match in matches for path in listed(match, encoding)]
     if not os.path.isdir(name):
         return [name]
     found, skipped, seen = [], list[str](), {_identity(Path(name))}

@@ -166,6 +166,10 @@ class SeriesTexts(Texts):
     def contains(self, *literals: str) -> np.ndarray:
         return self.series.str.contains("|".join(map(pl.escape_regex, literals))).to_numpy()
 
+    def contains_any_case(self, *literals: str) -> np.ndarray:
+        source = "|".join(map(pl.escape_regex, literals))
+        return self.series.str.contains(f"(?i-u:{source})").to_numpy().copy()
+
     def matches(self, pattern: Pattern) -> np.ndarray:
         if (source := self._rust(pattern)) is None:
             return super().matches(pattern)

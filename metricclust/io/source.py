@@ -47,9 +47,14 @@ class Source:
     """
 
     def __init__(
-        self, path: str, name: str | None = None, follow: bool = False, owner: object = None
+        self,
+        path: str,
+        name: str | None = None,
+        follow: bool = False,
+        owner: object = None,
+        told: set[str] | None = None,
     ) -> None:
-        """A temporary file lasts as long as its `owner` is held."""
+        """A temporary file lasts as long as its `owner` is held. `told` has the notes so far."""
         self.path, self._owner = path, owner
         self.name = "standard input" if path == "-" else name or path
         self.sheet: str | None = None
@@ -60,7 +65,7 @@ class Source:
         self.damage: str | None = None
         #: The bytes read at a time. Every process must cut the file into the same chunks.
         self.block = BLOCK
-        self._notes: set[str] = set()
+        self._notes = set[str]() if told is None else told
         self._copy: IO[bytes] | None = None
         if not is_file(path):
             self._take_pipe(follow)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from metricclust.metrics.dns import DNS, DNSShape
     from metricclust.metrics.edit.metric import Damerau, Edit, Indel, NormalizedEdit
     from metricclust.metrics.entity.metric import Entity
+    from metricclust.metrics.jaro_winkler import JaroWinkler
     from metricclust.metrics.log import Log
     from metricclust.metrics.name.metric import Name
     from metricclust.metrics.precomputed.metric import Precomputed
@@ -33,6 +34,7 @@ __all__ = [
     "Hamming",
     "Indel",
     "Jaccard",
+    "JaroWinkler",
     "Log",
     "Manhattan",
     "Name",
@@ -46,6 +48,7 @@ BUILT_IN = {
     "normalized-edit": ("edit.metric", "NormalizedEdit"),
     "damerau": ("edit.metric", "Damerau"),
     "indel": ("edit.metric", "Indel"),
+    "jaro-winkler": ("jaro_winkler", "JaroWinkler"),
     "hamming": ("records.hamming", "Hamming"),
     "jaccard": ("sets.jaccard", "Jaccard"),
     "euclidean": ("vectors", "Euclidean"),
@@ -59,6 +62,16 @@ BUILT_IN = {
     "log": ("log", "Log"),
     "precomputed": ("precomputed.metric", "Precomputed"),
 }
+#: What other libraries call them.
+_ALIASES = {
+    "levenshtein": "edit",
+    "damerau-levenshtein": "damerau",
+    "jarowinkler": "jaro-winkler",
+    "cityblock": "manhattan",
+    "l1": "manhattan",
+    "l2": "euclidean",
+    "tanimoto": "jaccard",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -70,9 +83,20 @@ def __getattr__(name: str) -> Any:
 
 def built_in(name: str) -> type[Metric]:
     """The class of the built-in metric with this name."""
-    if name not in BUILT_IN:
-        raise InputError(f"there is no metric {name!r}; choose from {', '.join(BUILT_IN)}")
-    return __getattr__(BUILT_IN[name][1])
+    spelled = name.lower().replace("_", "-")
+    if (found := BUILT_IN.get(_ALIASES.get(spelled, spelled))) is None:
+        from metricclust._core.wording import either
+
+        function = either(
+            "pass the function itself, such as scipy.spatial.distance.canberra or "
+            "rapidfuzz.distance.Jaro.distance",
+            "name it as in scipy.spatial.distance:canberra or rapidfuzz.distance:Jaro.distance",
+        )
+        raise InputError(
+            f"there is no metric {name!r}; choose from {', '.join(BUILT_IN)} and auto. "
+            f"For a distance of SciPy or rapidfuzz, {function}"
+        )
+    return __getattr__(found[1])
 
 
 def resolve(metric: Any) -> Metric:

@@ -6,10 +6,10 @@ One that was written for strings or tuples, and would misread arrays, is called 
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numba
@@ -125,11 +125,11 @@ def _pack(keys: Sequence[Any]) -> tuple[np.ndarray, np.ndarray | None]:
     """The items end to end, and where each starts; None for items that are numbers."""
     kinds = set(map(type, keys))
     if all(issubclass(kind, Real | np.bool_) for kind in kinds):
-        values, starts = np.array(keys), None
+        values, starts = _exact(keys, ([key] for key in keys)), None
     else:
         values = _joined(keys, kinds)
         starts = np.cumsum([0, *map(len, keys)])
-    if values.dtype == object:  # Decimals, fractions, and integers of over 64 bits.
+    if values.dtype == object:  # Decimals and fractions.
         values = values.astype(np.float64)
     return values.astype(np.float32 if values.dtype == np.float16 else values.dtype), starts
 
@@ -151,16 +151,14 @@ def _joined(keys: Sequence[Any], kinds: set[type]) -> np.ndarray:
                 if array.shape[1:] != arrays[0].shape[1:]:
                     shapes = f"{array.shape}, and another item {arrays[0].shape}"
                     raise ItemError(array, f"has the shape {shapes}; only their lengths may differ")
-            return np.concatenate(arrays) if arrays else np.empty(0)
+            joined = np.concatenate(arrays) if arrays else np.empty(0)
+            if joined.dtype.kind != "f" or not (np.abs(joined) >= 2**53).any():
+                return joined
+            cells = [np.array(key, object).ravel().tolist() for key in keys]
+            return _exact(list(chain.from_iterable(cells)), cells).reshape(joined.shape)
     elements = list(chain.from_iterable(keys))
     if all(issubclass(kind, Real | np.bool_) for kind in set(map(type, elements))):
-        values = np.array(elements)
-        if values.dtype.kind == "f" and (np.abs(values) >= 2**53).any():
-            for key in keys:
-                if any(type(part) is int and float(part) != part for part in key):
-                    problem = "an array of floats would round its whole numbers"
-                    raise ItemError(key, f"cannot go to numba: {problem}. {_FROM_PYTHON}")
-        return values
+        return _exact(elements, keys)
     for key in keys:
         if not all(isinstance(token, str | bytes | tuple) and is_key(token) for token in key):
             wanted = "all numbers or all tokens, such as words"
@@ -171,6 +169,27 @@ def _joined(keys: Sequence[Any], kinds: set[type]) -> np.ndarray:
         tokens = sorted(set(elements), key=key_bytes)
     codes = {token: code for code, token in enumerate(tokens)}
     return np.fromiter(map(codes.__getitem__, elements), np.int64, len(elements))
+
+
+def _exact(numbers: Sequence[Any], items: Iterable[Sequence[Any]]) -> np.ndarray:
+    """The numbers of these items. NumPy would make floats of some sets of large integers."""
+    values = np.array(numbers)
+    if values.dtype.kind not in "fO" or not (np.abs(values) >= 2**53).any():
+        return values
+    if all(isinstance(each, Integral) for each in numbers):
+        whole = list(map(int, numbers))
+        ends = min(whole), max(whole)
+        for kind in (np.int64, np.uint64):
+            if all(end in range(np.iinfo(kind).min, np.iinfo(kind).max + 1) for end in ends):
+                return np.array(whole, kind)
+    for item in items:
+        if any(
+            isinstance(n, Integral) and (int(n).bit_length() > 1000 or float(n) != int(n))
+            for n in item
+        ):
+            problem = "an array of floats would round its whole numbers"
+            raise ItemError(item, f"cannot go to numba: {problem}. {_FROM_PYTHON}")
+    return values
 
 
 def _array(key: Any) -> np.ndarray:
@@ -186,7 +205,13 @@ def as_numbers(row: Row) -> Row:
     for column, cell in zip(row.columns, row, strict=True):
         try:
             missing = is_missing(cell) or cell == ""
-            numbers.append(math.nan if missing else cell if type(cell) is int else float(cell))
+            number: Any = (
+                math.nan if missing else cell if isinstance(cell, Integral) else float(cell)
+            )
+            is_long = (
+                isinstance(cell, str) and abs(number) >= 2**53 and cell.strip("+- ").isdecimal()
+            )
+            numbers.append(int(cell) if is_long else number)
         except (TypeError, ValueError):
             advice = f"leave it out, or have it read with {argument('as_number', column)}"
             problem = f"has {show(cell)} in the column {column!r}, and numba needs a number"

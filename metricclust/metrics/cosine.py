@@ -14,49 +14,105 @@ import attrs
 import numpy as np
 
 from metricclust._core.blas import products
-from metricclust._core.errors import ItemError
+from metricclust._core.errors import InputError, ItemError
 from metricclust._core.jit import helper, kernel
+from metricclust.metrics import sparse_cosine as sparse
 from metricclust.metrics.protocol import Found, Metric, Search, Space
+from metricclust.metrics.sparse_cosine import angle
 from metricclust.metrics.vectors import as_matrix, unpack
 
 _BITS = 26
 _FOLDED_AT_ONCE = 4096
 _TILE = 1536
+_NO_ANGLE = "is all zeros, so it has no angle to any other: drop it"
 
 
 @attrs.frozen
 class Cosine(Metric):
-    """1 less the cosine of the angle between two vectors: from 0 to 2."""
+    """1 − the cosine similarity of two vectors, dense or SciPy's sparse rows: from 0 to 2."""
 
     name = "cosine"
     takes = "vector"
+    edition = 2
+
+    @classmethod
+    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Metric:
+        return cls()
 
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
         forms: list[bytes] = []
         for start in range(0, len(items), _FOLDED_AT_ONCE):
-            matrix = as_matrix(items[start : start + _FOLDED_AT_ONCE], self.name)
-            if not (directed := matrix.any(axis=1)).all():
-                item = items[start + int(directed.argmin())]
-                raise ItemError(item, "is all zeros, so it has no angle to any other: drop it")
-            whole = _whole_numbers(matrix).astype("<i4", copy=False)
-            forms += whole.view(f"V{4 * whole.shape[1]}").ravel().tolist()
+            some = items[start : start + _FOLDED_AT_ONCE]
+            if any(hasattr(item, "tocsr") for item in some):
+                forms += (
+                    self._of_sparse(i) if hasattr(i, "tocsr") else self._of_dense([i])[0]
+                    for i in some
+                )
+            else:
+                forms += self._of_dense(some)
         return forms
 
+    def _of_dense(self, items: Sequence[Any]) -> list[bytes]:
+        matrix = as_matrix(items, self.name)
+        if not (directed := matrix.any(axis=1)).all():
+            raise ItemError(items[int(directed.argmin())], _NO_ANGLE)
+        whole = _whole_numbers(matrix).astype("<i4", copy=False)
+        forms = whole.view(f"V{4 * whole.shape[1]}").ravel().tolist()
+        for row in np.flatnonzero(
+            sparse.is_sparse(whole.shape[1], np.count_nonzero(whole, axis=1))
+        ):
+            forms[row] = sparse.key(*sparse.parts(forms[row]))
+        return forms
+
+    def _of_sparse(self, item: Any) -> bytes:
+        row = item if item.format == "csr" else item.reshape(1, -1).tocsr()
+        if not row.has_canonical_format:
+            (row := row.copy()).sum_duplicates()
+        if not row.data.any():
+            raise ItemError(item, _NO_ANGLE)
+        (numbers,) = _whole_numbers(as_matrix([row.data], self.name))
+        return sparse.key(row.shape[-1], row.indices[numbers != 0], numbers[numbers != 0])
+
     def distance(self, a: bytes, b: bytes) -> float:
-        x, y = unpack([a, b], "<i4").astype(np.int64)
-        return max(1 - int(x @ y) / math.sqrt(float(x @ x) * float(y @ y)), 0.0)
+        (width, here, x), (other, there, y) = sparse.parts(a), sparse.parts(b)
+        if width != other:
+            raise InputError(f"vectors must be of one length, not {width} and {other}")
+        x, y = x.astype(np.int64), y.astype(np.int64)
+        _, ours, theirs = np.intersect1d(here, there, True, True)
+        return max(1 - int(x[ours] @ y[theirs]) / math.sqrt(float(x @ x) * float(y @ y)), 0.0)
 
     def space(self, keys: Sequence[Any]) -> Space:
-        return _CosineSpace(self, keys)
+        n_sparse = sum(key.startswith(sparse.SPARSE) for key in keys)
+        return (
+            sparse.SparseSpace(self, keys) if 2 * n_sparse > len(keys) else _CosineSpace(self, keys)
+        )
 
     def encode(self, value: Any) -> Any:
         """An array is saved as its bytes: in JSON, its numbers would take five times the room."""
+        if hasattr(value, "tocsr"):
+            row = value.reshape(1, -1).tocsr()
+            return {"width": row.shape[1], "places": row.indices, "numbers": self.encode(row.data)}
         if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "f":
             return {"dtype": value.dtype.str, "bytes": value.tobytes()}
         return value
 
     def decode(self, data: Any) -> Any:
-        return np.frombuffer(data["bytes"], data["dtype"]) if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        if "places" not in data:
+            return np.frombuffer(data["bytes"], data["dtype"])
+        from scipy.sparse import csr_matrix
+
+        parts = self.decode(data["numbers"]), data["places"], [0, len(data["places"])]
+        return csr_matrix(parts, (1, data["width"]))
+
+
+def _dense(key: bytes) -> bytes:
+    if not key.startswith(sparse.SPARSE):
+        return key
+    width, places, numbers = sparse.parts(key)
+    (vector := np.zeros(width, "<i4"))[places] = numbers
+    return vector.tobytes()
 
 
 class _CosineSpace(Space):
@@ -65,7 +121,7 @@ class _CosineSpace(Space):
 
     def __init__(self, metric: Metric, keys: Sequence[Any]) -> None:
         super().__init__(metric, keys)
-        self.points = unpack(keys, "<i4")
+        self.points = unpack(list(map(_dense, keys)), "<i4")
         self.squares = _squares(self.points)
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
@@ -138,11 +194,6 @@ def _product(points: np.ndarray, i: int, j: int) -> float:
     return float(total)
 
 
-@helper
-def _distance(dot: float, square: float, other: float) -> float:
-    return max(1 - dot / math.sqrt(square * other), 0.0)
-
-
 @kernel
 def _squares(points: np.ndarray) -> np.ndarray:
     squares = np.empty(len(points))
@@ -168,7 +219,7 @@ def _pairs(
     found = np.empty(len(left))
     for k in range(len(left)):
         i, j = left[k], right[k]
-        found[k] = _distance(_product(points, i, j), squares[i], squares[j])
+        found[k] = angle(_product(points, i, j), squares[i], squares[j])
     return found
 
 
@@ -176,4 +227,4 @@ def _pairs(
 def _to_distances(block: np.ndarray, down: np.ndarray, across: np.ndarray) -> None:
     for i in range(len(down)):
         for j in range(len(across)):
-            block[i, j] = _distance(block[i, j], down[i], across[j])
+            block[i, j] = angle(block[i, j], down[i], across[j])

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import attrs
@@ -194,22 +195,26 @@ class Scorer(_OwnKeys):
             return Space(self, keys)
         if (self.family, self.kind) == ("Levenshtein", "distance"):
             return SequenceSpace(self, keys)
-        return _ScorerSpace(self, keys)
+        return ScorerSpace(self, keys, self.family, self.kind)
 
 
-class _ScorerSpace(Space):
-    metric: Scorer
+class ScorerSpace(Space):
+    """Strings under one of rapidfuzz's distances, held by name so that it can be pickled."""
+
     batched = True
 
-    def __init__(self, metric: Scorer, keys: Sequence[Any]) -> None:
+    def __init__(self, metric: Metric, keys: Sequence[Any], family: str, kind: str) -> None:
         super().__init__(metric, keys)
-        self.texts = np.fromiter(keys, object, len(keys))
+        self.texts, self._scorer = (
+            np.fromiter(keys, object, len(keys)),
+            attrgetter(f"{family}.{kind}"),
+        )
         self.bound = 2 * max(map(len, keys), default=0) if metric.integer else 1
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         ends = self.texts[left], self.texts[right]
-        return process.cpdist(*ends, scorer=self.metric.function, dtype=np.float64)
+        return process.cpdist(*ends, scorer=self._scorer(scorers), dtype=np.float64)
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         ends = self.texts[rows], self.texts[cols]
-        return process.cdist(*ends, scorer=self.metric.function, dtype=np.float64)
+        return process.cdist(*ends, scorer=self._scorer(scorers), dtype=np.float64)

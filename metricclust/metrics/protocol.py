@@ -46,6 +46,8 @@ VIEWS = dict.fromkeys(("severity", "outcome", "time", "slots", "fields"), "log")
 }
 #: From the mildest to the worst.
 SEVERITIES = ("TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "ERROR", "FATAL")
+#: The metadata of a metric's field that holds parts of the items.
+TEXT = {"holds": "text"}
 #: In a pattern, it stands for any run of characters, which may be empty.
 WILDCARD = "<*>"
 
@@ -195,6 +197,13 @@ class Metric:
     def restore(self, state: Any) -> Metric:
         """The fitted metric that had this state."""
         return self
+
+    def scrubbed(self, scrub: Callable[[Any], Any]) -> Metric:
+        """With the users' text that it has learned put through a function of plain data."""
+        fields = attrs.fields(type(self)) if attrs.has(type(self)) else ()  # type: ignore[arg-type]
+        learned = {f.alias: scrub(getattr(self, f.name)) for f in fields if f.metadata == TEXT}
+        metric = attrs.evolve(self, **learned) if learned else self  # type: ignore[misc]
+        return metric if (state := metric.state()) is None else metric.restore(scrub(state))
 
     @classmethod
     def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Metric:

@@ -45,7 +45,7 @@ def as_matrix(items: Sequence[Any], metric: str) -> np.ndarray:
     width, rows = None, []
     for item in items:
         if hasattr(item, "toarray"):
-            advice = "give `X.toarray()`, or fewer columns from scikit-learn's `TruncatedSVD`"
+            advice = "take `cosine`, or give `X.toarray()`"
             raise InputError(f"{metric!r} needs dense vectors, not a sparse matrix: {advice}")
         if (row := _numbers([item])) is None:
             wanted = "real numbers below 1e150, none of them NaN or missing"

@@ -14,6 +14,7 @@ _TEXT = 'style="font-family:monospace;white-space:pre-wrap;overflow-wrap:anywher
 
 
 def render(triage: Triage) -> str:
+    triage = triage.redacted
     ids = triage.ranked("size")
     counts, caveats = overview.nearby(triage)
     above = [overview.settings(triage), *overview.notes(triage)]

@@ -42,10 +42,15 @@ def settings(triage: Triage) -> str:
     return f"Metric {result.metric.name}, {linkage}{cut}: {exactness}"
 
 
+def redactions(triage: Triage) -> list[str]:
+    n = triage.n_redacted
+    return [f"Redacted: {plural(n, 'credential')}, here and in any model or report"] * bool(n)
+
+
 def notes(triage: Triage) -> list[str]:
     """The time covered, the rows in no cluster, and whatever was not counted."""
     activity, sizes, row = triage.activity, triage.sizes, unit(triage.metric)
-    found = triage.metric.notes()
+    found = [*filter(None, [triage.reason]), *triage.metric.notes()]
     if activity.n_bins:
         found.append(f"From {stamp(activity.first.min())} to {stamp(activity.last.max())}")
     found += triage.remarks
@@ -62,6 +67,7 @@ def notes(triage: Triage) -> list[str]:
         found.append(f"In no cluster: {plural(triage.unlabelled, 'blank line')}")
     elif triage.unlabelled:
         found.append(f"In no cluster: {plural(triage.unlabelled, 'row')} with an empty key")
+    found += redactions(triage)
     for name, values in triage.context.items():
         if not values.complete:
             found.append(f"Too many distinct values in {name} to hold: the rarest are not counted")

@@ -52,16 +52,13 @@ def _top_values(tally: Groups, label: int) -> str:
     return "; ".join(listed + [f"+{more} more"] * bool(more))
 
 
-def items(
-    result: Clusters, rows: list[Any], labels: np.ndarray, distances: np.ndarray
-) -> dict[str, Any]:
-    """Rows, each with the facts of its cluster. Noise has none."""
+def items(result: Clusters, labels: np.ndarray, distances: np.ndarray) -> dict[str, Any]:
+    """For each row, the facts of its cluster. Noise has none."""
 
     def by_row(values: Any) -> list[Any]:
         return list(map(dict(zip(result.ids.tolist(), values, strict=True)).get, labels.tolist()))
 
     return {
-        "item": rows,
         "cluster": labels,
         "size": by_row(map(int, result.sizes)),
         "representative": by_row(result.representatives),

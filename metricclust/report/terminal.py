@@ -40,6 +40,7 @@ def summary(
     color: bool = False,
 ) -> str:
     """The first clusters, and what to try next."""
+    triage = triage.redacted
     ids = triage.ranked(sort)
     clusters = triage.describe(ids[:top], members=8)
     lines = list(_head(triage))
@@ -64,7 +65,7 @@ def summary(
 
 def rare(triage: Triage, top: int | None = TOP, width: int = 100, color: bool = False) -> str:
     """The rare variants in large clusters, and the smallest clusters."""
-    found = rarities.find(triage, top)
+    found = rarities.find(triage := triage.redacted, top)
     return render([*_head(triage), "", *rare_lines(found, width)], width, color)
 
 
@@ -76,7 +77,7 @@ def domains(
     sort: str = "size",
 ) -> str:
     """The first registered domains, and the clusters that span several."""
-    found = roll_up(triage, top, sort)
+    found = roll_up(triage := triage.redacted, top, sort)
     return render([*_head(triage), "", *domain_lines(found, width)], width, color)
 
 

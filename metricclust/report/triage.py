@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.credentials import Redactor
 from metricclust._core.errors import InputError
 from metricclust._core.keys import as_keys
 from metricclust._core.tally import Tally
@@ -24,6 +25,7 @@ from metricclust.report.domain_index import DomainIndex
 from metricclust.report.slots import Slot, Slots, Value
 from metricclust.rows.groups import GroupBy, Groups, extremes
 from metricclust.rows.labelled import Labelled
+from metricclust.rows.redacted import Redacted
 from metricclust.times.activity import Activity
 
 #: How many values of a shown column are held beyond one for each distinct item.
@@ -87,7 +89,11 @@ class Triage:
     `stand_ins`, the rows are a model's leaders, each standing for the rows that followed it.
     """
 
-    def __init__(self, labelled: Labelled, values: bool = False, stand_ins: bool = False) -> None:
+    def __init__(
+        self, labelled: Labelled, values: bool = False, stand_ins: bool = False, reason: str = ""
+    ) -> None:
+        #: Why the metric was chosen, if the user named none.
+        self.reason = reason
         self.labelled, self.rows, self.stand_ins = labelled, labelled.rows, stand_ins
         self.result, self.metric = labelled.clusters, labelled.clusters.metric
         self.of_events = self.metric.takes == "event"
@@ -98,7 +104,23 @@ class Triage:
         self.sizes = np.zeros(int(np.max(self.result.ids, initial=-1)) + 3, np.int64)
         np.add.at(self.sizes, labelled.labels, self.rows.weights)
         #: Rows that had no item to cluster.
-        self.unlabelled = self.rows.input.n_empty if self.rows.input else 0
+        self.unlabelled = self.rows.n_empty
+
+    @cached_property
+    def redacted(self) -> Triage:
+        """For the views that people pass on. Rows that differed before still count apart."""
+        rows = Redacted.of(self.rows, Redactor(self.result.credentials))
+        labelled = attrs.evolve(self.labelled, rows=rows, clusters=self.result.redacted())
+        return Triage(labelled, self._with_slots, self.stand_ins, self.reason)
+
+    @property
+    def _plain_items(self) -> list[Any]:
+        return self.rows.plain.items if isinstance(self.rows, Redacted) else self.rows.items
+
+    @property
+    def n_redacted(self) -> int:
+        """The different credentials in all that has been looked at."""
+        return len(self.rows.redactor.found) if isinstance(self.rows, Redacted) else 0
 
     @cached_property
     def _tally(self) -> tuple[Tally, np.ndarray, np.ndarray]:
@@ -109,7 +131,7 @@ class Triage:
 
     def _identities(self) -> Sequence[Hashable]:
         """What makes members distinct: text as typed, unless the metric counts forms."""
-        items = self.rows.items
+        items = self._plain_items
         if self.is_text and not (self.metric.counts_forms and items):
             return items
         keys = as_keys(self.metric.fold(items))

@@ -147,7 +147,7 @@ class ItemTally(Tally):
         totals = np.bincount(places, weights, len(items)).astype(np.int64)
         positions, fresh = self.count(keys, items, totals)
         for held in (items, keys) if keys is not items else (items,):
-            self.n_bytes += sum(map(sys.getsizeof, map(held.__getitem__, fresh.tolist())))
+            self.n_bytes += _size(list(map(held.__getitem__, fresh.tolist())))
         self.n_bytes += _ENTRY_BYTES * len(fresh)
         if self.n_bytes > self.max_memory:
             raise MemoryBudgetError(
@@ -156,6 +156,16 @@ class ItemTally(Tally):
                 "rest with `update`"
             )
         return positions[places]
+
+
+def _size(values: list[Any]) -> int:
+    """With the cells of records. One that several of them share counts once."""
+    cells = {
+        id(cell): cell
+        for value in (values if values and isinstance(values[0], tuple | dict | frozenset) else ())
+        for cell in (value.values() if isinstance(value, dict) else value)
+    }
+    return sum(map(sys.getsizeof, values)) + sum(map(sys.getsizeof, cells.values()))
 
 
 def count(source: Input, max_memory: float = math.inf, workers: Mapper | None = None) -> Counted:

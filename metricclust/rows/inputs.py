@@ -357,6 +357,7 @@ def _require(chunk: Chunk, names: Iterable[str]) -> None:
 
 def _reading(files: Files, metric: Metric, known: Schema, watchlist: bool) -> Reading:
     options = attrs.asdict(files.options, recurse=False)
+    options["format"] = options["format"] or ("lines" if files.is_plain else None)
     start = options["record_start"]
     if start and metric.takes != "event":
         raise InputError(f"{argument('record_start')} needs the metric log, not {metric.name}")

@@ -41,12 +41,31 @@ class Rows:
 
     def beside(self, show: Any, times: Iterable[Any] | None) -> "Rows":
         """The same rows, with other columns to show, and with times of their own."""
-        columns = _columns(show, self.metric, self.items)
-        stamps = None if times is None else list(iter_items(times))
-        for name, column in [*columns.items(), ("times", stamps)]:
-            if column is not None and len(column) != len(self.items):
-                raise InputError(f"{name} has {len(column):,} values for {len(self.items):,} items")
-        return Rows(self.metric, self.items, self.weights, shown=columns, times=stamps)
+        names = [show] if isinstance(show, str) else show
+        if isinstance(names, list | tuple) and "fields" in self.metric.views:
+            columns = _fields(names, self.metric, self.items)
+        else:
+            columns = {name: self._of_items(cells, name) for name, cells in _columns(show).items()}
+        stamps = None if times is None else self._of_items(times, "times")
+        return attrs.evolve(self, shown=columns, times=stamps)
+
+    def _of_items(self, column: Iterable[Any], name: str) -> Sequence[Any]:
+        """From a value for each row to one for each of `items`."""
+        n_rows = len(self.items) + self.n_empty
+        if len(cells := list(iter_items(column))) != n_rows:
+            raise InputError(f"{name} has {len(cells):,} values for {n_rows:,} items")
+        return cells
+
+    @property
+    def n_empty(self) -> int:
+        """The rows that have no item."""
+        return self.input.n_empty if self.input else 0
+
+    def frame(self, added: dict[str, Any]) -> Any:
+        """A pandas frame of the rows in memory, with these columns."""
+        import pandas
+
+        return pandas.DataFrame({"item": self.items} | added)
 
     def batches(self, doing: str | None = None, cells: bool = False) -> Iterator[Batch]:
         """The rows in order. Only with `cells` need a batch have its chunk and its items. `doing`
@@ -63,11 +82,15 @@ class Rows:
     def _plain(self) -> Iterator[Batch]:
         for start in range(0, len(self.items), _BATCH):
             items = self.items[start : start + _BATCH]
-            numbers = range(start + 1, start + 1 + len(items))
+            numbers = self._numbers(start, start + len(items))
             batch = Batch.of(Chunk("", numbers, {LINE: items}, typed=True), items)
             batch.examples = batch.rows + start
             batch.weights = self.weights[batch.examples]
             yield batch
+
+    def _numbers(self, start: int, stop: int) -> Any:
+        """The numbers, from 1, of the rows that have these items."""
+        return range(start + 1, stop + 1)
 
     def _stamps(self, batch: Batch) -> Stamps | None:
         if self._times is None:
@@ -96,18 +119,19 @@ class Rows:
         return self.input.notes() if self.input else sorted(self._remarks)
 
 
-def _columns(show: Any, metric: Metric, items: Sequence[Any]) -> dict[str, Sequence[Any]]:
+def _fields(names: Iterable[Any], metric: Metric, items: Sequence[Any]) -> dict[str, Sequence[Any]]:
+    found = {str(name): metric.field_column(items, str(name)) for name in names}
+    for name in (name for name, cells in found.items() if items and not any(cells)):
+        raise InputError(f"no item has the field {name!r}")
+    return found
+
+
+def _columns(show: Any) -> dict[str, Any]:
     if show is None:
         return {}
-    names = [show] if isinstance(show, str) else show
-    if isinstance(names, list | tuple) and "fields" in metric.views:
-        found = {str(name): metric.field_column(items, str(name)) for name in names}
-        for name in (name for name, cells in found.items() if items and not any(cells)):
-            raise InputError(f"no item has the field {name!r}")
-        return found
     if isinstance(show, Mapping) or hasattr(show, "columns"):
         names = show if isinstance(show, Mapping) else show.columns
-        return {str(name): list(iter_items(show[name])) for name in names}
+        return {str(name): show[name] for name in names}
     if isinstance(getattr(show, "name", None), str):
-        return {show.name: list(iter_items(show))}
+        return {show.name: show}
     raise InputError('show takes columns with their names, such as {"client": clients} or a frame')

@@ -14,7 +14,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust import metrics
+from metricclust import auto
 from metricclust._core.errors import InputError, MetricError, show
 from metricclust._core.keys import all_keys, as_keys, canonical_order, key_bytes
 from metricclust._core.wording import argument
@@ -119,7 +119,8 @@ def check_metric(
     if max_distances is not None and not max_distances >= 100:
         name = argument("max_distances")
         raise InputError(f"{name} must be at least 100, not {show(max_distances)}")
-    sample, metric, _ = supplied(sample, metrics.resolve(metric), means=True)
+    sample = auto.rereadable(sample)
+    sample, metric, _ = supplied(sample, auto.choose(metric, sample).metric, means=True)
     with Runtime(max_memory=math.inf).rows(sample, None, metric) as rows:
         fitted, keys, items = _distinct(metric, rows.items)
     search = _Search(fitted, keys, items, max_distances)

@@ -8,6 +8,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust import auto
+from metricclust._core.credentials import Redactor
 from metricclust._core.errors import InputError, show
 from metricclust._core.items import aligned
 from metricclust._core.text import Printed
@@ -18,15 +20,15 @@ from metricclust.clustering import Clustering
 from metricclust.engine.settings import MAX_MEMORY
 from metricclust.io import destinations
 from metricclust.io.files import Files
-from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric
-from metricclust.report import TOP
+from metricclust.report import TOP, overview
 from metricclust.report.comparison import Change, Compared, Comparison, Gathered
 from metricclust.report.rates import CHANGES
 from metricclust.report.triage import Triage, unit
 from metricclust.rows import output
 from metricclust.rows.labelled import COLUMNS, ClusterColumns, Labelled
 from metricclust.rows.protocol import Rows
+from metricclust.rows.redacted import Redacted
 from metricclust.runtime import Runtime
 from metricclust.tasks.sides import Side
 from metricclust.times.moments import Moment, duration
@@ -114,6 +116,7 @@ def diff(
     last: Any = None,
     height: float | None = None,
     radius: Any = 0,
+    redact: Any = (),
     workers: int | None = None,
     progress: bool = False,
     max_memory: float = MAX_MEMORY,
@@ -125,7 +128,7 @@ def diff(
     metric: as for `cluster`; a model has its own.
     at: instead of `after`, the time at which `before` is cut in two, such as "2024-03-01 14:30".
     last: instead of `after`, how much of the end of `before` is compared with the rest, as "1h".
-    height, radius, workers, progress, max_memory: as for `cluster`.
+    height, radius, redact, workers, progress, max_memory: as for `cluster`.
 
     For example: mc.diff(mc.read("monday.log"), mc.read("tuesday.log"), "log").table()
     """
@@ -137,18 +140,20 @@ def diff(
     if isinstance(before, Clustering):
         if after is None:
             raise InputError("a model holds no rows to cut at a time; give a second input")
-        if height is not None or radius or (metric and resolve(metric).name != before.metric.name):
+        named = before.metric if auto.is_auto(metric) else auto.choose(metric).metric
+        if height is not None or radius or named.name != before.metric.name:
             raise InputError("a model has its own metric, height and radius; leave those out")
         return _against_model(
-            before, Side.read(after, before.metric, before.schema, runtime), where
+            before.redacting(redact), Side.read(after, before.metric, before.schema, runtime), where
         )
 
-    metric = resolve("normalized-edit" if metric is None else metric)
+    given = [auto.rereadable(each) for each in (before, after) if each is not None]
+    metric, reason = auto.choose(metric, *given, given=auto.in_units(height, radius))
     moment = None if at is None else Moment.of(at, "at")
     cut = moment if last is None else duration(last, "last")
-    inputs = [Side.read(before, metric, None, runtime)]
+    inputs = [Side.read(given[0], metric, None, runtime)]
     if after is not None:
-        inputs.append(Side.read(after, metric, inputs[0].rows.schema(), runtime))
+        inputs.append(Side.read(given[1], metric, inputs[0].rows.schema(), runtime))
     for each, name in zip(inputs, ["the input"] if cut else ["BEFORE", "AFTER"], strict=True):
         if not each.rows.items:
             raise _empty(each.name or name, metric, [(o.name, o.rows.period()) for o in inputs])
@@ -157,17 +162,19 @@ def diff(
     with was.locating(), now.locating():
         items = [item for each in inputs for item in aligned(each.rows.items, columns)]
         weights = np.concatenate([each.rows.weights for each in inputs])
-        result = cluster(items, metric, weights=weights, height=height, radius=radius, **where)
+        result = cluster(
+            items, metric, weights=weights, height=height, radius=radius, redact=redact, **where
+        )
     was.labels = result.item_labels[: len(was.rows.items)]
     now.labels = result.item_labels[-len(now.rows.items) :]
     sides = [side.gathered(result) for side in (was, now)]
-    notes = list(dict.fromkeys([*result.metric.notes(), *was.notes(), *now.notes()]))
-    compared = Compared(
-        _triage(result, items, result.item_labels, weights), sides[0], sides[1], notes
-    )
-    earlier = was.values(result, compared.unchanged, compared.before)
-    later = now.values(result, compared.unchanged, compared.after)
+    notes = list(dict.fromkeys([reason, *result.metric.notes(), *was.notes(), *now.notes()]))
+    triage, redactor = _triage(result, items, result.item_labels, weights)
+    compared = Compared(triage, sides[0], sides[1], list(filter(None, notes)))
+    earlier = was.redacted(redactor).values(triage.result, compared.unchanged, compared.before)
+    later = now.redacted(redactor).values(triage.result, compared.unchanged, compared.after)
     compared.values = later.changed(earlier, compared.unchanged.tolist())
+    compared.notes += overview.redactions(triage)
     return Diff(result, compared, now, was.paths + now.paths)
 
 
@@ -180,22 +187,30 @@ def _against_model(model: Clustering, now: Side, where: dict[str, Any]) -> Diff:
         result = model.open_ended().update(now.rows.items, now.rows.weights, **where)
     now.labels = result.item_labels
     earlier, later = Gathered(result, "the model"), now.gathered(result)
-    now.values(result, np.empty(0, np.int64), later)
+    triage, redactor = _triage(
+        result, result.leader_items, result.leader_labels, result.leader_counts
+    )
+    now.redacted(redactor).values(result, np.empty(0, np.int64), later)
     earlier.sizes[result.ids] = result.sizes
     earlier.sizes -= later.sizes
     earlier.period = model.period
     gone = np.flatnonzero((earlier.sizes > 0) & (later.sizes == 0)).tolist()
-    earlier.examples = dict(zip(gone, result.representatives_of(gone), strict=True))
-    triage = _triage(result, result.leader_items, result.leader_labels, result.leader_counts)
+    earlier.examples = dict(zip(gone, triage.result.representatives_of(gone), strict=True))
     notes = [*now.notes(), "A model keeps no values, so only the rates are compared"]
     if later.period and not earlier.period:
         notes.append("The model has no times")
+    notes += overview.redactions(triage)
     return Diff(result, Compared(triage, earlier, later, notes), now, now.paths)
 
 
-def _triage(result: Clustering, items: list[Any], labels: np.ndarray, counts: np.ndarray) -> Triage:
+def _triage(
+    result: Clustering, items: list[Any], labels: np.ndarray, counts: np.ndarray
+) -> tuple[Triage, Redactor]:
+    """A comparison shows no credentials. The redactor counts those in all its rows."""
     rows = Rows(result.metric, items, counts)
-    return Triage(Labelled(rows, result.clusters, labels), stand_ins=True)
+    triage = Triage(Labelled(rows, result.clusters, labels), stand_ins=True).redacted
+    assert isinstance(triage.rows, Redacted)
+    return triage, triage.rows.redactor
 
 
 def _empty(name: str, metric: Metric, others: list[tuple[str, Period | None]]) -> InputError:

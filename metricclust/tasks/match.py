@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from metricclust import auto
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import as_items
 from metricclust._core.wording import argument
+from metricclust.distributed.partitions import is_partitioned
 from metricclust.engine.distances import positions
 from metricclust.engine.distinct import Distinct, apply, dedupe, take
 from metricclust.engine.leaders import with_rounding
@@ -18,7 +20,6 @@ from metricclust.engine.pairs import close_pairs
 from metricclust.engine.settings import distance_argument
 from metricclust.io.files import Files
 from metricclust.io.schema import Schema
-from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric, Pairs, Watchlist
 from metricclust.report.matches import Matches
 from metricclust.rows.counted import count
@@ -37,7 +38,7 @@ _Hits = tuple[np.ndarray, np.ndarray, list[str | None]]
 def match(
     watchlist: Iterable[Any] | Files,
     items: Iterable[Any] | Files,
-    metric: Any = "normalized-edit",
+    metric: Any = "auto",
     *,
     within: float | None = None,
     workers: int | None = None,
@@ -47,14 +48,16 @@ def match(
 
     watchlist, items: collections, or files from `read`. The entries of a file are its distinct
         items, in order.
-    metric: a built-in metric's name, a `Metric`, or any `d(a, b)`.
+    metric: as for `cluster`; "auto" goes by the watchlist.
     within: the largest distance of a hit; by default, the metric's default height. Under `dns`
         the default is every imitation of an entry, however far: a typo, a confusable character,
         another suffix or the brand contained. There, the entries' own domains are never hits.
     workers, progress: as for `cluster`.
     """
-    found, rows, _ = match_distinct(watchlist, items, resolve(metric), within, workers, progress)
-    if rows.input is None:
+    watchlist, items = map(auto.rereadable, (watchlist, items))
+    metric = auto.choose(metric, watchlist, given=within is not None).metric
+    found, rows, _ = match_distinct(watchlist, items, metric, within, workers, progress)
+    if rows.input is None and not rows.n_empty:
         return found
     at = rows.spread(np.arange(len(rows.items)), "item", -1)
     indices, distances = np.append(found.indices, -1)[at], np.append(found.distances, np.nan)[at]
@@ -88,7 +91,7 @@ def match_distinct(
     entries = _entries(watchlist, metric, None) if early else []
     known = Schema.of_items(entries, metric.takes) if isinstance(items, Files) else None
     with runtime.rows(
-        items if isinstance(items, Files) else as_items(items), None, metric, known
+        as_items(items) if is_partitioned(items) else items, None, metric, known
     ) as rows:
         if not early:
             schema = rows.schema() or Schema.of_items(rows.items, metric.takes)

@@ -9,17 +9,17 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust import auto
 from metricclust._core.errors import InputError, MemoryBudgetError
 from metricclust._core.text import as_text
 from metricclust._core.wording import argument
 from metricclust.distributed.partitions import is_partitioned
-from metricclust.engine.distinct import Distinct
+from metricclust.engine.distinct import Distinct, take
 from metricclust.engine.row_pairs import Batch, row_pairs
 from metricclust.engine.settings import MAX_MEMORY, distance_argument
 from metricclust.io import destinations, writers
 from metricclust.io.chunk import line_numbers
 from metricclust.io.files import Files
-from metricclust.metrics import resolve
 from metricclust.rows.labelled import plain_distances
 from metricclust.rows.protocol import Rows
 from metricclust.runtime import Runtime, supplied
@@ -30,7 +30,7 @@ _BYTES_PER_PAIR = 56
 
 def pairs(
     items: Iterable[Any] | Files,
-    metric: Any = "normalized-edit",
+    metric: Any = "auto",
     within: float | None = None,
     *,
     workers: int | None = None,
@@ -45,7 +45,8 @@ def pairs(
 
     For example: mc.pairs(["kiln", "ox", "kilt"], "edit", within=1).right is array([2]).
     """
-    metric, runtime = resolve(metric), Runtime(workers, progress, max_memory=max_memory)
+    runtime, items = Runtime(workers, progress, max_memory=max_memory), auto.rereadable(items)
+    metric = auto.choose(metric, items, given=within is not None).metric
     if (within := metric.default_height if within is None else within) is None:
         advice = f"give one with {argument('within')}"
         raise InputError(f"the metric {metric.name!r} has no default distance: {advice}")
@@ -138,7 +139,7 @@ class Pairs:
     def _key_of_row(self) -> np.ndarray:
         """-1 for a row without an item, and for the further lines of an event."""
         if self._rows.input is None:
-            return self._distinct.of_row
+            return self._rows.spread(self._distinct.of_row, "key", -1)
         found = [np.empty(0, np.int64)]
         for batch in self._rows.batches():
             found.append(np.full(len(batch.item_of), -1))
@@ -148,7 +149,8 @@ class Pairs:
     def _described(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """For each row, its name and the columns that say where it stands."""
         if (source := self._rows.input) is None:
-            names = list(map(as_text, self._rows.items))
+            at = self._rows.spread(np.arange(len(self._rows.items)), "item", -1)
+            names = take([*map(as_text, self._rows.items), ""], at)
             return np.array(names, object), {"position": np.arange(len(names))}
         names = []
         places: dict[str, list[Any]] = {"file": [], "sheet": [], "line": []}

@@ -53,7 +53,7 @@ class Outputs:
         names = ("output", "clusters", "tree", "report", "mapping", "save")
         return {argument(n): path for n in names if (path := getattr(self, n)) is not None}
 
-    def check(self, files: Files, other_inputs: Sequence[str], metric: Metric) -> None:
+    def check(self, files: Files, other_inputs: Sequence[str]) -> None:
         """Refuse, before any work, what could not be written or would destroy something."""
         parts = output.part_names(self.output, len(files.paths))
         if parts and not files.shareable:
@@ -62,6 +62,11 @@ class Outputs:
         destinations.check(self.paths | named, [*files.paths, *other_inputs])
         for path in filter(None, (self.output, self.clusters)):
             writers.format_of(path, self.output_format)
+        if self.save:
+            storage.require_replaceable(self.save)
+
+    def check_metric(self, metric: Metric) -> None:
+        """Refuse what this metric cannot give."""
         if self.save:
             metric.require_open(argument("save"))
         if self.sort == "severity":
@@ -88,7 +93,7 @@ def publish(
         advice = f"name their column with {argument('time_column')}"
         raise InputError(f"{argument('sort', 'first-seen')} needs times: {advice}")
     if source.reading.show:
-        triage().context  # noqa: B018  A name that no row has shows before anything is written.
+        triage().redacted.context  # noqa: B018  A name that no row has shows before anything is written.
     if outputs.save:
         with storage.locked(outputs.save):
             result.save(outputs.save)

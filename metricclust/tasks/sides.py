@@ -9,11 +9,12 @@ import attrs
 import numpy as np
 
 from metricclust._core.columns import find
+from metricclust._core.credentials import Redactor
 from metricclust._core.errors import InputError
 from metricclust._core.items import as_items
 from metricclust._core.wording import argument
+from metricclust.distributed.partitions import is_partitioned
 from metricclust.engine.clusters import Clusters
-from metricclust.io.files import Files
 from metricclust.io.schema import Schema
 from metricclust.metrics.protocol import Metric
 from metricclust.report.comparison import Gathered
@@ -21,6 +22,7 @@ from metricclust.report.values import Values
 from metricclust.rows import context
 from metricclust.rows.batch import Batch
 from metricclust.rows.protocol import Rows
+from metricclust.rows.redacted import Redacted
 from metricclust.runtime import Runtime
 from metricclust.times.moments import Moment
 
@@ -36,7 +38,7 @@ class Side:
 
     @classmethod
     def read(cls, given: Any, metric: Metric, known: Schema | None, runtime: Runtime) -> "Side":
-        given = given if isinstance(given, Files) else as_items(given)
+        given = as_items(given) if is_partitioned(given) else given
         with runtime.rows(given, None, metric, known) as rows:
             source, made = rows.input, rows.schema()
         timed = source and not source.reading.columns and source.reading.time_column
@@ -87,6 +89,9 @@ class Side:
             previous = placed[-1] if len(placed) else previous
             own = (placed >= start) & (placed < (math.inf if self.end is None else self.end))
             yield batch, self.labels[batch.examples], own
+
+    def redacted(self, redactor: Redactor) -> "Side":
+        return attrs.evolve(self, rows=Redacted.of(self.rows, redactor))
 
     def gathered(self, result: Clusters) -> Gathered:
         side = Gathered(result, self.name)

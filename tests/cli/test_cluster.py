@@ -146,7 +146,7 @@ def test_rare_and_domains(run, write):
 
 def test_control_codes_never_reach_the_summary_or_a_message(run, write):
     write("a.csv", "\x1b[2Jname,n\n\x1b]0;x\x07,1\n")
-    assert "\x1b" not in run("cluster a.csv --ignore n").out + run("cluster a.csv").error
+    assert "\x1b" not in run("cluster a.csv --ignore n").out + run("cluster a.csv -m edit").error
 
 
 def test_an_item_that_the_metric_refuses_is_known_by_its_line(run, write):
@@ -186,7 +186,7 @@ def test_check(run, mine):
     ("options", "message"),
     [
         ("missing.txt", "missing.txt: No such file"),
-        ("-m levenshtein", "choose from edit"),
+        ("-m levenstein", "choose from edit"),
         ("--height -1", "not a number from 0 up"),
         ("--height nan", "not a number from 0 up"),
         ("--height 1 -k 2", "not both"),

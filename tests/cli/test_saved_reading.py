@@ -14,7 +14,7 @@ OWN = ["0", "0", "1"]
 
 @pytest.fixture
 def people(run, write):
-    run("cluster -c first -c last --save m", write("a.csv", PEOPLE))
+    run("cluster -c first -c last -m normalized-edit --save m", write("a.csv", PEOPLE))
 
 
 @pytest.mark.parametrize("options", ["", "-c LAST -c first", "--ignore id"])

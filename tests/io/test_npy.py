@@ -72,4 +72,4 @@ def test_bad_files_are_refused(run, write, content, message):
 
 
 def test_a_metric_of_text_refuses_vectors(run, write):
-    assert "holds vectors" in run("cluster", write("in.npy", saved(POINTS))).error
+    assert "holds vectors" in run("cluster -m edit", write("in.npy", saved(POINTS))).error

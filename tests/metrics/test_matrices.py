@@ -20,9 +20,9 @@ def test_jaccard_takes_no_digits_or_packed_bytes_for_members(rows):
         mc.cluster(rows, "jaccard")
 
 
-def test_cosine_says_what_to_do_with_a_sparse_matrix():
+def test_euclidean_says_what_to_do_with_a_sparse_matrix():
     with pytest.raises(mc.InputError, match="toarray"):
-        mc.cluster(sparse.csr_array(BITS), "cosine", height=0.1)
+        mc.cluster(sparse.csr_array(BITS), "euclidean", height=0.1)
 
 
 def test_a_masked_value_is_missing():

@@ -80,7 +80,7 @@ class Reader:
         if label(names[value]) in SIMILARITIES:
             self._doubt = f"{source.name}: the column {names[value]!r} seems to hold similarities"
         elif not headed and value == 2 and all(map(_is_from_blast, table.sample)):
-            self._doubt = f"{source.name}: this is BLAST's table of identities in percent"
+            self._doubt = f"{source.name}: this is BLAST's table of identities"
         return top if headed else None, [*[at for at in kept if at != value][:2], value]
 
     def pairs(self) -> PairList:
@@ -104,4 +104,4 @@ def _is_header(top: list[str], picked: tuple[str, ...], numbered: list[str]) -> 
 
 
 def _is_from_blast(row: list[str]) -> bool:
-    return len(row) == _BLAST_WIDTH and all(cell.strip().isdecimal() for cell in row[_BLAST_COUNTS])
+    return len(row) >= _BLAST_WIDTH and all(cell.strip().isdecimal() for cell in row[_BLAST_COUNTS])

@@ -75,9 +75,12 @@ def read(table: Table, shape: Shape) -> tuple[Matrix | PairList, Sequence[int]]:
         raise source.error(f"this is a square table; leave {argument('ignore')} out")
     n = table.count or len(header or _trimmed(table.sample[0])[shape.named :])
     lines, names, cells, gaps = list[int](), list[str](), bytearray(), False
+    first, *second = (len(_trimmed(row)) for row in table.sample[:2] or [[]])
+    is_upper = bool(table.count and second and second[0] < first)
     for numbers, rows in table.blocks(skip=header is not None):
         for line, row in zip(numbers, rows, strict=True):
             own = list(map(str.strip, _trimmed(row)[shape.named :]))
+            own = [""] * (n - len(own)) * is_upper + own
             if len(own) > n or len(lines) == n:
                 excess = "distances in a row" if len(own) > n else "rows"
                 raise source.error(f"a square table of {n:,} items has only {n:,} {excess}", line)

@@ -13,6 +13,7 @@ from metricclust._core.errors import show
 from metricclust._core.wording import argument
 from metricclust.io import numbers, readers
 from metricclust.io.cells import MISSING, text, texts
+from metricclust.io.distances import phylip
 from metricclust.io.options import Reading
 from metricclust.io.readers import delimited
 from metricclust.io.source import Source
@@ -81,6 +82,10 @@ class Table:
     def _delimited(self, reading: Reading) -> Iterator[Block]:
         blocks = line_blocks(self.source, reading.encoding)
         first = next(blocks, [])
+        if phylip.opens(first) and not reading.separator:
+            rows = phylip.rows(chain(first, chain.from_iterable(blocks)))
+            yield from (([number], [row]) for number, row in rows)
+            return
         plain = [line for line in first if not line.startswith("#")]
         found = delimited.find_separator(plain, attrs.evolve(reading, header_row=None))
         if found == delimited.NONE and any("\t" in line for line in plain):
@@ -91,10 +96,12 @@ class Table:
             return
         number = 1
         for block in chain([first], blocks):
-            rows: Any = map(str.split, block)
+            cells: Any = map(str.split, block)
             if any('"' in line for line in block):  # As R's write.table quotes names.
-                rows = ([a or b for a, b in re.findall(r'"([^"]*)"|(\S+)', line)] for line in block)
-            yield range(number, number + len(block)), list(rows)
+                cells = (
+                    [a or b for a, b in re.findall(r'"([^"]*)"|(\S+)', line)] for line in block
+                )
+            yield range(number, number + len(block)), list(cells)
             number += len(block)
 
     def _kept(self, block: Block) -> Block:

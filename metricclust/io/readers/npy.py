@@ -3,6 +3,7 @@
 The rows of a matrix are items as they are. They have no columns, so an output does not repeat them.
 """
 
+import io
 from collections.abc import Iterator
 from tokenize import TokenError
 from typing import Any
@@ -34,9 +35,16 @@ def load(source: Source) -> np.ndarray:
 
 
 def _mapped(file: Any, source: Source) -> np.ndarray:
-    first = np.lib.format.read_magic(file) == (1, 0)
-    header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
-    shape, by_column, dtype = header(file)
+    version = np.lib.format.read_magic(file)
+    if version == (1, 0):
+        shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
+    elif version == (2, 0):
+        shape, by_column, dtype = np.lib.format.read_array_header_2_0(file)
+    else:  # Version 3 is version 2 in UTF-8, and NumPy has no public reader of its header.
+        header = file.read(int.from_bytes(file.read(4), "little")).decode()
+        escaped = header.encode("ascii", "backslashreplace")
+        again = io.BytesIO(len(escaped).to_bytes(4, "little") + escaped)
+        shape, by_column, dtype = np.lib.format.read_array_header_2_0(again)
     if dtype.hasobject:
         raise ValueError("it holds Python objects, which could run code; save numbers or strings")
     start, size = file.tell(), dtype.itemsize * int(np.prod(shape, dtype=object))

@@ -47,9 +47,10 @@ class Workbook(Writer):
             return value
         if not (spelled := visible(text(value))):
             return None
-        if len(spelled) > MAX_TEXT:
+        # Excel counts UTF-16 units, of which an emoji is two.
+        if len(spelled) > MAX_TEXT // 2 and (n := len(spelled.encode("utf-16-le")) // 2) > MAX_TEXT:
             raise InputError(
-                f"a cell in the column {column!r} has {len(spelled):,} characters, and a workbook "
+                f"a cell in the column {column!r} has {n:,} characters, and a workbook "
                 f"holds {MAX_TEXT:,}; write .csv, .jsonl or .parquet"
             )
         cell = self._openpyxl.cell.WriteOnlyCell(self._sheet)

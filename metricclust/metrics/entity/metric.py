@@ -25,7 +25,7 @@ from metricclust.metrics.entity.cells import folded, for_rule, spelled
 from metricclust.metrics.entity.golden import best_value
 from metricclust.metrics.entity.space import EntitySpace, Rules
 from metricclust.metrics.options import ENTITY, names
-from metricclust.metrics.protocol import Evidence, Metric, Space
+from metricclust.metrics.protocol import TEXT, Evidence, Metric, Space
 from metricclust.metrics.records import cells
 from metricclust.metrics.sets import grams
 
@@ -36,8 +36,8 @@ _MOST_COLUMNS = 100
 _COPY = "(copy)"
 
 
-def _learned(default: Any) -> Any:
-    return attrs.field(default=default, kw_only=True, repr=False, hash=False)
+def _learned(default: Any, **more: Any) -> Any:
+    return attrs.field(default=default, kw_only=True, repr=False, hash=False, **more)
 
 
 @attrs.frozen
@@ -61,18 +61,18 @@ class Entity(Metric):
     compared: tuple[str, ...] = _learned(())
     row_ids: tuple[str, ...] = _learned(())
     #: Learned, by compared column: the rows that have each 3-gram, and each repeated value.
-    frequencies: tuple[grams.Frequencies, ...] = _learned(())
-    counts: tuple[dict[str, int], ...] = _learned(())
+    frequencies: tuple[grams.Frequencies, ...] = _learned((), metadata=TEXT)
+    counts: tuple[dict[str, int], ...] = _learned((), metadata=TEXT)
     #: Learned, by the name of a column: this table's own placeholders, folded.
     fillers: dict[str, frozenset[str]] = attrs.field(
-        factory=dict, kw_only=True, repr=False, hash=False
+        factory=dict, kw_only=True, repr=False, hash=False, metadata=TEXT
     )
     n_rows: int = _learned(0)
     #: Learned: whether the rule `distinct` met rows that count as one item.
     had_copies: bool = _learned(False)
     #: Learned: which blocks are too common.
     limits: tuple[blocking.Limit, ...] = _learned(())
-    common_words: frozenset[str] = _learned(frozenset())
+    common_words: frozenset[str] = _learned(frozenset(), metadata=TEXT)
     weights: weights.Weights = attrs.field(default=None, kw_only=True, repr=False, hash=False)
 
     @property

@@ -35,7 +35,15 @@ from metricclust.metrics.log.patterns import MASK
 from metricclust.metrics.log.space import LogSpace
 from metricclust.metrics.log.statements import Statement, Style
 from metricclust.metrics.options import LOG
-from metricclust.metrics.protocol import WILDCARD, Captured, Events, Metric, Space, require_text
+from metricclust.metrics.protocol import (
+    TEXT,
+    WILDCARD,
+    Captured,
+    Events,
+    Metric,
+    Space,
+    require_text,
+)
 
 #: The kind (level, exception classes and outcome), the words with spaces between, and a template
 #: of the whole event. Distances look at the first two.
@@ -112,11 +120,13 @@ class Log(Metric):
 
     layouts: dict[str, tuple[str, ...]] = attrs.field(factory=dict, repr=False, kw_only=True)
     message_fields: tuple[str, ...] = attrs.field(default=(), repr=False, kw_only=True)
-    path_starts: tuple[str, ...] | None = attrs.field(default=None, repr=False, kw_only=True)
-    slots: variables.Slots = attrs.field(factory=dict, repr=False, kw_only=True)
-    preamble: str = attrs.field(default="", repr=False, kw_only=True)
+    path_starts: tuple[str, ...] | None = attrs.field(
+        default=None, repr=False, kw_only=True, metadata=TEXT
+    )
+    slots: variables.Slots = attrs.field(factory=dict, repr=False, kw_only=True, metadata=TEXT)
+    preamble: str = attrs.field(default="", repr=False, kw_only=True, metadata=TEXT)
     #: One for each kind and words that were seen, so that their many forms share one key.
-    templates: dict[str, str] = attrs.field(factory=dict, repr=False, kw_only=True)
+    templates: dict[str, str] = attrs.field(factory=dict, repr=False, kw_only=True, metadata=TEXT)
 
     def fold(self, items: Sequence[Any]) -> list[str]:
         require_text(items, "log")

@@ -18,7 +18,7 @@ from metricclust.metrics.name import rewriting
 from metricclust.metrics.name.folding import Folder, plain, words
 from metricclust.metrics.name.space import NEARLY, NameSpace
 from metricclust.metrics.options import NAME, names
-from metricclust.metrics.protocol import Metric, Space, require_text
+from metricclust.metrics.protocol import TEXT, Metric, Space, require_text
 from metricclust.metrics.sets import grams
 
 _PIECE = re.compile(r"[^\s,/()+#\u3041-\ud7a3-]+|.", re.DOTALL)
@@ -44,7 +44,7 @@ class Name(Metric):
     consensus: bool = False
     #: Learned. Until then, a call takes them from the two names at hand.
     frequencies: grams.Frequencies = attrs.field(
-        default=(0, {}), kw_only=True, repr=False, hash=False
+        default=(0, {}), kw_only=True, repr=False, hash=False, metadata=TEXT
     )
 
     def __attrs_post_init__(self) -> None:

@@ -13,11 +13,12 @@ from metricclust._core.matrices import DISTANCES, SIMILARITIES, Matrix, PairList
 from metricclust._core.text import as_text
 
 
-def interpret(given: Any) -> Matrix | PairList:
+def interpret(given: Any, repeats: bool = False) -> Matrix | PairList:
+    """With `repeats`, a COO matrix's duplicate entries stay apart; otherwise they add up."""
     if isinstance(given, Matrix | PairList):
         return given
     if hasattr(given, "tocoo"):
-        return _of_sparse(given)
+        return _of_sparse(given, repeats)
     if hasattr(given, "columns"):
         return _of_frame(given)
     return Matrix(_numbers(given), None, "distances[{}, {}]".format)
@@ -33,7 +34,7 @@ def _numbers(given: Any) -> np.ndarray:
         raise InputError(f"distances must be a matrix of numbers: {error}") from None
 
 
-def _of_sparse(given: Any) -> PairList:
+def _of_sparse(given: Any, repeats: bool) -> PairList:
     if given.ndim != 2 or given.shape[0] != given.shape[1]:
         raise InputError(f"a sparse matrix of distances must be square, not {given.shape}")
     if given.format in ("bsr", "dia"):
@@ -42,6 +43,8 @@ def _of_sparse(given: Any) -> PairList:
             "give a CSR or COO matrix that holds only the known pairs"
         )
     entries = given.tocoo()
+    if not (repeats or entries.has_canonical_format):
+        (entries := entries.copy()).sum_duplicates()
     left, right = entries.row, entries.col
     ends = left, right, entries.data
     return PairList(given.shape[0], None, *ends, lambda k: f"distances[{left[k]}, {right[k]}]")

@@ -63,7 +63,7 @@ class Precomputed(Metric):
         return items
 
     def over(self, distances: Any, means: bool) -> Supplied:
-        given = interpret(distances)
+        given = interpret(distances, self.repeated is not None)
         table: dense.Dense | sparse.Sparse
         horizon = math.inf
         if isinstance(given, Matrix):

@@ -55,9 +55,10 @@ def checked(given: PairList, top: float | None, repeated: str | None) -> Sparse:
     """`top` turns similarities into distances, and `repeated` settles a pair's several values."""
     values = np.asarray(given.values, np.result_type(given.values, np.float64))
     values, n = values if top is None else top - values, given.size
-    if top is None and given.doubt:
-        advice = f"{checks.option('similarity', 100)} takes each from 100"
-        raise InputError(f"{given.doubt}, which are no distances; {advice}")
+    likely = 1 if given.doubt and np.max(given.values, initial=0) <= 1 else 100
+    if given.doubt and (top is None or (top, likely) == (100, 1)):
+        advice = f"{checks.option('similarity', likely)} takes each from {likely}"
+        raise InputError(f"{given.doubt}, from 0 to {likely}, which are no distances; {advice}")
     apart = given.left != given.right
     room = checks.rounding(values[apart].real)
     checks.require_distances(values, room, given.place, top)

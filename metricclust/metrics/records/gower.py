@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -14,9 +14,13 @@ import numpy as np
 from metricclust._core.columns import resolve
 from metricclust._core.spellings import commonest_first
 from metricclust.metrics.options import names
-from metricclust.metrics.protocol import Space
+from metricclust.metrics.protocol import TEXT, Space
 from metricclust.metrics.records import cells, ids, ranges
 from metricclust.metrics.records.metric import Records
+
+
+def _scales(given: Mapping[str, Sequence[Any]]) -> dict[str, tuple[Any, ...]]:
+    return {str(name): tuple(map(cells.cell, scale)) for name, scale in given.items()}
 
 
 @attrs.frozen
@@ -28,8 +32,9 @@ class Gower(Records):
     spaces. A missing value is 1/2 from every value: the least that keeps the triangle inequality.
 
     `weights` are by name (1 where not given, but 0 for a column of ids) or a list. `categorical`
-    names columns whose numbers are only codes. Before it is fitted, it takes the ranges from the
-    two records at hand.
+    names columns whose numbers are only codes, and `ordered` gives the values of a scale in
+    order, which then count by their ranks. Before it is fitted, it takes the ranges from the two
+    records at hand.
     """
 
     name = "gower"
@@ -39,18 +44,27 @@ class Gower(Records):
     edition = 2
 
     categorical: tuple[str, ...] = attrs.field(default=(), converter=names)
+    ordered: dict[str, tuple[Any, ...]] = attrs.field(
+        factory=dict, converter=_scales, kw_only=True, repr=False, hash=False
+    )
     #: Learned: each column's range, or 0 where values are only equal or not.
     spans: tuple[float, ...] = attrs.field(default=(), kw_only=True)
     #: Learned: the columns of ids, to which it gave the weight 0.
     row_ids: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     #: Learned: by column, the commonest spelling of each label that is not in lower case.
     spellings: dict[int, dict[str, str]] = attrs.field(
-        factory=dict, kw_only=True, repr=False, hash=False
+        factory=dict, kw_only=True, repr=False, hash=False, metadata=TEXT
     )
 
-    @property
-    def left_out(self) -> tuple[str, ...]:
-        return self.row_ids
+    def with_categories(self, columns: Mapping[str, Sequence[Any] | None]) -> Gower:
+        """With what a frame says of its columns: labels, or the values of a scale in order."""
+        if self.columns is not None or not columns:
+            return self
+        labels = [name for name, scale in columns.items() if scale is None]
+        scales = {n: s for n, s in columns.items() if s is not None and n not in self.categorical}
+        return attrs.evolve(
+            self, categorical=(*self.categorical, *labels), ordered=scales | self.ordered
+        )
 
     def notes(self) -> list[str]:
         return [f"Left out as a row id: {', '.join(self.row_ids)}"] if self.row_ids else []
@@ -75,7 +89,7 @@ class Gower(Records):
         tallies = {name: found.get(at, Counter()) for at, name in enumerate(columns)}
         row_ids: list[str] = []
         if not isinstance(weights, tuple):  # A column that was given a weight keeps it.
-            free = [name for name in columns if name not in (weights or {})]
+            free = [name for name in columns if name not in (*(weights or {}), *self.ordered)]
             row_ids = [name for name in free if ids.holds_ids(name, tallies[name], len(forms))]
             if len(row_ids) == sum(map(bool, self._weight_of.values())):
                 row_ids = []
@@ -83,11 +97,13 @@ class Gower(Records):
                 weights = (weights or {}) | dict.fromkeys(row_ids, 0.0)
         tallies |= {name: Counter() for name in row_ids}
         coded = {resolve(name, columns, "categorical") for name in self.categorical}
+        spans = {name: 0.0 if name in coded else ranges.span(tallies[name]) for name in columns}
+        spans |= {columns[at]: len(ranks) - 1.0 for at, ranks in self._ranks.items()}
         return attrs.evolve(
             self,
             weights=weights,
             row_ids=tuple(row_ids),
-            spans=tuple(0.0 if name in coded else ranges.span(tallies[name]) for name in columns),
+            spans=tuple(spans.values()),
             spellings=dict(enumerate(map(_spellings, tallies.values()))),
         )
 
@@ -99,7 +115,8 @@ class Gower(Records):
             return [tuple((at, self._label(at, cell)) for at, cell in key) for key in keys]
         changes = {}
         for at in range(len(self.columns)):
-            labels = (cell for cell in set(map(itemgetter(at), keys)) if isinstance(cell, str))
+            labels = set(map(itemgetter(at), keys))
+            labels = labels if at in self._ranks else {c for c in labels if isinstance(c, str)}
             if found := {c: label for c in labels if (label := self._label(at, c)) != c}:
                 changes[at] = found
         if not changes:
@@ -113,13 +130,41 @@ class Gower(Records):
         return _folded(super().compared_cell(column, cell))
 
     def _label(self, at: int, cell: Any) -> Any:
-        """One spelling for all that differ only in case and outer spaces."""
+        """One spelling for all that differ only in case and outer spaces, or else a rank."""
         folded = _folded(cell)
+        if at in self._ranks and cell is not None:
+            return self._ranks[at].get(folded, str(folded))
         return self.spellings.get(at, {}).get(folded, folded)
+
+    @cached_property
+    def _ranks(self) -> dict[int, dict[Any, int]]:
+        columns = self.columns or ()
+        return {
+            columns.index(resolve(name, columns, "ordered")): {
+                _folded(c): n for n, c in enumerate(scale)
+            }
+            for name, scale in self.ordered.items()
+        }
+
+    def _named(self, keys: Sequence[Any]) -> Sequence[Any]:
+        """With the values of the scales in place of their ranks."""
+        if not self.ordered:
+            return keys
+        scales = dict(zip(self._ranks, self.ordered.values(), strict=True))
+
+        def named(at: int, cell: Any) -> Any:
+            return scales[at][cell] if at in scales and type(cell) is int else cell
+
+        if self.sparse:
+            return [tuple((at, named(at, cell)) for at, cell in key) for key in keys]
+        return [tuple(map(named, range(len(key)), key)) for key in keys]
+
+    def traits(self, keys: Sequence[Any], counts: np.ndarray) -> Callable[[np.ndarray], list[str]]:
+        return super().traits(self._named(keys), counts)
 
     @property
     def _numeric(self) -> list[int]:
-        return [at for at, span in enumerate(self.spans) if span]
+        return [at for at, span in enumerate(self.spans) if span and at not in self._ranks]
 
     def distance(self, a: Any, b: Any) -> float:
         if self.columns is None:
@@ -142,7 +187,7 @@ class Gower(Records):
         return self._table(keys, self._terms, self._total, 0.5)
 
     def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
-        return self._describe(keys, counts, self.spans)
+        return self._describe(self._named(keys), counts, self._numeric)
 
     @cached_property
     def _terms(self) -> list[tuple[float, float]]:

@@ -21,7 +21,7 @@ import numpy as np
 from metricclust._core.columns import is_sparse, resolve
 from metricclust._core.errors import InputError, show
 from metricclust.metrics.options import RECORDS, names
-from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.protocol import TEXT, Metric, Space
 from metricclust.metrics.records import cells, labels, patterns
 from metricclust.metrics.records.spaces import SparseSpace, TableSpace
 from metricclust.metrics.records.traits import Traits
@@ -62,8 +62,12 @@ class Records(Metric):
     sparse: bool = attrs.field(default=False, kw_only=True)
     #: Learned: for each column of text, how it writes its booleans and numbers.
     written: dict[int, dict[str, str]] = attrs.field(
-        factory=dict, kw_only=True, repr=False, hash=False
+        factory=dict, kw_only=True, repr=False, hash=False, metadata=TEXT
     )
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        return tuple(name for name, weight in self._weight_of.items() if not weight)
 
     def __call__(self, a: Any, b: Any) -> float:
         forms = self.fold([a, b])
@@ -160,7 +164,7 @@ class Records(Metric):
     def _numeric(self) -> list[int]:
         return []
 
-    def _describe(self, keys: Sequence[Any], counts: np.ndarray, spans: Sequence[float]) -> str:
+    def _describe(self, keys: Sequence[Any], counts: np.ndarray, numeric: Sequence[int]) -> str:
         total, parts, gaps = int(counts.sum()), [], set()
         bare = not self.columns or (
             not self.sparse and self.columns == cells.numbered(len(keys[0]))
@@ -170,7 +174,7 @@ class Records(Metric):
             if self.sparse:
                 tally[None] = total - tally.total()
             if self._weight_of.get(name, 1):
-                value = patterns.typical(tally, total, numeric=bool(spans and spans[at]))
+                value = patterns.typical(tally, total, numeric=at in numeric)
                 parts.append(value.removeprefix("=") if bare else name + value)
                 if not bare and 2 * tally[None] > total:
                     gaps.add(parts[-1])

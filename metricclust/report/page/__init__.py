@@ -75,12 +75,14 @@ def render(
     triage: Triage, title: str = "Clusters", sort: str = "size", mapping: Table | None = None
 ) -> str:
     """The page of a clustering. With a `mapping`, it has a tab in which to review that."""
+    triage = triage.redacted
+    facts = data.gather(triage, sort, mapping)  # First, as the head counts what it redacts.
     head = [
         ("totals", overview.totals(triage)),
         ("aside", ". ".join([overview.settings(triage), *overview.notes(triage)]) + "."),
         *(("hint", hint) for hint in overview.hints(triage)),
     ]
-    return _page(title, head, data.gather(triage, sort, mapping))
+    return _page(title, head, facts)
 
 
 def render_changes(compared: Compared, title: str, of_model: bool) -> str:

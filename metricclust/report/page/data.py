@@ -24,6 +24,7 @@ from metricclust.report.page.marks import Marker, of_words
 from metricclust.report.page.members import MAX_ITEMS, Held, Speller, hold
 from metricclust.report.triage import Triage, gist, unit
 from metricclust.rows.groups import GroupBy
+from metricclust.rows.redacted import Redacted
 from metricclust.times.activity import Activity
 
 #: The first clusters have their traits, their best row and their neighbours.
@@ -41,6 +42,8 @@ def gather(triage: Triage, sort: str, mapping: Table | None = None) -> dict[str,
     reviewed = {"spellings", "entities"}.intersection(triage.metric.views)
     if mapping is None and reviewed and not triage.stand_ins:
         mapping = MappingFile().table(decide(triage))
+    elif mapping and isinstance(rows := triage.rows, Redacted):
+        mapping = Table._make(map(rows.redactor.scrubber(rows.items), mapping))
     page, facts = _gather(triage, triage.ranked(sort), triage.activity, sort)
     facts["gaps"] += [_OF_A_MODEL] * triage.stand_ins
     return facts | {"review": mapping and page.review(mapping)}
