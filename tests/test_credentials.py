@@ -74,6 +74,7 @@ def test_a_credential_may_hold_punctuation_and_line_breaks():
         '{"token": {"kind": "a"}}',
         "https://example.com:443/a@b",
         "ACGT" * 16,
+        '{"signature": "ET MALWARE Beacon"} for the bearer to use',
     ],
 )
 def test_other_text_stays(text):

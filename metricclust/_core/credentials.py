@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import attrs
@@ -17,7 +18,7 @@ from metricclust._core.texts import Texts, any_of, expression
 MARKER = "REDACTED"
 
 _NAMES = (
-    r"pass(?:word|wd|phrase|code)|[_.-]pass|pwd|secret|token|credentials?|signature|session[_-]?id"
+    r"pass(?:word|wd|phrase|code)|[_.-]pass|pwd|secret|token|credentials?"
     r"|(?:api|access|secret|private|account|signing|encryption|license|subscription)[_-]?key"
 )
 _HEADERS = "authori[sz]ation|cookie"
@@ -27,7 +28,8 @@ _ASSIGNED = rf"(?:{_QUOTE})?[ \t]?(?:=>|=|:)[ \t]{{0,2}}(?:\[?[bu]?{_QUOTE})?"
 _LABELS = (
     rf"(?i:(?:{_HEADERS}){_ASSIGNED}\[?(?:(?:basic|bearer|token|negotiate|ntlm|api-?key|bot) )?)",
     rf"(?i:(?:{_NAMES}){_ASSIGNED})",
-    rf"(?i:--[a-z-]{{0,20}}(?:{_NAMES}) (?:{_QUOTE})?|<(?:{_NAMES})>|\bbearer )",
+    rf"(?i:--[a-z-]{{0,20}}(?:{_NAMES}) (?:{_QUOTE})?|<(?:{_NAMES})>)",
+    r"(?i:[?&, ](?:x-amz-|x-goog-)?sig(?:nature)?=|\bbearer )",
     r"(?i:\b(?:password|identified by) ')",
     r"""(?:\bcurl\b.{0,200}? (?:-u|--user) ["']?[^\s:]{1,100}:)""",
 )
@@ -41,10 +43,14 @@ _SHAPES = (
 )
 # Where each line is an item, those of a private key come without its first.
 _KEY_LINE = r"(?:^|\s)([A-Za-z\d+/]{64}(?:[A-Za-z\d+/]{6})?)\Z"
-_HINTS = (
-    *("pass", "pwd", "secret", "token", "credential", "signature", "session", "key", "authori"),
-    *("cookie", "bearer", "identified", "curl", "://", "eyj", "akia", "asia", "aiza", "glpat"),
-    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "xox", "k_live", "k_test", "sk-"),
+#: Quick tests, one of which each label passes in any case, and each shape as it is.
+_LABEL_HINTS = (
+    *("pass", "pwd", "secret", "token", "credential", "key", "authori", "cookie", "sig=", "ture="),
+    *("bearer", "identified", "curl"),
+)
+_SHAPE_HINTS = (
+    *("@", "eyJ", "AKIA", "ASIA", "AIza", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_"),
+    *("glpat-", "xox", "k_live", "k_test", "sk-proj-", "sk-ant-", "KEY"),
 )
 _ANY = expression(any_of((*_LABELS, *_SHAPES)))
 _LABEL = expression("|".join(_LABELS))
@@ -122,23 +128,26 @@ class Credentials:
             return np.flatnonzero(self._may_hold(Texts.of(items)))
         if kinds <= {int, float, np.ndarray}:
             return np.arange(0)
-        if len(kinds) > 1 or not issubclass(kinds.pop(), Row):
-            return np.arange(len(items))
-        found = np.zeros(len(items), bool)
-        for at, name in enumerate(items[0].columns):
-            cells = [tuple.__getitem__(item, at) for item in items]
-            kinds = set(map(type, cells)) - {int, float, bool, type(None)}
-            if _COLUMN.search(name) or kinds - {str}:
-                return np.arange(len(items))
-            distinct = Texts([cell for cell in set(cells) if type(cell) is str] if kinds else [])
-            if held := set(distinct.take(np.flatnonzero(self._may_hold(distinct)))):
-                found |= np.array([cell in held for cell in cells])
-        return np.flatnonzero(found)
+        everyone = np.arange(len(items))
+        names = (name for kind in kinds for name in getattr(kind, "columns", ()))
+        if not all(issubclass(kind, Row) for kind in kinds) or any(map(_COLUMN.search, names)):
+            return everyone
+        try:
+            cells = set(chain.from_iterable(items))
+        except TypeError:  # Some are lists.
+            return everyone
+        if any(isinstance(cell, tuple | frozenset | bytes) for cell in cells):
+            return everyone
+        texts = Texts([cell for cell in cells if isinstance(cell, str)])
+        held = set(texts.take(np.flatnonzero(self._may_hold(texts))))
+        return np.flatnonzero([not held.isdisjoint(item) for item in items] if held else [])
 
     def _may_hold(self, texts: Texts) -> np.ndarray:
-        found = texts.contains_any_case(*_HINTS)
+        found, (spaced,) = texts.contains(*_SHAPE_HINTS).copy(), np.nonzero(texts.contains(*" =:<"))
+        found[spaced] |= texts.only(spaced).contains_any_case(*_LABEL_HINTS)
         found[found] = texts.only(np.flatnonzero(found)).matches(_ANY)
-        (long,) = np.nonzero(texts.lengths() >= 64)
+        (long,) = np.nonzero((lengths := texts.lengths()) >= 64)
+        long = long[~texts.only(long).cut(lengths[long] - 64).contains(" ")]
         found[long] |= texts.only(long).matches(expression(_KEY_LINE))
         for pattern in self._own:
             found |= texts.matches(pattern)
@@ -168,7 +177,8 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
         value = (_QUOTED[quote[0][0]] if quote else _BARE).match(text, start := label.end())
         end = start + len(value[0] if quote else value[0].rstrip(",;)]}"))  # type: ignore[index]
         is_folder = label[0].startswith("PWD=") and text.startswith("/", start)  # As sudo logs it.
-        if not is_folder and (quote or not text.startswith(("{", "["), start)):
+        is_prose = label[0].lower() == "bearer " and end - start < 8
+        if not (is_folder or is_prose) and (quote or not text.startswith(("{", "["), start)):
             yield start, end
         else:
             end = start

@@ -187,7 +187,7 @@ class Texts(Sequence[str]):
     def contains(self, *literals: str) -> np.ndarray:
         found = np.zeros(len(self), bool)
         for literal in literals:
-            if literal[0] in self._whole and literal in self._whole:  # One character is quicker.
+            if all(map(self._whole.__contains__, (*literal, literal))):  # A character is quicker.
                 found |= self._flags([literal in text for text in self._values])
         return found
 

@@ -8,7 +8,7 @@ import numpy as np
 from metricclust._core.keys import key_hashes
 from metricclust._core.texts import Texts, expression
 from metricclust.formats import choosing, values
-from metricclust.formats.opening import open_lines
+from metricclust.formats.opening import open_lines, uncoloured
 from metricclust.formats.table import formats
 from metricclust.times.layouts import LATE_EPOCH, STAMP
 
@@ -45,8 +45,8 @@ _WORDS = expression(r"[A-Za-z]{2}.*[\s|].*[A-Za-z]{2}")
 
 @attrs.define
 class Evidence:
-    #: Of `KINDS`; "json" for a file of records, "lines" for one of other lines, "cells" for any
-    #: other, and "words" for a column that is not all numbers.
+    #: Those of `KINDS`, and these of files: "json" has records, "lines" other lines, and "cells"
+    #: anything else; "words" are not all numbers, and "named" is called a log.
     kinds: set[str] = attrs.Factory(set)
     #: The distinct texts with the least hashes, which no order of the rows can change.
     _sample: dict[int, str] = attrs.Factory(dict)
@@ -91,6 +91,8 @@ class Evidence:
             return "dns", "the input is a list of rules for hosts"
         if 3 * _n_hosts(said) > 2 * len(said):
             return HOSTS
+        if "named" in self.kinds:
+            return "log", "the file is called a log"
         return "normalized-edit", "the items are text"
 
 
@@ -104,7 +106,7 @@ def _are_queries(lines: Texts) -> bool:
 
 
 def _are_events(lines: Texts) -> np.ndarray:
-    opened, starts = open_lines(lines), lines.cut(0, 120)
+    opened, starts = open_lines(lines := uncoloured(lines)), lines.cut(0, 120)
     known = opened.flags(
         each for each in opened.found if each.format.sure and each.format.layer != "prefix"
     )

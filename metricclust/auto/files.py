@@ -1,13 +1,16 @@
 """Evidence from files. Every row is looked at, or their order would matter."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import attrs
 
 from metricclust._core.columns import find, label
+from metricclust._core.errors import InputError
 from metricclust._core.texts import Texts, expression
 from metricclust.auto.evidence import Evidence
 from metricclust.auto.items import of_items
@@ -17,7 +20,7 @@ from metricclust.io.cells import text, texts
 from metricclust.io.chunk import Chunk
 from metricclust.io.files import Files
 from metricclust.io.options import Reading
-from metricclust.io.readers import jsonl, wrappers
+from metricclust.io.readers import jsonl, lines, wrappers
 from metricclust.io.source import Source
 
 # With a leading zero or plus, it is a code or a telephone number.
@@ -42,7 +45,8 @@ def examine(files: Files, seen: Evidence, in_units: bool) -> None:
     reading = attrs.evolve(reading, tabular=any(getattr(options, name) for name in _PICKING))
     columns.expect(sum(source.size for source in files.sources()))
     for source in files.sources():
-        _of_source(source, reading, seen, in_units)
+        with suppress(InputError):  # The job meets the same fault, and can say more of it.
+            _of_source(source, reading, seen, in_units)
 
 
 def _of_source(source: Source, reading: Reading, seen: Evidence, in_units: bool) -> None:
@@ -61,6 +65,8 @@ def _of_source(source: Source, reading: Reading, seen: Evidence, in_units: bool)
             reading = attrs.evolve(reading, tabular=True)
         elif reader == "lines" or not _has_one_field(source, reading):
             seen.kinds.add("json" if reader == "jsonl" else "lines")
+            if re.search(r"\.log(?:$|[.-])", os.path.basename(source.name)) or lines.is_w3c(start):
+                seen.kinds.add("named")
             reading = attrs.evolve(reading, format="lines")
     if reading.format != "lines":
         seen.kinds.add("cells")
@@ -93,7 +99,7 @@ def _has_one_field(source: Source, reading: Reading) -> bool:
 def _of_columns(
     chunks: Iterable[Chunk], names: Sequence[str], reading: Reading, seen: Evidence, in_units: bool
 ) -> None:
-    lone, numeric = len(names) == 1, not reading.as_text
+    lone, numeric, filled = len(names) == 1, not reading.as_text, False
     for chunk in chunks:
         for name in names:
             cells: Any = chunk.cleaned(name) if numeric or not lone else chunk.cells(name) or []
@@ -102,12 +108,13 @@ def _of_columns(
                 return
             cells = Texts.of(texts(cells))
             numeric = numeric and _are_numbers(cells, gaps=lone)
+            filled = filled or bool(cells.lengths().any())
             if lone:
                 seen.add(cells)
             elif not numeric:
                 seen.kinds.add("table")
                 return
-    if not (lone and in_units):
+    if filled and not (lone and in_units):
         seen.kinds.add("numbers" if numeric else "words")
 
 

@@ -22,7 +22,7 @@ def saved(array):
     [
         ("in.npy", saved(POINTS)),
         ("in.dat", saved(POINTS.astype(">i2"))),
-        ("in.npy.gz", gzip.compress(saved(np.asfortranarray(POINTS)))),
+        ("in.npy.gz", gzip.compress(saved(np.asfortranarray(POINTS)), mtime=0)),
         ("in.npy", saved(POINTS.astype(np.float16).reshape(5, 1, 2))),
     ],
 )
