@@ -11,8 +11,9 @@ import numpy as np
 import metricclust as mc
 from benchmarks import measure, pages
 from datasets import logs, public
-from metricclust.metrics.log import messages, outcomes
+from metricclust.metrics.log import outcomes
 from metricclust.metrics.log.metric import _reading
+from metricclust.metrics.log.templates import messages
 
 Tool = Callable[[Any], Any]
 _ROWS = 1000

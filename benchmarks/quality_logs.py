@@ -18,7 +18,7 @@ from statistics import fmean
 import metricclust as mc
 from benchmarks import pages
 from datasets import public
-from metricclust.engine.assign import NOVEL
+from metricclust.engine.model.predict import NOVEL
 from metricclust.metrics.log.events import events
 
 Labels = Sequence[Hashable]

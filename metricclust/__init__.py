@@ -17,11 +17,12 @@ from metricclust._core.errors import (
 if TYPE_CHECKING:
     from metricclust.api import average_link, cluster, leaders
     from metricclust.clustering import Clustering, load
-    from metricclust.engine.dendrogram import Dendrogram
+    from metricclust.engine.model.dendrogram import Dendrogram
     from metricclust.io.files import read
     from metricclust.metrics.custom import metric
     from metricclust.metrics.options import Option
-    from metricclust.metrics.protocol import Metric, Space
+    from metricclust.metrics.protocol import Metric
+    from metricclust.metrics.space import Space
     from metricclust.tasks.check import check_metric
     from metricclust.tasks.diff import Diff, diff
     from metricclust.tasks.match import match
@@ -65,12 +66,12 @@ __all__ = [
 # Loaded on first use, so that importing the package does not pay for numba.
 _HOMES = {
     "Clustering": "clustering",
-    "Dendrogram": "engine.dendrogram",
+    "Dendrogram": "engine.model.dendrogram",
     "Diff": "tasks.diff",
     "Learner": "tasks.watch",
     "Metric": "metrics.protocol",
     "Option": "metrics.options",
-    "Space": "metrics.protocol",
+    "Space": "metrics.space",
     "average_link": "api",
     "check_metric": "tasks.check",
     "cluster": "api",

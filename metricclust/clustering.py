@@ -1,10 +1,13 @@
-"""`Clustering`: the result of a job, which can be cut again, asked about new items and grown."""
+"""`Clustering`: the result of a job, which can be cut again, asked about new items and grown.
+
+It is a thin face over its parts: the `Model`, the `Clusters` that describe it, the `GivenRows`, and
+the `Facts` from which `report` draws every view.
+"""
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
-from numbers import Integral
 from typing import Any
 
 import attrs
@@ -12,70 +15,84 @@ import numpy as np
 
 from metricclust import storage
 from metricclust._core.credentials import Credentials
-from metricclust._core.errors import InputError, show
-from metricclust._core.items import Row, aligned, iter_items
-from metricclust._core.text import as_text
+from metricclust._core.errors import InputError
+from metricclust._core.files import atomic
+from metricclust._core.spellings import Spellings
+from metricclust._core.text import Printed
 from metricclust._core.wording import argument
-from metricclust.distributed.partitions import Partitions
-from metricclust.engine import export, growth
-from metricclust.engine.assign import NOISE, predict
-from metricclust.engine.clusters import Clusters
-from metricclust.engine.dendrogram import Dendrogram
-from metricclust.engine.distinct import Distinct, inverse, take
-from metricclust.engine.ids import Changes, net_changes
-from metricclust.engine.model import Model
+from metricclust.distributed.runtime import Runtime
+from metricclust.engine.distinct import inverse, take
+from metricclust.engine.model import Model, export, update
+from metricclust.engine.model.clusters import Clusters
+from metricclust.engine.model.dendrogram import Dendrogram
+from metricclust.engine.model.ids import Changes, net_changes
+from metricclust.engine.model.predict import NOISE, predict
 from metricclust.engine.settings import Cut, count_argument
 from metricclust.io import destinations
 from metricclust.io.files import Files
+from metricclust.io.mapping import MappingFile
 from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
-from metricclust.metrics.protocol import require_view
-from metricclust.report import mapping as mappings
-from metricclust.report import plot, table
-from metricclust.report.heights import taller
-from metricclust.report.triage import Triage, gist
-from metricclust.report.views import Views
+from metricclust.metrics.capabilities import Entities, SlotCaptures, required
+from metricclust.metrics.protocol import Metric, require_open
+from metricclust.report import TOP, domains, entities, mapping, plot, rare, table
+from metricclust.report.facts import Facts
 from metricclust.rows import output
 from metricclust.rows.counted import count_in_parts
+from metricclust.rows.given import GivenRows, History
 from metricclust.rows.inputs import Input
 from metricclust.rows.labelled import Labelled, Predicted
 from metricclust.rows.protocol import Rows
-from metricclust.runtime import Runtime
 from metricclust.times.periods import Period
 
 #: The distinct items of files join a model in parts of this many bytes, so that memory does not
 #: grow with the input. Each part links the leaders anew, so a large model takes larger ones.
 PART = 64 << 20
 _PART_PER_LEADER = 200
+#: Other columns of the same rows: a frame, a named column, or a dict from names to values.
+Columns = Any
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
-class Clustering(Clusters, Views):
-    """Clusters, and the labels of the rows that were last given.
+class Clustering:
+    """Clusters, and the labels of the rows that were last given. `cluster` and `load` make one.
 
-    `ids`, `sizes`, `representatives` and `patterns` are aligned, the largest cluster first.
-    The leaders, and so the leaves of `dendrogram`, are in the order of their first appearance.
+    `ids`, `sizes`, `representatives` and `patterns` are aligned, the largest cluster first. The
+    leaders, and so the leaves of `dendrogram`, are in the order of their first appearance.
+
+    The views (`summary`, `table`, `rare`, `domains` and `report`) share some arguments. `show` gives
+    other columns of the rows, for each cluster's top values, and `times` the time of each row; log
+    lines carry their own. `sort` is "size", "distinct", "severity" or "first-seen", and `top` is
+    how many to list, or None for all.
+
+    Attributes:
+        changes: After an update, the ids of the clusters that are `new`, `merged` and `split`.
+        reason: Why the metric was chosen, if none was named.
+
+    Examples:
+        >>> result = mc.cluster(["color", "colour", "color", "shade"], "edit", height=1)
+        >>> result.labels.tolist(), result.sizes.tolist(), result.representatives
+        ([0, 0, 0, 1], [3, 1], ['color', 'shade'])
+        >>> result.predict(["colors", "tint"]).tolist()
+        [-2, -2]
+        >>> result.update(["shades"]).sizes.tolist()
+        [3, 2]
     """
 
+    _model: Model
     _runtime: Runtime = attrs.Factory(Runtime)
-    #: The rows of the last fit or update, and the number of each item's leader.
-    _rows: Rows = attrs.Factory(lambda self: Rows(self.metric), takes_self=True)
-    _leader_of: np.ndarray = attrs.Factory(lambda: np.empty(0, np.int64))
+    _given: GivenRows = attrs.Factory(lambda self: GivenRows(Rows(self.metric)), takes_self=True)
+    _history: History = attrs.Factory(History)
     #: What the update that made this clustering changed.
     changes: Changes | None = None
-    #: How the first files were read, if there were any.
-    _schema: Schema | None = None
-    #: The heights below its own at which labels were asked for too.
-    _lower: tuple[float, ...] = ()
-    #: The time that the rows before the last given cover, if that is known.
-    _earlier: Period | None = None
-    #: The files of an update that took them in several parts, and so holds none of their items.
-    _streamed: Input | None = None
     #: Why the metric was chosen, if none was named.
     reason: str = ""
 
     def __repr__(self) -> str:
-        rows, kind = int(self.leader_counts.sum()), "exact" if self.error_bound == 0 else None
+        rows, kind = (
+            int(self.clusters.leader_counts.sum()),
+            "exact" if self.error_bound == 0 else None,
+        )
         linkage = "" if self.linkage == "average" else f"{self.linkage} link, "
         how = f"{linkage}height {self.height:g}, {kind or f'radius {self.radius:g}'}"
         return (
@@ -83,39 +100,119 @@ class Clustering(Clusters, Views):
             f"{'refined, no longer a cut of the tree' if self.refined else how}>"
         )
 
+    # The clusters.
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        """The clusters without the rows."""
+        return Clusters(self._model, self._runtime.replace(progress=False))
+
     @property
-    def items(self) -> list[Any]:
-        """The rows; of files or a Dask collection, one example of each distinct item."""
-        return self._rows.items
+    def ids(self) -> np.ndarray:
+        """The id of each cluster, the largest first."""
+        return self.clusters.ids
 
     @property
-    def weights(self) -> np.ndarray:
-        return self._rows.weights
+    def sizes(self) -> np.ndarray:
+        """The weight of each cluster, over all the data that it has seen."""
+        return self.clusters.sizes
 
-    @cached_property
-    def dendrogram(self) -> Dendrogram:
-        return attrs.evolve(self._model.dendrogram, order=self._model.leaders.arrival)
+    @property
+    def representatives(self) -> list[Any]:
+        """Each cluster's weighted medoid, as it was given."""
+        return self.clusters.representatives
 
-    @cached_property
-    def leader_of(self) -> np.ndarray:
-        """The number of the leader of each of `items`."""
-        return inverse(self._model.leaders.arrival)[self._leader_of]
+    @property
+    def patterns(self) -> list[str]:
+        """What each cluster's members share."""
+        return self.clusters.patterns
 
-    @cached_property
-    def leader_keys(self) -> Sequence[Any]:
-        return take(self._model.leaders.keys, self._model.leaders.arrival)
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters, not counting noise."""
+        return self.clusters.n_clusters
+
+    @property
+    def metric(self) -> Metric:
+        """The metric, with all that it learned."""
+        return self._model.leaders.metric
+
+    @property
+    def height(self) -> float:
+        """The height of the cut, also where it was asked for by a number of clusters."""
+        return self.clusters.height
+
+    @property
+    def linkage(self) -> str:
+        """One of "average", "single" and "complete"."""
+        return self.clusters.linkage
+
+    @property
+    def radius(self) -> float:
+        """The greatest distance from an item to its leader."""
+        return self.clusters.radius
+
+    @property
+    def min_size(self) -> int:
+        """Lighter clusters are noise."""
+        return self.clusters.min_size
+
+    @property
+    def refined(self) -> bool:
+        """Whether items were moved between the clusters, which are then no cut of the tree."""
+        return self.clusters.refined
+
+    @property
+    def error_bound(self) -> float | None:
+        """How far a distance between clusters can be from the true one; None if it is unknown."""
+        return self.clusters.error_bound
+
+    @property
+    def n_distances(self) -> int:
+        """The distances that the last fit or update computed."""
+        return self.clusters.n_distances
+
+    @property
+    def n_leaders(self) -> int:
+        """The number of leaders. At radius 0, that is the number of distinct keys."""
+        return self.clusters.n_leaders
 
     @cached_property
     def leader_items(self) -> list[Any]:
+        """For each leader, an item as it was given."""
         return self._model.leaders.examples(self._model.leaders.arrival)
 
     @cached_property
     def leader_counts(self) -> np.ndarray:
+        """The weight of each leader and its followers."""
         return self._model.leaders.counts[self._model.leaders.arrival]
 
     @cached_property
     def leader_labels(self) -> np.ndarray:
+        """The cluster of each leader."""
         return self._model.labels[self._model.leaders.arrival]
+
+    @cached_property
+    def leader_of(self) -> np.ndarray:
+        """The number of the leader of each of `items`."""
+        return inverse(self._model.leaders.arrival)[self._given.leader_of]
+
+    @cached_property
+    def dendrogram(self) -> Dendrogram:
+        """The tree over the leaders."""
+        return attrs.evolve(self._model.dendrogram, order=self._model.leaders.arrival)
+
+    # The rows that were last given.
+
+    @property
+    def items(self) -> list[Any]:
+        """The rows; of files or a Dask collection, one example of each distinct item."""
+        return self._given.rows.items
+
+    @property
+    def weights(self) -> np.ndarray:
+        """How many times each of `items` counts."""
+        return self._given.rows.weights
 
     @cached_property
     def labels(self) -> Any:
@@ -127,12 +224,14 @@ class Clustering(Clusters, Views):
     @cached_property
     def labels_by_height(self) -> dict[float, Any]:
         """The `labels` at each of the heights that were given, in rising order."""
-        return {h: self.cut(h).labels for h in self._lower} | {self.height: self.labels}
+        return {h: self.cut(h).labels for h in self._given.lower_heights} | {
+            self.height: self.labels
+        }
 
     @cached_property
     def _height_columns(self) -> dict[str, np.ndarray]:
         """If several heights were given: a column for each, with the label of each of `items`."""
-        heights = (*self._lower, self.height) if self._lower else ()
+        heights = (*self._given.lower_heights, self.height) if self._given.lower_heights else ()
         return {f"cluster_{h:.15g}": self.cut(h).item_labels for h in heights}
 
     @cached_property
@@ -143,94 +242,59 @@ class Clustering(Clusters, Views):
     @cached_property
     def item_labels(self) -> np.ndarray:
         """The label of each of `items`."""
-        return self._model.labels[self._leader_of]
+        return self._model.labels[self._given.leader_of]
 
     @cached_property
     def distances(self) -> np.ndarray:
         """From each row to its cluster's representative; NaN for a row in no cluster."""
         whole = self.labelled(distances=True).whole(distances=True)
         assert whole.distances is not None
-        if isinstance(whole.rows, Partitions):
+        if whole.rows.is_lazy:
             return whole.distances
         return whole.rows.spread(whole.distances, "distance", math.nan)
 
     @cached_property
     def _item_distances(self) -> np.ndarray:
-        space, at = self._model.leaders.space, self._leader_of
-        if self.radius > 0:  # At radius 0, a row is its leader.
-            rows = Distinct.of(self.items, self.metric, self.weights, fit=False)
-            space, at = space.extended(rows.keys), self.n_leaders + rows.of_row
-        (labelled,) = np.nonzero(self.item_labels >= 0)
-        (own,) = np.nonzero(held := np.bincount(at[labelled]) > 0)
-        place, ids = (np.cumsum(held) - 1)[at[labelled]], np.empty(len(own), np.int64)
-        ids[place] = self.item_labels[labelled]
-        self._medoids(np.flatnonzero(np.bincount(ids)))
-        (apart,) = np.nonzero(own != self._model.medoid_of[ids])
-        ends = own[apart].astype(np.int32), self._model.medoid_of[ids[apart]]
-        by_key, by_row = np.zeros(len(own)), np.full(len(at), np.nan)
-        by_key[apart] = self._runtime.distances(space).pairs(*ends)
-        by_key[by_key > space.horizon] = np.nan
-        by_row[labelled] = by_key[place]
-        return by_row
+        return self._given.distances(self.clusters)
 
     @cached_property
     def schema(self) -> Schema | None:
         """How new files are read: as the first ones were, or else as its own records show."""
-        return self._schema or Schema.of_items(
-            self._model.leaders.examples.items, self.metric.takes
-        )
+        examples = self._model.leaders.examples.items
+        return self._history.schema or Schema.of_items(examples, self.metric.takes)
 
     @cached_property
     def period(self) -> Period | None:
         """The time that all its rows cover, by which `diff` takes their rates; None if unknown."""
-        rows = self._rows
-        if not (rows.items or self._streamed):
-            return self._earlier
-        alone = rows.weights.sum() == self.leader_counts.sum()
-        if not (alone or self._earlier):
-            return None
-        own = self._streamed.ticks.period() if self._streamed else rows.period()
-        return own and self._earlier + own if self._earlier else own
-
-    @property
-    def clusters(self) -> Clusters:
-        """Without the rows, and with no progress bars: a batch's would only flicker."""
-        return Clusters(self._model, self._runtime.replace(progress=False))
+        return self._given.period(self._history.period, int(self.clusters.leader_counts.sum()))
 
     @property
     def files(self) -> Input:
         """The files that were last given."""
-        if (source := self._streamed or self._rows.input) is None:
+        if self._given.input is None:
             raise InputError("this needs the rows of files, from mc.read; try to_frame()")
-        return source
+        return self._given.input
 
     def labelled(self, distances: bool = False) -> Labelled | Predicted:
         """The rows that were last given, with their labels."""
-        if self._streamed:
-            return Predicted(self._streamed, self.clusters, distances)
+        if self._given.streamed:
+            return Predicted(self._given.streamed, self.clusters, distances)
         found = self._item_distances if distances else None
-        return Labelled(self._rows, self.clusters, self.item_labels, found)
+        return Labelled(self._given.rows, self.clusters, self.item_labels, found)
 
-    def _added(self, mapping: Mapping[str, str] | None = None, slots: bool = False) -> output.Added:
-        names = self._representative_ids() if self.files.reading.id else {}
-        known = self.metric, self.files.only()
-        canonical = None if mapping is None else partial(mappings.canonical, *known, mapping)
-        return output.Added(names, self._height_columns, canonical, slots)
+    def facts(
+        self, show: Columns = None, times: Iterable[Any] | None = None, values: bool = False
+    ) -> Facts:
+        """What the views are drawn from. `values` adds those of each `<*>` of a pattern."""
+        whole = self.labelled().whole()
+        rows = whole.rows.with_context(show, times)
+        if rows.items or rows.input or rows.shown or times is not None or not self.n_leaders:
+            return Facts(attrs.evolve(whole, rows=rows), values, reason=self.reason)
+        # A loaded model has no rows, so its leaders stand in.
+        leaders = Rows(self.metric, self.leader_items, self.leader_counts)
+        return Facts(Labelled(leaders, self.clusters, self.leader_labels), stand_ins=True)
 
-    def _representative_ids(self) -> dict[int, str]:
-        """By cluster, the least id among the rows that are its representative. Text needs none."""
-        if all(isinstance(item, str) for item in self.items):
-            return {}
-        central = (self._item_distances == 0) & np.isin(self._leader_of, self._medoids(self.ids))
-        labels = self._rows.spread(np.where(central, self.item_labels, -1), "cluster", -1)
-        pairs = sorted(zip(labels.tolist(), self.names or (), strict=False), reverse=True)
-        return {label: name for label, name in pairs if label >= 0 and name}
-
-    @cached_property
-    def _columns(self) -> tuple[str, ...]:
-        """Those of the frame that was clustered: new rows may have them in another order."""
-        items = self._model.leaders.examples.items
-        return items[0].columns if len(items) and isinstance(items[0], Row) else ()
+    # Other clusterings, and new items.
 
     def cut(
         self,
@@ -239,7 +303,10 @@ class Clustering(Clusters, Views):
         min_size: int | None = None,
         refine: bool = False,
     ) -> "Clustering":
-        """The same tree cut elsewhere and numbered afresh, with no new linking."""
+        """The same tree cut elsewhere and numbered afresh, with no new linking.
+
+        The arguments are those of `cluster`. A tree has no cut above the height it was built to.
+        """
         model = self._model
         if height is None and n_clusters is None:
             height, n_clusters = model.cut.height, model.cut.n_clusters
@@ -249,19 +316,22 @@ class Clustering(Clusters, Views):
         if refine:
             distances = self._runtime.distances(model.leaders.space)
             model = model.refined(distances, self._runtime.max_memory)
-        return attrs.evolve(self, model=model, changes=None, lower=())
+        given = attrs.evolve(self._given, lower_heights=())
+        return attrs.evolve(self, model=model, given=given, changes=None)
 
     def open_ended(self) -> "Clustering":
         """The same clusters and ids, but an update gives a cluster of its own to whatever is past
         the height: no number of clusters is kept, and nothing is noise."""
         cut = self._model.cut if self.refined else Cut(self.height, None, 1)
         model = attrs.evolve(self._model, cut=cut)
-        return Clustering(model, self._runtime, schema=self._schema, earlier=self.period)
+        return Clustering(model, self._runtime, history=History(self._history.schema, self.period))
 
     def redacting(self, patterns: Any) -> "Clustering":
         """The same clusters, whose model and views also lack what these expressions match."""
         leaders = self._model.leaders
-        credentials = Credentials((*self.credentials.patterns, *Credentials(patterns).patterns))
+        credentials = Credentials(
+            (*self.clusters.credentials.patterns, *Credentials(patterns).patterns)
+        )
         redaction = attrs.evolve(leaders.redaction, credentials=credentials)
         model = attrs.evolve(self._model, leaders=attrs.evolve(leaders, redaction=redaction))
         return attrs.evolve(self, model=model)
@@ -279,13 +349,17 @@ class Clustering(Clusters, Views):
 
         An item within the radius of a leader gets the earliest such leader's label. Any other
         gets the cluster that is nearest by the linkage, if that is within the height.
-        `return_distance` adds the distance that decided: infinite for a novel item.
+
+        Args:
+            items: Any collection, or files from `read`.
+            return_distance: Also return the distances that decided; infinite for a novel item.
+            workers: As for `cluster`, and so are `progress` and `client`.
         """
-        self.metric.require_open("predict")
+        require_open(self.metric, "predict")
         runtime = self._runtime.replace(workers=workers, progress=progress, client=client)
         known = self.schema if isinstance(items, Files) else None
         with runtime.rows(items, None, self.metric, known and known.unweighted()) as rows:
-            new = aligned(rows.items, self._columns)
+            new = self.clusters.aligned(rows.items)
             labels, distances = predict(self._model, new, runtime.distances)
         labels = rows.spread(labels, "cluster", NOISE)
         return (labels, rows.spread(distances, "distance", math.nan)) if return_distance else labels
@@ -300,41 +374,53 @@ class Clustering(Clusters, Views):
         client: Any = None,
         max_memory: float | None = None,
     ) -> "Clustering":
-        """A new clustering of the old data and the batch. Its labels are the batch's, ids
-        persist, and `changes` tells what happened to them. This one stays as it is."""
-        self.metric.require_open("update")
+        """A new clustering of the old data and the batch. This one stays as it is.
+
+        Its labels are the batch's, ids persist, and `changes` tells what happened to them.
+
+        Args:
+            batch: Any collection, or files from `read`.
+            weights: How many times each item counts.
+            workers: As for `cluster`, and so are `progress`, `client` and `max_memory`.
+        """
+        require_open(self.metric, "update")
         runtime = self._runtime.replace(workers=workers, progress=progress, max_memory=max_memory)
         now = runtime.replace(client=client)  # The result outlives the connection.
         if not isinstance(batch, Files):
             with now.rows(batch, weights, self.metric) as rows:
-                return attrs.evolve(self._grown(rows, runtime, now), earlier=self.period)
+                return self._grown(rows, runtime, now, self.period)
         source, grown, n_parts = now.input(batch, weights, self.metric, self.schema), self, 0
         with source.locating():
             for part in count_in_parts(source, max(PART, _PART_PER_LEADER * self.n_leaders)):
-                grown, n_parts = grown._grown(part, runtime, now), n_parts + 1
-        grown = attrs.evolve(grown, earlier=self.period)
+                grown, n_parts = grown._grown(part, runtime, now, self.period), n_parts + 1
         if n_parts == 1:
             return grown
-        after = grown.predict(self.leader_items, client=client)
-        changes = net_changes(self.leader_labels, after, grown.ids)
-        nothing: dict[str, Any] = {"rows": Rows(self.metric), "leader_of": np.empty(0, np.int64)}
-        return attrs.evolve(grown, **nothing, changes=changes, streamed=source)
+        after = grown.predict(self.clusters.leader_items, client=client)
+        changes = net_changes(self._model.labels, after, grown.ids)
+        given = GivenRows(Rows(self.metric), streamed=source)
+        history = attrs.evolve(grown._history, period=self.period)
+        return Clustering(grown._model, runtime, given, history, changes)
 
-    def _grown(self, rows: Rows, runtime: Runtime, now: Runtime) -> "Clustering":
-        rows = attrs.evolve(rows, items=aligned(rows.items, self._columns))
-        model, leader_of, changes = growth.update(
+    def _grown(
+        self, rows: Rows, runtime: Runtime, now: Runtime, earlier: Period | None
+    ) -> "Clustering":
+        rows = attrs.evolve(rows, items=self.clusters.aligned(rows.items))
+        model, leader_of, changes = update.add_batch(
             self._model, rows.items, rows.weights, now.distances, now.max_memory
         )
-        return Clustering(model, runtime, rows, leader_of, changes, self._schema or rows.schema())
+        history = History(self._history.schema or rows.schema(), earlier)
+        return Clustering(model, runtime, GivenRows(rows, leader_of), history, changes)
+
+    # Files and other libraries.
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model (leaders, tree and labels, but no rows) to one file of plain data.
 
         Credentials are left out. A file that holds anything but a model is not replaced.
         """
-        self.metric.require_open("a saved model")
-        self._check_target(path)
-        storage.save(self._model, self._schema, self.period, path)
+        require_open(self.metric, "a saved model")
+        self._given.require_no_input(path)
+        storage.save(self._model, self._history.schema, self.period, path)
 
     def write(
         self,
@@ -350,9 +436,16 @@ class Clustering(Clusters, Views):
         writes the parts of a path with `*`."""
         destinations.check({argument("output"): os.fspath(path)}, self.files.paths)
         if slots:
-            require_view(self.metric, "slots", argument("slots"))
+            required(self.metric, SlotCaptures, argument("slots"))
         rows, workers = self.labelled(distances=True), Runtime(client=client).remote
         output.write(rows, os.fspath(path), format, self._added(mapping, slots), workers)
+
+    def _added(self, spellings: Mapping[str, str] | None, slots: bool) -> output.Added:
+        names, known = dict[int, str](), (self.metric, self.files.only())
+        if self.files.reading.id:
+            names = self._given.representative_ids(self.clusters, self._item_distances)
+        canonical = None if spellings is None else partial(mapping.canonical, *known, spellings)
+        return output.Added(names, self._height_columns, canonical, slots)
 
     def to_scipy(self, join_at: float | None = None) -> np.ndarray:
         """SciPy's linkage matrix, with a leaf for each of `labels`, and finite heights.
@@ -362,7 +455,11 @@ class Clustering(Clusters, Views):
         """
         runtime = self._runtime
         return export.linkage_matrix(
-            self._model, self._leaves("to_scipy"), join_at, runtime.distances, runtime.max_memory
+            self._model,
+            self._given.leaves("to_scipy"),
+            join_at,
+            runtime.distances,
+            runtime.max_memory,
         )
 
     def to_newick(self, names: Iterable[Any] | None = None) -> str:
@@ -370,8 +467,8 @@ class Clustering(Clusters, Views):
 
         The leaves have these `names`, or else the rows' ids, or else the items.
         """
-        leaves = self._leaves("to_newick")
-        texts = self._leaf_names(names, len(leaves))
+        leaves = self._given.leaves("to_newick")
+        texts = self._given.leaf_names(names, len(leaves))
         (rows,) = np.nonzero((leaves >= 0) | np.fromiter(map(bool, texts), bool))
         return self._model.dendrogram.newick_over(leaves[rows], take(texts, rows))
 
@@ -384,38 +481,14 @@ class Clustering(Clusters, Views):
     ) -> Any:
         """Draw the tree with matplotlib, a colour for each cluster, and return the axes.
 
-        names: one for each of `labels`; by default the rows' ids, or else the distinct items.
-        max_leaves: a larger tree is drawn from its top, with a wedge for each branch that is left.
+        Args:
+            names: One for each of `labels`; by default the rows' ids, or else the distinct items.
+            max_leaves: A larger tree is drawn from its top, with a wedge for each other branch.
+            ax: The axes to draw on; by default new ones.
         """
-        max_leaves, model = count_argument("max_leaves", max_leaves), self._model
-        if names is None and self.names is None:
-            texts = [gist(self.metric, as_text(item)) for item in self.leader_items]
-            leaves, weights = model.leaders.arrival, self.leader_counts
-        else:
-            leaves = self._leaves("to_scipy")
-            (rows,) = np.nonzero(leaves >= 0)
-            texts = take(self._leaf_names(names, len(leaves)), rows)
-            leaves, weights = leaves[rows], np.ones(len(rows), np.int64)
-        matrix = taller(self.clusters, math.inf).over(leaves, math.inf)
-        cut = None if self.refined or self.height == math.inf else self.height
-        measure = f"{self.metric.name} distance"
-        return plot.draw(
-            plot.Tree(matrix, texts, model.labels[leaves], weights, cut, measure), max_leaves, ax
-        )
-
-    def _leaves(self, method: str) -> np.ndarray:
-        """Each row's leader, or -1."""
-        if not self.items or isinstance(self._rows, Partitions):
-            raise InputError(f"this result holds no rows; try dendrogram.{method}()")
-        return np.asarray(self._rows.spread(self._leader_of, "leader", -1))
-
-    def _leaf_names(self, names: Iterable[Any] | None, n: int) -> list[str]:
-        if names is None:
-            item_of = self._rows.spread(np.arange(len(self.items)), "item", -1)
-            return self.names or take([*map(as_text, self.items), ""], item_of)
-        if len(texts := list(map(as_text, iter_items(names)))) != n:
-            raise InputError(f"the tree has {n:,} leaves, but there are {len(texts):,} names")
-        return texts
+        max_leaves = count_argument("max_leaves", max_leaves)
+        by_row = names is not None or self.names is not None
+        return plot.draw(plot.tree_of(self.clusters, self._given, names, by_row), max_leaves, ax)
 
     def to_frame(self) -> Any:
         """One row for each item, as a pandas frame, with the index and the columns that the input
@@ -425,40 +498,119 @@ class Clustering(Clusters, Views):
         except ImportError:
             raise InputError("to_frame needs pandas: pip install pandas") from None
         if (rows := self.labelled(distances=True)).input is None:
+            own = self._given.rows
             labels = {"cluster": self.item_labels} | self._height_columns
-            if not isinstance(self._rows, Partitions):
-                labels = {name: self._rows.spread(of, name, NOISE) for name, of in labels.items()}
-            return self._rows.frame(table.items(self, labels["cluster"], self.distances) | labels)
-        return pandas.DataFrame(output.collect(rows.input, rows.batches(), self._added()))
+            if not own.is_lazy:
+                labels = {name: own.spread(of, name, NOISE) for name, of in labels.items()}
+            return own.frame(table.items(self.clusters, labels["cluster"], self.distances) | labels)
+        return pandas.DataFrame(
+            output.collect(rows.input, rows.batches(), self._added(None, False))
+        )
 
-    def _triage(
-        self, show: Any = None, times: Iterable[Any] | None = None, values: bool = False
-    ) -> Triage:
-        whole = self.labelled().whole()
-        rows = whole.rows.beside(show, times)
-        if rows.items or rows.input or rows.shown or times is not None or not self.n_leaders:
-            return Triage(attrs.evolve(whole, rows=rows), values, reason=self.reason)
-        # A loaded model has no rows, so its leaders stand in.
-        leaders = Rows(self.metric, self.leader_items, self.leader_counts)
-        return Triage(Labelled(leaders, self.clusters, self.leader_labels), stand_ins=True)
+    # The views. Their renderers are loaded on first use.
 
-    def _item(self, row: int) -> Any:
-        at = np.arange(len(self.items))
-        at = at if isinstance(self._rows, Partitions) else self._rows.spread(at, "item", -1)
-        if not isinstance(row, Integral) or not -len(at) <= row < len(at):
-            raise InputError(f"there is no row {show(row)} among the {len(at):,} last given")
-        if at[row] < 0:
-            raise InputError(f"row {row} has nothing to compare")
-        return self.items[at[row]]
+    def summary(
+        self,
+        sort: str = "size",
+        top: int | None = TOP,
+        *,
+        show: Columns = None,
+        times: Iterable[Any] | None = None,
+        width: int = 100,
+    ) -> str:
+        """The first clusters, as the command line prints them."""
+        from metricclust.report import terminal
 
-    def _check_target(self, path: str | os.PathLike[str]) -> None:
-        if source := self._streamed or self._rows.input:
-            destinations.check({"the file": os.fspath(path)}, source.paths)
+        return Printed(terminal.summary(self.facts(show, times), sort, top, width))
+
+    def rare(
+        self, top: int | None = TOP, *, show: Columns = None, times: Iterable[Any] | None = None
+    ) -> rare.Rare:
+        """The rare variants in large clusters (`.odd`), and the `.smallest` clusters."""
+        from metricclust.report.terminal import PrintedRare
+
+        found = rare.find(self.facts(show, times, values=True), top)
+        return PrintedRare(**attrs.asdict(found, recurse=False))
+
+    def domains(
+        self,
+        top: int | None = TOP,
+        *,
+        sort: str = "size",
+        show: Columns = None,
+        times: Iterable[Any] | None = None,
+    ) -> domains.Domains:
+        """The first registered `.domains`, and the clusters `.spanning` several."""
+        from metricclust.report.terminal import PrintedDomains
+
+        found = domains.roll_up(self.facts(show, times), top, sort)
+        return PrintedDomains(**attrs.asdict(found, recurse=False))
+
+    def table(
+        self, sort: str = "size", *, show: Columns = None, times: Iterable[Any] | None = None
+    ) -> dict[str, list[Any]]:
+        """One row for each cluster, as columns that pandas and Polars take."""
+        return table.clusters(self.facts(show, times), sort)
+
+    def golden(self) -> dict[str, list[Any]]:
+        """One best row for each entity, as columns, with the columns in which its rows differ."""
+        required(self.metric, Entities, "golden()")
+        facts = self.facts()
+        ids = facts.ranked("size")
+        columns = {"cluster": ids.tolist(), "size": facts.sizes[ids].tolist()}
+        return columns | entities.golden(facts, ids.tolist(), columns)
+
+    def explain(self, i: int, j: int) -> entities.Explanation:
+        """Each column's evidence that the rows at these positions are one entity."""
+        evidence = required(self.metric, Entities, "explain()").evidence
+        return entities.Explanation(evidence(self._given.item(i), self._given.item(j)))
+
+    def mapping(
+        self, previous: Mapping[str, str] | None = None, *, accept_all: bool = False
+    ) -> Spellings:
+        """Variant -> canonical, where that is sure. The rest is in its `.suggestions`, which
+        `accept_all` takes. Edits of a `previous` mapping stay; in a plain dict, all rows do."""
+        facts = self.facts()
+        return mapping.decide(facts, previous, accept_all, mapping.spellings(facts))
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        sort: str = "size",
+        *,
+        title: str = "Clusters",
+        mapping: Mapping[str, str] | None = None,
+        show: Columns = None,
+        times: Iterable[Any] | None = None,
+    ) -> None:
+        """Write the HTML report: one file, which works offline. It offers the `mapping` for
+        review, with the edits that it has."""
+        from metricclust.report import html
+
+        self._given.require_no_input(path)
+        review = None if mapping is None else MappingFile().table(self.mapping(mapping))
+        with atomic(path) as temporary:
+            page = html.render(self.facts(show, times, values=True), title, sort, review)
+            temporary.write_bytes(page.encode())
+
+    def _repr_html_(self) -> str:
+        from metricclust.report import notebook
+
+        return notebook.render(self.facts())
 
 
 def load(path: str | os.PathLike[str], metric: Any = None) -> Clustering:
-    """Open a saved model. A metric that is not built in must be passed again."""
-    model, schema, period = storage.load(
-        path, None if metric in (None, "auto") else resolve(metric)
-    )
-    return Clustering(model, schema=schema, earlier=period)
+    """Open a model that `Clustering.save` wrote, in this release or an earlier one.
+
+    Args:
+        path: The model's file.
+        metric: The metric that it was made with, if that is not built in.
+
+    Examples:
+        >>> mc.cluster(["color", "shade"], "edit", height=1).save("words.model")
+        >>> mc.load("words.model").predict(["colour", "tint"]).tolist()
+        [1, -2]
+    """
+    given = None if metric in (None, "auto") else resolve(metric)
+    model, schema, period = storage.load(path, given)
+    return Clustering(model, history=History(schema, period))

@@ -41,6 +41,11 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
     Under "precomputed", `X` is the distances, and there is no `predict` or `partial_fit`.
 
     Attributes: `labels_` (-1 is noise), `n_clusters_`, and `clustering_`, the whole result.
+
+    Examples:
+        >>> from metricclust.estimator import LeaderAverageLink
+        >>> LeaderAverageLink(height=3).fit_predict([[1.0], [2.0], [10.0]]).tolist()
+        [0, 0, 1]
     """
 
     def __init__(

@@ -10,7 +10,8 @@ import metricclust as mc
 from datasets import names
 from metricclust._core.errors import InputError, ItemError
 from metricclust.metrics import BUILT_IN
-from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.protocol import Metric
+from metricclust.metrics.space import Space
 
 WORDS = ["".join(letters) for size in range(4) for letters in product("abc", repeat=size)]
 NAMES = names.generate(600)

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metricclust as mc
-from metricclust.engine import forecast
+from metricclust.engine.linkage import forecast
 from tests import oracles
 from tests.examples import FORMS, Counting, Opaque, edit, opaque_edit, variants, words
 
@@ -60,7 +60,7 @@ def test_a_long_job_says_so_before_it_starts(monkeypatch, caplog):
 
 @pytest.mark.parametrize("linkage", ["average", "single"])
 def test_a_long_stage_says_so_once_after_its_first_tasks(linkage, monkeypatch, caplog):
-    monkeypatch.setattr("metricclust.engine.distances._TELLING_SECONDS", 0)
+    monkeypatch.setattr("metricclust.engine.distances._ESTIMATE_AFTER", 0)
     monkeypatch.setattr(forecast, "_LONG", 0)
     mc.cluster(np.arange(2500), "euclidean", n_clusters=2, linkage=linkage)
     assert caplog.text.count("linking 2,500 leaders exactly takes roughly") == 1

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from metricclust._core import jit
+from metricclust._core import cache, jit
 
 
 @pytest.mark.parametrize("terminal", [True, False])
@@ -14,7 +14,7 @@ def test_compiling_is_announced_once_and_only_on_a_terminal(terminal, monkeypatc
 
     monkeypatch.setattr(jit._ANNOUNCER, "said", False)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    monkeypatch.setattr(jit.KernelCache, "load_overload", lambda *_: None)
+    monkeypatch.setattr(cache.KernelCache, "load_overload", lambda *_: None)
     for _ in range(2):
         jit.kernel(one).compile(())
     assert capsys.readouterr().err.count("Compiling") == terminal

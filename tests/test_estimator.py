@@ -68,7 +68,7 @@ def test_generators_dates_and_a_lone_column_of_labels():
 
 @pytest.mark.parametrize(("n_jobs", "workers"), [(-1, 4), (-2, 3), (-9, 1)])
 def test_negative_n_jobs_count_back_from_all_cores(n_jobs, workers, monkeypatch):
-    monkeypatch.setattr("metricclust.runtime._cores", lambda: 4)
+    monkeypatch.setattr("metricclust.distributed.runtime._cores", lambda: 4)
     fitted = LeaderAverageLink(n_clusters=2, n_jobs=n_jobs).fit([[0], [1], [9]])
     assert fitted.clustering_._runtime.workers == workers
 

@@ -25,7 +25,7 @@ POINTS = np.random.default_rng(0).integers(0, 6, (80, 2)).tolist()
     ],
 )
 def test_the_pairs_are_those_of_trying_all(items, metric, within, monkeypatch):
-    monkeypatch.setattr("metricclust.engine.row_pairs._BATCH", 5)
+    monkeypatch.setattr("metricclust.engine.search.pairs._BATCH", 5)
     distance = mc.metrics.resolve(metric)
     every = ((i, j, distance(items[i], items[j])) for i, j in combinations(range(len(items)), 2))
     found = mc.pairs(items, metric, within=within)

@@ -1,18 +1,21 @@
 """Each claim that docs/method.md discusses, in its order."""
 
+import math
 from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rapidfuzz.distance import Hamming
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score, rand_score
 
 import metricclust as mc
 from benchmarks.paper import published
-from benchmarks.paper.references import algorithm_2, plain_scan, space_of
 from datasets import names, public, synthetic
+from metricclust.engine import reference
+from tests.examples import Counting
 
 POINTS = synthetic.gaussian()[0][:600]
 quick = settings(max_examples=40, deadline=None, derandomize=True)
@@ -32,18 +35,16 @@ def true_mean(metric, ones, others):
     [(POINTS, "euclidean", 0.5), (list(product("abc", repeat=5)) * 2, "hamming", 1)],
 )
 def test_pruning_keeps_the_leaders_and_saves_distances(items, metric, radius):
-    space = space_of(items, metric)
-    plain, pruned = plain_scan(space, radius), algorithm_2(space, radius)
-    ours = mc.leaders(items, metric, radius=radius)
-    assert np.array_equal(pruned.leader, plain.leader)
-    assert np.array_equal(ours.indices[ours.assignment], plain.leader)
-    assert pruned.n_distances < plain.n_distances
+    d, items = math.dist if metric == "euclidean" else Hamming.distance, list(map(tuple, items))
+    plain, pruned = Counting(d), Counting(d)
+    followed = reference.leaders(items, plain, radius).followed
+    assert reference.pruned_leaders(items, pruned, radius).followed == followed
+    assert mc.leaders(items, metric, radius=radius).assignment.tolist() == followed
+    assert pruned.calls < plain.calls
 
 
 def test_unweighted_in_input_order_is_the_papers_method():
-    leaders, follows = np.unique(
-        plain_scan(space_of(POINTS, "euclidean"), 0.5).leader, return_inverse=True
-    )
+    leaders, follows, _ = reference.leaders(POINTS.tolist(), math.dist, 0.5)
     expected = fcluster(linkage(POINTS[leaders], "average"), 2, "distance")[follows]
     result = mc.cluster(POINTS, "euclidean", height=2, radius=0.5, weighted=False, order="input")
     assert adjusted_rand_score(expected, result.labels) == 1
@@ -57,10 +58,10 @@ def test_clusters_that_lie_apart_come_out_as_with_exact_average_link():
 
 
 def test_the_leader_matrix_is_not_free():
-    space = space_of(on_a_line(*range(100)), "euclidean")
-    plain, pruned = plain_scan(space, 0.5), algorithm_2(space, 0.5)
-    assert pruned.placing.sum() == 99
-    assert pruned.n_distances == plain.n_distances == 100 * 99 / 2
+    points, plain, pruned = on_a_line(*range(100)), Counting(math.dist), Counting(math.dist)
+    reference.leaders(points, plain, 0.5)
+    assert sum(reference.pruned_leaders(points, pruned, 0.5).calls) == 99
+    assert pruned.calls == plain.calls == 100 * 99 / 2
 
 
 def test_the_bound_needs_weights():
@@ -93,8 +94,7 @@ def test_with_weights_every_merge_is_within_twice_the_radius(data, radius, order
     metric, items = data
     weights = np.array([rng.choice([1, 2, 1_000]) for _ in items])
     result = mc.cluster(items, metric, n_clusters=1, radius=radius, weights=weights, order=order)
-    at = np.arange(len(items), dtype=np.int32)
-    d = space_of(items, metric).block(at, at)
+    d = np.array([[mc.metrics.resolve(metric)(a, b) for b in items] for a in items])
     # The weight that each item has in each node of the tree.
     nodes = [weights * (result.leader_of == leader) for leader in range(result.n_leaders)]
     for left, right, height, _ in result.dendrogram.to_scipy():

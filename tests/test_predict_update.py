@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metricclust as mc
-from metricclust.engine.ids import carry_over
+from metricclust.engine.model.ids import carry_over
 from tests import oracles
 from tests.examples import FORMS, Counting, edit, variants, words
 

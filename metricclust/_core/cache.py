@@ -2,6 +2,9 @@
 
 numba checks a cached kernel against its own file only, though helpers and constants from other
 files are compiled into it. Here a cached kernel is named after all the source that it can reach.
+
+This is the one module that uses private parts of numba. `tests/test_kernel_cache.py` fails if they
+change.
 """
 
 import re
@@ -42,6 +45,15 @@ class KernelCache(FunctionCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):
             super().save_overload(sig, data)
+
+
+def attach(compiled: Any, function: Callable[..., Any]) -> None:
+    with suppress(RuntimeError, OSError):  # With no writable folder, each process compiles anew.
+        compiled._cache = KernelCache(function)
+
+
+def is_attached(compiled: Any) -> bool:
+    return isinstance(getattr(compiled, "_cache", None), KernelCache)
 
 
 @cache

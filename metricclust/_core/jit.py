@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,7 +10,7 @@ from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, event
 
-from metricclust._core.cache import KernelCache
+from metricclust._core.cache import attach, is_attached
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,8 +25,7 @@ _njit: Callable[..., Any] = numba.njit  # Its stubs lack the options used here.
 def kernel(function: F, **options: Any) -> F:
     """Compile without the GIL, for a thread pool: numba's own threads are not fork-safe."""
     compiled = _njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    with suppress(RuntimeError, OSError):  # With no writable folder, each process compiles anew.
-        compiled._cache = KernelCache(function)
+    attach(compiled, function)
     return cast(F, compiled)
 
 
@@ -87,7 +85,7 @@ class _Announcer(event.Listener):
     said = False
 
     def on_start(self, started: event.Event) -> None:
-        ours = isinstance(getattr(started.data["dispatcher"], "_cache", None), KernelCache)
+        ours = is_attached(started.data["dispatcher"])
         if ours and not self.said and sys.stderr is not None and sys.stderr.isatty():
             self.said = True
             print("Compiling for this processor; later runs skip this.", file=sys.stderr)

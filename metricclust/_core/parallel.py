@@ -1,19 +1,27 @@
-"""Ordered `map(function, blocks)` on threads and processes, and its progress bar."""
+"""Ordered `map(function, blocks)` on threads and processes."""
 
+import io
+import pkgutil
 import secrets
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack
 from contextvars import copy_context
+from functools import cache
 from itertools import chain, islice
 from typing import Any, Protocol
 
 import attrs
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 _OVERLAP = 2
+
+_lock, _limit, _running = threading.Lock(), ExitStack(), 0
+_controller = cache(ThreadpoolController)
 
 
 class Mapper(Protocol):
@@ -117,8 +125,14 @@ def dumps(function: Any) -> bytes:
 
     from metricclust._core.errors import InputError
 
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            name = _scorer_name(value) if type(value).__name__.startswith("cython_func") else None
+            return (pkgutil.resolve_name, (name,)) if name else super().reducer_override(value)
+
     try:
-        return bytes(cloudpickle.dumps(function))
+        Pickler(pickled := io.BytesIO()).dump(function)
+        return pickled.getvalue()
     except Exception as error:
         raise InputError(
             f"the metric and the items must be picklable to reach other processes ({error}); "
@@ -126,24 +140,29 @@ def dumps(function: Any) -> bytes:
         ) from error
 
 
-@contextmanager
-def bar(label: str, total: int | None, shown: bool) -> Iterator[Callable[[int], Any]]:
-    """A function that advances a progress bar. Quick stages never draw theirs."""
-    if not shown:
-        yield lambda _: None
-        return
-    from tqdm import tqdm
+def _scorer_name(function: Any) -> str | None:
+    """Where a function of rapidfuzz is. Before version 4, pickle cannot find that out."""
+    for module in [name for name in sys.modules if name.startswith("rapidfuzz.distance.")]:
+        for name, value in vars(sys.modules[module]).items():
+            if value is function:
+                return f"{module}:{name}"
+    return None
 
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left" if total else None
-    with tqdm(
-        desc=label,
-        total=total,
-        bar_format=layout,
-        unit="",
-        unit_scale=True,
-        leave=False,
-        delay=0.3,
-        smoothing=0.05,
-        file=sys.stderr,
-    ) as drawn:
-        yield drawn.update
+
+def products(rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+    """`rows @ cols.T` on the calling thread alone.
+
+    BLAS has one setting for the process, so the first product limits it and the last restores it.
+    """
+    global _running
+    with _lock:
+        if not _running:
+            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _running += 1
+    try:
+        return rows @ cols.T
+    finally:
+        with _lock:
+            _running -= 1
+            if not _running:
+                _limit.close()

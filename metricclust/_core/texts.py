@@ -262,7 +262,7 @@ class Texts(Sequence[str]):
     def count_of(self, literal: str) -> np.ndarray:
         return np.fromiter(map(str.count, self._values, repeat(literal)), np.int64, len(self))
 
-    def beside(self, *parts: Texts | str) -> Texts:
+    def concat(self, *parts: Texts | str) -> Texts:
         """Each row, followed by the same row of other columns, or by literals."""
         columns = (repeat(part) if isinstance(part, str) else part for part in parts)
         return Texts(list(map("".join, zip(self._values, *columns, strict=False))))

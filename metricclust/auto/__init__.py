@@ -8,7 +8,7 @@ import numpy as np
 from metricclust._core.items import categories
 from metricclust._core.wording import argument
 from metricclust.auto import files, items
-from metricclust.auto.evidence import HOSTS, KINDS, Evidence
+from metricclust.auto.evidence import HOSTS, KINDS, Observed
 from metricclust.distributed.partitions import is_partitioned
 from metricclust.io.files import Files
 from metricclust.metrics import resolve
@@ -45,7 +45,7 @@ def choose(metric: Any, *inputs: Any, given: bool = False, client: Any = None) -
         return metric
     reason = ""
     if is_auto(metric):
-        seen = Evidence()
+        seen = Observed()
         for each in inputs:
             if isinstance(each, Files):
                 files.examine(each, seen, given)

@@ -44,7 +44,7 @@ _WORDS = expression(r"[A-Za-z]{2}.*[\s|].*[A-Za-z]{2}")
 
 
 @attrs.define
-class Evidence:
+class Observed:
     #: Those of `KINDS`, and these of files: "json" has records, "lines" other lines, and "cells"
     #: anything else; "words" are not all numbers, and "named" is called a log.
     kinds: set[str] = attrs.Factory(set)
@@ -58,7 +58,7 @@ class Evidence:
         least = rows[np.unique(hashes[rows], return_index=True)[1][:_SAMPLE]]
         self._keep({int(hashes[at]): listed[at][:_LONGEST] for at in least.tolist()})
 
-    def absorb(self, other: "Evidence") -> None:
+    def absorb(self, other: "Observed") -> None:
         self.kinds |= other.kinds
         self._keep(other._sample)
 

@@ -12,7 +12,7 @@ import attrs
 from metricclust._core.columns import find, label
 from metricclust._core.errors import InputError
 from metricclust._core.texts import Texts, expression
-from metricclust.auto.evidence import Evidence
+from metricclust.auto.evidence import Observed
 from metricclust.auto.items import of_items
 from metricclust.formats.table import named
 from metricclust.io import columns, readers
@@ -28,7 +28,7 @@ _NUMBER = expression(r"^-?(?:(?:0|[1-9]\d{0,14})(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\
 _PICKING = ("columns", "ignore", "weight_column", "id", "as_number", "as_text")
 
 
-def examine(files: Files, seen: Evidence, in_units: bool) -> None:
+def examine(files: Files, seen: Observed, in_units: bool) -> None:
     options = files.options
     if options.format and named(options.format):
         is_log = named(options.format)[0].layer not in ("queries", "names")
@@ -41,7 +41,7 @@ def examine(files: Files, seen: Evidence, in_units: bool) -> None:
         seen.kinds.add("log")
         return
     # What is shown or chosen by may be a field of a log's lines, and so no column.
-    reading = Reading(**attrs.asdict(options, recurse=False), inside=options.beside)
+    reading = Reading(**attrs.asdict(options, recurse=False), inside=options.context)
     reading = attrs.evolve(reading, tabular=any(getattr(options, name) for name in _PICKING))
     columns.expect(sum(source.size for source in files.sources()))
     for source in files.sources():
@@ -49,7 +49,7 @@ def examine(files: Files, seen: Evidence, in_units: bool) -> None:
             _of_source(source, reading, seen, in_units)
 
 
-def _of_source(source: Source, reading: Reading, seen: Evidence, in_units: bool) -> None:
+def _of_source(source: Source, reading: Reading, seen: Observed, in_units: bool) -> None:
     reader = readers.format_of(source, reading)
     start = source.head().decode(reading.encoding, "ignore").removeprefix("\ufeff").lstrip()
     if reader in ("lines", "jsonl") and not (reading.tabular or reading.parse):
@@ -88,7 +88,7 @@ def _of_source(source: Source, reading: Reading, seen: Evidence, in_units: bool)
 def _has_named_column(reading: Reading, start: str) -> bool:
     """A file whose name tells nothing is a table if its header has what is to be shown."""
     header = set(map(label, re.split(r"[,;\t|]", start.partition("\n")[0].replace('"', ""))))
-    return len(header) > 1 and not header.isdisjoint(map(label, reading.beside))
+    return len(header) > 1 and not header.isdisjoint(map(label, reading.context))
 
 
 def _has_one_field(source: Source, reading: Reading) -> bool:
@@ -97,7 +97,7 @@ def _has_one_field(source: Source, reading: Reading) -> bool:
 
 
 def _of_columns(
-    chunks: Iterable[Chunk], names: Sequence[str], reading: Reading, seen: Evidence, in_units: bool
+    chunks: Iterable[Chunk], names: Sequence[str], reading: Reading, seen: Observed, in_units: bool
 ) -> None:
     lone, numeric, filled = len(names) == 1, not reading.as_text, False
     for chunk in chunks:

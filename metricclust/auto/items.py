@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.items import Row, categories, is_missing, iter_items
-from metricclust.auto.evidence import Evidence
+from metricclust.auto.evidence import Observed
 
 
-def examine(given: Any, seen: Evidence, in_units: bool) -> None:
+def examine(given: Any, seen: Observed, in_units: bool) -> None:
     if hasattr(given, "tocsr"):
         seen.kinds.add("sparse")
     elif (
@@ -31,7 +31,7 @@ def examine(given: Any, seen: Evidence, in_units: bool) -> None:
         of_items(items, seen, in_units, labels=bool(found))
 
 
-def of_items(items: Sequence[Any], seen: Evidence, in_units: bool, labels: bool = False) -> None:
+def of_items(items: Sequence[Any], seen: Observed, in_units: bool, labels: bool = False) -> None:
     kinds = set(map(type, items))
     if any(issubclass(kind, str) for kind in kinds):
         seen.add(items if kinds == {str} else [item for item in items if isinstance(item, str)])
@@ -62,7 +62,7 @@ def _of_rows(rows: list[Any], in_units: bool) -> str:
     return "sequences" if tokens and in_units and not named else "table"
 
 
-def examine_partitions(collection: Any, seen: Evidence, in_units: bool, client: Any) -> None:
+def examine_partitions(collection: Any, seen: Observed, in_units: bool, client: Any) -> None:
     import dask
 
     parts = map(dask.delayed(partial(_of_partition, in_units)), collection.to_delayed())
@@ -70,6 +70,6 @@ def examine_partitions(collection: Any, seen: Evidence, in_units: bool, client: 
         seen.absorb(part)
 
 
-def _of_partition(in_units: bool, rows: Any) -> Evidence:
-    examine(rows, seen := Evidence(), in_units)
+def _of_partition(in_units: bool, rows: Any) -> Observed:
+    examine(rows, seen := Observed(), in_units)
     return seen

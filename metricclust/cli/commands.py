@@ -15,16 +15,18 @@ from metricclust import auto, storage
 from metricclust._core.errors import InputError
 from metricclust._core.text import plural, safe
 from metricclust._core.wording import command_line
-from metricclust.cli import console, drill
+from metricclust.cli import console
+from metricclust.cli import show as show_command
 from metricclust.distributed import connect
 from metricclust.io import destinations, writers
 from metricclust.io.files import Files
 from metricclust.io.options import Options
-from metricclust.metrics.options import BUILT_IN_OPTIONS
-from metricclust.metrics.protocol import require_view
-from metricclust.report import changes, comparison_text, matches, terminal
+from metricclust.metrics.capabilities import HostNames, required
+from metricclust.metrics.options import BUILT_IN_OPTIONS, configured
+from metricclust.report import matches, terminal
+from metricclust.report.terminal import changes
 from metricclust.rows.inputs import Input
-from metricclust.tasks import publish
+from metricclust.tasks import publish, watch
 from metricclust.tasks.match import match_distinct
 from metricclust.tasks.show import texts
 
@@ -41,30 +43,30 @@ def cluster(args: Namespace) -> int:
     outputs = _outputs(args, files := _files(args))
     chosen = _metric(args, files)
     if args.domains:
-        require_view(chosen.metric, "domains", "--domains")
+        required(chosen.metric, HostNames, "--domains")
     outputs.check_metric(chosen.metric)
     views = [terminal.rare] * args.rare + [partial(terminal.domains, sort=args.sort)] * args.domains
     files.ranked_by = (args.by,) if args.by else ()
     screen = console.Screen(outputs.paths.values(), asked=bool(views or args.by))
     with _resources(args) as where:
         result = _clustered(args, files, chosen, where)
-        triage = publish.publish(result, outputs, values=args.rare, client=where.get("client"))
+        facts = publish.publish(result, outputs, values=args.rare, client=where.get("client"))
     for remark in () if screen.shown else sorted(result.files.remarks):
         console.tell(remark)
     if not screen.shown and (left_out := result.files.left_out()):
         console.tell(left_out)
     look: dict[str, Any] = {"width": screen.width, "color": screen.color}
     for view in views:
-        screen.show(partial(view, triage(), top=args.top, **look))
+        screen.show(partial(view, facts(), top=args.top, **look))
     if args.by:
         screen.show(
             lambda: "\n" * bool(views) + mc.rank(result, args.by, top=args.top).summary(**look)
         )
     elif screen.shown and not views:
         hint = "".join(
-            drill.hint(args, at, args.save) for at in triage().ranked(args.sort)[:1].tolist()
+            show_command.hint(args, at, args.save) for at in facts().ranked(args.sort)[:1].tolist()
         )
-        screen.show(lambda: terminal.summary(triage(), args.sort, args.top, **look) + hint)
+        screen.show(lambda: terminal.summary(facts(), args.sort, args.top, **look) + hint)
     return 0
 
 
@@ -76,7 +78,7 @@ def predict(args: Namespace) -> int:
     if args.keep:
         raise InputError("--save needs --learn; to add all the rows to the model, use update")
     with _resources(args) as where:
-        publish.label_stream(
+        watch.label_stream(
             model,
             files,
             args.output,
@@ -126,7 +128,8 @@ def update(args: Namespace) -> int:
             model = old.update(files, max_memory=args.max_memory, **where)
             publish.publish(model, outputs, client=where.get("client"))
         screen, left_out = console.Screen(outputs.paths.values()), _left_out(model.files)
-        summary = changes.summary(old, model, model.changes, left_out, args.top, screen.width)
+        both = old.clusters, model.clusters
+        summary = changes.of_update(*both, model.changes, left_out, args.top, screen.width)
         # Last, so that a job that failed can be run again without counting its rows twice.
         model.save(args.model)
     try:
@@ -168,8 +171,8 @@ def diff(args: Namespace) -> int:
             found.report(outputs.report)
         if screen.shown:
             view = found.view(args.top)
-            hint = drill.hint_for_changes(args, view, model)
-            screen.show(lambda: comparison_text.summary(view, screen.width, screen.color) + hint)
+            hint = show_command.hint_for_changes(args, view, model)
+            screen.show(lambda: changes.of_comparison(view, screen.width, screen.color) + hint)
     except BrokenPipeError:  # The exit status is the answer, whoever reads the rest.
         destinations.drop_output()
     return int(found.has(args.fail_on) if args.fail_on else bool(found))
@@ -194,10 +197,10 @@ def show(args: Namespace) -> int:
         found = mc.slots(result, rows, cluster=args.cluster, top=args.top)
         screen.show(partial(found.summary, screen.width, screen.color))
         return 0
-    blocks: Iterable[str] = drill.blocks(texts(result, rows, args.cluster))
+    blocks: Iterable[str] = show_command.blocks(texts(result, rows, args.cluster))
     if args.context:
         lines = mc.show(result, rows, cluster=args.cluster, context=args.context)
-        blocks = drill.numbered(lines, len(files.paths) > 1)
+        blocks = show_command.numbered(lines, len(files.paths) > 1)
     block, is_pipe = None, not files.shareable
     for block in blocks:
         print(block, flush=is_pipe)
@@ -305,7 +308,7 @@ def _metric(args: Namespace, *inputs: Files) -> auto.Chosen:
             owners = next(names for names, own in BUILT_IN_OPTIONS.items() if option in own)
             raise InputError(f"{option.flag} needs the metric {owners}, not {metric.name}")
         fields[option.field] = option.collect(value) if option.collect else value
-    return auto.Chosen(metric.configured(**fields) if fields else metric, reason)
+    return auto.Chosen(configured(metric, **fields) if fields else metric, reason)
 
 
 def _model(args: Namespace) -> mc.Clustering:

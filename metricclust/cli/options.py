@@ -76,7 +76,7 @@ def _add_own_metric(parser: ArgumentParser, argv: Sequence[str]) -> None:
     scout.add_argument("--triangle", action="store_true")
     found, own = scout.parse_known_args(argv)[0], None
     if ":" in found.metric:
-        from metricclust.metrics.loading import load
+        from metricclust.metrics.custom.loading import load
 
         own = load(found.metric, found.triangle)
         if (offered := parser.get_default("metric_options")) is not None:

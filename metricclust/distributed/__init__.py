@@ -21,7 +21,18 @@ _TASK_SECONDS = 0.2
 
 @contextmanager
 def connect(address: str, workers: int | None = None) -> Iterator[Any]:
-    """A client of the scheduler at `address`; "local" starts a cluster on loopback."""
+    """A context with a Dask client.
+
+    Args:
+        address: That of a scheduler; "local" starts a cluster on loopback.
+        workers: The processes of a local cluster; by default one for each core.
+
+    Examples:
+        >>> from metricclust.distributed import connect
+        >>> with connect("local", 1) as client:
+        ...     mc.cluster(["color", "colour"], "edit", height=1, client=client).n_clusters
+        1
+    """
     try:
         from distributed import Client, KilledWorker, LocalCluster
     except ImportError:

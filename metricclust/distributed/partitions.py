@@ -17,7 +17,8 @@ import numpy as np
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import as_items
 from metricclust._core.keys import as_keys, is_key
-from metricclust._core.parallel import bar, in_order
+from metricclust._core.parallel import in_order
+from metricclust._core.progress import bar
 from metricclust._core.tally import Tally
 from metricclust.distributed import threads
 from metricclust.engine.distinct import apply
@@ -38,6 +39,8 @@ def _is_frame(collection: Any) -> bool:
 @attrs.define(eq=False, kw_only=True)
 class Partitions(Rows):
     """The client holds an example of each distinct row of a collection, and its views see those."""
+
+    is_lazy = True
 
     collection: Any
     #: What a row is known by -> the position of its example.

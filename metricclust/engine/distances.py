@@ -10,9 +10,10 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import MetricError, TriangleError, show
-from metricclust._core.parallel import Mapper, Threads, bar
-from metricclust.engine.scale import NOISE, Scale, probes, usual
-from metricclust.metrics.protocol import Space
+from metricclust._core.parallel import Mapper, Threads
+from metricclust._core.progress import bar
+from metricclust.engine.exact.quanta import NOISE, Scale, probes, usual
+from metricclust.metrics.space import Space
 
 #: Relative room for rounding wherever the triangle inequality is used or checked. It covers
 #: distances that were computed in single precision.
@@ -22,7 +23,7 @@ SLACK = 1e-6
 Pivots = tuple[np.ndarray, np.ndarray, float]
 
 _TASK_SECONDS = 0.1
-_TELLING_SECONDS = 3
+_ESTIMATE_AFTER = 3
 #: The rows of a tile that stay in the cache while they are rounded and transposed.
 _STRIP = 200
 #: How far from 0 single precision can leave 1 - cosine, for a long vector and itself.
@@ -193,7 +194,7 @@ class Distances:
                 if not done:  # The first task may compile.
                     started = time.perf_counter()
                 elif (
-                    self.on_estimate and (spent := time.perf_counter() - started) > _TELLING_SECONDS
+                    self.on_estimate and (spent := time.perf_counter() - started) > _ESTIMATE_AFTER
                 ):
                     self.on_estimate(spent * total / done)
 
@@ -244,6 +245,13 @@ class Distances:
         ):
             self.count += computed
             store(tile, block, None)
+
+    def checked(self) -> "Distances":
+        """Ready for a new job. Workers need tasks of the right size from the start."""
+        self.check_identity()
+        if self.mapper is not None:
+            self.pace()
+        return self
 
     def check_identity(self) -> None:
         """A similarity passed for a distance would cluster everything inside out."""

@@ -96,6 +96,9 @@ def apply(
 class Distinct:
     #: The fitted metric.
     metric: Metric
+    #: The rows.
+    items: Sequence[Any]
+    weights: np.ndarray
     keys: Sequence[Any]
     counts: np.ndarray
     #: For each row, the place of its key.
@@ -141,7 +144,11 @@ class Distinct:
         if keys is not forms:
             keys, key_of, keyed, hashes = dedupe(keys)
             counts, form_of = total_by(key_of, counts, len(keys)), key_of[form_of]
-        return cls(metric, keys, counts, form_of, keyed, hashes)
+        return cls(metric, items, weights, keys, counts, form_of, keyed, hashes)
+
+    def examples(self, keys: np.ndarray) -> "Examples":
+        """Those of the keys at these places."""
+        return Examples(self.items, self.weights, self.of_row, keys, self.metric.counts_forms)
 
     def canonical(self) -> "Distinct":
         """In an order that the input's does not affect. Objects without keys keep theirs."""

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterable, Iterator
 from numbers import Integral, Real
-from typing import Any, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, show
 from metricclust._core.wording import argument
-from metricclust.engine.linkage import Linkage
-from metricclust.engine.scale import MAX_WEIGHT
+from metricclust.engine.exact.quanta import MAX_WEIGHT
+from metricclust.engine.linkage.rules import Linkage
 
 MAX_MEMORY = 4 * 1024**3
 
@@ -47,6 +47,16 @@ def radius_argument(value: Any) -> float:
     if radius == math.inf:
         raise InputError("radius must be finite")
     return radius
+
+
+def radius_or_auto(value: Any) -> float | Literal["auto"]:
+    return "auto" if isinstance(value, str) and value == "auto" else radius_argument(value)
+
+
+def is_canonical(order: Any) -> bool:
+    if order not in ("canonical", "input"):
+        raise InputError(f'order must be "canonical" or "input", not {show(order)}')
+    return bool(order == "canonical")
 
 
 def weights_argument(weights: Any, n: int) -> np.ndarray:

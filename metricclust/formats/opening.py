@@ -24,7 +24,7 @@ _LAYERS: tuple[Layer, ...] = ("prefix", "runtime", "header", "program")
 _HEADER, _PROGRAM = 2, 3
 
 
-class Found(NamedTuple):
+class FormatMatch(NamedTuple):
     """Some rows that are in one format."""
 
     format: Format
@@ -58,19 +58,19 @@ class Opened:
         return self.stages[-1]
 
     @cached_property
-    def found(self) -> list[Found]:
+    def found(self) -> list[FormatMatch]:
         """From the outside in."""
         return [
-            Found(formats(layer)[place], rows, seen.only(rows))
+            FormatMatch(formats(layer)[place], rows, seen.only(rows))
             for layer, places, seen in zip(_LAYERS, self.entries, self.stages, strict=False)
             for place, rows in runs_of(places)
             if place >= 0
         ]
 
-    def within(self, *layers: Layer) -> Iterator[Found]:
+    def within(self, *layers: Layer) -> Iterator[FormatMatch]:
         return (each for each in self.found if each.format.layer in layers)
 
-    def flags(self, chosen: Iterable[Found]) -> np.ndarray:
+    def flags(self, chosen: Iterable[FormatMatch]) -> np.ndarray:
         """Whether each row is among these."""
         flags = np.zeros(len(self.partial), bool)
         for each in chosen:
@@ -93,7 +93,7 @@ class Opened:
             if entry.layer == "program":  # Its further lines have only the envelope's source.
                 rows, lines = rows[(alone := np.flatnonzero(~written[rows]))], lines.only(alone)
             own = lines.extract(expression(entry.source))
-            names = names.put(rows, names.only(rows).beside(own) if written[rows].any() else own)
+            names = names.put(rows, names.only(rows).concat(own) if written[rows].any() else own)
             written[rows] = True
         return names
 
@@ -173,7 +173,9 @@ def carry(lines: Texts, rows: np.ndarray, events: Texts) -> None:
         remember(events, opened.put(others, fresh) if fresh else opened)
 
 
-def recognised(lines: Texts, layer: Layer, likely: np.ndarray | None = None) -> Iterator[Found]:
+def recognised(
+    lines: Texts, layer: Layer, likely: np.ndarray | None = None
+) -> Iterator[FormatMatch]:
     """Each line goes to the first entry of the layer that fits it. Only `likely` ones may."""
     rows = np.arange(len(lines)) if likely is None else np.flatnonzero(likely)
     rows = rows[_may_fit(lines.only(rows), (layer,))] if len(rows) else rows
@@ -183,7 +185,7 @@ def recognised(lines: Texts, layer: Layer, likely: np.ndarray | None = None) -> 
         some = lines.only(rows)
         own = np.flatnonzero(some.contains(*entry.hints)) if entry.hints else np.arange(len(rows))
         if len(own := own[entry.fits(some.only(own))]):
-            yield Found(entry, rows[own], some.only(own))
+            yield FormatMatch(entry, rows[own], some.only(own))
             rows = np.delete(rows, own)
 
 
@@ -257,9 +259,9 @@ def _unwrapped(events: Texts) -> Opened:
         some_whole = ~(np.logical_and.reduceat(rest.partial, starts) & joins[wrapped])
         joins[wrapped] &= some_whole
         ends = _line_ends(rest.inner, rest.partial & np.repeat(some_whole, counts))
-        rests = rests.put(wrapped, rest.inner.beside(ends).joined(starts, "").rstrip("\n"))
-    rests = _line_ends(rests, joins).beside(rests)
-    whole = _each(lambda s: s.put(long, s.only(long).beside(rests)), opened.stages[_HEADER:])
+        rests = rests.put(wrapped, rest.inner.concat(ends).joined(starts, "").rstrip("\n"))
+    rests = _line_ends(rests, joins).concat(rests)
+    whole = _each(lambda s: s.put(long, s.only(long).concat(rests)), opened.stages[_HEADER:])
     return attrs.evolve(opened, stages=[*opened.stages[:_HEADER], *whole])
 
 

@@ -146,5 +146,5 @@ def stamps(opened: Opened) -> Texts:
     for entry, rows, lines in opened.found:
         if entry.has("time"):
             (own,) = np.nonzero((found := entry.field(lines, "time")).lengths())
-            texts = texts.put(rows[own], found.blank().beside(entry.century, found).only(own))
+            texts = texts.put(rows[own], found.blank().concat(entry.century, found).only(own))
     return texts

@@ -14,7 +14,8 @@ from metricclust._core.wording import argument
 from metricclust.formats.table import formats
 from metricclust.io.source import Source
 from metricclust.io.text import text_blocks
-from metricclust.metrics.protocol import Metric, require_view
+from metricclust.metrics.capabilities import HostNames, required, with_defaults
+from metricclust.metrics.protocol import Metric
 
 _FIELDS = re.compile(r"[^\s,;\"']+")
 # Comments, and the rules of an ad blocker for parts of a page or of an address.
@@ -30,7 +31,7 @@ class Allowed:
     entries: list[str] = attrs.field(repr=False)
 
     def forms(self, metric: Metric) -> frozenset[Any]:
-        require_view(metric, "domains", argument("allow"))
+        required(metric, HostNames, argument("allow"))
         return frozenset(metric.fold(self.entries))
 
 
@@ -68,7 +69,7 @@ def _entries(source: Source) -> Iterator[str]:
 def are_known(items: Sequence[Any], known: frozenset[Any], metric: Metric) -> list[bool]:
     def is_known(item: Any) -> bool:
         try:
-            return not known.isdisjoint(metric.domains_of(item))
+            return not known.isdisjoint(with_defaults(metric, HostNames).domains_of(item))
         except ItemError:  # It is refused later, with its line.
             return False
 

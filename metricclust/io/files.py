@@ -1,16 +1,18 @@
 """`read`: files as the input of a job."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
-
-import attrs
 
 from metricclust._core.errors import InputError, show
 from metricclust.io import folders, readers
 from metricclust.io.chunk import Chunk
 from metricclust.io.options import Options, Reading
 from metricclust.io.source import Source, is_file
+
+Names = str | Iterable[str]
+Regex = str | re.Pattern[str]
 
 
 class Files:
@@ -58,33 +60,69 @@ class Files:
         return sources
 
 
-def read(*paths: Any, **options: Any) -> Files:
-    """Files as the command line reads them, for `cluster`, `predict`, `update` and `match`.
+def read(
+    *paths: Any,
+    columns: Names = (),
+    ignore: Names = (),
+    weight_column: str | None = None,
+    id: str | None = None,
+    show: Names = (),
+    time_column: str | None = None,
+    where: Any = (),
+    since: Any = None,
+    until: Any = None,
+    allow: Any = None,
+    format: str | None = None,
+    parse: Regex | None = None,
+    encoding: str = "utf-8",
+    record_start: Regex | None = None,
+    separator: str | None = None,
+    quotes: str | None = None,
+    header_row: int | None = None,
+    sheet: Names = (),
+    decimal: str | None = None,
+    date_format: Names = (),
+    as_number: Names = (),
+    as_text: Names = (),
+) -> Files:
+    r"""Files as the command line reads them, for `cluster`, `predict`, `update`, `diff` and `match`.
 
-    Each path is a file of lines or a table, compressed or not, or a folder or a tar file of such
-    files, or a pattern such as "logs/*.gz"; "-" is standard input. The options are those of the
-    command line, and one that may be repeated there takes a name or a list.
+    An option that may be repeated on the command line takes one name or a list.
 
-    columns, ignore: the columns to compare, or those to leave out.
-    weight_column: a column that says how many times each row counts.
-    id: a column that names each row, in a tree and in pairs. It is not compared.
-    show, time_column: other columns, whose values and times the views give.
-    where: choose rows by "status=500", "host!=db1", "path~^/api" or "path!~css", or by a dict.
-    since, until: choose the rows from the first time on, and before the second. A duration such
-        as "1h" is counted back from the last row.
-    allow: a file or a collection of known domains, whose host names are left out.
-    format: lines, csv, tsv, jsonl, parquet, xlsx, zeek, fasta, fastq or that of a log, if the file
-        does not tell.
-    parse: a regular expression for each line, whose named groups become columns.
-    encoding: by default UTF-8.
-    record_start: a regular expression for the first line of each event of a log.
-    separator, quotes, header_row, sheet, decimal, date_format, as_number, as_text: these settle
-        what a table leaves open. `header_row=0` says that there is no header.
+    Args:
+        *paths: Each is a file of lines or a table, compressed or not, a folder or a tar file of
+            such files, or a pattern such as "logs/*.gz". "-" is standard input.
+        columns: The columns to compare.
+        ignore: The columns to leave out.
+        weight_column: A column that says how many times each row counts.
+        id: A column that names each row, in a tree and in pairs. It is not compared.
+        show: Other columns, whose commonest values the views give.
+        time_column: The column with each row's time.
+        where: Choose rows by "status=500", "host!=db1", "path~^/api" or "path!~css", or by a dict.
+        since: Choose the rows from this time on. A duration such as "1h" is counted back from the
+            last row.
+        until: Choose the rows before this time.
+        allow: A file or a collection of known domains, whose host names are left out.
+        format: lines, csv, tsv, jsonl, parquet, xlsx, zeek, fasta, fastq or that of a log, if the
+            file does not tell.
+        parse: A regular expression for each line, whose named groups become columns.
+        encoding: The text encoding.
+        record_start: A regular expression for the first line of each event of a log.
+        separator: The column separator.
+        quotes: Whether quotation marks enclose "cells" or are "text".
+        header_row: The number of the header's line; 0 says that there is no header.
+        sheet: The sheets of a workbook to read.
+        decimal: The decimal mark, "." or ",".
+        date_format: Formats of dates, as for `strptime`.
+        as_number: Columns to read as numbers.
+        as_text: Columns to read as text.
 
-    For example: mc.cluster(mc.read("firms.xlsx", columns=["name"]), "name")
+    Examples:
+        >>> _ = Path("firms.csv").write_text("name,town\nAcme Ltd,Leeds\nACME Limited,York\n")
+        >>> mc.cluster(mc.read("firms.csv", columns="name"), "name").labels.tolist()
+        [0, 0]
     """
-    if unknown := options.keys() - (known := attrs.fields_dict(Options)):
-        raise InputError(f"read has no option {min(unknown)!r}; choose from {', '.join(known)}")
+    options = {name: value for name, value in locals().items() if name != "paths"}
     each = (one for path in paths for one in (path if _is_list(path) else [path]))
     try:
         names = list(map(os.fsdecode, each))

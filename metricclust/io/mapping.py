@@ -26,7 +26,7 @@ _ADDED = ("suggestion", "count", "distance", "reason", "automatic")
 _MARK = "\ufeff"
 
 
-class Table(NamedTuple):
+class MappingTable(NamedTuple):
     """A mapping as the cells of its file, for whatever else writes that file."""
 
     name: str
@@ -110,7 +110,7 @@ class MappingFile:
             found.setdefault(clean(variant) or variant, canonical)
         return found
 
-    def table(self, mapping: Spellings) -> Table:
+    def table(self, mapping: Spellings) -> MappingTable:
         """The suggestions come first, and then the other rows by their canonical."""
         ours = self._ours()
         names = [ours.get(name, name) for name in self._columns]
@@ -134,7 +134,7 @@ class MappingFile:
             row = own | {name: guard(visible(cell)) for name, cell in cells.items()}
             lines.append([row.get(name, "") for name in (*names, *added)])
         name = Path(self.path).name or "mapping.csv"
-        return Table(name, [*names, *added], lines, self._separator, self._start, self._end)
+        return MappingTable(name, [*names, *added], lines, self._separator, self._start, self._end)
 
     def write(self, mapping: Spellings) -> None:
         lines = self.table(mapping).lines

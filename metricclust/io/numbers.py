@@ -82,7 +82,7 @@ class _Evidence:
     coded: bool = False
 
 
-class Numbers:
+class NumberColumn:
     """Turns cells into numbers. `survey` must have seen the rows first."""
 
     def __init__(self, decimal: str | None, known_mark: str | None, units: dict[str, str]) -> None:

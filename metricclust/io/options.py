@@ -14,7 +14,7 @@ from metricclust.formats import table
 from metricclust.io import INPUT_FORMATS
 from metricclust.io.allowed import Allowed, allowed
 from metricclust.io.conditions import Condition, conditions
-from metricclust.metrics.protocol import Events
+from metricclust.metrics.capabilities import Events
 from metricclust.times.moments import Moment
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
@@ -122,7 +122,7 @@ class Options:
         return [name for name in ("where", "since", "until", "allow") if getattr(self, name)]
 
     @property
-    def beside(self) -> tuple[str, ...]:
+    def context(self) -> tuple[str, ...]:
         """What is looked up beside the items."""
         names = (*self.show, self.time_column, *(condition.name for condition in self.where))
         return tuple(filter(None, names))
@@ -143,7 +143,7 @@ class Reading(Options):
     tabular: bool = False
     #: The file is a watchlist, whose layout no option settles.
     watchlist: bool = False
-    #: Groups lines into events, as `Metric.events` does.
+    #: Groups lines into events, as `EventGrouping.events` does.
     events: Callable[[Iterable[Texts], re.Pattern[str] | None, bool], Iterator[Events]] | None = (
         None
     )
@@ -155,7 +155,7 @@ class Reading(Options):
     @property
     def named(self) -> tuple[str, ...]:
         """The columns that each file must have, because the user named them."""
-        beside = (name for name in self.beside if name not in self.inside)
+        context = (name for name in self.context if name not in self.inside)
         typed = (*self.as_number, *self.as_text)
-        named = (*self.columns, *self.ignore, *typed, *beside, self.weight_column, self.id)
+        named = (*self.columns, *self.ignore, *typed, *context, self.weight_column, self.id)
         return tuple(dict.fromkeys(filter(None, named)))

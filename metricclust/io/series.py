@@ -229,7 +229,7 @@ class SeriesTexts(Texts):
     def count_of(self, literal: str) -> np.ndarray:
         return self.series.str.count_matches(literal, literal=True).to_numpy().astype(np.int64)
 
-    def beside(self, *parts: Texts | str) -> Texts:
+    def concat(self, *parts: Texts | str) -> Texts:
         others = (pl.lit(p if isinstance(p, str) else self.like(p).series) for p in parts)
         return SeriesTexts(pl.select(pl.concat_str(pl.lit(self.series), *others)).to_series())
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from metricclust._core.errors import InputError
 
 if TYPE_CHECKING:
-    from metricclust.metrics.cosine import Cosine
     from metricclust.metrics.dns import DNS, DNSShape
     from metricclust.metrics.edit.metric import Damerau, Edit, Indel, NormalizedEdit
     from metricclust.metrics.entity.metric import Entity
@@ -20,7 +19,8 @@ if TYPE_CHECKING:
     from metricclust.metrics.records.gower import Gower
     from metricclust.metrics.records.hamming import Hamming
     from metricclust.metrics.sets.jaccard import Jaccard
-    from metricclust.metrics.vectors import Euclidean, Manhattan
+    from metricclust.metrics.vectors.cosine import Cosine
+    from metricclust.metrics.vectors.minkowski import Euclidean, Manhattan
 
 __all__ = [
     "DNS",
@@ -51,9 +51,9 @@ BUILT_IN = {
     "jaro-winkler": ("jaro_winkler", "JaroWinkler"),
     "hamming": ("records.hamming", "Hamming"),
     "jaccard": ("sets.jaccard", "Jaccard"),
-    "euclidean": ("vectors", "Euclidean"),
-    "manhattan": ("vectors", "Manhattan"),
-    "cosine": ("cosine", "Cosine"),
+    "euclidean": ("vectors.minkowski", "Euclidean"),
+    "manhattan": ("vectors.minkowski", "Manhattan"),
+    "cosine": ("vectors.cosine", "Cosine"),
     "gower": ("records.gower", "Gower"),
     "name": ("name.metric", "Name"),
     "entity": ("entity.metric", "Entity"),

@@ -8,12 +8,18 @@ from rapidfuzz import distance as scorers
 
 from metricclust._core.items import lone_cell
 from metricclust.metrics.custom import ScorerSpace
-from metricclust.metrics.protocol import Metric, Space, require_text
+from metricclust.metrics.protocol import Metric, require_text
+from metricclust.metrics.space import Space
 
 
 @attrs.frozen
 class JaroWinkler(Metric):
-    """1 − the Jaro-Winkler similarity of two strings. It is no true metric."""
+    """1 − the Jaro-Winkler similarity of two strings. It is no true metric.
+
+    Examples:
+        >>> round(mc.metrics.JaroWinkler()("martha", "marhta"), 3)
+        0.039
+    """
 
     name = "jaro-winkler"
     takes = "text"

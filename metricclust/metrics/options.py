@@ -1,12 +1,23 @@
 """The options that metrics declare for the command line. This module imports nothing heavy, so
 that `--help` can list them at once."""
 
+import copy
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+M = TypeVar("M")
 
 
 class Option(NamedTuple):
-    """An option of the command line that sets a field of a metric."""
+    """An option of the command line that sets a field of a metric.
+
+    Examples:
+        >>> class Versions(mc.Metric):
+        ...     options = (mc.Option("--places", "places", "how many numbers count", parse=int),)
+        ...     places = 3
+        >>> Versions.options[0].parse("2")
+        2
+    """
 
     flag: str
     field: str
@@ -19,6 +30,17 @@ class Option(NamedTuple):
     collect: Callable[[list[Any]], Any] | None = None
     #: For a switch, which takes no value: what it sets the field to.
     sets: Any = None
+
+
+def configured(metric: M, **fields: Any) -> M:
+    """A copy of a metric in which these fields, those of its options, are set."""
+    import attrs
+
+    if attrs.has(type(metric)):
+        return attrs.evolve(metric, **fields)  # type: ignore[misc]
+    changed = copy.copy(metric)
+    vars(changed).update(fields)
+    return changed
 
 
 def names(given: Any) -> tuple[str, ...]:

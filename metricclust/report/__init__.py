@@ -1,6 +1,6 @@
 """What people read: summaries for the terminal, a notebook and a browser.
 
-A `triage.Triage` gathers facts from the labelled rows; every view is drawn from one.
+A `facts.Facts` gathers facts from the labelled rows; every view is drawn from one.
 """
 
 SORTS = ("size", "distinct", "severity", "first-seen")

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from metricclust.engine.assign import NOVEL
+from metricclust.engine.model.predict import NOVEL
 from metricclust.report import rates
 from metricclust.times.activity import Activity
 

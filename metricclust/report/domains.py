@@ -8,7 +8,7 @@ from collections import defaultdict
 import attrs
 import numpy as np
 
-from metricclust.report.triage import Cluster, Triage
+from metricclust.report.facts import Cluster, Facts
 
 _PARTS_SHOWN = 6
 
@@ -44,37 +44,37 @@ class Domains:
     n_spanning: int
 
 
-def roll_up(triage: Triage, top: int | None, sort: str = "size") -> Domains:
-    index, ids = triage.domain_index, triage.ranked(sort)
-    sizes = np.bincount(index.domain_of, triage.members.counts).astype(np.int64)
+def roll_up(facts: Facts, top: int | None, sort: str = "size") -> Domains:
+    index, ids = facts.domain_index, facts.ranked(sort)
+    sizes = np.bincount(index.domain_of, facts.members.counts).astype(np.int64)
     order = np.argsort(index.domain_of, kind="stable")
     starts = index.domain_of[order].searchsorted(np.arange(len(sizes) + 1))
-    keys = _sort_keys(triage, sort).tolist()
+    keys = _sort_keys(facts, sort).tolist()
     ranked = zip(keys, (-sizes).tolist(), index.names, range(len(sizes)), strict=True)
     first = heapq.nsmallest(len(sizes) if top is None else top, ranked)
-    domains = [_describe(triage, at, order[starts[at] : starts[at + 1]]) for *_, at in first]
+    domains = [_describe(facts, at, order[starts[at] : starts[at + 1]]) for *_, at in first]
 
     ids = ids[index.domains_per_cluster[ids] > 1]
     spanning = [
         Spanning(cluster, len(found := index.of(cluster.id)), found[:_PARTS_SHOWN])
-        for cluster in triage.describe(ids[:top])
+        for cluster in facts.describe(ids[:top])
     ]
     return Domains(domains, spanning, len(sizes), len(ids))
 
 
-def _sort_keys(triage: Triage, sort: str) -> np.ndarray:
+def _sort_keys(facts: Facts, sort: str) -> np.ndarray:
     """For each domain, what orders it before its size does."""
-    domain_of = triage.domain_index.domain_of
+    domain_of = facts.domain_index.domain_of
     if sort == "distinct":
         return -np.bincount(domain_of)
-    keys = np.full(len(triage.domain_index.names), np.inf)
+    keys = np.full(len(facts.domain_index.names), np.inf)
     if sort == "first-seen":
-        np.fmin.at(keys, domain_of, triage.members_first_seen)
+        np.fmin.at(keys, domain_of, facts.members_first_seen)
     return keys
 
 
-def _describe(triage: Triage, domain: int, positions: np.ndarray) -> Domain:
-    members, index = triage.members, triage.domain_index
+def _describe(facts: Facts, domain: int, positions: np.ndarray) -> Domain:
+    members, index = facts.members, facts.domain_index
     families = defaultdict(list)
     for at, label in zip(positions.tolist(), members.owners[positions].tolist(), strict=True):
         # Each name that is in no cluster stands alone.
@@ -86,16 +86,16 @@ def _describe(triage: Triage, domain: int, positions: np.ndarray) -> Domain:
             for key, family in families.items()
         ),
     )
-    shown = [(_pattern(triage, families[key]) or first, -rows) for rows, first, key in ranked]
+    shown = [(_pattern(facts, families[key]) or first, -rows) for rows, first, key in ranked]
     size, n_clusters = members.counts[positions].sum(), index.clusters_per_domain[domain]
     name = index.names[domain]
     return Domain(name, int(size), len(positions), int(n_clusters), shown, len(families))
 
 
-def _pattern(triage: Triage, family: list[int]) -> str | None:
+def _pattern(facts: Facts, family: list[int]) -> str | None:
     """Of these members alone, as their cluster may reach into other domains."""
     if len(family) == 1:
         return None
-    members, metric = triage.members, triage.metric
+    members, metric = facts.members, facts.metric
     keys = metric.prepare(metric.fold([members.values[at] for at in family]))
     return metric.pattern(keys, members.counts[family])

@@ -7,18 +7,18 @@ from typing import Any
 
 from metricclust._core.columns import label
 from metricclust._core.text import as_text, clip, number, safe
-from metricclust.metrics.protocol import Evidence
-from metricclust.report.triage import Triage
+from metricclust.metrics.capabilities import Entities, Evidence, with_defaults
+from metricclust.report.facts import Facts
 
 _WIDEST_CELL = 30
 
 
-def golden(triage: Triage, ids: list[int], taken: Collection[str]) -> dict[str, list[Any]]:
+def golden(facts: Facts, ids: list[int], taken: Collection[str]) -> dict[str, list[Any]]:
     """The columns of the best rows, and `conflicts`. One whose name is `taken` is renamed."""
     columns: dict[str, list[Any]] = {}
     conflicts = []
-    for members in map(triage.members.pairs_of, ids):
-        row, differing = triage.metric.golden(*zip(*members, strict=True))
+    for members in map(facts.members.pairs_of, ids):
+        row, differing = with_defaults(facts.metric, Entities).golden(*zip(*members, strict=True))
         for name, value in row.items():
             columns.setdefault(name, []).append(value)
         conflicts.append(", ".join(differing))

@@ -7,10 +7,10 @@ import math
 import numpy as np
 
 from metricclust._core.keys import all_keys, key_bytes
-from metricclust.engine.clusters import Clusters
-from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances
-from metricclust.engine.link import link
+from metricclust.engine.model.clusters import Clusters
+from metricclust.engine.model.dendrogram import Dendrogram
+from metricclust.engine.model.linking import link
 from metricclust.engine.settings import MAX_MEMORY
 
 _FACTORS = (0.25, 0.5, 0.75, 1.25, 1.5)

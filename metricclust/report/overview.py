@@ -6,28 +6,28 @@ import numpy as np
 
 from metricclust._core.text import number, plural, share
 from metricclust._core.wording import argument, either
-from metricclust.engine.assign import NOISE, NOVEL
+from metricclust.engine.model.predict import NOISE, NOVEL
 from metricclust.report import heights
-from metricclust.report.triage import Triage, unit
+from metricclust.report.facts import Facts, unit
 from metricclust.times.clock import stamp
 
 _NEARLY_ALL = 0.9
 
 
-def totals(triage: Triage) -> str:
+def totals(facts: Facts) -> str:
     """`53,615 rows, 1,651 distinct, in 902 clusters`."""
-    empty = 0 if triage.of_events else triage.unlabelled  # A blank line is a row, but no event.
-    rows = plural(int(triage.sizes.sum()) + empty, unit(triage.metric))
-    n_clusters, known = int(np.count_nonzero(triage.sizes[:NOVEL])), triage.result.n_clusters
+    empty = 0 if facts.of_events else facts.unlabelled  # A blank line is a row, but no event.
+    rows = plural(int(facts.sizes.sum()) + empty, unit(facts.metric))
+    n_clusters, known = int(np.count_nonzero(facts.sizes[:NOVEL])), facts.result.n_clusters
     some = f"{n_clusters:,} of the model's " if n_clusters < known else ""
-    distinct = f"{int(triage.distinct.sum()):,} distinct"
-    masked = " once masked" if triage.metric.counts_forms else ""
+    distinct = f"{int(facts.distinct.sum()):,} distinct"
+    masked = " once masked" if facts.metric.counts_forms else ""
     return f"{rows}, {distinct}{masked}, in {some}{plural(known, 'cluster')}"
 
 
-def settings(triage: Triage) -> str:
+def settings(facts: Facts) -> str:
     """`Metric dns, height 0.2, radius 0: exact`."""
-    result = triage.result
+    result = facts.result
     if result.refined:
         groups = f"{plural(result.n_clusters, 'refined group')}, radius {number(result.radius)}"
         return f"Metric {result.metric.name}, {groups}: no longer a cut of the tree"
@@ -42,41 +42,41 @@ def settings(triage: Triage) -> str:
     return f"Metric {result.metric.name}, {linkage}{cut}: {exactness}"
 
 
-def redactions(triage: Triage) -> list[str]:
-    n = triage.n_redacted
+def redactions(facts: Facts) -> list[str]:
+    n = facts.n_redacted
     return [f"Redacted: {plural(n, 'credential')}, here and in any model or report"] * bool(n)
 
 
-def notes(triage: Triage) -> list[str]:
+def notes(facts: Facts) -> list[str]:
     """The time covered, the rows in no cluster, and whatever was not counted."""
-    activity, sizes, row = triage.activity, triage.sizes, unit(triage.metric)
-    found = [*filter(None, [triage.reason]), *triage.metric.notes()]
+    activity, sizes, row = facts.activity, facts.sizes, unit(facts.metric)
+    found = [*filter(None, [facts.reason]), *facts.metric.notes()]
     if activity.n_bins:
         found.append(f"From {stamp(activity.first.min())} to {stamp(activity.last.max())}")
-    found += triage.remarks
-    if triage.stand_ins:
+    found += facts.remarks
+    if facts.stand_ins:
         found.append("A saved model keeps one example for each leader: those are the members here")
-    if (seen := int(triage.result.leader_counts.sum())) != sizes.sum():
+    if (seen := int(facts.result.leader_counts.sum())) != sizes.sum():
         found.append(f"Sizes are of these {row}s alone; the model has seen {seen:,}")
     if sizes[NOISE]:
-        small = f"in clusters of fewer than {triage.result.min_size:,}"
+        small = f"in clusters of fewer than {facts.result.min_size:,}"
         found.append(f"Noise: {plural(int(sizes[NOISE]), row)} {small}")
     if sizes[NOVEL]:
         found.append(f"Novel: {plural(int(sizes[NOVEL]), row)} near no cluster")
-    if triage.unlabelled and triage.of_events:
-        found.append(f"In no cluster: {plural(triage.unlabelled, 'blank line')}")
-    elif triage.unlabelled:
-        found.append(f"In no cluster: {plural(triage.unlabelled, 'row')} with an empty key")
-    found += redactions(triage)
-    for name, values in triage.context.items():
+    if facts.unlabelled and facts.of_events:
+        found.append(f"In no cluster: {plural(facts.unlabelled, 'blank line')}")
+    elif facts.unlabelled:
+        found.append(f"In no cluster: {plural(facts.unlabelled, 'row')} with an empty key")
+    found += redactions(facts)
+    for name, values in facts.context.items():
         if not values.complete:
             found.append(f"Too many distinct values in {name} to hold: the rarest are not counted")
     return found
 
 
-def hints(triage: Triage) -> list[str]:
+def hints(facts: Facts) -> list[str]:
     """What to try next."""
-    result = triage.result
+    result = facts.result
     sizes, total = result.sizes, int(result.sizes.sum())
     if len(sizes) < 2 or result.min_size > 1 or result.refined or sizes[0] < _NEARLY_ALL * total:
         return []
@@ -86,7 +86,7 @@ def hints(triage: Triage) -> list[str]:
     size = suggested_min_size(sizes)
     options = f"{argument('n_clusters')} with {argument('min_size', size)}"
     return [
-        f"One cluster has {share(int(sizes[0]), total)} of the {unit(triage.metric)}s. To divide "
+        f"One cluster has {share(int(sizes[0]), total)} of the {unit(facts.metric)}s. To divide "
         f"the bulk, try {argument('n_clusters')} with {either('refine=True', '--refine')}.",
         f"If the others are outliers, try {options}, which counts them as noise.",
     ]
@@ -98,10 +98,10 @@ def suggested_min_size(sizes: np.ndarray) -> int:
     return next(size for k in range(20) for m in (1, 2, 5) if (size := m * 10**k) >= floor)
 
 
-def nearby(triage: Triage) -> tuple[list[tuple[float, int]], str]:
+def nearby(facts: Facts) -> tuple[list[tuple[float, int]], str]:
     """Heights with their numbers of clusters, and what those figures leave out."""
-    result = triage.result
-    counts = heights.nearby(result, triage.tree)
+    result = facts.result
+    counts = heights.nearby(result, facts.tree)
     caveats = []
     if result.refined:
         caveats.append("These are cuts of the tree, before refining.")

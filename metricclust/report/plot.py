@@ -1,14 +1,20 @@
 """A tree as a picture. The leaves run down the page, so that their names can be read."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metricclust._core.errors import optional
-from metricclust._core.text import clip, number, safe
+from metricclust._core.text import as_text, clip, number, safe
+from metricclust.engine.distinct import take
+from metricclust.engine.model.clusters import Clusters
+from metricclust.report.facts import gist
+from metricclust.report.heights import taller
+from metricclust.rows.given import GivenRows
 
 MAX_LEAVES = 60
 
@@ -28,6 +34,26 @@ class Tree(NamedTuple):
     height: float | None
     #: What the heights measure.
     measure: str
+
+
+def tree_of(
+    clusters: Clusters, given: GivenRows, names: Iterable[Any] | None, by_row: bool
+) -> Tree:
+    """With a leaf for each row, or else for each leader."""
+    model = clusters.model
+    if by_row:
+        leaves = given.leaves("to_scipy")
+        (rows,) = np.nonzero(leaves >= 0)
+        texts = take(given.leaf_names(names, len(leaves)), rows)
+        leaves, weights = leaves[rows], np.ones(len(rows), np.int64)
+    else:
+        leaves = model.leaders.arrival
+        texts = [gist(clusters.metric, as_text(item)) for item in model.leaders.examples(leaves)]
+        weights = model.leaders.counts[leaves]
+    matrix = taller(clusters, math.inf).over(leaves, math.inf)
+    cut = None if clusters.refined or clusters.height == math.inf else clusters.height
+    measure = f"{clusters.metric.name} distance"
+    return Tree(matrix, texts, model.labels[leaves], weights, cut, measure)
 
 
 def draw(tree: Tree, max_leaves: int, ax: Any = None) -> Any:

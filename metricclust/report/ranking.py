@@ -12,9 +12,10 @@ from metricclust._core.keys import as_keys
 from metricclust._core.text import as_text, plural, safe
 from metricclust._core.texts import Texts, runs_of
 from metricclust._core.wording import either
-from metricclust.metrics.protocol import Metric, Oddity
-from metricclust.report.layout import Line, Listing, render
-from metricclust.report.triage import SPARE, unit
+from metricclust.metrics.capabilities import Oddities, Oddity, display, with_defaults
+from metricclust.metrics.protocol import Metric
+from metricclust.report.facts import SPARE, unit
+from metricclust.report.terminal.layout import Line, Listing, render
 from metricclust.rows.groups import GroupBy, Groups
 from metricclust.rows.labelled import Labelled
 
@@ -85,7 +86,7 @@ def ranking(
             own[key] = min(first, items[at]) if type(first) is str is type(items[at]) else first
     sharing = Counter(form for own in held for _, form in own)
     users = Counter(label for own in held for label in {label for label, _ in own})
-    oddities = metric.oddities([list(own.values()) for own in held])
+    oddities = with_defaults(metric, Oddities).oddities([list(own.values()) for own in held])
     n_rows = np.bincount(values.codes, found.counts).astype(np.int64).tolist()
     ranked = [
         _ranked(*each, sharing, users)
@@ -137,7 +138,7 @@ def _lines(found: Ranking, width: int) -> Iterator[Line]:
 def _why(listing: Listing, ranked: Ranked, metric: Metric) -> list[Text]:
     lines = listing.pattern(ranked.value or "(empty)")
     for reason in ranked.reasons:
-        examples = [(metric.brief(text), 1) for text in reason.examples]
+        examples = [(display(metric).brief(text), 1) for text in reason.examples]
         lines += listing.aside(Text(safe(reason.text)))
         lines += listing.indented(2).counted("", examples, reason.size)
     return lines

@@ -10,11 +10,12 @@ import attrs
 import numpy as np
 
 from metricclust._core.text import as_text
-from metricclust.engine.assign import NOISE, NOVEL
+from metricclust.engine.model.predict import NOISE, NOVEL
+from metricclust.metrics.capabilities import display
 from metricclust.metrics.protocol import Metric
 from metricclust.report.bursts import Burst
+from metricclust.report.facts import Cluster, Facts, RowFacts
 from metricclust.report.slots import Value
-from metricclust.report.triage import Cluster, Seen, Triage
 
 #: A variant is rare if its cluster's commonest has at least this many times its rows.
 RATIO = 10
@@ -42,7 +43,7 @@ class Odd:
     variants: list[Counted]
     n_variants: int
     #: For each of `variants`, the times and the shown values of its own rows.
-    seen: list[Seen]
+    seen: list[RowFacts]
 
 
 @attrs.frozen
@@ -71,30 +72,30 @@ class Rare:
     n_bursts: int
 
 
-def find(triage: Triage, top: int | None) -> Rare:
+def find(facts: Facts, top: int | None) -> Rare:
     """The sharpest contrasts with the usual member come first; in logs, alarming ones do."""
-    ranked = _event_ranking(triage) if triage.of_events else _ranking(triage)
+    ranked = _event_ranking(facts) if facts.of_events else _ranking(facts)
     odd = []
-    for cluster in triage.describe(ranked[:top]):
-        (usual, commonest), variants = _variants(triage, cluster.id)
+    for cluster in facts.describe(ranked[:top]):
+        (usual, commonest), variants = _variants(facts, cluster.id)
         first = variants[:_VARIANTS_SHOWN]
         shown = [(as_text(each.example), each.size) for each in first]
-        seen = [triage.seen(each.members, each.value) for each in first]
+        seen = [facts.seen(each.members, each.value) for each in first]
         odd.append(Odd(cluster, (as_text(usual), commonest), shown, len(variants), seen))
 
-    ids = triage.ranked("severity" if triage.has_severity else "size")
-    ids = ids[np.argsort(triage.sizes[ids], kind="stable")]
-    smallest = triage.describe(ids[:top])
-    n_as_small = int((triage.sizes[ids] <= smallest[-1].size).sum()) if smallest else 0
+    ids = facts.ranked("severity" if facts.has_severity else "size")
+    ids = ids[np.argsort(facts.sizes[ids], kind="stable")]
+    smallest = facts.describe(ids[:top])
+    n_as_small = int((facts.sizes[ids] <= smallest[-1].size).sum()) if smallest else 0
 
     strays = []
     for label, name in ((NOVEL, "Novel"), (NOISE, "Noise")):
-        if distinct := len(triage.members.held_by(label)):
-            pairs = triage.members.commonest(label, distinct if top is None else top)
+        if distinct := len(facts.members.held_by(label)):
+            pairs = facts.members.commonest(label, distinct if top is None else top)
             strays.append(Strays(name, [(as_text(item), n) for item, n in pairs], distinct))
-    counts, bursts = (len(ranked), len(ids), n_as_small), triage.bursts[:top]
-    bursting = list(zip(triage.describe(each.cluster for each in bursts), bursts, strict=True))
-    return Rare(odd, smallest, strays, *counts, triage.metric, bursting, len(triage.bursts))
+    counts, bursts = (len(ranked), len(ids), n_as_small), facts.bursts[:top]
+    bursting = list(zip(facts.describe(each.cluster for each in bursts), bursts, strict=True))
+    return Rare(odd, smallest, strays, *counts, facts.metric, bursting, len(facts.bursts))
 
 
 def is_rare(count: int, commonest: int) -> bool:
@@ -111,10 +112,10 @@ def _rare_among(pairs: list[Counted]) -> list[Counted]:
     return [pair for pair in pairs if is_rare(pair[1], commonest)]
 
 
-def _ranking(triage: Triage) -> list[int]:
-    clustered = triage.members.owners >= 0
-    labels, counts = triage.members.owners[clustered], triage.members.counts[clustered]
-    commonest = np.zeros_like(triage.sizes)
+def _ranking(facts: Facts) -> list[int]:
+    clustered = facts.members.owners >= 0
+    labels, counts = facts.members.owners[clustered], facts.members.counts[clustered]
+    commonest = np.zeros_like(facts.sizes)
     np.maximum.at(commonest, labels, counts)
     seldom = counts * RATIO <= commonest[labels]
     n_rare, rows = np.bincount(labels[seldom]), np.bincount(labels[seldom], counts[seldom])
@@ -122,31 +123,31 @@ def _ranking(triage: Triage) -> list[int]:
     return ids[np.argsort(rows[ids] / n_rare[ids] / commonest[ids], kind="stable")].tolist()
 
 
-def _event_ranking(triage: Triage) -> list[int]:
+def _event_ranking(facts: Facts) -> list[int]:
     ranks = {}
-    for label in np.flatnonzero(triage.sizes[:NOVEL] > RATIO).tolist():
-        if not len(triage.members.held_by(label)):
+    for label in np.flatnonzero(facts.sizes[:NOVEL] > RATIO).tolist():
+        if not len(facts.members.held_by(label)):
             continue
-        (usual, commonest), variants = _variants(triage, label)
+        (usual, commonest), variants = _variants(facts, label)
         if variants:
             line, strays = variants[0].example, sum(each.size for each in variants)
             # At distance 0, two lines differ only in their headers or in what often varies.
-            alike = triage.metric(line, usual) == 0
+            alike = facts.metric(line, usual) == 0
             ranks[label] = (not _alarms(line, usual), alike, strays / commonest)
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def _variants(triage: Triage, label: int) -> tuple[Counted, list[_Variant]]:
+def _variants(facts: Facts, label: int) -> tuple[Counted, list[_Variant]]:
     """A cluster's usual member, and its rare ones; in logs, also a line for each rare value."""
-    places = triage.members.ranked(label)
-    members = [(triage.members.values[at], int(triage.members.counts[at])) for at in places]
-    if not triage.of_events:
+    places = facts.members.ranked(label)
+    members = [(facts.members.values[at], int(facts.members.counts[at])) for at in places]
+    if not facts.of_events:
         found = [_Variant(*pair, [at]) for pair, at in zip(members, places, strict=True)]
         seldom = (each for each in found if is_rare(each.size, members[0][1]))
         return members[0], sorted(seldom, key=lambda each: each.size)
 
     # Which thread wrote a line makes no variant of it.
-    forms = triage.metric.fold([triage.metric.message(line) for line, _ in members])
+    forms = facts.metric.fold([display(facts.metric).message(line) for line, _ in members])
     examples: dict[str, str] = {}
     counts, worded = Counter[str](), defaultdict[str, list[int]](list)
     for form, (line, count), at in zip(forms, members, places, strict=True):
@@ -155,10 +156,13 @@ def _variants(triage: Triage, label: int) -> tuple[Counted, list[_Variant]]:
     usual = counts.most_common(1)[0]
     wordings = dict(_rare_among(list(counts.items())))
     lines = {line: _Variant(line, count, worded[line]) for line, count in wordings.items()}
-    for slot in triage.slots.of(label) if triage.slots else []:
+    for slot in facts.slots.of(label) if facts.slots else []:
         for value, count in _rare_among(slot.values):
             line = slot.examples[value]
-            if examples.get(triage.metric.fold([triage.metric.message(line)])[0]) not in wordings:
+            if (
+                examples.get(facts.metric.fold([display(facts.metric).message(line)])[0])
+                not in wordings
+            ):
                 lines[line] = _Variant(line, count, [], Value(label, slot.place, value))
     order = sorted(lines, key=lambda line: (not _alarms(line, usual[0]), lines[line].size, line))
     return usual, [lines[line] for line in order]

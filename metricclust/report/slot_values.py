@@ -9,9 +9,9 @@ from rich.text import Text
 from metricclust._core.text import plural, safe
 from metricclust._core.texts import Texts, expression, runs_of
 from metricclust.metrics.protocol import WILDCARD, Metric
-from metricclust.report.layout import Line, Listing, render
+from metricclust.report.facts import SPARE, unit
 from metricclust.report.slots import Patterns, slot_name
-from metricclust.report.triage import SPARE, unit
+from metricclust.report.terminal.layout import Line, Listing, render
 from metricclust.rows.groups import GroupBy, Groups
 
 _NUMBER = expression(
@@ -43,7 +43,7 @@ _SCALES: list[dict[str, float]] = [{"": 1}, {"%": 1}, _SECONDS, _BYTES]
 
 
 @attrs.frozen
-class Numbers:
+class NumberSummary:
     """Over so many `rows`, in the commonest of their units."""
 
     least: float
@@ -61,7 +61,7 @@ class SlotValues:
     values: list[tuple[str, int]]
     distinct: int
     #: None unless most of its values are numbers.
-    numbers: Numbers | None
+    numbers: NumberSummary | None
 
 
 @attrs.frozen(repr=False)
@@ -118,7 +118,7 @@ class SlotCounter:
         complete, metric = self._values.complete, self._patterns.metric
         return ClusterSlots(label, pattern, *counts, slots, complete, metric)
 
-    def _summed_up(self, own: np.ndarray, label: int) -> Numbers | None:
+    def _summed_up(self, own: np.ndarray, label: int) -> NumberSummary | None:
         own = own[~np.isnan(self._numbers[own])]
         rows = self._values.counts
         units = {self._units.values[code]: own[at] for code, at in runs_of(self._units.codes[own])}
@@ -136,7 +136,7 @@ class SlotCounter:
         if 2 * (total := int(ranks[-1])) <= self._matched[label]:
             return None
         middle = numbers[order][ranks.searchsorted([(total + 1) // 2, total // 2 + 1])]
-        return Numbers(
+        return NumberSummary(
             float(numbers.min()), float(middle.mean()), float(numbers.max()), usual, total
         )
 

@@ -12,7 +12,8 @@ import numpy as np
 from metricclust._core.parallel import overlapped
 from metricclust._core.tally import numbered
 from metricclust._core.texts import Coded, Texts, first_rows
-from metricclust.engine.clusters import Clusters
+from metricclust.engine.model.clusters import Clusters
+from metricclust.metrics.capabilities import SlotCaptures, display, with_defaults
 from metricclust.metrics.protocol import WILDCARD, Metric
 from metricclust.rows.groups import GroupBy, Groups, extremes
 from metricclust.rows.labelled import LabelledBatch
@@ -64,7 +65,9 @@ class Patterns:
         """The rows that match; and for each place, rows with their slots and values."""
         firsts, places = first_rows(labels[rows])
         patterns = Coded([self.of[label] for label in labels[rows[firsts]].tolist()], places)
-        found = self.metric.capture_columns(patterns, Texts.of(items).only(rows))
+        found = with_defaults(self.metric, SlotCaptures).capture_columns(
+            patterns, Texts.of(items).only(rows)
+        )
         by_place = (
             (rows[own], labels[rows[own]] * self.width + place, values)
             for place, (own, values) in enumerate(found.places)
@@ -201,7 +204,7 @@ def slot_name(literal: str) -> str:
 def in_message(metric: Metric, pattern: str) -> range:
     """Which `<*>`s of the pattern come after its header."""
     total = pattern.count(WILDCARD)
-    return range(total - metric.message(pattern).count(WILDCARD), total)
+    return range(total - display(metric).message(pattern).count(WILDCARD), total)
 
 
 def _are_few(values: Collection[str]) -> bool:

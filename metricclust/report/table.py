@@ -7,42 +7,49 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.text import as_text
-from metricclust.engine.clusters import Clusters
+from metricclust.engine.model.clusters import Clusters
+from metricclust.metrics.capabilities import (
+    Entities,
+    HostNames,
+    Outcomes,
+    Traits,
+    has_view,
+)
 from metricclust.report import entities
-from metricclust.report.triage import Triage
+from metricclust.report.facts import Facts
 from metricclust.rows.groups import Groups
 from metricclust.times.clock import stamp
 
 _TOP_VALUES = 5
 
 
-def clusters(triage: Triage, sort: str = "size") -> dict[str, list[Any]]:
+def clusters(facts: Facts, sort: str = "size") -> dict[str, list[Any]]:
     """Column name -> values. The text is raw: whoever writes it must make it safe."""
-    ids = triage.ranked(sort)
+    ids = facts.ranked(sort)
     labels = ids.tolist()
     columns = {
         "cluster": labels,
-        "size": triage.sizes[ids].tolist(),
-        "distinct": triage.distinct[ids].tolist(),
+        "size": facts.sizes[ids].tolist(),
+        "distinct": facts.distinct[ids].tolist(),
     }
-    if "entities" not in triage.metric.views:  # Those have their best rows instead.
-        columns["representative"] = list(map(as_text, triage.result.representatives_of(labels)))
-        columns["pattern"] = list(triage.result.patterns_of(labels))
-    if triage.has_severity:
-        columns["severity"] = list(map(triage.severity, labels))
-    if "outcome" in triage.metric.views:
-        columns["failure"] = list(map(triage.failure, labels))
-    if triage.activity.n_bins:
-        columns["first_seen"] = _stamps(triage.activity.first[ids])
-        columns["last_seen"] = _stamps(triage.activity.last[ids])
-    if "domains" in triage.metric.views:
-        columns["domains"] = triage.domain_index.domains_per_cluster[ids].tolist()
-    if "traits" in triage.metric.views:
-        columns["traits"] = [", ".join(triage.traits(label)) for label in labels]
-    for name, tally in triage.context.items():
+    if not has_view(facts.metric, Entities):  # Those have their best rows instead.
+        columns["representative"] = list(map(as_text, facts.result.representatives_of(labels)))
+        columns["pattern"] = list(facts.result.patterns_of(labels))
+    if facts.has_severity:
+        columns["severity"] = list(map(facts.severity, labels))
+    if has_view(facts.metric, Outcomes):
+        columns["failure"] = list(map(facts.failure, labels))
+    if facts.activity.n_bins:
+        columns["first_seen"] = _stamps(facts.activity.first[ids])
+        columns["last_seen"] = _stamps(facts.activity.last[ids])
+    if has_view(facts.metric, HostNames):
+        columns["domains"] = facts.domain_index.domains_per_cluster[ids].tolist()
+    if has_view(facts.metric, Traits):
+        columns["traits"] = [", ".join(facts.traits(label)) for label in labels]
+    for name, tally in facts.context.items():
         columns[f"top_{name}"] = [_top_values(tally, label) for label in labels]
-    if "entities" in triage.metric.views:
-        columns |= entities.golden(triage, labels, columns)
+    if has_view(facts.metric, Entities):
+        columns |= entities.golden(facts, labels, columns)
     return columns
 
 

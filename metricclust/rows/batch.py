@@ -9,13 +9,14 @@ import numpy as np
 from metricclust._core.keys import hashable
 from metricclust._core.texts import Coded, Texts, first_rows
 from metricclust.io.chunk import Chunk, taken
+from metricclust.metrics.capabilities import Bulk, with_defaults
 from metricclust.metrics.protocol import Metric
 from metricclust.times import clock
 
 MANY_ROWS = 2000
 
 
-class Examples(NamedTuple):
+class DistinctRows(NamedTuple):
     """The distinct items of a batch, in order of arrival."""
 
     keys: Sequence[Any]
@@ -99,10 +100,10 @@ class Batch:
     def fold(self, metric: Metric) -> Coded:
         """Each item's form."""
         if self._forms is None:
-            self._forms = metric.fold_column(Texts.of(self.items))
+            self._forms = with_defaults(metric, Bulk).fold_column(Texts.of(self.items))
         return self._forms
 
-    def distinct(self, metric: Metric) -> Examples:
+    def distinct(self, metric: Metric) -> DistinctRows:
         """Nearly every line of a log is distinct, so those that fold to one form count as one, and
         the least stands for them. Other items stay as typed."""
         items = self.items
@@ -110,9 +111,9 @@ class Batch:
             forms = self.fold(metric)
             codes = Coded.distinct(forms.values).codes[forms.codes]
             rows, places = first_rows(codes)
-            return Examples(list(forms.take(rows)), Texts.of(items).least(places), places)
+            return DistinctRows(list(forms.take(rows)), Texts.of(items).least(places), places)
         if isinstance(items, Texts):
             found = items.coded()
-            return Examples(listed := list(found.values), listed, found.codes)
+            return DistinctRows(listed := list(found.values), listed, found.codes)
         keys = metric.fold(items) if metric.counts_forms and len(items) else hashable(items)
-        return Examples(keys, items, np.arange(len(items)))
+        return DistinctRows(keys, items, np.arange(len(items)))

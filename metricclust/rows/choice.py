@@ -20,6 +20,13 @@ from metricclust.io.chunk import LINE
 from metricclust.io.conditions import Condition
 from metricclust.io.options import Reading
 from metricclust.io.source import Source
+from metricclust.metrics.capabilities import (
+    NamedFields,
+    Severities,
+    display,
+    has_view,
+    with_defaults,
+)
 from metricclust.metrics.protocol import Metric
 from metricclust.rows import context
 from metricclust.rows.batch import Batch
@@ -42,7 +49,9 @@ class Choice:
     def _allowed_forms(self) -> frozenset[Any]:
         return self.reading.allow.forms(self.metric) if self.reading.allow else frozenset()
 
-    def chosen(self, batch: Batch, seen: "Seen", period: Callable[[], Period | None]) -> Batch:
+    def chosen(
+        self, batch: Batch, seen: "FilterCounts", period: Callable[[], Period | None]
+    ) -> Batch:
         """`period` gives that of all the rows, at the cost of a pass."""
         wanted = np.ones(len(batch.rows), bool)
         if (self.reading.since or self.reading.until) and len(wanted):
@@ -63,7 +72,7 @@ class Choice:
         seen.n_left_out += int((~wanted).sum())
         return batch.only(wanted)
 
-    def check(self, seen: "Seen", title: str, source: Source, layout: Layout) -> None:
+    def check(self, seen: "FilterCounts", title: str, source: Source, layout: Layout) -> None:
         """After a pass over all the files: refuse what no row can answer, and explain no rows."""
         reading, period = self.reading, seen.ticks.period()
         if not seen.n_chosen + seen.n_left_out:
@@ -82,7 +91,7 @@ class Choice:
         """`period` is that of the first rows, which is enough for a time with its date."""
         since, until = self.reading.since, self.reading.until
         for bound in filter(None, (since, until)):
-            if not bound.is_plain_beside(period.first):
+            if not bound.is_plain_next_to(period.first):
                 if (found := whole()) is None and bound.counted_from == "end":
                     raise InputError(
                         f"{bound} counts back from the last row, and a pipe that is read "
@@ -96,18 +105,18 @@ class Choice:
             raise InputError(f"{since} is not before {until}; the rows are from {period}")
         return start, end
 
-    def _meets(self, batch: Batch, condition: Condition, seen: "Seen") -> np.ndarray:
+    def _meets(self, batch: Batch, condition: Condition, seen: "FilterCounts") -> np.ndarray:
         name, metric = condition.name, self.metric
         own = None if batch.chunk.has(name) else label(name)
         if label(name) == LINE and batch.chunk.heads is not None:
             cells = Texts.of(batch.items)
-        elif "level" in (own, self.reading.parse and label(name)) and "severity" in metric.views:
+        elif "level" in (own, self.reading.parse and label(name)) and has_view(metric, Severities):
             cells, condition = self._levels(batch), _for_levels(condition)
         else:
             cells = Texts.of(texts(context.cells(batch, name, metric)))
         if own == "message" and metric.takes == "event":
             (rows,) = np.nonzero(cells.lengths() == 0)
-            cells = cells.put(rows, metric.messages(Texts.of(batch.items).only(rows)))
+            cells = cells.put(rows, display(metric).messages(Texts.of(batch.items).only(rows)))
         values = seen.values.setdefault(name, {})
         if room := _VALUES_SHOWN - len(values):
             filled = cells.only(np.flatnonzero(cells.lengths())[:1000])
@@ -117,15 +126,19 @@ class Choice:
     def _levels(self, batch: Batch) -> Texts:
         """As the summary gives them, however the log spells them."""
         items = Texts.of(batch.items)
-        found = batch.fold(self.metric).mapped(lambda form: self.metric.severity(form) or "")
+        found = batch.fold(self.metric).mapped(
+            lambda form: with_defaults(self.metric, Severities).severity(form) or ""
+        )
         levels = items.like(found.values).take(found.codes)
-        (rows,) = np.nonzero((levels.lengths() == 0) & ("fields" in self.metric.views))
-        own = Texts.of(texts(self.metric.field_column(items.only(rows), "level"))).coded()
+        (rows,) = np.nonzero((levels.lengths() == 0) & has_view(self.metric, NamedFields))
+        own = Texts.of(
+            texts(with_defaults(self.metric, NamedFields).field_column(items.only(rows), "level"))
+        ).coded()
         return levels.put(rows, own.mapped(str.upper))
 
 
 @attrs.define
-class Seen:
+class FilterCounts:
     """What one pass has met. It counts events, where there are any, and else rows."""
 
     n_chosen: int = 0
@@ -136,7 +149,7 @@ class Seen:
     #: By name: its first few values.
     values: dict[str, dict[str, None]] = attrs.Factory(dict)
 
-    def absorb(self, other: "Seen") -> None:
+    def absorb(self, other: "FilterCounts") -> None:
         self.n_chosen += other.n_chosen
         self.n_left_out += other.n_left_out
 

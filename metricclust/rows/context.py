@@ -11,6 +11,7 @@ from metricclust._core.text import as_text
 from metricclust._core.texts import Coded, Texts
 from metricclust._core.wording import argument
 from metricclust.io.chunk import taken
+from metricclust.metrics.capabilities import NamedFields, Times, has_view, offered
 from metricclust.metrics.protocol import Metric
 from metricclust.rows.batch import Batch
 from metricclust.rows.selection import FILE
@@ -24,9 +25,9 @@ def cells(batch: Batch, name: str, metric: Metric) -> Sequence[Any]:
         return taken(batch.chunk.shown(name), batch.rows)
     if label(name) == FILE:
         return [batch.chunk.file] * len(batch.rows)
-    if "fields" not in metric.views:  # These records lack it, but others have it.
+    if not (fields := offered(metric, NamedFields)):  # These records lack it, but others have it.
         return [None] * len(batch.rows)
-    return metric.field_column(batch.items, name)
+    return fields.field_column(batch.items, name)
 
 
 def shown(batch: Batch, name: str, metric: Metric) -> Coded:
@@ -44,7 +45,8 @@ def stamps(
     """None if such rows have no times."""
     if name := column or batch.chunk.clock:
         return clock.parse(cells(batch, name, metric), formats)
-    return clock.parse(metric.stamps(batch.items), formats) if "time" in metric.views else None
+    times = offered(metric, Times)
+    return clock.parse(times.stamps(batch.items), formats) if times else None
 
 
 def filled(seconds: np.ndarray, previous: float) -> np.ndarray:
@@ -55,5 +57,5 @@ def filled(seconds: np.ndarray, previous: float) -> np.ndarray:
 
 
 def no_times(purpose: str, title: str, metric: Metric) -> InputError:
-    advice = f"; name their column with {argument('time_column')}" * ("time" not in metric.views)
+    advice = f"; name their column with {argument('time_column')}" * (not has_view(metric, Times))
     return InputError(f"{purpose} needs times, and {title} has none{advice}")

@@ -11,16 +11,17 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, MemoryBudgetError
-from metricclust._core.parallel import Mapper, bar
+from metricclust._core.parallel import Mapper
+from metricclust._core.progress import bar
 from metricclust._core.tally import Tally
 from metricclust._core.texts import Coded
 from metricclust._core.wording import argument, command_line, on_command_line
-from metricclust.engine.scale import MAX_WEIGHT
+from metricclust.engine.exact.quanta import MAX_WEIGHT
 from metricclust.io.cells import texts
 from metricclust.io.chunk import Chunk
 from metricclust.io.source import Source
 from metricclust.metrics.protocol import Metric
-from metricclust.rows.batch import Batch, Examples
+from metricclust.rows.batch import Batch, DistinctRows
 from metricclust.rows.inputs import Input
 from metricclust.rows.protocol import Rows
 from metricclust.rows.spool import Spool
@@ -75,7 +76,7 @@ class Counted(Rows):
     def shown(self) -> Sequence[str]:
         return self.input.reading.show
 
-    def beside(self, show: Any, times: Iterable[Any] | None) -> Rows:
+    def with_context(self, show: Any, times: Iterable[Any] | None) -> Rows:
         if show is not None or times is not None:
             raise InputError("name the other columns of files in mc.read, as show and time_column")
         return self
@@ -138,7 +139,7 @@ class ItemTally(Tally):
         self.metric, self.max_memory = metric, max_memory
         self.n_bytes, self._weight = 0, 0.0
 
-    def add(self, found: Examples, weights: np.ndarray, file: str) -> np.ndarray:
+    def add(self, found: DistinctRows, weights: np.ndarray, file: str) -> np.ndarray:
         """Count items. Returns the position of each one's example."""
         self._weight += weights.sum(dtype=float)
         if self._weight > MAX_WEIGHT:
@@ -181,7 +182,7 @@ def count(source: Input, max_memory: float = math.inf, workers: Mapper | None = 
         for part, counted in zip(parts, workers(task, parts), strict=True):
             whole = Batch.of(Chunk("", range(len(counted.items)), {}), counted.items)
             found = tally.add(whole.distinct(source.metric), counted.weights, part.title)
-            spools.append((part, spool := Spool[_Numbers](beside=shared)))
+            spools.append((part, spool := Spool[_Numbers](sharing=shared)))
             for batch in counted.batches():
                 batch.examples = found[batch.examples]
                 if batch.times is not None:  # A piece cannot know how many years came before it.

@@ -9,6 +9,7 @@ import numpy as np
 from metricclust._core.items import Row, as_items, is_missing, iter_items, lone_cell
 from metricclust.engine.distinct import take
 from metricclust.engine.settings import weights_argument
+from metricclust.metrics.capabilities import Copies, HostNames, has_view, with_defaults
 from metricclust.metrics.protocol import Metric
 from metricclust.rows.protocol import Rows
 
@@ -23,17 +24,17 @@ class Column(list[Any]):
 def in_memory(given: Any, weights: Any, metric: Metric) -> Rows:
     """The rows of any collection."""
     if not any(hasattr(given, name) for name in ("to_list", "to_pylist", "columns")):
-        items = metric.told_apart(as_items(given), {})
+        items = with_defaults(metric, Copies).told_apart(as_items(given), {})
         return Rows(metric, items, weights_argument(weights, len(items)))
     cells = list(iter_items(given))
     present = _present(cells, metric)
     items = as_items(cells) if present is None else take(cells, present)
-    if metric.takes == "event" or "domains" in metric.views:
+    if metric.takes == "event" or has_view(metric, HostNames):
         items = list(map(lone_cell, items))
     counts = weights_argument(weights, len(cells))
     return Framed(
         metric,
-        metric.told_apart(items, {}),
+        with_defaults(metric, Copies).told_apart(items, {}),
         counts if present is None else counts[present],
         cells=cells,
         present=np.arange(len(cells)) if present is None else present,

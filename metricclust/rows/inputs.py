@@ -15,7 +15,8 @@ import attrs
 from metricclust._core.columns import label, no_column
 from metricclust._core.errors import InputError, ItemError, show
 from metricclust._core.keys import hashable
-from metricclust._core.parallel import bar, overlapped
+from metricclust._core.parallel import overlapped
+from metricclust._core.progress import bar
 from metricclust._core.text import plural
 from metricclust._core.wording import argument, note
 from metricclust.io import columns, cutting, readers
@@ -23,13 +24,22 @@ from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.files import Files
 from metricclust.io.options import Reading
 from metricclust.io.piece import Piece
-from metricclust.io.readers.jsonl import Records
+from metricclust.io.readers.jsonl import JsonChunk
 from metricclust.io.schema import Schema, type_of
 from metricclust.io.source import Source
-from metricclust.metrics.protocol import Metric
+from metricclust.metrics.capabilities import (
+    Copies,
+    EventGrouping,
+    HostNames,
+    NamedFields,
+    Times,
+    has_view,
+    with_defaults,
+)
+from metricclust.metrics.protocol import Metric, require_open
 from metricclust.rows import context, survey
 from metricclust.rows.batch import MANY_ROWS, Batch
-from metricclust.rows.choice import Choice, Seen
+from metricclust.rows.choice import Choice, FilterCounts
 from metricclust.rows.layout import Layout
 from metricclust.rows.selection import FILE, JOINED, Selector
 from metricclust.rows.spool import Parsed
@@ -58,12 +68,12 @@ class Input:
         timed: bool = True,
     ) -> None:
         if metric.takes == "distances":
-            metric.require_open("comparing rows")
+            require_open(metric, "comparing rows")
         self.metric = metric
         self.takes, self.known, self.progress = metric.takes, known or Schema(), progress
         #: The items have fields of their own, which may be shown like columns.
-        self.has_fields = "fields" in metric.views
-        self._marks_copies = type(metric).told_apart is not Metric.told_apart
+        self.has_fields = has_view(metric, NamedFields)
+        self._marks_copies = hasattr(metric, "told_apart")
         self.reading = _reading(files, metric, self.known, watchlist)
         if known and self.reading.record_start and not known.record_start:
             raise InputError(f"the model was made without {argument('record_start')}; leave it out")
@@ -88,7 +98,7 @@ class Input:
         self.selector: Selector | None = None
         self._choice = Choice(self.reading, metric) if self.reading.choosing else None
         #: What was chosen and left out, in the last whole pass.
-        self.seen = Seen()
+        self.seen = FilterCounts()
         self._all_sources = self.sources
         self._plain = False
         if self.known.where and not self.reading.where:
@@ -108,7 +118,7 @@ class Input:
     @property
     def has_times(self) -> bool:
         """Whether rows like those that were read may have times."""
-        return bool(self.reading.time_column or self.layout.timed) or "time" in self.metric.views
+        return bool(self.reading.time_column or self.layout.timed or has_view(self.metric, Times))
 
     def pieces(self, each: cutting.Map) -> list["Input"]:
         """The files, with the large ones cut, unless a row means something only in its file."""
@@ -124,7 +134,7 @@ class Input:
         """Only a reading of all its records can tell."""
         first = next(readers.read(source, self.reading), None)
         wanted = *self.reading.named, *self.known.columns
-        return isinstance(first, Records) and not all(map(first.has, wanted))
+        return isinstance(first, JsonChunk) and not all(map(first.has, wanted))
 
     def only(self, *sources: Source) -> "Input":
         """Some of the files or pieces of them, read as they would be among the others."""
@@ -175,14 +185,16 @@ class Input:
 
     def batches(self, doing: str | None = "reading") -> Iterator[Batch]:
         """One pass, in which rows become items. `doing` names its progress bar; None draws none."""
-        n_empty, seen, ticks = 0, Seen(), Ticks()
+        n_empty, seen, ticks = 0, FilterCounts(), Ticks()
         copies = defaultdict[str, dict[Any, int]](dict)
         for batch in self._chosen(self._selected(doing), seen):
             assert self.selector is not None
             if not self._needs_items:
                 batch = batch.with_items(self.selector(batch.chunk))
             if self._marks_copies:
-                batch.items = self.metric.told_apart(list(batch.items), copies[batch.chunk.file])
+                batch.items = with_defaults(self.metric, Copies).told_apart(
+                    list(batch.items), copies[batch.chunk.file]
+                )
             batch.shown = {name: context.shown(batch, name, self.metric) for name in self.spooled}
             ticks.add(batch.seconds)
             self._latest = batch if self.live else None
@@ -195,10 +207,10 @@ class Input:
     @property
     def _needs_items(self) -> bool:
         """Otherwise rows are chosen first, so that a fault in one that is left out does no harm."""
-        own = {"fields", "time"}.intersection(self.metric.views)
+        own = self.has_fields or has_view(self.metric, Times)
         return bool(own or self.reading.allow or not self._choice)
 
-    def _chosen(self, chunks: Iterable[Chunk], seen: Seen) -> Iterator[Batch]:
+    def _chosen(self, chunks: Iterable[Chunk], seen: FilterCounts) -> Iterator[Batch]:
         for batch in self._with_times(chunks, folded=True):
             yield self._choice.chosen(batch, seen, self._period) if self._choice else batch
 
@@ -298,7 +310,7 @@ class Input:
         if (first := next(chunks, None)) is None:
             return
         if self.selector is None:
-            if not isinstance(first, Records):
+            if not isinstance(first, JsonChunk):
                 _require(first, self.reading.named)
             # A live pipe is judged by its first rows.
             rows = (lambda: [first]) if self.live else self._surveyed
@@ -311,7 +323,7 @@ class Input:
         chunks = self.chunks("surveying")
         if self._choice is None or self._needs_items:
             return chunks
-        return (batch.chunk for batch in self._chosen(chunks, Seen()))
+        return (batch.chunk for batch in self._chosen(chunks, FilterCounts()))
 
     def chunks(self, doing: str | None) -> Iterator[Chunk]:
         """All rows, chosen or not."""
@@ -338,7 +350,7 @@ class Input:
         for table, group in groupby(chunks, lambda chunk: chunk.table):
             absent, fields = in_json, list[str]()
             for chunk in group:
-                if not isinstance(chunk, Records):
+                if not isinstance(chunk, JsonChunk):
                     absent = []
                     _require(chunk, [*named, *compared])
                 elif (absent := [name for name in absent if not chunk.has(name)]) and not fields:
@@ -373,8 +385,8 @@ def _reading(files: Files, metric: Metric, known: Schema, watchlist: bool) -> Re
     typed = metric.takes in ("record", "row", "vector")
     typed = typed or survey.needs_its_columns(known, metric.takes)
     spare = (*metric.left_out, *(name for name in metric.needs if label(name) == FILE))
-    beside, has_fields = files.options.beside, "fields" in metric.views
-    inside = tuple(name for name in beside if has_fields or label(name) in (FILE, LINE))
+    context, has_fields = files.options.context, has_view(metric, NamedFields)
+    inside = tuple(name for name in context if has_fields or label(name) in (FILE, LINE))
     reading = Reading(
         **options,
         inside=inside,
@@ -382,8 +394,8 @@ def _reading(files: Files, metric: Metric, known: Schema, watchlist: bool) -> Re
         needed=metric.needs,
         left_out=metric.left_out,
         watchlist=watchlist,
-        events=metric.events if metric.takes == "event" else None,
-        hosts="domains" in metric.views,
+        events=with_defaults(metric, EventGrouping).events if metric.takes == "event" else None,
+        hosts=has_view(metric, HostNames),
         textual=metric.takes in (*JOINED, "any"),
     )
     headless = known.headless and len(known.columns) > 1

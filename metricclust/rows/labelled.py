@@ -1,7 +1,8 @@
 """Rows with their labels, and the columns that an output adds to them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,8 +12,15 @@ import numpy as np
 from metricclust._core.columns import find, label
 from metricclust._core.text import as_text, clip
 from metricclust._core.texts import Coded, Texts
-from metricclust.engine.clusters import Clusters
+from metricclust.engine.model.clusters import Clusters
 from metricclust.io import columns as held
+from metricclust.metrics.capabilities import (
+    Severities,
+    SlotCaptures,
+    Times,
+    has_view,
+    with_defaults,
+)
 from metricclust.rows.batch import Batch
 from metricclust.rows.counted import ItemTally, count
 from metricclust.rows.inputs import Input
@@ -63,6 +71,41 @@ class Labelled:
         return self
 
 
+#: Labels a batch. Its block ends once the batch has been passed on.
+Labeller = Callable[[Batch], AbstractContextManager[LabelledBatch]]
+
+
+def label_batches(source: Input, label: Labeller, doing: str | None) -> Generator[LabelledBatch]:
+    """The rows of files or of a live pipe, labelled as they arrive."""
+    with source.locating():
+        for batch in source.batches(doing):
+            with label(batch) as labelled:
+                yield labelled
+
+
+class Predictor:
+    """A `Labeller` for fixed clusters, which remembers the labels of recent items."""
+
+    def __init__(self, clusters: Clusters, with_distances: bool) -> None:
+        self._clusters, self._with_distances = clusters, with_distances
+        self._tally = ItemTally(clusters.metric)
+        self._labels, self._distances = np.empty(0, int), np.empty(0)
+
+    @contextmanager
+    def __call__(self, batch: Batch) -> Iterator[LabelledBatch]:
+        clusters = self._clusters
+        if self._tally.n_bytes > _REMEMBERED:
+            self._tally = ItemTally(clusters.metric)
+            self._labels, self._distances = self._labels[:0], self._distances[:0]
+        at = self._tally.add(batch.distinct(clusters.metric), batch.weights, batch.chunk.file)
+        batch.examples, known = at, self._tally.values
+        if fresh := known[len(self._labels) :]:
+            labels, distances = _predict(clusters, fresh, self._with_distances)
+            self._labels = np.append(self._labels, labels)
+            self._distances = np.append(self._distances, distances)
+        yield LabelledBatch(batch, clusters, self._labels[at], self._distances[at], known)
+
+
 @attrs.frozen(eq=False)
 class Predicted:
     """Files that are labelled as they are read, and are never held."""
@@ -72,33 +115,21 @@ class Predicted:
     with_distances: bool = False
 
     def batches(self, doing: str | None = None, cells: bool = True) -> Iterator[LabelledBatch]:
-        metric, tally = self.clusters.metric, None
-        with self.input.locating():
-            for batch in self.input.batches(doing):
-                if tally is None or tally.n_bytes > _REMEMBERED:
-                    tally, labels, distances = ItemTally(metric), np.empty(0, int), np.empty(0)
-                batch.examples = tally.add(batch.distinct(metric), batch.weights, batch.chunk.file)
-                if fresh := tally.values[len(labels) :]:
-                    found, apart = self._labels(fresh, self.with_distances)
-                    labels, distances = np.append(labels, found), np.append(distances, apart)
-                yield LabelledBatch(
-                    batch,
-                    self.clusters,
-                    labels[batch.examples],
-                    distances[batch.examples],
-                    tally.values,
-                )
+        return label_batches(self.input, Predictor(self.clusters, self.with_distances), doing)
 
     def whole(self, distances: bool = False) -> Labelled:
         """For a view, which holds every distinct item."""
         with self.input.locating():
             rows = count(self.input)
-            return Labelled(rows, self.clusters, *self._labels(rows.items, distances))
+            return Labelled(rows, self.clusters, *_predict(self.clusters, rows.items, distances))
 
-    def _labels(self, items: list[Any], distances: bool) -> tuple[np.ndarray, np.ndarray]:
-        labels, _ = self.clusters.nearest(items)
-        wanted = labels if distances else np.full(len(items), -1)
-        return labels, self.clusters.to_representatives(items, wanted)
+
+def _predict(
+    clusters: Clusters, items: list[Any], distances: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    labels, _ = clusters.nearest(items)
+    wanted = labels if distances else np.full(len(items), -1)
+    return labels, clusters.to_representatives(items, wanted)
 
 
 class ClusterColumns:
@@ -160,9 +191,9 @@ class LogColumns:
     @cached_property
     def types(self) -> dict[str, type]:
         source, is_log = self.source, self.source.takes == "event"
-        views, reading = source.metric.views, source.reading
-        wanted = {"time": source.layout.adds_time or (is_log and "time" in views)}
-        wanted["level"] = is_log and "severity" in views
+        metric, reading = source.metric, source.reading
+        wanted = {"time": source.layout.adds_time or (is_log and has_view(metric, Times))}
+        wanted["level"] = is_log and has_view(metric, Severities)
         own = () if reading.parse else source.layout.names
         names = [name for name, is_wanted in wanted.items() if is_wanted and not find(name, own)]
         for name in reading.show if is_log else ():
@@ -199,7 +230,7 @@ class LogColumns:
         if found.examples is not self._examples:
             self._examples, self._levels = found.examples, []
         if fresh := found.examples[len(self._levels) :]:
-            self._levels += map(metric.severity, metric.fold(fresh))
+            self._levels += map(with_defaults(metric, Severities).severity, metric.fold(fresh))
         levels = Coded.distinct(self._levels)
         return Coded(levels.values, levels.codes[found.batch.examples])
 
@@ -209,13 +240,15 @@ def _slots(found: LabelledBatch) -> Coded:
     (rows,) = np.nonzero(found.labels >= 0)
     ids, places = np.unique(found.labels[rows], return_inverse=True)
     items, clusters = Texts.of(found.batch.items).only(rows), found.clusters
-    captured = clusters.metric.capture_columns(Coded(clusters.patterns_of(ids), places), items)
-    lists = items.blank().beside("[")
+    captured = with_defaults(clusters.metric, SlotCaptures).capture_columns(
+        Coded(clusters.patterns_of(ids), places), items
+    )
+    lists = items.blank().concat("[")
     for place, (own, values) in enumerate(captured.places):
-        lists = lists.put(own, lists.only(own).beside(", " * bool(place), values.escaped()))
+        lists = lists.put(own, lists.only(own).concat(", " * bool(place), values.escaped()))
     codes = np.full(len(found.labels), -1)
     codes[rows[captured.matched]] = np.flatnonzero(captured.matched)
-    return Coded(lists.beside("]"), codes)
+    return Coded(lists.concat("]"), codes)
 
 
 def plain_distances(distances: np.ndarray) -> Coded:

@@ -7,7 +7,7 @@ from typing import Any
 from metricclust._core.columns import is_sparse, label
 from metricclust.io.cells import fits_float
 from metricclust.io.chunk import Chunk
-from metricclust.io.readers.jsonl import Records
+from metricclust.io.readers.jsonl import JsonChunk
 from metricclust.io.readers.lines import Lines
 
 
@@ -36,16 +36,16 @@ class Layout:
         self.adds_time |= isinstance(chunk, Lines) and chunk.adds_time
         self._n_rows += len(chunk.lines)
         self._n_cells += (
-            sum(map(len, chunk.rows)) if isinstance(chunk, Records) else chunk.n_cells()
+            sum(map(len, chunk.rows)) if isinstance(chunk, JsonChunk) else chunk.n_cells()
         )
         for own, name in self.renamed(chunk).items():
             self.names[name] = None
             self._spellings.setdefault(label(name), name)
             if own in chunk.stored:
                 self.types[name].add(chunk.stored[own].type)
-            elif not isinstance(chunk, Records):
+            elif not isinstance(chunk, JsonChunk):
                 self.types[name].update(map(type, chunk.columns[own]) if chunk.typed else [str])
-        if isinstance(chunk, Records):
+        if isinstance(chunk, JsonChunk):
             self.ragged = True
             kinds = {(own, _kind(cell)) for row in chunk.rows for own, cell in row.items()}
             for own, kind in kinds:

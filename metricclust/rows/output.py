@@ -13,13 +13,14 @@ import numpy as np
 from metricclust._core.columns import label
 from metricclust._core.errors import optional
 from metricclust._core.files import uninterrupted
-from metricclust._core.parallel import Mapper, bar
+from metricclust._core.parallel import Mapper
+from metricclust._core.progress import bar
 from metricclust._core.texts import Coded
 from metricclust._core.wording import command_line, on_command_line
-from metricclust.engine.assign import NOVEL
+from metricclust.engine.model.predict import NOVEL
 from metricclust.io import destinations, writers
 from metricclust.io.chunk import Chunk, line_numbers, taken
-from metricclust.io.readers.jsonl import Records
+from metricclust.io.readers.jsonl import JsonChunk
 from metricclust.io.writers.base import Writer
 from metricclust.rows.batch import Batch
 from metricclust.rows.counted import Counted
@@ -121,7 +122,7 @@ class RowWriter:
         for name in self.columns:
             if (own := spelled.get(name)) is None:
                 columns.append(nothing)
-            elif isinstance(chunk, Records):
+            elif isinstance(chunk, JsonChunk):
                 columns.append([record.get(own) for record in chunk.rows])
             elif self.writer.takes_arrow and own in chunk.stored and self._is_of_one_type(name):
                 columns.append(chunk.stored[own])

@@ -1,7 +1,7 @@
 """`Rows`: what every job, view and output knows of its rows. This plain form has them in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -10,6 +10,7 @@ from metricclust._core.errors import InputError
 from metricclust._core.items import iter_items
 from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.schema import Schema
+from metricclust.metrics.capabilities import NamedFields, Times, has_view, with_defaults
 from metricclust.metrics.protocol import Metric
 from metricclust.rows import context
 from metricclust.rows.batch import Batch
@@ -23,6 +24,9 @@ _BATCH = 50_000
 
 @attrs.define(eq=False)
 class Rows:
+    #: The rows stay on workers, so `spread` gives a lazy collection.
+    is_lazy: ClassVar[bool] = False
+
     metric: Metric
     #: What the engine gets: every row or, where those stay in files or on workers, an example of
     #: each distinct one with the weight of all.
@@ -39,10 +43,10 @@ class Rows:
         """The names of the other columns that its batches have."""
         return list(self._shown)
 
-    def beside(self, show: Any, times: Iterable[Any] | None) -> "Rows":
+    def with_context(self, show: Any, times: Iterable[Any] | None) -> "Rows":
         """The same rows, with other columns to show, and with times of their own."""
         names = [show] if isinstance(show, str) else show
-        if isinstance(names, list | tuple) and "fields" in self.metric.views:
+        if isinstance(names, list | tuple) and has_view(self.metric, NamedFields):
             columns = _fields(names, self.metric, self.items)
         else:
             columns = {name: self._of_items(cells, name) for name, cells in _columns(show).items()}
@@ -110,7 +114,7 @@ class Rows:
 
     def period(self) -> Period | None:
         ticks = Ticks()
-        for batch in self.batches() if "time" in self.metric.views else ():
+        for batch in self.batches() if has_view(self.metric, Times) else ():
             ticks.add(batch.seconds)
         return ticks.period()
 
@@ -120,7 +124,10 @@ class Rows:
 
 
 def _fields(names: Iterable[Any], metric: Metric, items: Sequence[Any]) -> dict[str, Sequence[Any]]:
-    found = {str(name): metric.field_column(items, str(name)) for name in names}
+    found = {
+        str(name): with_defaults(metric, NamedFields).field_column(items, str(name))
+        for name in names
+    }
     for name in (name for name, cells in found.items() if items and not any(cells)):
         raise InputError(f"no item has the field {name!r}")
     return found

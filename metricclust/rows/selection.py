@@ -15,7 +15,7 @@ from metricclust.io import numbers
 from metricclust.io.cells import is_number, text, texts
 from metricclust.io.chunk import LINE, Chunk, taken, undecimal
 from metricclust.io.column_dates import Dates
-from metricclust.io.readers.jsonl import Records
+from metricclust.io.readers.jsonl import JsonChunk
 from metricclust.io.schema import Type
 from metricclust.metrics.protocol import Kind
 from metricclust.rows.batch import Batch
@@ -44,7 +44,7 @@ class Selector:
     #: Otherwise it is a model's column, and the rows of a file that lacks it count once.
     needs_weights: bool = attrs.field(default=True, kw_only=True)
     sparse: bool
-    numbers: numbers.Numbers
+    numbers: numbers.NumberColumn
     dates: Dates
     #: Those of `columns` that the name of the file fills.
     own_file: tuple[str, ...] = ()
@@ -62,7 +62,7 @@ class Selector:
 
     def parts(self, chunk: Chunk) -> Iterator[tuple[str, Sequence[int], Chunk]]:
         """Each column, the rows that may have a cell in it, and a chunk of those rows."""
-        if self.sparse and isinstance(chunk, Records):
+        if self.sparse and isinstance(chunk, JsonChunk):
             wanted = set(self.columns)
             return (part for part in chunk.by_field() if part[0] in wanted)
         return ((name, range(len(chunk.lines)), chunk) for name in self.columns)

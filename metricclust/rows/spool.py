@@ -15,7 +15,7 @@ from metricclust._core.texts import Texts, concatenated
 from metricclust.io.chunk import Chunk
 from metricclust.io.options import Reading
 from metricclust.io.source import Source
-from metricclust.metrics.protocol import Events
+from metricclust.metrics.capabilities import Events
 
 T = TypeVar("T")
 
@@ -44,9 +44,9 @@ class _File:
 class Spool(Generic[T]):
     """A list that is only added to, and read in order."""
 
-    def __init__(self, records: Iterable[T] = (), beside: "Spool[Any] | None" = None) -> None:
-        """It shares the file of a spool that it is `beside`, as a process can open only so many."""
-        self._file: _File = beside._file if beside else _File()
+    def __init__(self, records: Iterable[T] = (), sharing: "Spool[Any] | None" = None) -> None:
+        """It uses the file of the spool `sharing`, as a process can open only so many."""
+        self._file: _File = sharing._file if sharing else _File()
         self._starts = list(map(self._file.append, records))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -86,7 +86,7 @@ class Parsed:
         if reading.events and not source.live:
             reading = attrs.evolve(reading, events=partial(self._events, source, reading.events))
         cells, wanted = (
-            Spool[Chunk](beside=self._all),
+            Spool[Chunk](sharing=self._all),
             not source.live and source.size <= _LARGEST_COPIED,
         )
         for chunk in self._read(source, reading):
@@ -106,7 +106,7 @@ class Parsed:
         if source in self._heads:
             yield from _regrouped(iter(blocks), self._heads[source])
             return
-        heads = Spool[np.ndarray | int](beside=self._all)
+        heads = Spool[np.ndarray | int](sharing=self._all)
         for events in join(blocks, *how):
             alone = np.array_equal(events.heads, np.arange(len(events.heads)))
             heads.add(len(events.heads) if alone else events.heads.astype(np.int32))

@@ -16,7 +16,7 @@ from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.column_dates import Dates
 from metricclust.io.options import Reading
 from metricclust.io.readers.grid import watch_column
-from metricclust.io.readers.jsonl import Records
+from metricclust.io.readers.jsonl import JsonChunk
 from metricclust.io.schema import Schema, Type
 from metricclust.metrics.protocol import Kind
 from metricclust.rows.selection import BITS, FILE, JOINED, Selector
@@ -51,7 +51,7 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
     if not (known.columns or sparse) and not reading.as_text and _are_bits(first, columns, takes):
         types |= dict.fromkeys(columns, "boolean")
 
-    reader = numbers.Numbers(reading.decimal, known.decimal, units)
+    reader = numbers.NumberColumn(reading.decimal, known.decimal, units)
     dates = Dates(reading.date_format or known.date_format, known.day_first)
     made = Selector(takes, columns, types, weight, sparse, reader, dates, own_file=own_file)
     made = attrs.evolve(made, needs_weights=reading.weight_column is not None)
@@ -98,9 +98,13 @@ def _picked(
 ) -> tuple[tuple[str, ...], bool]:
     """The columns of an item, out of those that the files have, and whether they are sparse."""
     fields, sparse = first.fields(), False
-    if isinstance(first, Records) and takes == "event" and not (reading.columns or reading.ignore):
+    if (
+        isinstance(first, JsonChunk)
+        and takes == "event"
+        and not (reading.columns or reading.ignore)
+    ):
         return (), False  # Each record is an event.
-    if isinstance(first, Records) and not reading.columns:
+    if isinstance(first, JsonChunk) and not reading.columns:
         seen, n_rows, n_cells = set(), 0, 0
         for chunk in rows():
             seen.update(chunk.fields())

@@ -18,11 +18,11 @@ from metricclust import auto
 from metricclust._core.errors import InputError, MetricError, show
 from metricclust._core.keys import all_keys, as_keys, canonical_order, key_bytes
 from metricclust._core.wording import argument
+from metricclust.distributed.runtime import Runtime, supplied
 from metricclust.engine.distances import is_distance
 from metricclust.engine.distinct import Distinct, take
 from metricclust.io.files import Files
 from metricclust.metrics.protocol import Metric
-from metricclust.runtime import Runtime, supplied
 
 #: Differences below this share of the distances at hand are rounding, even in float32.
 ROUNDING = 1e-6
@@ -110,11 +110,25 @@ class MetricCheck:
 def check_metric(
     metric: Any, sample: Iterable[Any] | Files, *, max_distances: int | None = None
 ) -> MetricCheck:
-    """Search `sample` for breaks of identity, symmetry and the triangle inequality.
+    """Search a sample for violations of identity, symmetry and the triangle inequality.
 
-    `metric` is a name, a `Metric` or a plain `d(a, b)`. At most `max_distances` are computed: by
-    default 20,000, or 500,000 for a built-in or rapidfuzz one. The search ends with the first
-    group of items that shows a fault. Different items at distance 0 are no fault.
+    The search ends with the first group of items that shows one. Different items at distance 0
+    are no violation.
+
+    Args:
+        metric: A name, a `Metric` or a plain `d(a, b)`.
+        sample: A collection, or files from `read`.
+        max_distances: The most distances to compute: by default 20,000, or 500,000 for a built-in
+            metric or one of rapidfuzz.
+
+    Returns:
+        A result with `ok`, the worst `violations`, and by height the share of pairs that `pruning`
+            would rule out. Print it for a report.
+
+    Examples:
+        >>> check = mc.check_metric(lambda a, b: (a - b) ** 2, [0, 1, 2])
+        >>> check.ok, check.violations[0].kind
+        (False, 'triangle')
     """
     if max_distances is not None and not max_distances >= 100:
         name = argument("max_distances")

@@ -17,19 +17,19 @@ from metricclust._core.texts import Coded
 from metricclust._core.wording import argument
 from metricclust.api import cluster
 from metricclust.clustering import Clustering
+from metricclust.distributed.runtime import Runtime
 from metricclust.engine.settings import MAX_MEMORY
 from metricclust.io import destinations
 from metricclust.io.files import Files
 from metricclust.metrics.protocol import Metric
 from metricclust.report import TOP, overview
 from metricclust.report.comparison import Change, Compared, Comparison, Gathered
+from metricclust.report.facts import Facts, unit
 from metricclust.report.rates import CHANGES
-from metricclust.report.triage import Triage, unit
 from metricclust.rows import output
 from metricclust.rows.labelled import COLUMNS, ClusterColumns, Labelled
 from metricclust.rows.protocol import Rows
 from metricclust.rows.redacted import Redacted
-from metricclust.runtime import Runtime
 from metricclust.tasks.sides import Side
 from metricclust.times.moments import Moment, duration
 from metricclust.times.periods import Period
@@ -37,7 +37,13 @@ from metricclust.times.periods import Period
 
 @attrs.frozen(eq=False, slots=False, repr=False)
 class Diff:
-    """The result of `diff`. It is true if a cluster has changed."""
+    """The result of `diff`. It is true if a cluster has changed.
+
+    Examples:
+        >>> found = mc.diff(["job done"] * 50, ["job done"] * 50 + ["disk is full"] * 20, "log")
+        >>> bool(found), found.has("gone"), found.counts["new"]
+        (True, False, 1)
+    """
 
     #: The clusters of both sides together.
     _clustering: Clustering
@@ -74,9 +80,9 @@ class Diff:
 
     def summary(self, top: int | None = TOP, *, width: int = 100) -> str:
         """The worst changes, as the command line prints them."""
-        from metricclust.report import comparison_text
+        from metricclust.report.terminal import changes
 
-        return Printed(comparison_text.summary(self.view(top), width))
+        return Printed(changes.of_comparison(self.view(top), width))
 
     def table(self) -> dict[str, list[Any]]:
         """One row for each cluster, as columns that pandas and Polars take."""
@@ -84,13 +90,13 @@ class Diff:
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
         """Write the HTML report: one file, which works offline."""
-        from metricclust.report import page
+        from metricclust.report import html
 
         destinations.check({argument("report"): os.fspath(path)}, self._paths)
         names = dict.fromkeys((self._compared.after.name, self._compared.before.name))
         title = title or (" against ".join(names) if all(names) else "Changes")
-        html = page.render_changes(self._compared, title, self._clustering.changes is not None)
-        destinations.write_text(os.fspath(path), html)
+        page = html.render_changes(self._compared, title, self._clustering.changes is not None)
+        destinations.write_text(os.fspath(path), page)
 
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write AFTER's rows, each with its cluster and that cluster's change."""
@@ -98,7 +104,7 @@ class Diff:
             raise InputError("this needs the rows of files, from mc.read; try table()")
         destinations.check({argument("output"): os.fspath(path)}, self._paths)
         added = {"change": str} | {name: COLUMNS[name] for name in ("cluster", "pattern")}
-        kinds, columns = self._compared.kinds, ClusterColumns(self._clustering)
+        kinds, columns = self._compared.kinds, ClusterColumns(self._clustering.clusters)
         with output.opened(source, added, os.fspath(path), format) as writer:
             for batch, labels, own in self._after.batches("writing", cells=True):
                 found = dict(zip(COLUMNS, columns(labels, np.empty(0)), strict=True))
@@ -123,14 +129,19 @@ def diff(
 ) -> Diff:
     """Cluster two inputs together, and say of each cluster how its rate has changed.
 
-    before: a collection, files from `read`, or a model from `cluster` or `load`.
-    after: a collection, or files.
-    metric: as for `cluster`; a model has its own.
-    at: instead of `after`, the time at which `before` is cut in two, such as "2024-03-01 14:30".
-    last: instead of `after`, how much of the end of `before` is compared with the rest, as "1h".
-    height, radius, redact, workers, progress, max_memory: as for `cluster`.
+    Args:
+        before: A collection, files from `read`, or a model from `cluster` or `load`.
+        after: A collection, or files.
+        metric: As for `cluster`; a model has its own.
+        at: Instead of `after`, the time at which `before` is cut, such as "2024-03-01 14:30".
+        last: Instead of `after`, how much of the end of `before` is compared with the rest, as "1h".
+        height: As for `cluster`, and so are `radius`, `redact`, `workers`, `progress` and
+            `max_memory`.
 
-    For example: mc.diff(mc.read("monday.log"), mc.read("tuesday.log"), "log").table()
+    Examples:
+        >>> found = mc.diff(["job done"] * 50, ["job done"] * 50 + ["disk is full"] * 20, "log")
+        >>> found.clusters[0].change, found.clusters[0].pattern
+        ('new', 'disk is full')
     """
     if sum(given is not None for given in (after, at, last)) != 1:
         ways = f"a second input, {argument('at')} or {argument('last')}"
@@ -167,14 +178,14 @@ def diff(
         )
     was.labels = result.item_labels[: len(was.rows.items)]
     now.labels = result.item_labels[-len(now.rows.items) :]
-    sides = [side.gathered(result) for side in (was, now)]
+    sides = [side.gathered(result.clusters) for side in (was, now)]
     notes = list(dict.fromkeys([reason, *result.metric.notes(), *was.notes(), *now.notes()]))
-    triage, redactor = _triage(result, items, result.item_labels, weights)
-    compared = Compared(triage, sides[0], sides[1], list(filter(None, notes)))
-    earlier = was.redacted(redactor).values(triage.result, compared.unchanged, compared.before)
-    later = now.redacted(redactor).values(triage.result, compared.unchanged, compared.after)
+    facts, redactor = _facts(result, items, result.item_labels, weights)
+    compared = Compared(facts, sides[0], sides[1], list(filter(None, notes)))
+    earlier = was.redacted(redactor).values(facts.result, compared.unchanged, compared.before)
+    later = now.redacted(redactor).values(facts.result, compared.unchanged, compared.after)
     compared.values = later.changed(earlier, compared.unchanged.tolist())
-    compared.notes += overview.redactions(triage)
+    compared.notes += overview.redactions(facts)
     return Diff(result, compared, now, was.paths + now.paths)
 
 
@@ -186,31 +197,30 @@ def _against_model(model: Clustering, now: Side, where: dict[str, Any]) -> Diff:
     with now.locating():
         result = model.open_ended().update(now.rows.items, now.rows.weights, **where)
     now.labels = result.item_labels
-    earlier, later = Gathered(result, "the model"), now.gathered(result)
-    triage, redactor = _triage(
-        result, result.leader_items, result.leader_labels, result.leader_counts
-    )
-    now.redacted(redactor).values(result, np.empty(0, np.int64), later)
+    both = result.clusters
+    earlier, later = Gathered(both, "the model"), now.gathered(both)
+    facts, redactor = _facts(result, both.leader_items, both.leader_labels, both.leader_counts)
+    now.redacted(redactor).values(both, np.empty(0, np.int64), later)
     earlier.sizes[result.ids] = result.sizes
     earlier.sizes -= later.sizes
     earlier.period = model.period
     gone = np.flatnonzero((earlier.sizes > 0) & (later.sizes == 0)).tolist()
-    earlier.examples = dict(zip(gone, triage.result.representatives_of(gone), strict=True))
+    earlier.examples = dict(zip(gone, facts.result.representatives_of(gone), strict=True))
     notes = [*now.notes(), "A model keeps no values, so only the rates are compared"]
     if later.period and not earlier.period:
         notes.append("The model has no times")
-    notes += overview.redactions(triage)
-    return Diff(result, Compared(triage, earlier, later, notes), now, now.paths)
+    notes += overview.redactions(facts)
+    return Diff(result, Compared(facts, earlier, later, notes), now, now.paths)
 
 
-def _triage(
+def _facts(
     result: Clustering, items: list[Any], labels: np.ndarray, counts: np.ndarray
-) -> tuple[Triage, Redactor]:
+) -> tuple[Facts, Redactor]:
     """A comparison shows no credentials. The redactor counts those in all its rows."""
     rows = Rows(result.metric, items, counts)
-    triage = Triage(Labelled(rows, result.clusters, labels), stand_ins=True).redacted
-    assert isinstance(triage.rows, Redacted)
-    return triage, triage.rows.redactor
+    facts = Facts(Labelled(rows, result.clusters, labels), stand_ins=True).redacted
+    assert isinstance(facts.rows, Redacted)
+    return facts, facts.rows.redactor
 
 
 def _empty(name: str, metric: Metric, others: list[tuple[str, Period | None]]) -> InputError:

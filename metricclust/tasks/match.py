@@ -13,22 +13,22 @@ from metricclust._core.errors import InputError, ItemError
 from metricclust._core.items import as_items
 from metricclust._core.wording import argument
 from metricclust.distributed.partitions import is_partitioned
+from metricclust.distributed.runtime import Runtime
 from metricclust.engine.distances import positions
 from metricclust.engine.distinct import Distinct, apply, dedupe, take
-from metricclust.engine.leaders import with_rounding
-from metricclust.engine.pairs import close_pairs
+from metricclust.engine.search.pairs import close_pairs, with_rounding
 from metricclust.engine.settings import distance_argument
 from metricclust.io.files import Files
 from metricclust.io.schema import Schema
-from metricclust.metrics.protocol import Metric, Pairs, Watchlist
+from metricclust.metrics.capabilities import Matching, Pairs, Watchlist, display, with_defaults
+from metricclust.metrics.protocol import Metric
 from metricclust.report.matches import Matches
 from metricclust.rows.counted import count
 from metricclust.rows.inputs import Input
 from metricclust.rows.protocol import Rows
 from metricclust.rows.selection import JOINED
-from metricclust.runtime import Runtime
 
-#: The reasons under any metric; one with its own watchlist has more telling ones.
+#: The reasons under any metric; one with its own watchlist has more informative ones.
 SAME, SIMILAR = "same", "similar"
 
 #: For each item: its entry or -1, the distance to that, and the reason.
@@ -44,15 +44,24 @@ def match(
     workers: int | None = None,
     progress: bool = False,
 ) -> Matches:
-    """For each item, the nearest entry of the watchlist; the earliest one on a tie.
+    """For each item, the nearest entry of a watchlist; the earliest one on a tie.
 
-    watchlist, items: collections, or files from `read`. The entries of a file are its distinct
-        items, in order.
-    metric: as for `cluster`; "auto" goes by the watchlist.
-    within: the largest distance of a hit; by default, the metric's default height. Under `dns`
-        the default is every imitation of an entry, however far: a typo, a confusable character,
-        another suffix or the brand contained. There, the entries' own domains are never hits.
-    workers, progress: as for `cluster`.
+    Args:
+        watchlist: A collection, or files from `read`, whose entries are their distinct items.
+        items: A collection, or files.
+        metric: As for `cluster`; "auto" goes by the watchlist.
+        within: The largest distance of a hit; by default, the metric's default height. Under `dns`
+            the default is every imitation of an entry, however far: a typo, a confusable character,
+            another suffix or the brand contained. There, the entries' own domains are never hits.
+        workers: As for `cluster`, and so is `progress`.
+
+    Returns:
+        For each item: the `entries` that are nearest or None, their `indices`, the `distances`, the
+            `reasons`, and what a name in punycode reads as (`decoded`).
+
+    Examples:
+        >>> mc.match(["paypal.com"], ["paypa1.com", "example.org"], "dns").entries
+        ['paypal.com', None]
     """
     watchlist, items = map(auto.rereadable, (watchlist, items))
     metric = auto.choose(metric, watchlist, given=within is not None).metric
@@ -98,7 +107,7 @@ def match_distinct(
             entries = _entries(
                 watchlist, metric, schema and attrs.evolve(schema.unweighted(), headless=False)
             )
-        rules = metric.watchlist(metric.fold(entries))
+        rules = with_defaults(metric, Matching).watchlist(metric.fold(entries))
         if rules is None:
             indices, distances, reasons = _by_distance(entries, rows.items, metric, within, runtime)
         else:
@@ -106,7 +115,7 @@ def match_distinct(
                 rules, entries, rows.items, metric, within, runtime
             )
     hits = zip(rows.items, reasons, strict=True)
-    decoded = [reason and metric.readable(item) for item, reason in hits]
+    decoded = [reason and display(metric).readable(item) for item, reason in hits]
     found = Matches(take([*entries, None], indices), indices, distances, reasons, decoded)
     return Matched(found, rows, len(entries))
 

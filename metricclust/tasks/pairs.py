@@ -14,15 +14,15 @@ from metricclust._core.errors import InputError, MemoryBudgetError
 from metricclust._core.text import as_text
 from metricclust._core.wording import argument
 from metricclust.distributed.partitions import is_partitioned
+from metricclust.distributed.runtime import Runtime, supplied
 from metricclust.engine.distinct import Distinct, take
-from metricclust.engine.row_pairs import Batch, row_pairs
+from metricclust.engine.search.pairs import Batch, row_pairs
 from metricclust.engine.settings import MAX_MEMORY, distance_argument
 from metricclust.io import destinations, writers
 from metricclust.io.chunk import line_numbers
 from metricclust.io.files import Files
 from metricclust.rows.labelled import plain_distances
 from metricclust.rows.protocol import Rows
-from metricclust.runtime import Runtime, supplied
 
 #: What holding and sorting all pairs takes for each.
 _BYTES_PER_PAIR = 56
@@ -39,11 +39,18 @@ def pairs(
 ) -> "Pairs":
     """Every pair of items within a distance, each once. Equal items are a pair at distance 0.
 
-    items, metric, workers, progress: as for `cluster`.
-    within: the largest distance of a pair; by default, the metric's default height.
-    max_memory: bytes for the pairs if they are held, which `write` and `batches` never do.
+    Args:
+        items: As for `cluster`, and so are `metric`, `workers` and `progress`.
+        within: The largest distance of a pair; by default, the metric's default height.
+        max_memory: Bytes for the pairs if they are held, which `write` and `batches` never do.
 
-    For example: mc.pairs(["kiln", "ox", "kilt"], "edit", within=1).right is array([2]).
+    Returns:
+        The positions `left` and `right`, with `left < right`, and each pair's `distance`.
+
+    Examples:
+        >>> found = mc.pairs(["kiln", "ox", "kilt"], "edit", within=1)
+        >>> found.left.tolist(), found.right.tolist()
+        ([0], [2])
     """
     runtime, items = Runtime(workers, progress, max_memory=max_memory), auto.rereadable(items)
     metric = auto.choose(metric, items, given=within is not None).metric

@@ -17,13 +17,18 @@ from metricclust.engine.distinct import take
 from metricclust.io import destinations, writers
 from metricclust.io.files import Files
 from metricclust.io.mapping import MappingFile
-from metricclust.metrics.protocol import Metric, require_view
+from metricclust.metrics.capabilities import (
+    HostNames,
+    Severities,
+    SlotCaptures,
+    has_view,
+    required,
+)
+from metricclust.metrics.protocol import Metric, require_open
 from metricclust.report import mapping, table
-from metricclust.report.triage import Triage
+from metricclust.report.facts import Facts
 from metricclust.rows import output
-from metricclust.rows.inputs import Input
-from metricclust.rows.labelled import Predicted, plain_distances
-from metricclust.runtime import Runtime
+from metricclust.rows.labelled import plain_distances
 from metricclust.tasks.match import Matched
 
 _MATCH_COLUMNS = {"match": str, "distance": float, "reason": str}
@@ -68,11 +73,11 @@ class Outputs:
     def check_metric(self, metric: Metric) -> None:
         """Refuse what this metric cannot give."""
         if self.save:
-            metric.require_open(argument("save"))
+            require_open(metric, argument("save"))
         if self.sort == "severity":
-            require_view(metric, "severity", argument("sort", "severity"))
+            required(metric, Severities, argument("sort", "severity"))
         if self.slots:
-            require_view(metric, "slots", argument("slots"))
+            required(metric, SlotCaptures, argument("slots"))
         if self.slots and not self.output:
             raise InputError(f"{argument('slots')} needs {argument('output')}")
         if self.accept_all and not self.mapping:
@@ -84,16 +89,16 @@ class Outputs:
 
 def publish(
     result: Clustering, outputs: Outputs, *, values: bool = False, client: Any = None
-) -> Callable[[], Triage]:
-    """Write the outputs of a result from files. Returns a way to its triage, which with `values`
-    has those of each `<*>`."""
+) -> Callable[[], Facts]:
+    """Write the outputs of a result from files. Returns a function for its `Facts`, which with
+    `values` have those of each `<*>`."""
     source = result.files
-    triage = cache(lambda: result._triage(values=bool(values or outputs.report)))
+    facts = cache(lambda: result.facts(values=bool(values or outputs.report)))
     if outputs.sort == "first-seen" and not source.has_times:
         advice = f"name their column with {argument('time_column')}"
         raise InputError(f"{argument('sort', 'first-seen')} needs times: {advice}")
     if source.reading.show:
-        triage().redacted.context  # noqa: B018  A name that no row has shows before anything is written.
+        facts().redacted.context  # noqa: B018  A name that no row has shows before anything is written.
     if outputs.save:
         with storage.locked(outputs.save):
             result.save(outputs.save)
@@ -102,7 +107,7 @@ def publish(
         destinations.write_text(outputs.tree, tree.to_newick())
     spellings = review = None
     if outputs.mapping:
-        seen, spelled = triage(), mapping.spellings(triage())
+        seen, spelled = facts(), mapping.spellings(facts())
         file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
         mapping.check(result.metric, seen.is_text)
         earlier = file.earlier(
@@ -114,38 +119,14 @@ def publish(
         how: dict[str, Any] = {"mapping": spellings, "slots": outputs.slots, "client": client}
         result.write(outputs.output, outputs.output_format, **how)
     if outputs.clusters:
-        columns = table.clusters(triage(), outputs.sort)
+        columns = table.clusters(facts(), outputs.sort)
         writers.write_table(outputs.clusters, outputs.output_format, columns)
     if outputs.report:
-        from metricclust.report import page
+        from metricclust.report import html
 
-        html = page.render(triage(), source.title, outputs.sort, review)
-        destinations.write_text(outputs.report, html)
-    return triage
-
-
-def label_stream(
-    model: Clustering,
-    files: Files,
-    path: str,
-    format: str | None = None,
-    *,
-    only_novel: bool = False,
-    slots: bool = False,
-    **where: Any,
-) -> None:
-    """Write rows with a model's labels, and hold none. A lone pipe is labelled as it arrives.
-
-    `where` are `workers`, `progress` and `client`.
-    """
-    runtime, known = Runtime(**where), model.schema and model.schema.unweighted()
-    source = Input(files, model.metric, known, progress=runtime.progress, follow=True)
-    clusters = attrs.evolve(model.clusters, runtime=runtime.replace(progress=False))
-    batches = Predicted(source, clusters, not only_novel).batches(
-        None if path == "-" else "labelling"
-    )
-    added = output.Added(slots=slots)
-    output.write_labels(source, batches, path, format, added, only_novel=only_novel)
+        page = html.render(facts(), source.title, outputs.sort, review)
+        destinations.write_text(outputs.report, page)
+    return facts
 
 
 def write_matches(
@@ -157,7 +138,7 @@ def write_matches(
     entries = [None if entry is None else as_text(entry) for entry in found.entries]
     columns: list[list[Any]] = [entries, list(plain_distances(found.distances)), found.reasons]
     added = _MATCH_COLUMNS
-    if "domains" in counted.metric.views:
+    if has_view(counted.metric, HostNames):
         added, columns = added | {"decoded": str}, [*columns, found.decoded]
     with output.opened(counted.input, added, path, format, False) as writer:
         for batch in counted.batches("writing", cells=True):

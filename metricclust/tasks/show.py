@@ -16,17 +16,17 @@ from metricclust._core.text import as_text
 from metricclust._core.texts import Texts
 from metricclust._core.wording import argument
 from metricclust.clustering import Clustering
-from metricclust.engine.assign import NOISE, NOVEL
+from metricclust.engine.model.predict import NOISE, NOVEL
 from metricclust.io.cells import text
 from metricclust.io.chunk import LINE, Chunk, line_numbers
 from metricclust.io.files import Files
-from metricclust.io.readers.jsonl import Records
-from metricclust.metrics.protocol import require_view
+from metricclust.io.readers.jsonl import JsonChunk
+from metricclust.metrics.capabilities import NamedFields, SlotCaptures, has_view, required
 from metricclust.report import TOP
 from metricclust.report.ranking import Ranking, ranking
 from metricclust.report.slot_values import ClusterSlots, SlotCounter
 from metricclust.report.slots import Patterns
-from metricclust.rows import context as beside
+from metricclust.rows import context as row_context
 from metricclust.rows.groups import Groups
 from metricclust.rows.inputs import Input
 from metricclust.rows.labelled import Labelled, Predicted
@@ -49,12 +49,18 @@ class Line(NamedTuple):
 def show(
     result: Clustering, rows: Given = None, *, cluster: int, context: int = 0
 ) -> Iterator[Line]:
-    """The lines of one cluster, whole and in order, with `context` lines before and after each.
+    """The lines of one cluster, whole and in order.
 
-    rows: files from `read`, or items; by default, the rows that were clustered. The cluster may
-        also be -1 for noise, or -2 for the novel rows.
+    Args:
+        result: A result of `cluster` or `load`.
+        rows: Files from `read`, or items; by default, the rows that were clustered.
+        cluster: A cluster's id, -1 for noise, or -2 for the novel rows.
+        context: How many lines to give before and after each.
 
-    For example: [line.text for line in mc.show(model, mc.read("app.log"), cluster=3)]
+    Examples:
+        >>> result = mc.cluster(["job 1 took 5 ms", "disk is full", "job 2 took 7 ms"], "log")
+        >>> [line.text for line in mc.show(result, cluster=0)]
+        ['job 1 took 5 ms', 'job 2 took 7 ms']
     """
     _require_cluster(result, cluster, NOISE, NOVEL)
     if not isinstance(context, Integral) or context < 0:
@@ -85,7 +91,7 @@ def _lines(labelled: Labelled | Predicted, cluster: int, context: int) -> Iterat
 
 
 def _texts(chunk: Chunk) -> Iterable[str]:
-    if isinstance(chunk, Records):
+    if isinstance(chunk, JsonChunk):
         return map(text, chunk.records())
     if chunk.vectors is not None:  # Only its number tells what a vector stands for.
         return map("{}\t{}".format, chunk.lines, map(as_text, chunk.vectors))
@@ -111,37 +117,57 @@ def _with_context(lines: Iterable[Line], context: int) -> Iterator[Line]:
 def slots(
     result: Clustering, rows: Given = None, *, cluster: int, top: int | None = TOP
 ) -> ClusterSlots:
-    """For each `<*>` of a cluster's pattern: its commonest values with their counts, and the least,
-    median and greatest of numbers. `rows` is as for `show`."""
-    require_view(result.metric, "slots", argument("slots"))
+    """The commonest values of each `<*>` of a cluster's pattern, and the range and median of numbers.
+
+    Args:
+        result: A result of `cluster` or `load`, under the metric "log".
+        rows: As for `show`.
+        cluster: A cluster's id.
+        top: How many values to list for each; None is all.
+
+    Examples:
+        >>> result = mc.cluster(["job 1 took 5 ms", "disk is full", "job 2 took 7 ms"], "log")
+        >>> mc.slots(result, cluster=0).slots[1].values
+        [('5', 1), ('7', 1)]
+    """
+    required(result.metric, SlotCaptures, argument("slots"))
     _require_cluster(result, cluster)
     found = _labelled(result, rows).batches("counting")
     batches = ((each.batch.items, each.labels, each.batch.weights) for each in found)
-    return SlotCounter(Patterns(result, [cluster]), batches).result(cluster, top)
+    return SlotCounter(Patterns(result.clusters, [cluster]), batches).result(cluster, top)
 
 
 def rank(result: Clustering, by: Any, rows: Given = None, *, top: int | None = TOP) -> Ranking:
     """The values of another column, such as clients, ranked by how unusual their items are.
 
-    by: for files, the name of a column or of a log's field; else one value for each item.
-    rows: as for `show`.
+    Args:
+        result: A result of `cluster` or `load`.
+        by: For files, the name of a column or of a log's field; else one value for each item.
+        rows: As for `show`.
+        top: How many to list; None is all.
 
-    For example: mc.rank(mc.cluster(mc.read("dns.log", columns="query"), "dns"), "id.orig_h")
+    Returns:
+        The ranking, which prints with its reasons, and has a `table()`.
+
+    Examples:
+        >>> result = mc.cluster(["a.example.com", "a.example.com", "xkqzj.biz"], "dns")
+        >>> mc.rank(result, ["pc1", "pc2", "pc2"]).table()["value"][0]
+        'pc2'
     """
     metric, labelled = result.metric, _labelled(result, rows).whole()
     held, source = labelled.rows, labelled.input
-    named = isinstance(by, str) and (source is not None or "fields" in metric.views)
+    named = isinstance(by, str) and (source is not None or has_view(metric, NamedFields))
     if source and not named:
         raise InputError("for the rows of files, by is the name of a column")
     name = by if named else str(getattr(by, "name", None) or "value")
-    held = held if named else held.beside({"by": by}, None)
+    held = held if named else held.with_context({"by": by}, None)
     column, filled = name if named else "by", [False]
 
     def parts() -> Iterator[Groups]:
         for batch in held.batches(
             "ranking", cells=column not in (source.spooled if source else ())
         ):
-            cells = beside.shown(batch, column, metric)
+            cells = row_context.shown(batch, column, metric)
             filled[0] |= any(cells.values)
             yield Groups.of(batch.examples, cells, batch.weights)
 

@@ -14,16 +14,16 @@ from metricclust._core.errors import InputError
 from metricclust._core.items import as_items
 from metricclust._core.wording import argument
 from metricclust.distributed.partitions import is_partitioned
-from metricclust.engine.clusters import Clusters
+from metricclust.distributed.runtime import Runtime
+from metricclust.engine.model.clusters import Clusters
 from metricclust.io.schema import Schema
 from metricclust.metrics.protocol import Metric
 from metricclust.report.comparison import Gathered
-from metricclust.report.values import Values
+from metricclust.report.comparison.values import Values
 from metricclust.rows import context
 from metricclust.rows.batch import Batch
 from metricclust.rows.protocol import Rows
 from metricclust.rows.redacted import Redacted
-from metricclust.runtime import Runtime
 from metricclust.times.moments import Moment
 
 

@@ -1,35 +1,70 @@
-"""`Learner`: a watch that reports each new kind of item once."""
+"""Labelling a stream by a model, and `Learner`, which reports each new kind of item once."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
+import attrs
 import numpy as np
 
 from metricclust import storage
 from metricclust._core.files import uninterrupted
-from metricclust._core.items import aligned, as_items
+from metricclust._core.items import as_items
 from metricclust._core.texts import first_rows
 from metricclust._core.wording import note
 from metricclust.clustering import Clustering, load
-from metricclust.engine import learning
-from metricclust.engine.assign import NOVEL
-from metricclust.engine.clusters import Clusters
+from metricclust.distributed.runtime import Runtime
 from metricclust.engine.distinct import take
+from metricclust.engine.model import online
+from metricclust.engine.model.clusters import Clusters
+from metricclust.engine.model.predict import NOVEL
 from metricclust.engine.settings import count_argument
 from metricclust.io import destinations
 from metricclust.io.chunk import taken
 from metricclust.io.files import Files
-from metricclust.metrics.saving import is_built_in
+from metricclust.metrics.protocol import is_built_in
 from metricclust.rows import output
 from metricclust.rows.batch import Batch
+from metricclust.rows.given import History
 from metricclust.rows.inputs import Input
-from metricclust.rows.labelled import LabelledBatch
-from metricclust.runtime import Runtime
+from metricclust.rows.labelled import LabelledBatch, Labeller, Predictor, label_batches
 
 #: The most kinds that are remembered beyond the model's own.
 MAX_KINDS = 50_000
+
+
+def label_stream(
+    model: Clustering,
+    files: Files,
+    path: str,
+    format: str | None = None,
+    *,
+    only_novel: bool = False,
+    slots: bool = False,
+    **where: Any,
+) -> None:
+    """Write rows with a model's labels, and hold none. A lone pipe is labelled as it arrives.
+
+    `where` are `workers`, `progress` and `client`.
+    """
+    runtime = Runtime(**where)
+    clusters = attrs.evolve(model.clusters, runtime=runtime.replace(progress=False))
+    source = _followed(files, model, runtime.progress and path != "-")
+    _write(source, Predictor(clusters, not only_novel), path, format, only_novel, slots)
+
+
+def _followed(files: Files, model: Clustering, progress: bool = False) -> Input:
+    known = model.schema and model.schema.unweighted()
+    return Input(files, model.metric, known, progress=progress, follow=True)
+
+
+def _write(
+    source: Input, label: Labeller, path: str, format: str | None, only_novel: bool, slots: bool
+) -> None:
+    with closing(label_batches(source, label, "labelling")) as batches:
+        added = output.Added(slots=slots)
+        output.write_labels(source, batches, path, format, added, only_novel=only_novel)
 
 
 class Learner:
@@ -39,13 +74,21 @@ class Learner:
     `max_kinds`, the half that has not been seen for longest is forgotten: those kinds will be
     novel again, and get new ids.
 
-    For example: learner = mc.Learner(model); learner.predict(lines); learner.save(path)
+    Args:
+        model: A result of `cluster` or `load`, which stays as it is.
+        max_kinds: The most kinds that are remembered beyond the model's own.
+        workers: As for `cluster`.
+
+    Examples:
+        >>> learner = mc.Learner(mc.cluster(["color"], "edit", height=1))
+        >>> learner.predict(["colour", "shade", "shades"]).tolist()
+        [0, -2, 1]
     """
 
     def __init__(
         self, model: Clustering, *, max_kinds: int = MAX_KINDS, workers: int | None = None
     ) -> None:
-        self._start, self._model = model, model._model
+        self._start, self._model = model, model.clusters.model
         self._max_kinds = count_argument("max_kinds", max_kinds)
         self._runtime = Runtime(workers)
         #: The ids that were learned, from the one that was seen longest ago to the latest.
@@ -63,13 +106,13 @@ class Learner:
     def _learn(self, items: list[Any]) -> tuple[np.ndarray, np.ndarray]:
         """The labels, and the items that were the first of their kind."""
         self._forget()
-        listed = aligned(items, self._start._columns)
+        listed = self._start.clusters.aligned(items)
         labels, _ = self.clusters.nearest(listed)
         (novel,) = np.nonzero(labels == NOVEL)
-        firsts, first_id = novel[:0], self._start._model.next_id
+        firsts, first_id = novel[:0], self._start.clusters.model.next_id
         if len(novel):
             where = self._runtime.distances, self._runtime.max_memory
-            self._model, labels[novel], firsts = learning.added(
+            self._model, labels[novel], firsts = online.added(
                 self._model, take(listed, novel), *where
             )
             self.clusters = Clusters(self._model, self._runtime)
@@ -92,23 +135,19 @@ class Learner:
         `finish` is called at the end, also after a signal or an error if the rows so far have
         reached their reader. The learner then knows only the kinds that it has reported.
         """
-        schema = self._start.schema
-        source = Input(files, self._start.metric, schema and schema.unweighted(), follow=True)
+        source = _followed(files, self._start)
         reported, delivered = self._model, source.live or destinations.is_stream(path)
 
-        def batches() -> Generator[LabelledBatch]:
+        @contextmanager
+        def label(batch: Batch) -> Iterator[LabelledBatch]:
             nonlocal reported
-            for batch in source.batches(None):
-                labelled = self._labelled(batch, only_novel)
-                with uninterrupted(bool(finish) and self._model is not reported):
-                    yield labelled
-                    reported = self._model
+            labelled = self._labelled(batch, only_novel)
+            with uninterrupted(bool(finish) and self._model is not reported):
+                yield labelled
+                reported = self._model
 
         try:
-            with source.locating(), closing(batches()) as found:
-                output.write_labels(
-                    source, found, path, format, output.Added(slots=slots), only_novel=only_novel
-                )
+            _write(source, label, path, format, only_novel, slots)
             delivered = True
         finally:
             self._model = reported
@@ -140,7 +179,7 @@ class Learner:
                 and os.path.samefile(path, origin)
             ):
                 now = load(path, None if is_built_in(self._start.metric) else self._start.metric)
-                if now.leader_counts.sum() != self._start.leader_counts.sum():
+                if now.clusters.leader_counts.sum() != self._start.clusters.leader_counts.sum():
                     (learner := Learner(now)).predict(self.learned)
             learner.model.save(path)
 
@@ -153,9 +192,9 @@ class Learner:
     def model(self) -> Clustering:
         """The model with a cluster of one item for each kind that was learned."""
         model, start = self._model, self._start
-        if model is not start._model:
-            model = learning.linked(model, self._runtime.distances, self._runtime.max_memory)
-        return Clustering(model, self._runtime, schema=start.schema, earlier=start.period)
+        if model is not start.clusters.model:
+            model = online.linked(model, self._runtime.distances, self._runtime.max_memory)
+        return Clustering(model, self._runtime, history=History(start.schema, start.period))
 
     def _forget(self) -> None:
         if len(self._recent) <= self._max_kinds:
@@ -163,6 +202,6 @@ class Learner:
         if not self._has_forgotten:
             note(f"over {self._max_kinds:,} new kinds: those not seen for longest are forgotten")
         ids, n = list(self._recent), len(self._recent) - (self._max_kinds + 1) // 2
-        self._model = learning.without(self._model, np.array(ids[:n]))
+        self._model = online.without(self._model, np.array(ids[:n]))
         self._recent, self._has_forgotten = dict.fromkeys(ids[n:]), True
         self.clusters = Clusters(self._model, self._runtime)

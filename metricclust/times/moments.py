@@ -78,7 +78,7 @@ class Moment:
     def __str__(self) -> str:
         return argument(self.name, self.typed)
 
-    def is_plain_beside(self, seconds: float) -> bool:
+    def is_plain_next_to(self, seconds: float) -> bool:
         """Whether it means the same whatever the period of rows with a time like this one."""
         return self._dated and not is_yearless(self.seconds) and not is_yearless(seconds)
 
@@ -88,7 +88,7 @@ class Moment:
 
     def within(self, period: Period) -> float:
         """Seconds since 1970: on the day, or in the year, that is nearest to the period."""
-        if self.is_plain_beside(period.first):
+        if self.is_plain_next_to(period.first):
             return self.seconds
         if self.counted_from == "end":
             return period.last - self.seconds

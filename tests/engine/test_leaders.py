@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 
 import metricclust as mc
 from datasets import public
-from metricclust.engine import leaders as scans
-from tests import oracles
+from metricclust.engine import reference
+from metricclust.engine.leaders import blocks
 from tests.examples import FORMS, Counting, edit, variants, words
 
 
 def assert_plain(found, items, radius):
-    indices, assignment = oracles.leaders(items, edit, radius)
+    indices, assignment, _ = reference.leaders(items, edit, radius)
     assert found.indices.tolist() == indices
     assert found.assignment.tolist() == assignment
     assert found.counts.tolist() == np.bincount(assignment).tolist()
@@ -23,6 +23,15 @@ def test_every_scan_gives_the_plain_scans_leaders(items, radius):
         found = mc.leaders(iter(items), metric, radius)
         assert_plain(found, items, radius)
         assert found.distances.tolist() == [[edit(a, b) for b in found.items] for a in found.items]
+
+
+@given(words, st.integers(0, 3))
+def test_so_does_the_papers_pruning_and_each_counts_its_calls(items, radius):
+    plain, pruned = Counting(edit), Counting(edit)
+    found = reference.leaders(items, plain, radius)
+    fewer = reference.pruned_leaders(items, pruned, radius)
+    assert fewer[:2] == found[:2]
+    assert sum(fewer.calls) <= pruned.calls <= plain.calls == sum(found.calls)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -45,7 +54,7 @@ def test_so_does_a_scan_whose_cache_is_full():
 
 
 def test_so_does_a_block_with_too_many_links(monkeypatch):
-    monkeypatch.setattr(scans, "_LINKS_PER_BLOCK", 50)
+    monkeypatch.setattr(blocks, "_LINKS_PER_BLOCK", 50)
     items = variants(600, stems=3)
     assert_plain(mc.leaders(items, "edit", 2), items, 2)
 
@@ -53,7 +62,7 @@ def test_so_does_a_block_with_too_many_links(monkeypatch):
 def test_only_a_declared_metric_is_pruned():
     items = variants(600)
     naive, plain, declared = Counting(edit), Counting(edit), Counting(edit)
-    oracles.leaders(items, naive, 2)
+    reference.leaders(items, naive, 2)
     assert mc.leaders(items, plain, 2).n_distances == plain.calls == naive.calls + 1
     assert mc.leaders(items, mc.metric(declared, triangle=True), 2).n_distances == declared.calls
     assert declared.calls < 0.7 * naive.calls

@@ -13,10 +13,12 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import metricclust as mc
-from metricclust.engine import dense, forest, graph, passes, sparse
-from metricclust.engine.dendrogram import Dendrogram
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.link import leaf_weights
+from metricclust.engine.linkage import close_pairs, passes, single
+from metricclust.engine.linkage.close_pairs import graph
+from metricclust.engine.linkage.matrix import link_matrix
+from metricclust.engine.linkage.rules import leaf_weights
+from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.metrics import resolve
 from tests import oracles
 from tests.examples import variants
@@ -48,8 +50,8 @@ def routes(space, weights, height, lists=None, linkage="average"):
     left, right = np.nonzero(np.triu(quanta <= limit[0] // limit[1], 1))
     links = [(left.astype(np.int32), right.astype(np.int32), quanta[left, right])]
     found = {
-        "matrix": dense.link_matrix(quanta, weights, limit, complete, False),
-        "sparse": sparse.link(distances, scale, weights, limit, links, complete),
+        "matrix": link_matrix(quanta, weights, limit, complete, False),
+        "sparse": close_pairs.link(distances, scale, weights, limit, links, complete),
     }
     n = len(weights)
     for length, task_size in lists or [(1, 9), (2, 1), (3, 100), (n, 16)]:
@@ -82,12 +84,12 @@ heights = st.sampled_from([0, 0.2, 0.3, 1, 1.5, 2, 10])
 def test_every_route_makes_the_greedy_merges(linkage, case, height):
     matrix, weights = case
     exact = [[oracles.exact(value) for value in row] for row in matrix]
-    between = oracles.mean if linkage == "average" else oracles.farthest
-    merges, _ = oracles.average_link(exact, weights, height, between)
+    merges = oracles.average_link(matrix, weights, height)
+    merges = merges if linkage == "average" else oracles.complete_link(exact, height)
     space = Table(matrix).space(range(len(matrix)))
     for route, tree in routes(space, weights, height, None, linkage).items():
         assert tree.merges[["lower", "upper"]].tolist() == [(a, b) for _, a, b in merges], route
-        assert tree.heights.tolist() == pytest.approx([float(mean) for mean, *_ in merges])
+        assert tree.heights.tolist() == pytest.approx([float(merge[0]) for merge in merges])
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -102,11 +104,16 @@ def test_single_link_makes_kruskals_merges_from_pairs_in_any_order(seed):
     left, right = rng.permutation(np.argwhere(np.triu(quanta <= limit, 1))).T
     for batches in (
         [(right, left, quanta[left, right])],
-        [forest.spanning(quanta, limit)],
-        forest.spanning_pairs(distances, scale, limit),
+        [single.spanning(quanta, limit)],
+        single.spanning_pairs(distances, scale, limit),
     ):
-        found = forest.link(n, batches)[["sum_low", "lower", "upper"]].tolist()
+        found = single.link(n, batches)[["sum_low", "lower", "upper"]].tolist()
         assert found == [(value * int(scale.per_unit), a, b) for value, a, b in merges]
+
+
+def mean(matrix, weights, first, second):
+    total = sum(matrix[i][j] * weights[i] * weights[j] for i in first for j in second)
+    return Fraction(total) / (sum(weights[i] for i in first) * sum(weights[j] for j in second))
 
 
 @given(tied())
@@ -117,11 +124,9 @@ def test_every_merge_was_a_legal_minimum(case):
     for node, (a, b, height, leaves) in enumerate(
         mc.average_link(matrix, weights).to_scipy().tolist(), len(weights)
     ):
-        least = min(
-            oracles.mean(exact, weights, *two) for two in combinations(clusters.values(), 2)
-        )
+        least = min(mean(exact, weights, *two) for two in combinations(clusters.values(), 2))
         first, second = clusters.pop(a), clusters.pop(b)
-        assert oracles.mean(exact, weights, first, second) == least
+        assert mean(exact, weights, first, second) == least
         assert (height, leaves) == (pytest.approx(float(least)), len(first + second))
         clusters[node] = first + second
     assert len(clusters) == 1
@@ -181,7 +186,7 @@ def test_missing_distances_may_come_in_many_batches(monkeypatch):
     routes(
         space, [1] * len(space.keys), 1, [(9, 10**6)]
     )  # The kernels must not be compiled with the patch.
-    for module in (graph, sparse):
+    for module in (graph, close_pairs):
         monkeypatch.setattr(module, "BATCH", 7)
     trees = routes(space, [1] * len(space.keys), 3, [(9, 10**6)])
     assert np.array_equal(trees["matrix"].merges, trees["passes of 9"].merges)

@@ -4,7 +4,7 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 import metricclust as mc
-from metricclust.engine import nearby
+from metricclust.engine.model import representatives
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def test_unrelated_clusters_are_no_neighbours():
 
 
 def test_the_work_is_bounded(words, monkeypatch):
-    monkeypatch.setattr(nearby, "_COSTLY_TASKS", 1)
+    monkeypatch.setattr(representatives, "_COSTLY_TASKS", 1)
     result = mc.cluster(words, lambda a, b: Levenshtein.distance(a, b), height=0)
     found = result.neighbours_of(result.ids, 1)
     assert 0 < len(found) < result.n_clusters

@@ -8,14 +8,14 @@ import pytest
 
 import metricclust as mc
 from datasets.names import generate
-from metricclust.engine import growth
-from metricclust.engine.reordered import Reordered
+from metricclust.engine.model import update
+from metricclust.engine.model.relink import Reordered
 
 DECLARED = mc.metric(math.dist, triangle=True)
 
 
 def without_linking_all():
-    return mock.patch.object(growth, "link", side_effect=AssertionError("all were linked again"))
+    return mock.patch.object(update, "link", side_effect=AssertionError("all were linked again"))
 
 
 @pytest.mark.parametrize("linkage", ["average", "complete"])
@@ -50,7 +50,7 @@ def test_with_a_radius_it_is_the_tree_of_linking_all_again():
     model = mc.cluster(points[:1985], "euclidean", height=2.5, radius=1).cut(2)
     with without_linking_all():
         grown = model.update(points[1985:])
-    with mock.patch.object(growth, "relink", return_value=None):
+    with mock.patch.object(update, "relink", return_value=None):
         expected = model.update(points[1985:])
     assert np.array_equal(grown.dendrogram.merges, expected.dendrogram.merges)
     assert grown.labels.tolist() == expected.labels.tolist()

@@ -62,7 +62,7 @@ def test_excel_counts_an_emoji_twice(run, write):
 
 @numba.njit
 def unequal(a, b):
-    return np.sum(np.asarray(a) != np.asarray(b))
+    return np.sum(np.asarray(a).ravel() != np.asarray(b).ravel())
 
 
 @pytest.mark.parametrize("item", [int, lambda n: (n, 1), lambda n: np.array([n])])

@@ -42,7 +42,7 @@ def plain(value):
 OPERATIONS = {
     "items": lambda t: [t[at] for at in range(len(t))] + list(t[1:]),
     "take": lambda t: t.take(np.arange(len(t))[::-1]).put(np.array([0]), ["\udc80"]),
-    "extended": lambda t: t.extended([["x"], t]).blank().beside("<", t.extended([t, ["y"]])),
+    "extended": lambda t: t.extended([["x"], t]).blank().concat("<", t.extended([t, ["y"]])),
     "tests": lambda t: (
         t.is_ascii(),
         t.contains("\\", "a,"),
@@ -54,7 +54,7 @@ OPERATIONS = {
     "all": lambda t: t.extract_all(expression(r"\d|a"), "+"),
     "parts": lambda t: (
         t.partition(","),
-        t.partition(t.blank().beside("a")),
+        t.partition(t.blank().concat("a")),
         t.lines(),
         t.count_of("a"),
     ),

@@ -313,6 +313,7 @@ def test_a_live_pipe_may_arrive_in_any_pieces(run, monkeypatch, encoding, block)
 
 
 def test_novel_rows_keep_a_type_that_arrow_cannot_take_from(run, write):
+    pytest.importorskip("pyarrow", "21")  # Earlier ones cannot write the type.
     names = pa.array(["kiln", "zebra", "kiln", "yak"], pa.string_view())
     pq.write_table(pa.table({"name": names}), "a.parquet")
     run("cluster --save m", write("a.txt", "kiln\n"))

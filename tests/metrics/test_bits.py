@@ -8,8 +8,8 @@ from scipy.spatial.distance import pdist
 
 import metricclust as mc
 from metricclust.engine.distances import positions
-from metricclust.metrics.protocol import Refined
 from metricclust.metrics.sets.packed import BitSpace
+from metricclust.metrics.space import Refined
 from tests.metrics.test_contract import check_forms, check_search, fitted_space
 
 BITS = np.random.default_rng(0).integers(0, 2, (12, 9))

@@ -9,7 +9,7 @@ import pytest
 from numba.extending import register_jitable
 
 import metricclust as mc
-from metricclust.metrics import compiled
+from metricclust.metrics.custom import compiled
 from tests.examples import variants
 
 POINTS = np.random.default_rng(0).integers(0, 400, (500, 2)) / 10

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import metricclust as mc
 from datasets import people
-from metricclust.engine import pairs
 from metricclust.engine.distances import Distances, positions
+from metricclust.engine.search import pairs
 from metricclust.metrics.edit import diagonals
 from metricclust.metrics.entity import blocking
 from tests import oracles

@@ -5,7 +5,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import metricclust as mc
 from metricclust.engine.distances import positions
-from metricclust.metrics import cosine
+from metricclust.metrics.vectors import cosine
 from tests.metrics.test_contract import check_forms, space_of
 
 RNG = np.random.default_rng(0)

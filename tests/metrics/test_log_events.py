@@ -12,8 +12,8 @@ from datasets import logs
 from metricclust._core.texts import Texts
 from metricclust.formats.opening import open_lines
 from metricclust.io.series import SeriesTexts
-from metricclust.metrics.log.continuing import MAX_ANNOUNCED, OPENING, Event
 from metricclust.metrics.log.events import MAX_LINES, events, joined
+from metricclust.metrics.log.events.continuation import MAX_ANNOUNCED, OPENING, Event
 
 STAMP = "2025-03-14 09:00:00,123 "
 JAVA = [

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from metricclust.metrics.capabilities import SEVERITIES
 from metricclust.metrics.log import Log
-from metricclust.metrics.protocol import SEVERITIES
 from metricclust.times import clock
 from metricclust.times.stamps import NO_YEAR
 

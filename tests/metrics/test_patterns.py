@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from metricclust.metrics.patterns import shared_parts
-from metricclust.metrics.shared_ends import shared_parts_of_each
+from metricclust.metrics.patterns import shared_parts, shared_parts_of_each
 
 
 def pattern(*strings):

@@ -11,6 +11,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist, squareform
 
 import metricclust as mc
+from metricclust.engine import reference
 from metricclust.metrics import Precomputed
 from tests import oracles
 
@@ -76,7 +77,9 @@ def test_ties_weights_and_absent_pairs_against_the_oracle(seed, max_memory):
     full[left, right] = full[right, left] = values
     graph = sparse.coo_array((values, (left, right)), (25, 25))
     for height in (0, 2, 3.5, 4):
-        wanted = sorted(map(sorted, oracles.average_link(full.tolist(), weights, height)[1]))
+        rows = np.repeat(range(len(full)), weights).tolist()
+        labels = reference.cluster(rows, full.item, height)
+        wanted = oracles.partition(labels[rows.index(k)] for k in range(len(full)))
         settings = {"height": height, "weights": weights, "max_memory": max_memory}
         assert groups(graph, Precomputed(absent=4), **settings) == wanted
         assert groups(full, **settings) == wanted
@@ -155,7 +158,7 @@ def test_new_items_are_refused(tmp_path):
 
 
 def test_leaders_and_the_check_take_a_matrix():
-    wanted = oracles.leaders(range(40), lambda i, j: SQUARE[i, j], 1)[0]
+    wanted = reference.leaders(range(40), lambda i, j: SQUARE[i, j], 1)[0]
     assert mc.leaders(SQUARE, "precomputed", 1).indices.tolist() == wanted
     assert mc.check_metric("precomputed", SQUARE).ok
     assert not mc.check_metric("precomputed", SQUARE**2).ok

@@ -6,8 +6,7 @@ from scipy.cluster.hierarchy import cophenet
 from scipy.spatial.distance import squareform
 
 import metricclust as mc
-from metricclust.report import tree
-from metricclust.report.page import members
+from metricclust.report.html import charts, members
 from tests.shell import held_by
 
 MARKUP = ["</script><b>x</b>", "<!--<script>", "<img src=x>", "caf\udcf7", "{title}"]
@@ -87,5 +86,5 @@ def test_the_drawn_tree_is_the_dendrogram(tmp_path):
 def test_of_a_large_tree_whole_clusters_are_drawn(tmp_path):
     points = [(100 * group + at,) for group in range(50) for at in range(4)]
     drawn = written(mc.cluster(points, "manhattan", height=5), tmp_path)[1]["tree"]
-    assert len(drawn["leaves"]) == tree.MAX_LEAVES
+    assert len(drawn["leaves"]) == charts.MAX_LEAVES
     assert len(drawn["merges"]) == 3 * len({label for _, label in drawn["leaves"]}) == 90

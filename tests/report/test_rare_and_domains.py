@@ -3,7 +3,7 @@ import pytest
 
 import metricclust as mc
 from metricclust.report import rare
-from metricclust.report.triage import Triage
+from metricclust.report.facts import Facts
 from metricclust.rows.labelled import Labelled
 from metricclust.rows.protocol import Rows
 
@@ -30,7 +30,7 @@ def test_noise_and_novel_items_are_listed():
     result = mc.cluster(["aaa", "aaa", "zzz"], "edit", height=1, min_size=2)
     batch = ["aab", "zzz", "hello", "hello"]
     rows = Rows(result.metric, batch, np.ones(4, int))
-    found = Triage(Labelled(rows, result.clusters, result.predict(batch)))
+    found = Facts(Labelled(rows, result.clusters, result.predict(batch)))
     strays = [(each.name, each.members) for each in rare.find(found, 5).strays]
     assert strays == [("Novel", [("hello", 2)]), ("Noise", [("zzz", 1)])]
 

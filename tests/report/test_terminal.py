@@ -20,7 +20,7 @@ AWKWARD = [
 
 
 def gathered(result, **columns):
-    return result._triage(columns, values=True)
+    return result.facts(columns, values=True)
 
 
 def test_the_summary():

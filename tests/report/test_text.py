@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from metricclust._core.text import clip, clip_words, safe, share
 from metricclust.metrics import Log
-from metricclust.report import diff
+from metricclust.report import alignment
 
 
 @pytest.mark.parametrize(
@@ -59,14 +59,14 @@ def test_a_share_never_rounds_to_nothing_or_everything():
 
 @given(st.text("ab 1"), st.text("ab 1"), st.sampled_from(["character", "word", "event"]))
 def test_marked_pieces_make_up_the_text(text, reference, by):
-    pieces = diff.marked(text, reference, by)
+    pieces = alignment.marked(text, reference, by)
     assert "".join(pieces) == text
     if by != "event":
         assert (len(pieces) == 1) == (text == reference)
 
 
 def test_marks_fall_on_the_changes():
-    assert diff.marked("paypa1.com", "paypal.com") == ["paypa", "1", ".com"]
-    assert diff.marked("ran job_7_2", "ran job_9_0", "event", ["2"]) == ["ran ", "job_7_2", ""]
-    assert diff.marked("looma", "loompa") == ["loom", "", "a"]
-    assert diff.marked("job 12 FAILED", "job 7 DONE", "event") == ["job 12 ", "FAILED", ""]
+    assert alignment.marked("paypa1.com", "paypal.com") == ["paypa", "1", ".com"]
+    assert alignment.marked("ran job_7_2", "ran job_9_0", "event", ["2"]) == ["ran ", "job_7_2", ""]
+    assert alignment.marked("looma", "loompa") == ["loom", "", "a"]
+    assert alignment.marked("job 12 FAILED", "job 7 DONE", "event") == ["job 12 ", "FAILED", ""]

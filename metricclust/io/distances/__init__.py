@@ -11,7 +11,7 @@ from metricclust._core.wording import argument
 from metricclust.io import readers
 from metricclust.io.chunk import LINE, Chunk
 from metricclust.io.distances import pairs, square
-from metricclust.io.distances.table import Table
+from metricclust.io.distances.table import DistanceTable
 from metricclust.io.files import Files
 from metricclust.io.options import Options, Reading
 from metricclust.io.readers import npy
@@ -52,7 +52,7 @@ def read(files: Files) -> tuple[Matrix | PairList, Names]:
     for source in sources:
         if readers.format_of(source, reading) == "npy":
             return _alone(files, sources, source, *_of_array(source))
-        table = Table(source, reading)
+        table = DistanceTable(source, reading)
         if not reading.columns and (shape := square.shape_of(table)):
             return _alone(files, sources, source, *square.read(table, shape))
         found[source] = listed.add(table)

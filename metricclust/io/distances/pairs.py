@@ -12,7 +12,7 @@ from metricclust._core.matrices import DISTANCES, SIMILARITIES, PairList
 from metricclust._core.text import clean
 from metricclust._core.wording import argument
 from metricclust.io.cells import clean_all
-from metricclust.io.distances.table import Table, is_value
+from metricclust.io.distances.table import DistanceTable, is_value
 
 _BLAST_WIDTH, _BLAST_COUNTS = 12, slice(3, 10)
 
@@ -28,7 +28,7 @@ class Reader:
         self._files, self._starts = list[str](), list[int]()
         self._doubt: str | None = None
 
-    def add(self, table: Table) -> tuple[list[int], list[str]]:
+    def add(self, table: DistanceTable) -> tuple[list[int], list[str]]:
         """Returns the names that are new, after the line on which each first stands."""
         self._files.append(table.source.name)
         self._starts.append(sum(map(len, self._values)))
@@ -55,7 +55,7 @@ class Reader:
             self._lines.append(np.array(lines, np.int64))
         return first_lines, list(islice(self._numbers, known, None))
 
-    def _columns(self, table: Table) -> tuple[list[str] | None, list[int]]:
+    def _columns(self, table: DistanceTable) -> tuple[list[str] | None, list[int]]:
         """The header, if there is one, and the places of the two names and the distance."""
         top, reading, source = table.sample[0], table.reading, table.source
         if len(reading.columns) not in (0, 3):

@@ -10,20 +10,20 @@ from metricclust._core.errors import show
 from metricclust._core.matrices import Matrix, PairList
 from metricclust._core.wording import argument
 from metricclust.io.cells import clean_all
-from metricclust.io.distances.table import Table, is_value
+from metricclust.io.distances.table import DistanceTable, is_value
 
 
-class Shape(NamedTuple):
+class SquareLayout(NamedTuple):
     #: The names above the columns of distances.
     header: list[str] | None
     #: Each row starts with its name.
     named: bool
 
 
-def shape_of(table: Table) -> Shape | None:
+def shape_of(table: DistanceTable) -> SquareLayout | None:
     """None for a table of pairs."""
     if table.count is not None:
-        return Shape(None, named=True)
+        return SquareLayout(None, named=True)
     if not table.sample:
         return None
     top, *body = (clean_all(_trimmed(row)) for row in table.sample)
@@ -38,12 +38,12 @@ def shape_of(table: Table) -> Shape | None:
         else:  # Names that are numbers are weaker evidence.
             square = again == len(body) > 1 and not (cornered and is_value(top[0]))
         if square:
-            return Shape(header, named=True)
+            return SquareLayout(header, named=True)
     layouts = [(None, False), (None, True), (top, False), (header, True)]
     for names, named in layouts:
         rows = [row[named:] for row in (body if names else [top, *body])]
         if table.headed in (None, bool(names)) and _is_matrix(table, rows, names, named):
-            return Shape(names, named)
+            return SquareLayout(names, named)
     return None
 
 
@@ -54,7 +54,9 @@ def _trimmed(row: list[str]) -> list[str]:
     return row[:end]
 
 
-def _is_matrix(table: Table, rows: list[list[str]], header: list[str] | None, named: bool) -> bool:
+def _is_matrix(
+    table: DistanceTable, rows: list[list[str]], header: list[str] | None, named: bool
+) -> bool:
     """Whether these cells are the top of a matrix, and not pairs whose names are numbers."""
     width = len(header or rows[0]) if rows else 0
     corner = [[table.number(cell) for cell in row[: len(rows)]] for row in rows[:width]]
@@ -68,7 +70,7 @@ def _is_matrix(table: Table, rows: list[list[str]], header: list[str] | None, na
     return mirrored or (side > 3 and len(rows) <= width and not values.diagonal().any())
 
 
-def read(table: Table, shape: Shape) -> tuple[Matrix | PairList, Sequence[int]]:
+def read(table: DistanceTable, shape: SquareLayout) -> tuple[Matrix | PairList, Sequence[int]]:
     """The distances, and the line of each item."""
     source, header = table.source, shape.header
     if table.reading.ignore:
@@ -117,7 +119,7 @@ def read(table: Table, shape: Shape) -> tuple[Matrix | PairList, Sequence[int]]:
     return PairList(n, names or None, *ends, lambda k: place(left[k], right[k])), lines
 
 
-def _row(table: Table, cells: list[str], n: int, line: int) -> np.ndarray:
+def _row(table: DistanceTable, cells: list[str], n: int, line: int) -> np.ndarray:
     """`n` values, with NaN for each empty cell."""
     given = np.flatnonzero(list(map(bool, cells))) if "" in cells else np.arange(len(cells))
     found = table.numbers(list(filter(None, cells)), lambda _: line)
@@ -130,7 +132,7 @@ def _row(table: Table, cells: list[str], n: int, line: int) -> np.ndarray:
 
 
 def _check_names(
-    table: Table, names: list[str], header: list[str] | None, lines: list[int]
+    table: DistanceTable, names: list[str], header: list[str] | None, lines: list[int]
 ) -> None:
     uses, across = Counter(names), set(header or names)
     for name, line in zip(names, lines, strict=False):

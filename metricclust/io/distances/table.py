@@ -31,7 +31,7 @@ def is_value(cell: str) -> bool:
     return bool(_LIKE_A_NUMBER.match(cell)) or cell.strip().lower() in MISSING
 
 
-class Table:
+class DistanceTable:
     """Comments, blank rows and the titles above the table are left out."""
 
     def __init__(self, source: Source, reading: Reading) -> None:

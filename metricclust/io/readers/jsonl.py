@@ -33,7 +33,7 @@ _ZEEK = frozenset({"uid", "fuid", "id.orig_h", "_path", "_write_ts", "fingerprin
 
 
 @attrs.define
-class Records(Chunk):
+class JsonChunk(Chunk):
     """A chunk that is kept record by record. `a.b` names the field `b` inside `a`."""
 
     rows: list[dict[str, Any]] = attrs.Factory(list)
@@ -103,14 +103,14 @@ def read(source: Source, reading: Reading) -> Iterator[Chunk]:
     return map(_unwrapped, chunks) if reading.events else chunks
 
 
-def _unwrapped(chunk: Records) -> Records:
+def _unwrapped(chunk: JsonChunk) -> JsonChunk:
     """Each record of a batch is a row, at the line of its batch."""
     batches = list(map(wrappers.records_in, chunk.rows))
     lines = [line for line, rows in zip(chunk.lines, batches, strict=True) for _ in rows]
     return attrs.evolve(chunk, lines=lines, rows=list(chain.from_iterable(batches)))
 
 
-def _read(source: Source, reading: Reading) -> Iterator[Records]:
+def _read(source: Source, reading: Reading) -> Iterator[JsonChunk]:
     blocks = line_blocks(
         source, reading.encoding, array=bool(reading.events) or _is_array(source, reading)
     )
@@ -166,7 +166,7 @@ def _is_document(lines: list[str], live: bool) -> bool:
     return filled[0] == "{" or (filled[0].startswith("{") and filled[0].endswith(("[", "[{")))
 
 
-def _document(source: Source, text: str) -> Iterator[Records]:
+def _document(source: Source, text: str) -> Iterator[JsonChunk]:
     """Value by value, so that each is known by the line that it starts on."""
     decode = _decoder(text).raw_decode
     at = _skip(text, 0)
@@ -215,7 +215,7 @@ def _fault(error: Exception) -> str:
     return f"this is not JSON ({reason}); {argument('format', 'lines')} takes each line as it is"
 
 
-def _records(source: Source, numbers: Sequence[int], values: list[Any]) -> Records:
+def _records(source: Source, numbers: Sequence[int], values: list[Any]) -> JsonChunk:
     rows = [value if isinstance(value, dict) else {LINE: value} for value in values]
     clock = "ts" if "ts" in rows[0] and not _ZEEK.isdisjoint(rows[0]) else None
-    return Records(source.name, numbers, {}, typed=True, clock=clock, rows=rows)
+    return JsonChunk(source.name, numbers, {}, typed=True, clock=clock, rows=rows)

@@ -137,12 +137,12 @@ def _as_event(fields: Any, lines: Texts) -> Texts:
     if all(role in fields for role in ("method", "path", "status")):
         asked = fields["method"], " ", fields["path"], '" ', fields["status"], " -"
         client = fields.get("client", "-")
-        return lines.blank().beside(client, ' - - [-] "', *asked)
+        return lines.blank().concat(client, ' - - [-] "', *asked)
     message = next((fields[role] for role in ("message", LINE) if role in fields), None)
     if message is None or "level" not in fields:
         return lines if message is None else message
     level = fields["level"].coded().mapped(lambda word: f"{level_of(word) or word} ".lstrip())
-    return lines.like(level.values).take(level.codes).beside(message)
+    return lines.like(level.values).take(level.codes).concat(message)
 
 
 def _w3c(source: Source, blocks: Iterable[Texts]) -> Iterator[Chunk]:
@@ -176,7 +176,7 @@ def _of_fields(
         if found := next(filter(None, (find(name, names) for name in spellings)), None):
             makers[role] = makers[found]
     if "date" in names and "time" in names:
-        makers["time"] = partial(lambda: cells("date").beside(" ", cells("time")))
+        makers["time"] = partial(lambda: cells("date").concat(" ", cells("time")))
     fields = Lazy(makers)
 
     def items() -> Texts:

@@ -81,14 +81,14 @@ def _answers(entry: Format, texts: Texts, columns: Lazy) -> Texts:
         return queries.blank()
     found = texts.only(rows).groups(pattern)
     # Where the two may come in either order, the second groups have an underscore.
-    name, code = (found[g].beside(found.get(f"{g}_", "")) for g in ("query", "rcode"))
+    name, code = (found[g].concat(found.get(f"{g}_", "")) for g in ("query", "rcode"))
     # An alias has the code of the line that ends its chain.
     ends = np.append(np.flatnonzero(~code.starts_with("<")), len(code) - 1)
     code = code.take(ends[ends[:-1].searchsorted(np.arange(len(code)))])
-    code = code.changed(code.lengths() == 0, lambda some: some.beside("NOERROR"))
+    code = code.changed(code.lengths() == 0, lambda some: some.concat("NOERROR"))
 
     stated = [part for part in ("client", "type") if part in found]
-    keys = [queries.beside(*(columns[p] for p in stated)), name.beside(*(found[p] for p in stated))]
+    keys = [queries.concat(*(columns[p] for p in stated)), name.concat(*(found[p] for p in stated))]
     places = concatenated(keys).coded().codes * (len(texts) + _ANSWER_WITHIN)
     asked, answered = (
         places[: len(queries)] + np.arange(len(queries)),
@@ -100,7 +100,7 @@ def _answers(entry: Format, texts: Texts, columns: Lazy) -> Texts:
     own = (gaps > 0) & (gaps <= _ANSWER_WITHIN) & (queries.lengths() > 0)
     own &= ~code.starts_with("<")[following]
     if "type" not in stated:
-        own &= ~_repeated(queries.beside(columns["client"], columns["type"]), gaps)
+        own &= ~_repeated(queries.concat(columns["client"], columns["type"]), gaps)
     return queries.blank().put(np.flatnonzero(own), code.take(following[own]))
 
 

@@ -11,7 +11,7 @@ from metricclust._core.errors import optional
 from metricclust.io.chunk import Chunk
 from metricclust.io.options import Reading
 from metricclust.io.readers.grid import distinct_names
-from metricclust.io.readers.jsonl import Records
+from metricclust.io.readers.jsonl import JsonChunk
 from metricclust.io.source import Source
 
 ROWS = 50_000
@@ -35,7 +35,7 @@ class _Batch(Chunk):
         for outer in self.columns:
             if label(name).startswith(f"{label(outer)}."):
                 rows = [{outer: value} for value in self.columns[outer]]
-                if cells := Records(self.file, self.lines, {}, rows=rows).cells(name):
+                if cells := JsonChunk(self.file, self.lines, {}, rows=rows).cells(name):
                     return cells
                 if find(name, list(_paths(outer, self.stored[outer].type))):  # All are null.
                     return [None] * len(rows)

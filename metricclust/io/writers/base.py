@@ -81,4 +81,4 @@ class TextWriter(Writer):
             return values.take(np.where(column.codes < 0, len(column.values), column.codes))
         is_numbers = isinstance(column, np.ndarray)
         cells = like.of_numbers(column) if is_numbers else self.spelled(column, like)
-        return cells.blank().beside(before, cells, after) if before or after else cells
+        return cells.blank().concat(before, cells, after) if before or after else cells

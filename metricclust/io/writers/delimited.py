@@ -65,10 +65,10 @@ class Delimited(TextWriter):
 def _guarded(cells: Texts) -> Texts:
     sure = cells.matches(_SURE)
     cells = cells.changed(~sure, lambda some: map(guard, some))
-    return cells.changed(sure, lambda some: some.blank().beside("'", some))
+    return cells.changed(sure, lambda some: some.blank().concat("'", some))
 
 
 def _quoted(cells: Texts) -> Texts:
-    return cells.blank().beside(
+    return cells.blank().concat(
         '"', cells.changed(cells.contains('"'), lambda some: some.replace('"', '""')), '"'
     )

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA
 
+from metricclust.metrics.capabilities import Close, Pairs
 from metricclust.metrics.dns.confusables import disguises, plain_letters, skeleton
 from metricclust.metrics.dns.hosts import network_of
 from metricclust.metrics.dns.suffixes import Splitter
 from metricclust.metrics.edit.metric import Edit
-from metricclust.metrics.protocol import Close, Metric, Pairs
+from metricclust.metrics.protocol import Metric
 
 OTHER_SUFFIX = "another suffix"
 CONFUSABLE = "confusable character"

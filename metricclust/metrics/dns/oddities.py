@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from metricclust._core.text import plural
+from metricclust.metrics.capabilities import Oddity
 from metricclust.metrics.dns.generated import wordiness
-from metricclust.metrics.protocol import Oddity
 
 #: A name is rare if at most so many clients ask for it, or at most a tenth of them.
 _FEW = 3

@@ -13,7 +13,8 @@ import numpy as np
 from metricclust.metrics.dns.generated import wordiness
 from metricclust.metrics.dns.hosts import hosts_of, network_of
 from metricclust.metrics.dns.suffixes import SuffixRules
-from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.protocol import Metric
+from metricclust.metrics.space import Space
 
 _CLASSIC = frozenset({"com", "net", "org", "biz", "info"})
 _MOST_SUFFIXES_SHOWN = 6
@@ -52,6 +53,16 @@ class DNSShape(SuffixRules, Metric):
     """Names of one form: length, alphabet, rhythm and suffix. For generated (DGA) names.
 
     The cost c is a Manhattan distance between shapes, and c / (c + constant) is again a metric.
+
+    Args:
+        suffixes: The rules of the Public Suffix List; by default the installed ones. A saved model
+            keeps its own copy.
+        private_suffixes: Its rules for hosting platforms.
+
+    Examples:
+        >>> items = ["xkqzjvwpt.biz", "qzwkvjxtp.biz", "www.example.com"]
+        >>> mc.cluster(items, mc.metrics.DNSShape()).labels.tolist()
+        [0, 0, 1]
     """
 
     name = "dns-shape"
@@ -59,7 +70,6 @@ class DNSShape(SuffixRules, Metric):
     views = ("domains",)
     triangle = True
     default_height = 0.25
-    edition = 2
 
     def fold(self, items: Sequence[str]) -> list[str]:
         return hosts_of(items, self.name)

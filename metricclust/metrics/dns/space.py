@@ -16,7 +16,8 @@ from xxhash import xxh32_intdigest
 from metricclust._core.items import paced
 from metricclust.metrics.edit.metric import Edit, NormalizedEdit
 from metricclust.metrics.edit.sequences import SequenceSpace
-from metricclust.metrics.protocol import Found, Metric, Refined, Renumbered, Search, Space
+from metricclust.metrics.protocol import Metric
+from metricclust.metrics.space import Found, Refined, Renumbered, Search, Space
 
 #: The distance between names that differ only in numbers or confusable characters.
 NEAREST = 0.02
@@ -78,7 +79,7 @@ class DNSSpace(Space):
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
         """Close names are close in every part, so an index on any part misses nothing.
 
-        The site is the telling part, except among the hosts of crowded sites.
+        The site is the informative part, except among the hosts of crowded sites.
         """
         if (wider := radius + _ROUNDING) >= 1:
             return None

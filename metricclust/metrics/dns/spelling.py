@@ -13,15 +13,16 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 from xxhash import xxh3_64_intdigest
 
 from metricclust._core.keys import key_bytes
+from metricclust.metrics.capabilities import Watchlist
 from metricclust.metrics.dns.confusables import installed_confusables, skeleton
 from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
 from metricclust.metrics.dns.hosts import host_of, hosts_of, network_of
 from metricclust.metrics.dns.imitation import Brands
 from metricclust.metrics.dns.space import NEAREST, SAME_SITE, DNSSpace
-from metricclust.metrics.dns.suffixes import Parts, Splitter, SuffixRules
-from metricclust.metrics.dns.typical import typical
+from metricclust.metrics.dns.suffixes import HostParts, Splitter, SuffixRules
 from metricclust.metrics.patterns import shared_parts
-from metricclust.metrics.protocol import WILDCARD, Metric, Space, Watchlist
+from metricclust.metrics.protocol import WILDCARD, Metric
+from metricclust.metrics.space import Space
 
 # With this, one edit keeps even the shortest subdomains within the default height.
 _PADDING = "\1\2\3\4"
@@ -36,6 +37,9 @@ _EDGE_NUMBER = re.compile(f"(?<![^-]){_NUMBER}|(?<![0-9]){_NUMBER}(?![^-])")
 _FOUR_LETTERS = re.compile(r"[^0-9-]{4}")
 _WILDCARDS = re.compile(f"(?:{re.escape(WILDCARD)}|{MASK})+")
 
+_MOST_VOTERS = 60
+_ROUNDS = 3
+
 
 @attrs.frozen
 class DNS(SuffixRules, Metric):
@@ -45,7 +49,15 @@ class DNS(SuffixRules, Metric):
     suffix as one symbol), between the tenants of a hosting platform, and between the subdomains.
     So no shared part makes up for another that differs. A maximum of metrics is a metric.
 
-    The options default to the installed lists, and a saved model keeps its own copy of them.
+    Args:
+        suffixes: The rules of the Public Suffix List; by default the installed ones. A saved model
+            keeps its own copy.
+        private_suffixes: Its rules for hosting platforms.
+
+    Examples:
+        >>> items = ["paypal.com", "paypa1.com", "example.org"]
+        >>> mc.cluster(items, mc.metrics.DNS()).labels.tolist()
+        [0, 0, 1]
     """
 
     name = "dns"
@@ -53,7 +65,6 @@ class DNS(SuffixRules, Metric):
     views = ("domains",)
     triangle = True
     default_height = 0.2
-    edition = 2
 
     confusables: dict[str, str] = attrs.field(factory=installed_confusables, repr=False, hash=False)
 
@@ -129,7 +140,7 @@ def _commonest(texts: Iterable[str]) -> str:
     return Counter(sorted(texts)).most_common(1)[0][0]
 
 
-def _named(host: str, split: Splitter) -> Parts:
+def _named(host: str, split: Splitter) -> HostParts:
     """The parts of the site that a host names: in `example.com.cdn.net`, that is `example`."""
     parts = split(host)
     if not parts.subdomain:
@@ -170,3 +181,37 @@ def _symbol(suffix: str) -> str:
 def _normalized(a: str, b: str) -> float:
     edits = Levenshtein.distance(a, b)
     return 2 * edits / (len(a) + len(b) + edits) if edits else 0.0
+
+
+def typical(spellings: Sequence[str]) -> str:
+    """The most central spelling, changed wherever over half of them agree on another."""
+    # An even sample of the sorted spellings, so that their order does not matter.
+    voters = sorted(spellings)[:: -(-len(spellings) // _MOST_VOTERS)]
+
+    def rank(text: str) -> tuple[int, bool]:
+        return sum(Levenshtein.distance(text, voter) for voter in voters), not text.isascii()
+
+    best = min(voters, key=rank)
+    for _ in range(_ROUNDS):
+        voted = _voted(best, voters)
+        if not voted or rank(voted) >= rank(best):
+            break
+        best = voted
+    return best
+
+
+def _voted(text: str, voters: list[str]) -> str:
+    # Even places are the gaps between characters, where a voter may insert.
+    places = ["", *(place for character in text for place in (character, ""))]
+    votes = Counter[tuple[int, str]]()
+    for voter in voters:
+        changes: dict[int, str] = {}
+        for edit in Levenshtein.editops(text, voter):
+            place = 2 * edit.src_pos + (edit.tag != "insert")
+            new = "" if edit.tag == "delete" else voter[edit.dest_pos]
+            changes[place] = changes.get(place, "") + new
+        votes.update(changes.items())
+    for (place, change), count in votes.items():
+        if 2 * count > len(voters):
+            places[place] = change
+    return "".join(places)

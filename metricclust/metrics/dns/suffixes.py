@@ -7,14 +7,13 @@ import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import attrs
-import numpy as np
 
+from metricclust.metrics.capabilities import HostNames, Oddity
 from metricclust.metrics.dns.hosts import host_of, network_of, unicode_name
 from metricclust.metrics.dns.oddities import Query, oddities
-from metricclust.metrics.protocol import Oddity
 
 _PRIVATE_SECTION = "===BEGIN PRIVATE DOMAINS==="
 _RULE = re.compile(r"^[^/\s]\S*", re.MULTILINE)
@@ -38,7 +37,7 @@ def _installed_rules() -> tuple[frozenset[str], frozenset[str]]:
     return frozenset(_RULE.findall(icann)), frozenset(_RULE.findall(private))
 
 
-class Parts(NamedTuple):
+class HostParts(NamedTuple):
     """`cdn.alice.github.io` is ("cdn", "alice", "github.io", "github", "io", True)."""
 
     #: The labels before the tenant or, without one, before the site.
@@ -63,7 +62,7 @@ class Parts(NamedTuple):
 
 
 class Splitter:
-    """Splits names into `Parts`, in a microsecond or two each."""
+    """Splits names into `HostParts`, in a microsecond or two each."""
 
     def __init__(self, icann: frozenset[str], private: frozenset[str]) -> None:
         self.icann, self.private = icann, private
@@ -73,10 +72,10 @@ class Splitter:
         # Reverse look-ups are one family, not a site for each first octet.
         self.parents.discard("arpa")
 
-    def __call__(self, host: str) -> Parts:
+    def __call__(self, host: str) -> HostParts:
         head, _, tail = host.rpartition(".")
         if not head:
-            return Parts("", "", "", host, "", False)
+            return HostParts("", "", "", host, "", False)
         suffix, platform, public = tail, "", tail in self.top_level
         # One label is always left over, so `gov.uk` and `github.io` are sites themselves.
         while "." in head and tail in self.parents:
@@ -93,25 +92,20 @@ class Splitter:
         tenant = ""
         if platform:
             subdomain, _, tenant = host[: -len(platform) - 1].rpartition(".")
-        return Parts(subdomain, tenant, platform, site, suffix, public)
+        return HostParts(subdomain, tenant, platform, site, suffix, public)
 
 
 _splitter = lru_cache(maxsize=4)(Splitter)
 
 
 @attrs.frozen(slots=False)
-class SuffixRules:
+class SuffixRules(HostNames):
     """The options that the metrics for domain names share; by default, the installed list."""
 
     suffixes: frozenset[str] = attrs.field(factory=icann_rules, converter=frozenset, repr=False)
     private_suffixes: frozenset[str] = attrs.field(
         factory=private_rules, converter=frozenset, repr=False
     )
-
-    @classmethod
-    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Self:
-        """Nothing is learned, so the model's own lists serve the new rules."""
-        return cls(**state)
 
     @property
     def split(self) -> Splitter:

@@ -13,7 +13,7 @@ import numpy as np
 
 from metricclust._core.jit import helper, in_place
 from metricclust.metrics.edit.packing import ByLength
-from metricclust.metrics.protocol import Found
+from metricclust.metrics.space import Found
 
 _SYMBOLS_PER_TASK = 1 << 19
 # Each task hashes its sequences anew, so one length is not split into more.

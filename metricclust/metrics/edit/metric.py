@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from operator import countOf
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -11,10 +11,11 @@ from rapidfuzz import distance as scorers
 from metricclust._core.errors import InputError, ItemError, show
 from metricclust._core.items import lone_cell, paced
 from metricclust._core.keys import one_nan
+from metricclust.metrics.capabilities import Bulk
 from metricclust.metrics.edit.sequences import SequenceSpace, VariantSpace, intern, normalize
-from metricclust.metrics.patterns import shared_parts
-from metricclust.metrics.protocol import Metric, Space
-from metricclust.metrics.shared_ends import shared_parts_of_each
+from metricclust.metrics.patterns import shared_parts, shared_parts_of_each
+from metricclust.metrics.protocol import Metric
+from metricclust.metrics.space import Space
 
 # Two such sequences take over a second, which nothing can interrupt.
 _LONGEST_SWAPPED = 20_000
@@ -58,12 +59,17 @@ class _OnSequences(Metric):
     ) -> Sequence[str | None]:
         if type(self).pattern is _OnSequences.pattern and set(map(type, keys)) == {str}:
             return shared_parts_of_each(keys, counts, bounds)
-        return super().patterns(keys, counts, bounds)
+        return Bulk.patterns(cast(Bulk, self), keys, counts, bounds)
 
 
 @attrs.frozen
 class Edit(_OnSequences):
-    """Levenshtein distance: the fewest insertions, deletions and substitutions."""
+    """Levenshtein distance: the fewest insertions, deletions and substitutions.
+
+    Examples:
+        >>> mc.metrics.Edit()("kitten", "sitting")
+        3
+    """
 
     name = "edit"
 
@@ -76,6 +82,10 @@ class NormalizedEdit(_OnSequences):
     """Levenshtein distance d scaled to [0, 1] as 2d / (|a| + |b| + d).
 
     The default height, 0.2, is one edit in five symbols or two in nine.
+
+    Examples:
+        >>> float(mc.metrics.NormalizedEdit()("color", "colour"))
+        0.166...
     """
 
     name = "normalized-edit"
@@ -91,7 +101,12 @@ class NormalizedEdit(_OnSequences):
 
 @attrs.frozen
 class Damerau(_OnSequences):
-    """Unrestricted Damerau-Levenshtein distance: swapping two neighbours is one edit too."""
+    """Unrestricted Damerau-Levenshtein distance: swapping two neighbours is one edit too.
+
+    Examples:
+        >>> mc.metrics.Damerau()("form", "from")
+        1
+    """
 
     name = "damerau"
     scorer = "DamerauLevenshtein"
@@ -108,7 +123,12 @@ class Damerau(_OnSequences):
 
 @attrs.frozen
 class Indel(_OnSequences):
-    """The fewest insertions and deletions; a substitution is one of each."""
+    """The fewest insertions and deletions; a substitution is one of each.
+
+    Examples:
+        >>> mc.metrics.Indel()("cat", "cut")
+        2
+    """
 
     name = "indel"
     scorer = "Indel"

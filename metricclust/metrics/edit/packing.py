@@ -12,7 +12,7 @@ _ASCII = {chr(code): code for code in range(128)}
 _SLICE = 1 << 11
 
 
-class Packed(NamedTuple):
+class PackedSequences(NamedTuple):
     codes: np.ndarray
     lengths: np.ndarray
     #: The code of each symbol. In text, ASCII keeps its own.
@@ -35,7 +35,7 @@ def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
-def pack(keys: Sequence[Any], before: Packed | None = None) -> Packed:
+def pack(keys: Sequence[Any], before: PackedSequences | None = None) -> PackedSequences:
     """Strings or sequences of tokens, after those that were packed `before`."""
     lengths, texts = np.empty(len(keys), np.int64), []
     is_text = before is None or before.is_text
@@ -51,7 +51,7 @@ def pack(keys: Sequence[Any], before: Packed | None = None) -> Packed:
     parts = [codes, np.zeros(PADDING, np.uint8)]
     if before:
         parts, lengths = [before.codes[:-PADDING], *parts], np.append(before.lengths, lengths)
-    return Packed(np.concatenate(parts), lengths, symbols, is_text)
+    return PackedSequences(np.concatenate(parts), lengths, symbols, is_text)
 
 
 def _code_type(symbols: dict[Any, int]) -> np.dtype:

@@ -15,9 +15,10 @@ from rapidfuzz import process
 from metricclust._core.jit import in_place
 from metricclust.metrics.edit import corridor, diagonals, lanes, levenshtein, segments
 from metricclust.metrics.edit.deletions import OneEdit
-from metricclust.metrics.edit.packing import Packed, by_length, pack
+from metricclust.metrics.edit.packing import PackedSequences, by_length, pack
 from metricclust.metrics.edit.signatures import Signed, signed
-from metricclust.metrics.protocol import Found, Metric, Refined, Search, Space
+from metricclust.metrics.protocol import Metric
+from metricclust.metrics.space import Found, Refined, Search, Space, SpaceMetric
 
 _SYMBOLS_PER_TASK = 1 << 14
 _TASKS_PER_RUN = 32
@@ -55,12 +56,12 @@ class SequenceSpace(Space):
     #: The rapidfuzz module that defines the distance.
     scorer = "Levenshtein"
 
-    def __init__(self, metric: Metric, keys: Sequence[Any], normalized: bool = False) -> None:
+    def __init__(self, metric: SpaceMetric, keys: Sequence[Any], normalized: bool = False) -> None:
         super().__init__(metric, keys)
         self.normalized = normalized
         self._hold(pack(keys))
 
-    def _hold(self, packed: Packed) -> None:
+    def _hold(self, packed: PackedSequences) -> None:
         self._packed, lengths = packed, packed.lengths
         self._kept: Signed | None = None
         self.codes, self.lengths, self.alphabet = packed.codes, lengths, len(packed.symbols)
@@ -222,7 +223,7 @@ class VariantSpace(SequenceSpace):
         self.scorer, self.stretch = scorer, stretch
         super().__init__(metric, keys)
 
-    def _hold(self, packed: Packed) -> None:
+    def _hold(self, packed: PackedSequences) -> None:
         super()._hold(packed)
         self.bound = 2 * self.longest
 

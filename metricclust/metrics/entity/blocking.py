@@ -7,13 +7,12 @@ definition, and so the index misses no pair.
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, combinations_with_replacement
-from typing import NamedTuple
 
 import numpy as np
 
 from metricclust._core.jit import helper, kernel
-from metricclust.metrics.entity.levels import Table
-from metricclust.metrics.sets.search import inverted
+from metricclust.metrics.entity.levels import PackedTable
+from metricclust.metrics.sets.search import WHOLE, RankedSets
 
 #: About so many pairs are compared: a number for any table, and more for each row.
 _PAIRS, _PAIRS_PER_ROW = 500_000, 20
@@ -25,16 +24,8 @@ _ANY = 2**62
 Limit = tuple[int, int, int]
 
 
-class Blocks(NamedTuple):
-    """For each row, the blocks that it shares with another, ascending."""
-
-    ids: np.ndarray
-    offsets: np.ndarray
-    n_blocks: int
-
-
 def learn(
-    table: Table, values: Sequence[Sequence[str]]
+    table: PackedTable, values: Sequence[Sequence[str]]
 ) -> tuple[tuple[Limit, ...], frozenset[str]]:
     """The limits for cells, and the words that are too common."""
     budget = _PAIRS + _PAIRS_PER_ROW * len(table.codes)
@@ -70,7 +61,7 @@ def _limit(degrees: np.ndarray, pairs: np.ndarray, budget: float) -> tuple[int, 
     return _ANY if n == len(pairs) else int(degrees[n]) - 1, pairs[n - 1] if n else 0
 
 
-def _cells(table: Table, i: int, j: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _cells(table: PackedTable, i: int, j: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows that have both cells, the block of each, and the product of the counts."""
     (rows,) = np.nonzero((table.codes[:, i] >= 0) & (table.codes[:, j] >= 0))
     a, b = table.codes[rows, i].astype(np.int64), table.codes[rows, j]
@@ -78,7 +69,7 @@ def _cells(table: Table, i: int, j: int) -> tuple[np.ndarray, np.ndarray, np.nda
 
 
 def _words(
-    table: Table, values: Sequence[Sequence[str]]
+    table: PackedTable, values: Sequence[Sequence[str]]
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     """All words; and for each word of each row, in whichever column, the row and the word."""
     texts = list(chain.from_iterable(values))
@@ -111,8 +102,11 @@ def share_a_block(
 
 
 def pack(
-    table: Table, values: Sequence[Sequence[str]], limits: Sequence[Limit], common: Collection[str]
-) -> Blocks:
+    table: PackedTable,
+    values: Sequence[Sequence[str]],
+    limits: Sequence[Limit],
+    common: Collection[str],
+) -> RankedSets:
     def kinds() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         vocabulary, rows, words = _words(table, values)
         rare = np.array([word not in common for word in vocabulary], bool)[words]
@@ -130,11 +124,11 @@ def pack(
     both = np.concatenate(parts)
     both.sort()
     offsets = np.searchsorted(both, np.arange(len(table.codes) + 1) << 32)
-    return Blocks(both.astype(np.int32), offsets, n_blocks)
+    return RankedSets(both.astype(np.int32), offsets, n_blocks, np.full(len(both), WHOLE, np.uint8))
 
 
 @kernel
-def shared(blocks: Blocks, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def shared(blocks: RankedSets, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Whether each pair of rows shares a block."""
     found = np.empty(len(left), np.bool_)
     for k in range(len(left)):
@@ -143,42 +137,12 @@ def shared(blocks: Blocks, left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 @helper
-def _meet(blocks: Blocks, a: int, b: int) -> bool:
+def _meet(blocks: RankedSets, a: int, b: int) -> bool:
     i, j = blocks.offsets[a], blocks.offsets[b]
     while i < blocks.offsets[a + 1] and j < blocks.offsets[b + 1]:
-        x, y = blocks.ids[i], blocks.ids[j]
+        x, y = blocks.ranks[i], blocks.ranks[j]
         if x == y:
             return True
         i += x < y
         j += y < x
     return False
-
-
-def postings(blocks: Blocks, cols: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each block, the places in `cols` of its rows, ascending."""
-    return inverted(*blocks, cols, 1.0)
-
-
-@kernel
-def candidates(
-    blocks: Blocks,
-    rows: np.ndarray,
-    after: np.ndarray,
-    cols: np.ndarray,
-    starts: np.ndarray,
-    members: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row with each of `cols`, past its place in `after`, that shares a block with it."""
-    left, right = [rows[0]][:0], [rows[0]][:0]
-    seen = np.zeros(len(cols), np.int32)
-    for k in range(len(rows)):
-        for at in range(blocks.offsets[rows[k]], blocks.offsets[rows[k] + 1]):
-            for entry in range(starts[blocks.ids[at] + 1] - 1, starts[blocks.ids[at]] - 1, -1):
-                place = members[entry]
-                if place <= after[k]:
-                    break
-                if seen[place] != k + 1:
-                    seen[place] = k + 1
-                    left.append(rows[k])
-                    right.append(cols[place])
-    return np.array(left), np.array(right)

@@ -1,6 +1,8 @@
 """A cell as evidence: its words, or nothing if it only says that there is no value."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from metricclust._core.text import as_text
@@ -29,6 +31,13 @@ _DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d{2}(?:\d\d)?|\d{4}([-/.])\d\d?\2\d\d?"
 _CODE = 5
 
 
+#: A filler has this many rows, and this many times those of the value after the most fillers.
+_FEWEST_ROWS, _GAP, _MOST = 8, 3, 3
+#: Rows have a value in common if its share among them is this much above its share of all rows.
+_IN_COMMON = 0.4
+_CONTACT = re.compile(r"@|(?:\d\W{0,2}){7}")
+
+
 def spelled(cell: Any) -> str:
     """A frame with gaps holds whole numbers as floats, and writes them to files as such."""
     text = as_text(cell).strip()
@@ -55,3 +64,37 @@ def for_rule(cell: Any) -> str:
     """A rule tells all values apart that differ by more than case."""
     text = spelled(cell).casefold()
     return "" if text in ("", "-", "?", "n/a", "null", "unknown") else text
+
+
+def placeholders(
+    at: int, rows: Sequence[Sequence[str]], tallies: Sequence[Counter[str]], cells: Sequence[Any]
+) -> frozenset[str]:
+    """In the column `at` of these folded rows. `cells` has that column as it was written."""
+    ranked = tallies[at].most_common(_MOST + 1)
+    if len(ranked) <= _MOST or len(tallies) < 2:
+        return frozenset()
+    common = {value for value, n in ranked if n >= max(_FEWEST_ROWS, _GAP * ranked[-1][1])}
+    if not common:
+        return frozenset()
+    others = [cell for cell in set(cells) if cell is not None]
+    if 2 * sum(bool(_CONTACT.search(spelled(cell))) for cell in others) <= len(others):
+        return frozenset()
+    return frozenset(value for value in common if _are_strangers(at, value, rows, tallies))
+
+
+def _are_strangers(
+    at: int, value: str, rows: Sequence[Sequence[str]], tallies: Sequence[Counter[str]]
+) -> bool:
+    own = [row for row in rows if row[at] == value]
+    return all(
+        n / len(own) - tally[cell] / len(rows) < _IN_COMMON
+        for other, tally in enumerate(tallies)
+        for cell, n in Counter(row[other] for row in own if row[other]).items()
+        if other != at
+    )
+
+
+def without_placeholders(fillers: frozenset[str], cells: Sequence[Any]) -> Sequence[Any]:
+    """The cells with fillers blanked, unless nothing else is left: it may be a switchboard."""
+    kept = [None if folded(cell) in fillers else cell for cell in cells]
+    return kept if any(map(folded, kept)) else cells

@@ -19,12 +19,13 @@ from metricclust.metrics.entity.levels import (
     EQUAL,
     MISSING,
     PARTLY,
-    Table,
+    PackedTable,
     compare,
     cosines,
 )
 from metricclust.metrics.entity.weights import Weights, against_relatives, bits, evidence, total
 from metricclust.metrics.entity.weights import ceilings as ceilings_of
+from metricclust.metrics.sets import search
 
 _SAMPLED_ROWS, _RANDOM_PAIRS = 10_000, 200_000
 #: The first matches have this cosine over the columns that both have, and `_NEAR` over all.
@@ -50,8 +51,8 @@ class _Sample(NamedTuple):
 
 
 def learn(
-    table: Table,
-    blocks: blocking.Blocks,
+    table: PackedTable,
+    blocks: search.RankedSets,
     allowed: Callable[[np.ndarray, np.ndarray], np.ndarray],
     names: Naming,
     contained: list[tuple[int, int]],
@@ -85,7 +86,7 @@ def learn(
     return weights
 
 
-def ceilings(weights: Weights, table: Table) -> np.ndarray:
+def ceilings(weights: Weights, table: PackedTable) -> np.ndarray:
     """By value. The last place, which the code -1 reaches, is for an empty cell."""
     found = np.zeros(len(table.counts) + 1, np.int32)
     for at, column in enumerate(table.codes.T):
@@ -95,17 +96,18 @@ def ceilings(weights: Weights, table: Table) -> np.ndarray:
 
 
 def lower_ceilings(
-    table: Table, by_value: np.ndarray, left: np.ndarray, right: np.ndarray
+    table: PackedTable, by_value: np.ndarray, left: np.ndarray, right: np.ndarray
 ) -> np.ndarray:
     return np.minimum(by_value[table.codes[left]], by_value[table.codes[right]]).T
 
 
-def _sample(table: Table, blocks: blocking.Blocks) -> _Sample:
+def _sample(table: PackedTable, blocks: search.RankedSets) -> _Sample:
     n, random = len(table.codes), np.random.RandomState(0)  # Its stream never changes.
     everyone = np.arange(n, dtype=np.int32)
     rows = random.permutation(everyone)[:_SAMPLED_ROWS]
-    index = blocking.postings(blocks, everyone)
-    left, right = blocking.candidates(blocks, rows, np.full(len(rows), -1), everyone, *index)
+    after = np.full(len(rows), -1)
+    index = search.postings(blocks, everyone)
+    left, right = search.candidates(blocks, rows, after, everyone, index, search.Bounds())
     left, right = left[left != right], right[left != right]
     levels = compare(table, left, right)
 
@@ -120,7 +122,7 @@ def _sample(table: Table, blocks: blocking.Blocks) -> _Sample:
     return _Sample(left, right, levels, n / len(rows) / 2, distant)
 
 
-def _relevant(table: Table, sample: _Sample) -> np.ndarray:
+def _relevant(table: PackedTable, sample: _Sample) -> np.ndarray:
     """The columns, without any that hardly ever agrees where the others agree beyond chance.
 
     A long column of remarks would otherwise hide the first matches.
@@ -150,7 +152,7 @@ def _shares(sample: _Sample, chosen: np.ndarray, power: int) -> np.ndarray:
     return chosen / np.maximum(partners, 1) ** power / 2
 
 
-def _estimate(table: Table, sample: _Sample, matches: np.ndarray) -> Weights:
+def _estimate(table: PackedTable, sample: _Sample, matches: np.ndarray) -> Weights:
     n, levels = len(table.codes), sample.levels[:, matches]
     shares = _shares(sample, matches, 2)[matches]
     among_matches = _normal(_histograms(levels, shares) + _USUAL_WEIGHT * _USUAL)
@@ -178,11 +180,11 @@ def _estimate(table: Table, sample: _Sample, matches: np.ndarray) -> Weights:
     )
 
 
-def _equal_pairs(table: Table) -> np.ndarray:
+def _equal_pairs(table: PackedTable) -> np.ndarray:
     return np.array([(table.counts[codes[codes >= 0]] - 1).sum() / 2 for codes in table.codes.T])
 
 
-def _implied(table: Table, levels: np.ndarray, found: np.ndarray) -> list[tuple[int, int]]:
+def _implied(table: PackedTable, levels: np.ndarray, found: np.ndarray) -> list[tuple[int, int]]:
     """From pairs of different things: where one column agrees, a coarser one mostly does too."""
     by_chance = _equal_pairs(table) / np.maximum((table.codes >= 0).sum(axis=0) ** 2 / 2, 1)
     agreeing = [np.flatnonzero((row >= CLOSE) & (row < MISSING)) for row in levels]
@@ -215,8 +217,8 @@ def _relatives(
         odds = np.log(prior) + np.take_along_axis(ratios, levels, axis=1).sum(axis=0)
         related = 1 / (1 + np.exp(np.minimum(odds, 50)))
     agree, agree_too = same[:, CLOSE:].sum(axis=1), other[:, CLOSE:].sum(axis=1)
-    telling = np.flatnonzero((agree > 0.6) & (agree_too < 0.2)).tolist()
-    shown = names.decisive or not set(telling) <= set(names.columns)
-    if names.columns[0] not in telling or not shown or np.count_nonzero(agree_too > 0.6) < 2:
+    decisive = np.flatnonzero((agree > 0.6) & (agree_too < 0.2)).tolist()
+    shown = names.decisive or not set(decisive) <= set(names.columns)
+    if names.columns[0] not in decisive or not shown or np.count_nonzero(agree_too > 0.6) < 2:
         return None
-    return int(bits(prior)), {at: bits(same[at] / other[at]).tolist() for at in telling}
+    return int(bits(prior)), {at: bits(same[at] / other[at]).tolist() for at in decisive}

@@ -37,7 +37,7 @@ def level(a: str, b: str, frequencies: grams.Frequencies) -> int:
     return min(int(5 * grams.cosine(a, b, frequencies)), CLOSE)
 
 
-class Table(NamedTuple):
+class PackedTable(NamedTuple):
     """Rows as the numbers of their values. Each column has its own; an empty cell is -1."""
 
     codes: np.ndarray
@@ -65,10 +65,10 @@ def pack(
     values: Sequence[Sequence[str]],
     frequencies: Sequence[grams.Frequencies],
     counts: Sequence[Mapping[str, int]],
-) -> Table:
+) -> PackedTable:
     texts = [text for column in values for text in column]
     held = [of.get(text, 1) for column, of in zip(values, counts, strict=True) for text in column]
-    return Table(
+    return PackedTable(
         codes,
         grams.joined(list(map(grams.pack, values, frequencies))),
         code_points("".join(texts)).astype(np.int32),
@@ -78,7 +78,7 @@ def pack(
 
 
 @helper
-def _one_edit(table: Table, a: int, b: int) -> bool:
+def _one_edit(table: PackedTable, a: int, b: int) -> bool:
     """For two values that differ."""
     i, i_end, j, j_end = (
         table.offsets[a],
@@ -99,7 +99,7 @@ def _one_edit(table: Table, a: int, b: int) -> bool:
 
 
 @helper
-def _level(table: Table, a: int, b: int) -> int:
+def _level(table: PackedTable, a: int, b: int) -> int:
     if a < 0 or b < 0:
         return MISSING
     if a == b:
@@ -111,7 +111,7 @@ def _level(table: Table, a: int, b: int) -> int:
 
 
 @kernel
-def compare(table: Table, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def compare(table: PackedTable, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """For each column, the level of each pair of rows."""
     levels = np.empty((table.codes.shape[1], len(left)), np.int8)
     for at in range(len(levels)):
@@ -121,7 +121,9 @@ def compare(table: Table, left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def cosines(table: Table, left: np.ndarray, right: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def cosines(
+    table: PackedTable, left: np.ndarray, right: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
     """Two for each pair of rows: over all these columns, and over those of them that both have."""
     totals, found = table.sets.totals, np.zeros((2, len(left)))
     for k in range(len(left)):

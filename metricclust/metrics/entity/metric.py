@@ -20,14 +20,22 @@ from metricclust._core.errors import InputError
 from metricclust._core.items import Fields, row_type
 from metricclust._core.text import clean
 from metricclust._core.wording import argument
-from metricclust.metrics.entity import blocking, columns, fillers, learning, levels, weights
-from metricclust.metrics.entity.cells import folded, for_rule, spelled
+from metricclust.metrics.capabilities import Entities, Evidence
+from metricclust.metrics.entity import blocking, columns, learning, levels, weights
+from metricclust.metrics.entity.cells import (
+    folded,
+    for_rule,
+    placeholders,
+    spelled,
+    without_placeholders,
+)
 from metricclust.metrics.entity.golden import best_value
 from metricclust.metrics.entity.space import EntitySpace, Rules
 from metricclust.metrics.options import ENTITY, names
-from metricclust.metrics.protocol import TEXT, Evidence, Metric, Space
+from metricclust.metrics.protocol import TEXT, Metric
 from metricclust.metrics.records import cells
 from metricclust.metrics.sets import grams
+from metricclust.metrics.space import Space
 
 Key = tuple[str, ...]
 
@@ -41,11 +49,17 @@ def _learned(default: Any, **more: Any) -> Any:
 
 
 @attrs.frozen
-class Entity(Metric):
+class Entity(Metric, Entities):
     """The chance that two rows are different things, by evidence that it learns from the table.
 
-    Rows that differ in a column of `same` never share a cluster, and nor do rows that agree in a
-    column of `distinct`.
+    Args:
+        same: Rows that differ in one of these columns never share a cluster.
+        distinct: Rows that agree in one of these columns never share a cluster.
+
+    Examples:
+        >>> items = [{"name": n, "town": "York"} for n in ("Ann Lee", "ANN LEE", "Bo Kim")]
+        >>> mc.cluster(items, mc.metrics.Entity()).labels.tolist()
+        [0, 0, 1]
     """
 
     name = "entity"
@@ -76,11 +90,11 @@ class Entity(Metric):
     weights: weights.Weights = attrs.field(default=None, kw_only=True, repr=False, hash=False)
 
     @property
-    def needs(self) -> tuple[str, ...]:
+    def needs(self) -> tuple[str, ...]:  # type: ignore[override]
         return (*self.same, *self.distinct)
 
     @property
-    def left_out(self) -> tuple[str, ...]:
+    def left_out(self) -> tuple[str, ...]:  # type: ignore[override]
         return (*self.row_ids, _COPY)
 
     def told_apart(self, items: list[Any], seen: dict[Any, int]) -> list[Any]:
@@ -163,7 +177,7 @@ class Entity(Metric):
         found = {
             name: values
             for at, name in enumerate(() if self.fillers else self.compared)
-            if (values := fillers.find(at, rows, tallies, by_name[name]))
+            if (values := placeholders(at, rows, tallies, by_name[name]))
         }
         if not found:
             return self, rows, tallies
@@ -264,8 +278,8 @@ class Entity(Metric):
             return []
         found = ["Evidence in bits, for equal / different cells: " + ", ".join(self._spans)]
         if self.weights["relatives"]:
-            telling = ", ".join(self.compared[at] for at in self.weights["relatives"][1])
-            found.append(f"Similar rows that differ in {telling} are taken for different things")
+            decisive = ", ".join(self.compared[at] for at in self.weights["relatives"][1])
+            found.append(f"Similar rows that differ in {decisive} are taken for different things")
         for name, values in self.fillers.items():
             found.append(f"Taken for a placeholder in {name}: {', '.join(sorted(values))}")
         if self.row_ids:
@@ -334,7 +348,9 @@ class Entity(Metric):
         row, conflicts = {}, []
         for name, column in self._aligned(self.fold(items)).items():
             own = self.fillers.get(name)
-            row[name], differ = best_value(fillers.without(own, column) if own else column, counts)
+            row[name], differ = best_value(
+                without_placeholders(own, column) if own else column, counts
+            )
             if differ and name in self.compared:
                 conflicts.append(name)
         return row, conflicts

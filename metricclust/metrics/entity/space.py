@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricclust.metrics.entity import blocking, learning, weights
-from metricclust.metrics.entity.levels import Table, compare
+from metricclust.metrics.entity.levels import PackedTable, compare
 from metricclust.metrics.protocol import Metric
-from metricclust.metrics.sets.search import IndexedSpace
+from metricclust.metrics.sets.search import IndexedSpace, RankedSets
 
 
 class Rules(NamedTuple):
@@ -32,19 +32,19 @@ class EntitySpace(IndexedSpace):
         self,
         metric: Metric,
         keys: Sequence[Any],
-        table: Table,
-        blocks: blocking.Blocks,
+        table: PackedTable,
+        blocks: RankedSets,
         rules: Rules,
         learned: weights.Weights,
     ) -> None:
         super().__init__(metric, keys)
-        self.table, self.blocks, self.rules, self.weights = table, blocks, rules, learned
+        self.table, self.sets, self.rules, self.weights = table, blocks, rules, learned
         self.ceilings = learning.ceilings(learned, table)
         self.bound = weights.NEVER if rules.codes.shape[1] > 1 else 1
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         left, right = left.astype(np.int32), right.astype(np.int32)
-        found, near = np.ones(len(left)), blocking.shared(self.blocks, left, right)
+        found, near = np.ones(len(left)), blocking.shared(self.sets, left, right)
         found[near] = self._weighed(left[near], right[near])
         found[~self.rules.allow(left, right)] = weights.NEVER
         (equal,) = np.nonzero((self.rules.codes[left] == self.rules.codes[right]).all(axis=1))
@@ -57,11 +57,3 @@ class EntitySpace(IndexedSpace):
         return weights.distances(
             weights.total(self.weights, compare(self.table, left, right), most)
         )
-
-    def index(self, cols: np.ndarray, radius: float) -> Any:
-        return blocking.postings(self.blocks, cols)
-
-    def candidates(
-        self, rows: np.ndarray, after: np.ndarray, cols: np.ndarray, index: Any, radius: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return blocking.candidates(self.blocks, rows, after, cols, *index)

@@ -5,7 +5,7 @@ import re
 from metricclust._core.texts import Texts, expression
 from metricclust.formats.opening import open_events
 from metricclust.metrics.log import fields, outcomes, records
-from metricclust.metrics.log.statements import Style
+from metricclust.metrics.log.templates.statements import Style
 from metricclust.metrics.protocol import WILDCARD
 
 _LINE_BREAK = re.compile(r"\r?\n[ \t]*")

@@ -13,12 +13,12 @@ import numpy as np
 
 from metricclust._core.texts import Coded, Texts, combined, expression
 from metricclust.formats.levels import level_of
-from metricclust.formats.opening import Found, open_events
+from metricclust.formats.opening import FormatMatch, open_events
+from metricclust.metrics.capabilities import SEVERITIES
 from metricclust.metrics.log import fields, masking, outcomes, records, traces
-from metricclust.metrics.log.cues import Cues
 from metricclust.metrics.log.levels import find_severity
+from metricclust.metrics.log.masking.cues import Cues
 from metricclust.metrics.log.patterns import MASK
-from metricclust.metrics.protocol import SEVERITIES
 
 #: Of a longer form, this many characters are kept, and then only what tells its level or outcome.
 MAX_LENGTH = 8192
@@ -29,7 +29,7 @@ _ROLE = re.compile(r'"([^"]{1,40})"\s?:')
 _BETWEEN = "\0"
 
 
-class Parts(NamedTuple):
+class EventParts(NamedTuple):
     #: Only one that the message cannot be read without.
     format: str
     level: str
@@ -37,8 +37,8 @@ class Parts(NamedTuple):
     message: str
 
 
-def parts(form: str) -> Parts:
-    return Parts(*form.split(_BETWEEN)) if _BETWEEN in form else Parts("", "", "", form)
+def parts(form: str) -> EventParts:
+    return EventParts(*form.split(_BETWEEN)) if _BETWEEN in form else EventParts("", "", "", form)
 
 
 def fold(events: Texts, masks: Sequence[str], cues: Cues) -> Coded:
@@ -63,7 +63,7 @@ def fold(events: Texts, masks: Sequence[str], cues: Cues) -> Coded:
             message = message.put(rows, message.only(rows).replace("\n", MASK))
         if entry.kind or entry.pattern or entry.block:
             names = names.put(rows, Coded([entry.name], blank[: len(rows)]))
-            header = header.put(rows, lines.blank().beside(MASK * bool(entry.block)))
+            header = header.put(rows, lines.blank().concat(MASK * bool(entry.block)))
     heads = masking.masked(header.changed(stated & bool(masks), partial(_less, masks)), cues)
     return combined(_form, names, levels, heads, kinds, _masked(message, masks, cues))
 
@@ -73,13 +73,13 @@ def _form(name: str, level: str, header: str, kind: str, message: str) -> str:
     return _BETWEEN.join([name, level, header, kind or message]) if told else message
 
 
-def _levels(found: Found) -> Coded:
+def _levels(found: FormatMatch) -> Coded:
     known = found.format.levels
     spelled = found.format.field(found.lines, "level").coded()
     return spelled.mapped(lambda word: known.get(word) or level_of(word))
 
 
-def _kinds(found: Found, masks: Sequence[str]) -> Coded:
+def _kinds(found: FormatMatch, masks: Sequence[str]) -> Coded:
     """The fields that name each record's kind, as they are written."""
     members = (
         rf'"{key[:-1]}": ?"' if key.endswith("?") else rf'"{key}": ?"(?:[^"\\\x00]|\\.)*"'
@@ -89,11 +89,11 @@ def _kinds(found: Found, masks: Sequence[str]) -> Coded:
     return Coded(list(_less(masks, Texts.of(said.values))), said.codes)
 
 
-def _requests(found: Found) -> Texts:
+def _requests(found: FormatMatch) -> Texts:
     """As the common log format has them, in which masking knows what to keep."""
     asked = found.lines.groups(found.format.compiled)
     start = found.lines.blank()
-    return start.beside('] "', asked["method"], " ", asked["path"], '" ', asked["status"], " -")
+    return start.concat('] "', asked["method"], " ", asked["path"], '" ', asked["status"], " -")
 
 
 def _masked(messages: Texts, masks: Sequence[str], cues: Cues) -> Coded:
@@ -126,8 +126,8 @@ def _cut(form: str) -> str:
         form = records.up_to_status(form)
     else:  # Of the further lines that are no part of a trace, only those that tell of a failure.
         head, *rest = form.split("\n")
-        telling = (line for line in rest if line[:1] != MASK or outcomes.says_failure(line))
-        form = "\n".join([head, *telling])
+        informative = (line for line in rest if line[:1] != MASK or outcomes.says_failure(line))
+        form = "\n".join([head, *informative])
     if len(form) <= MAX_LENGTH:
         return form
     head, kept = form[: MAX_LENGTH - 200 * _MOST_PIECES - 40], list[str]()

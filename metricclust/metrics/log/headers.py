@@ -58,7 +58,7 @@ _PRIORITY = re.compile(r"<\d+>")
 _STAMPED = re.compile(r"[^\w\x01{]*+\x01[^\w\s|]*+[\s|]")
 
 
-class Line(NamedTuple):
+class HeaderLine(NamedTuple):
     """A line, with its header read as far as can be without learning."""
 
     text: str
@@ -69,7 +69,7 @@ class Line(NamedTuple):
     start: int
 
 
-def read(form: str) -> Line:
+def read(form: str) -> HeaderLine:
     text = form.partition("\n")[0]
     severity, start = find_severity(text.replace(MASK, "0"))
     before, known = text[:start], (text, severity, start)
@@ -77,10 +77,10 @@ def read(form: str) -> Line:
     heads = MASK in before or len(_LETTERS.findall(before)) == 1
     if heads and _first_word(text, start):
         start += text.startswith(("]", ">", "/"), start)
-        return Line(*known, f"{_opening(text)} level", start)
+        return HeaderLine(*known, f"{_opening(text)} level", start)
     if priority := _PRIORITY.match(text):
-        return Line(*known, "priority", priority.end())
-    return Line(*known, _opening(text) if _STAMPED.match(text) else "", 0)
+        return HeaderLine(*known, "priority", priority.end())
+    return HeaderLine(*known, _opening(text) if _STAMPED.match(text) else "", 0)
 
 
 def _opening(text: str) -> str:
@@ -88,14 +88,14 @@ def _opening(text: str) -> str:
     return _LETTERS.sub("a", "".join(field))[:3]
 
 
-def message_start(line: Line, layouts: dict[str, tuple[str, ...]]) -> int:
+def message_start(line: HeaderLine, layouts: dict[str, tuple[str, ...]]) -> int:
     start = line.start
     for name in layouts.get(line.layout, ()):
         start = _step(name, line.text, start)
     return start
 
 
-def learn(lines: Iterable[Line]) -> dict[str, tuple[str, ...]]:
+def learn(lines: Iterable[HeaderLine]) -> dict[str, tuple[str, ...]]:
     """The landmarks of each layout, from its first lines."""
     groups: dict[str, set[str]] = defaultdict(set)
     for line in lines:

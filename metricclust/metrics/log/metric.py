@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,33 +18,25 @@ from metricclust._core.texts import Coded, Texts
 from metricclust._core.wording import note
 from metricclust.formats import values
 from metricclust.formats.opening import open_events
-from metricclust.metrics.edit.metric import NormalizedEdit
-from metricclust.metrics.log import (
-    cues,
-    display,
-    events,
-    fields,
-    forms,
-    messages,
-    outcomes,
-    patterns,
-    reading,
-    traces,
-    variables,
-)
-from metricclust.metrics.log.patterns import MASK
-from metricclust.metrics.log.space import LogSpace
-from metricclust.metrics.log.statements import Statement, Style
-from metricclust.metrics.options import LOG
-from metricclust.metrics.protocol import (
-    TEXT,
-    WILDCARD,
+from metricclust.metrics.capabilities import (
     Captured,
     Events,
-    Metric,
-    Space,
-    require_text,
+    NamedFields,
+    Outcomes,
+    Severities,
+    SlotCaptures,
+    Times,
 )
+from metricclust.metrics.edit.metric import NormalizedEdit
+from metricclust.metrics.edit.sequences import SequenceSpace
+from metricclust.metrics.log import display, events, fields, forms, outcomes, patterns, traces
+from metricclust.metrics.log.masking import cues
+from metricclust.metrics.log.patterns import MASK
+from metricclust.metrics.log.templates import messages, parsing, variables
+from metricclust.metrics.log.templates.statements import Statement, Style
+from metricclust.metrics.options import LOG
+from metricclust.metrics.protocol import TEXT, WILDCARD, Metric, require_text
+from metricclust.metrics.space import Refined, Search, Space
 
 #: The kind (level, exception classes and outcome), the words with spaces between, and a template
 #: of the whole event. Distances look at the first two.
@@ -92,20 +85,26 @@ def _roles(given: Mapping[str, str] | None) -> dict[str, str]:
 
 
 @attrs.frozen
-class Log(Metric):
+class Log(Metric, Severities, Outcomes, Times, NamedFields, SlotCaptures):
     """Log events by the statement that wrote them and by how it went, from 0 to 1.
 
     It is the normalized edit distance between the words of two messages, less their headers and
     values. Events that differ in level, in the classes of their exceptions or in outcome are 1
-    apart. `outcomes=False` leaves the outcome out, and gives bare templates.
+    apart. The attributes that are not listed here are what `fit` learns.
 
-    `masks` are regular expressions for more values, and `delimiters` more characters that part
-    words. `fields` names the field of a record that is its "message", "level", "time" or
-    "outcome". The other attributes are what `fit` learns.
+    Args:
+        masks: Regular expressions for more text to treat as a value.
+        delimiters: More characters that separate words.
+        outcomes: False leaves the outcome out, and gives bare templates.
+        fields: The field of a record that is its "message", "level", "time" or "outcome".
+
+    Examples:
+        >>> items = ["user u-ann left", "user u-bob left", "disk is full"]
+        >>> mc.cluster(items, mc.metrics.Log(masks="u-[a-z]+")).labels.tolist()
+        [0, 0, 1]
     """
 
     name = "log"
-    edition = 4
     takes = "event"
     options = LOG
     views = ("severity", "outcome", "time", "slots", "fields")
@@ -138,52 +137,30 @@ class Log(Metric):
         return found
 
     def fold_column(self, items: Texts) -> Coded:
-        return self._forms(items) if type(self).fold is Log.fold else super().fold_column(items)
+        own = type(self).fold is Log.fold
+        return self._forms(items) if own else Coded.distinct(self.fold(items.tolist()))
 
     def _forms(self, items: Texts) -> Coded:
         return forms.fold(items, self.masks, cues.table(tuple(self.fields.items())))
 
     def fit(self, distinct: Sequence[str], counts: np.ndarray) -> Log:
-        return self if self.templates else self._learned(distinct, np.asarray(counts), {})
+        return self if self.templates else self.learned(distinct, np.asarray(counts))
 
-    @classmethod
-    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Log:
-        """One example of each statement cannot show which words vary, so that is carried over."""
-        if "outcomes" in state:  # Since edition 2, only what counts as a failure has changed.
-            return cls(**state)
-        blank = cls(state["masks"], state["delimiters"])
-        if not (found := blank.fold(examples)):
-            return blank
-        log = blank._learned(found, counts, state)
-        siblings = filter(None, (log.sibling(form, 1) for form in found))
-        more = {_name(kind, (log.preamble + words).split(" ")): t for kind, words, t in siblings}
-        return attrs.evolve(log, templates=more | log.templates)
-
-    def sibling(self, form: str, edition: int) -> Key | None:
-        """The success of a routine statement, where only a value made its example a failure."""
-        found = self._read(form)
-        if edition > 1 or not found.outcome or found.level in ("WARN", "ERROR", "FATAL"):
-            return None
-        bare = attrs.evolve(self._style, with_outcomes=False).statement(form, found)
-        kind, words, _ = self._key(bare)
-        if found.thrown or outcomes.says_failure(words):
-            return None
-        return kind, words, self._key(self._style.statement(form, found))[2]
-
-    def _learned(self, distinct: Sequence[str], counts: np.ndarray, known: dict[str, Any]) -> Log:
+    def learned(self, distinct: Sequence[str], counts: np.ndarray) -> Log:
+        """With what these forms show. The layouts, slots and templates that it has are kept."""
         order = canonical_order(distinct, counts)[:_SAMPLE]
         sample = [distinct[at] for at in order]
-        readings = [self._read(form) for form in sample]
+        readings = [self.parsed(form) for form in sample]
         for role, name in self.fields.items():
             if role != "time" and not any(each.has(name) for each in readings):
                 note(f"no event has the field {name!r}, which was named as the {role}")
-        style = self._style.learned(readings, counts[order].tolist(), known.get("layouts", {}))
+        style = self.style.learned(readings, counts[order].tolist())
         statements = list(map(style.statement, sample, readings))
-        slots = variables.learn({each.words for each in statements}) | known.get("slots", {})
+        slots = variables.learn({each.words for each in statements}) | self.slots
         members: dict[tuple[str, variables.Words], list[str]] = defaultdict(list)
         for each in statements:
             words = variables.apply(each.words, slots)
-            earlier = known.get("templates", {}).get(_name(each.bare_kind, words))
+            earlier = self.templates.get(_name(each.bare_kind, words))
             members[self._kind(each), words] += [earlier or each.template, each.template]
         return attrs.evolve(
             self,
@@ -191,15 +168,15 @@ class Log(Metric):
             message_fields=style.message_fields,
             path_starts=style.path_starts,
             slots=slots,
-            preamble=known.get("preamble", variables.preamble({words for _, words in members})),
+            preamble=variables.preamble({words for _, words in members}),
             templates={_name(*both): patterns.shared(group) for both, group in members.items()},
         )
 
     def prepare(self, forms: Sequence[str]) -> list[Key]:
-        keys, style = dict.fromkeys(forms, ("", "", "")), self._style
+        keys, style = dict.fromkeys(forms, ("", "", "")), self.style
         equal: dict[Key, Key] = {}
         for form in keys:
-            key = self._key(style.statement(form, self._read(form)))
+            key = self.key(style.statement(form, self.parsed(form)))
             keys[form] = equal.setdefault(key, key)
         return [keys[form] for form in forms]
 
@@ -221,10 +198,10 @@ class Log(Metric):
         return events.joined(blocks, start, live)
 
     def severity(self, form: str) -> str | None:
-        return self._read(form).severity(self.outcomes)
+        return self.parsed(form).severity(self.outcomes)
 
     def failure(self, form: str) -> str | None:
-        failures = outcomes.failures(self._read(form).outcome) if self.outcomes else []
+        failures = outcomes.failures(self.parsed(form).outcome) if self.outcomes else []
         return ", ".join(failures) or None
 
     def stamp(self, item: str) -> str:
@@ -261,7 +238,7 @@ class Log(Metric):
         return [(piece, piece * (piece in seen)) for piece in re.findall(r"\w+|\W+", text)]
 
     def brief(self, text: str) -> str:
-        return display.brief(text, self._style)
+        return display.brief(text, self.style)
 
     def message(self, text: str) -> str:
         return display.message(text)
@@ -283,17 +260,17 @@ class Log(Metric):
         return found
 
     @property
-    def _style(self) -> Style:
+    def style(self) -> Style:
         learned = self.layouts, self.message_fields, self.path_starts
         return Style(self.fields, self.delimiters, self.outcomes, *learned)
 
-    def _read(self, form: str) -> reading.Reading:
+    def parsed(self, form: str) -> parsing.ParsedEvent:
         return _reading(form, tuple(self.fields.items()))
 
     def _kind(self, statement: Statement) -> str:
         return " ".join([statement.bare_kind, *sorted(statement.outcome)])
 
-    def _key(self, statement: Statement) -> Key:
+    def key(self, statement: Statement) -> Key:
         kind, words = self._kind(statement), variables.apply(statement.words, self.slots)
         if known := self.templates.get(_name(kind, words)):
             template = patterns.widened(known, statement.template)
@@ -312,9 +289,35 @@ class Log(Metric):
 
 
 @lru_cache(1 << 15)  # Fitting, preparing and the views each read a form.
-def _reading(form: str, roles: tuple[tuple[str, str], ...]) -> reading.Reading:
-    return reading.read(form, dict(roles))
+def _reading(form: str, roles: tuple[tuple[str, str], ...]) -> parsing.ParsedEvent:
+    return parsing.read(form, dict(roles))
 
 
 def _name(kind: str, words: Sequence[str]) -> str:
     return f"{kind}\n{' '.join(words)}"
+
+
+class LogSpace(Space):
+    """The space of the keys' words, with 1 between events of different kinds."""
+
+    batched = True
+    bound = 1.0
+
+    def __init__(self, metric: Metric, keys: Sequence[tuple[str, str, str]]) -> None:
+        super().__init__(metric, keys)
+        ids: dict[str, int] = {}
+        self.kinds = np.array([ids.setdefault(key[0], len(ids)) for key in keys], np.int32)
+        words = [tuple(key[1].split(" ")) for key in keys]
+        self.words = SequenceSpace(NormalizedEdit(), words, normalized=True)
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        alike = self.kinds[left] == self.kinds[right]
+        return np.where(alike, self.words.pairs(left, right, cutoff), 1.0)
+
+    def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        alike = self.kinds[rows, None] == self.kinds[cols]
+        return np.where(alike, self.words.block(rows, cols, cutoff), 1.0)
+
+    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
+        by_words = self.words.search(radius, rows, cols)
+        return None if by_words is None else Refined(by_words, self, radius)

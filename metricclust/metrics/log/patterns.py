@@ -8,7 +8,8 @@ import numpy as np
 from rapidfuzz.distance import LCSseq
 
 from metricclust._core.texts import Coded, Texts
-from metricclust.metrics.protocol import WILDCARD, Captured
+from metricclust.metrics.capabilities import Captured
+from metricclust.metrics.protocol import WILDCARD
 
 #: What stands for `WILDCARD` inside the package.
 MASK = "\x01"
@@ -69,7 +70,7 @@ def captured(patterns: Coded, texts: Texts) -> Captured:
         (own,) = np.nonzero(matched[rows])
         values = values.only(own)
         broken = values.contains("\n") if is_long.any() else is_long[:0]
-        cut = values.changed(broken, lambda v: v.partition("\n")[0].rstrip("\r").beside("…"))
+        cut = values.changed(broken, lambda v: v.partition("\n")[0].rstrip("\r").concat("…"))
         places[at] = rows[own], cut
     return Captured(matched, places)
 

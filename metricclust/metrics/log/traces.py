@@ -41,9 +41,9 @@ def unterminated(event: str) -> str:
     return event.rstrip("\r\n") if event.endswith("\n") else event
 
 
-def gist(event: str, telling: Callable[[str], object]) -> str:
+def gist(event: str, informative: Callable[[str], object]) -> str:
     """The lines that decide: the header, the first exception and the last or, in an event that is
-    no trace, the further lines that are `telling`. Those are marked by a mask before them.
+    no trace, the further lines that are `informative`. Those are marked by a mask before them.
 
     A line break in the result stands for itself and for any lines that are left out.
     """
@@ -64,7 +64,7 @@ def gist(event: str, telling: Callable[[str], object]) -> str:
         start += 1 + len(second)
     kept = [*thrown[:1], *thrown[1:][-1:]]
     if not (kept or CRASH.match(header)):
-        kept = [MASK + line for line in _NO_FRAME.findall(event, start) if telling(line)]
+        kept = [MASK + line for line in _NO_FRAME.findall(event, start) if informative(line)]
     return "\n".join([header, *kept, ""])
 
 

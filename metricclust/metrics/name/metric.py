@@ -4,33 +4,45 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import attrs
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
-from metricclust._core.errors import InputError, show
+from metricclust._core.errors import InputError, optional, show
 from metricclust._core.wording import either
-from metricclust.metrics.name import consensus as consensuses
 from metricclust.metrics.name import rewriting
 from metricclust.metrics.name.folding import Folder, plain, words
 from metricclust.metrics.name.space import NEARLY, NameSpace
 from metricclust.metrics.options import NAME, names
-from metricclust.metrics.protocol import TEXT, Metric, Space, require_text
+from metricclust.metrics.protocol import TEXT, Metric, require_text
 from metricclust.metrics.sets import grams
+from metricclust.metrics.space import Space
 
 _PIECE = re.compile(r"[^\s,/()+#\u3041-\ud7a3-]+|.", re.DOTALL)
+
+_MOST_VOTERS = 50
+_LONGEST_VOTER = 200
 
 
 @attrs.frozen
 class Name(Metric):
-    """One less the cosine between two names' 3-grams, of which the rare ones weigh more.
+    """1 − the cosine similarity of two names' 3-grams, weighted by inverse document frequency.
 
     Names are at 0 only if they are equal once folded, and at 1 if their numbers or signs differ.
-    `legal_forms` adds forms, each as "SHORT" or "SHORT=written out". With `consensus`, a cluster's
-    pattern is the spelling with the fewest edits to its members.
+
+    Args:
+        legal_forms: More legal forms, each as "SHORT" or "SHORT=written out".
+        consensus: A cluster's pattern is the spelling with the fewest edits to its members.
+
+    Examples:
+        >>> items = ["Acme Ltd", "ACME Limited", "Zenith plc"]
+        >>> mc.cluster(items, mc.metrics.Name()).labels.tolist()
+        [0, 0, 1]
     """
 
     name = "name"
@@ -38,7 +50,6 @@ class Name(Metric):
     options = NAME
     views = ("spellings",)
     default_height = 0.55
-    edition = 2
 
     legal_forms: tuple[str, ...] = attrs.field(default=(), converter=names)
     consensus: bool = False
@@ -68,15 +79,11 @@ class Name(Metric):
 
     def fit(self, distinct: Sequence[str], counts: np.ndarray) -> Name:
         if self.consensus:
-            consensuses.median_function()  # A missing extra shows before the work.
+            median_function()  # A missing extra shows before the work.
         if self.frequencies[0]:
             return self
         texts = {self._folder(name).words: 1 for name in distinct}
         return attrs.evolve(self, frequencies=grams.count(texts))
-
-    @classmethod
-    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Name:
-        return cls().fit(cls().fold(examples), counts)
 
     def distance(self, a: str, b: str) -> float:
         first, second = self._folder(a), self._folder(b)
@@ -92,7 +99,7 @@ class Name(Metric):
     def pattern(self, keys: Sequence[str], counts: np.ndarray) -> str | None:
         if len(keys) == 1:
             return keys[0]
-        return consensuses.spelling(keys, counts) if self.consensus else None
+        return spelling(keys, counts) if self.consensus else None
 
     def tokens(self, text: str) -> list[tuple[str, str]]:
         folded, found = self._folder(text), []
@@ -109,3 +116,33 @@ class Name(Metric):
 
     def doubt(self, variant: str, suggestion: str) -> str:
         return rewriting.doubt(self._folder(variant), self._folder(suggestion))
+
+
+def median_function() -> Callable[..., Any]:
+    return optional("Levenshtein", "the consensus spelling", "consensus").median
+
+
+def spelling(keys: Sequence[str], counts: np.ndarray) -> str | None:
+    spellings: dict[str, str] = {}
+    votes: Counter[str] = Counter()
+    for count, key in sorted(zip((-counts).tolist(), keys, strict=True)):
+        if len(key) <= _LONGEST_VOTER:
+            folded = " ".join(words(plain(key)))
+            spellings.setdefault(folded, key)
+            votes[folded] -= count
+    if not votes:
+        return None
+    voters = dict(votes.most_common(_MOST_VOTERS))
+
+    def cost(text: str) -> int:
+        return sum(n * Levenshtein.distance(text, voter) for voter, n in voters.items())
+
+    # The median is a greedy estimate, so a member may beat it.
+    best = min(voters, key=cost)
+    median = median_function()(list(voters), list(voters.values())).strip()
+    consensus = min(best, median, key=cost)
+    return spellings.get(consensus) or _cased_like(spellings[best], consensus)
+
+
+def _cased_like(example: str, text: str) -> str:
+    return text.upper() if example.isupper() else text if example.islower() else text.title()

@@ -12,10 +12,12 @@ import numpy as np
 from metricclust._core.errors import InputError, show
 from metricclust._core.matrices import Matrix
 from metricclust._core.wording import argument
+from metricclust.metrics.capabilities import Supplied
 from metricclust.metrics.options import PRECOMPUTED
 from metricclust.metrics.precomputed import checks, dense, sparse
 from metricclust.metrics.precomputed.given import interpret
-from metricclust.metrics.protocol import Metric, Search, Space, Supplied
+from metricclust.metrics.protocol import Metric, require_open
+from metricclust.metrics.space import Search, Space
 
 _REPEATED = ("nearest", "farthest", "mean")
 #: Past this many items, a matrix is rounded so that its working copy takes four bytes an entry,
@@ -42,11 +44,15 @@ def _rule(_metric: Any, field: Any, value: Any) -> None:
 class Precomputed(Metric):
     """The input is the distances: a square or condensed matrix, a sparse one, a frame or a file.
 
-    absent: the distance of a pair that a sparse matrix or a table of pairs does not hold.
-    similarity: the values are similarities, and this is that of equal items, such as 1 or 100.
-    repeated: where a pair's values differ, take the "nearest", the "farthest" or their "mean".
+    Args:
+        absent: The distance of a pair that a sparse matrix or a table of pairs does not hold.
+        similarity: The values are similarities, and this is that of equal items, such as 1 or 100.
+        repeated: Where a pair's values differ, take the "nearest", the "farthest" or their "mean".
 
-    For example: mc.cluster(graph, Precomputed(absent=1), height=0.05)
+    Examples:
+        >>> items = [[100, 98, 60], [98, 100, 61], [60, 61, 100]]
+        >>> mc.cluster(items, mc.metrics.Precomputed(similarity=100), height=5).labels.tolist()
+        [0, 0, 1]
     """
 
     absent: float | None = attrs.field(default=None, validator=_number)
@@ -59,7 +65,7 @@ class Precomputed(Metric):
     closed = True
 
     def fold(self, items: Sequence[Any]) -> Sequence[Any]:
-        self.require_open("comparing items")
+        require_open(self, "comparing items")
         return items
 
     def over(self, distances: Any, means: bool) -> Supplied:

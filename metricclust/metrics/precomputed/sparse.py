@@ -9,7 +9,7 @@ from metricclust._core.errors import InputError
 from metricclust._core.jit import kernel
 from metricclust._core.matrices import PairList
 from metricclust.metrics.precomputed import checks
-from metricclust.metrics.protocol import Found
+from metricclust.metrics.space import Found
 
 _ENTRIES_PER_TASK = 1 << 20
 

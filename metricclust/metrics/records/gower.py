@@ -14,9 +14,13 @@ import numpy as np
 from metricclust._core.columns import resolve
 from metricclust._core.spellings import commonest_first
 from metricclust.metrics.options import names
-from metricclust.metrics.protocol import TEXT, Space
-from metricclust.metrics.records import cells, ids, ranges
-from metricclust.metrics.records.metric import Records
+from metricclust.metrics.protocol import TEXT
+from metricclust.metrics.records import cells, ids
+from metricclust.metrics.records.metric import RecordMetric
+from metricclust.metrics.space import Space
+
+#: The share of the rows at each end that may be extreme.
+_TAIL = 0.02
 
 
 def _scales(given: Mapping[str, Sequence[Any]]) -> dict[str, tuple[Any, ...]]:
@@ -24,24 +28,28 @@ def _scales(given: Mapping[str, Sequence[Any]]) -> dict[str, tuple[Any, ...]]:
 
 
 @attrs.frozen
-class Gower(Records):
+class Gower(RecordMetric):
     """The weighted mean, over the columns, of how much two records differ: from 0 to 1.
 
     Two numbers or dates differ by their gap over the column's range in the fitted data, extreme
     values aside, and by at most 1. Other values differ by 0 or 1, whatever their case and outer
     spaces. A missing value is 1/2 from every value: the least that keeps the triangle inequality.
+    Before it is fitted, it takes the ranges from the two records at hand.
 
-    `weights` are by name (1 where not given, but 0 for a column of ids) or a list. `categorical`
-    names columns whose numbers are only codes, and `ordered` gives the values of a scale in
-    order, which then count by their ranks. Before it is fitted, it takes the ranges from the two
-    records at hand.
+    Args:
+        weights: By name (1 where not given, but 0 for a column of ids), or a list.
+        categorical: Columns whose numbers are only codes.
+        ordered: By column, the values of a scale in order, which then count by their ranks.
+
+    Examples:
+        >>> round(mc.metrics.Gower()(("red", "S"), ("red", "L")), 3)
+        0.5
     """
 
     name = "gower"
     takes = "record"
     triangle = True
     default_height = 0.15
-    edition = 2
 
     categorical: tuple[str, ...] = attrs.field(default=(), converter=names)
     ordered: dict[str, tuple[Any, ...]] = attrs.field(
@@ -75,17 +83,11 @@ class Gower(Records):
     def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> Gower:
         if self.columns is not None or not distinct:
             return self
-        return self._with_columns(distinct, counts)._with_values(distinct, counts)
+        return self._with_columns(distinct, counts).with_values(distinct, counts)
 
-    @classmethod
-    def migrated(cls, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Gower:
-        old = cls(**state)
-        forms = old.fold(examples)
-        return old._with_labels(forms)._with_values(forms, counts) if examples else old
-
-    def _with_values(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Gower:
+    def with_values(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Gower:
         columns, weights = self.columns or (), self.weights
-        found = self._tallies(Records.prepare(self, forms), counts)
+        found = self._tallies(RecordMetric.prepare(self, forms), counts)
         tallies = {name: found.get(at, Counter()) for at, name in enumerate(columns)}
         row_ids: list[str] = []
         if not isinstance(weights, tuple):  # A column that was given a weight keeps it.
@@ -97,7 +99,7 @@ class Gower(Records):
                 weights = (weights or {}) | dict.fromkeys(row_ids, 0.0)
         tallies |= {name: Counter() for name in row_ids}
         coded = {resolve(name, columns, "categorical") for name in self.categorical}
-        spans = {name: 0.0 if name in coded else ranges.span(tallies[name]) for name in columns}
+        spans = {name: 0.0 if name in coded else span(tallies[name]) for name in columns}
         spans |= {columns[at]: len(ranks) - 1.0 for at, ranks in self._ranks.items()}
         return attrs.evolve(
             self,
@@ -210,3 +212,22 @@ def _spellings(tally: Counter[Any]) -> dict[str, str]:
     labels = {cell: n for cell, n in tally.items() if isinstance(cell, str)}
     best = {_folded(label): label.strip() for label in reversed(commonest_first(labels))}
     return {folded: label for folded, label in best.items() if folded != label}
+
+
+def span(tally: Counter[Any]) -> float:
+    """The range of the values that lie within one range of the bulk from it; 0 without numbers."""
+    placed = sorted((at, n) for v, n in tally.items() if (at := cells.number(v)) is not None)
+    if not placed:
+        return 0.0
+    values, rows = np.array(placed).T
+    # Where nearly all rows have one value, the other values show what is usual.
+    for weights in (rows, np.ones(len(rows))):
+        ends = np.cumsum(weights)
+        tail = max(int(_TAIL * ends[-1]), 1) if ends[-1] > 2 else 0
+        low, high = values[ends.searchsorted([tail, ends[-1] - tail - 1], "right")]
+        if low < high:
+            reach = (high - low) * (1 + 2000 / ends[-1] ** 2)  # Few rows show less of the bulk.
+            values = values[(values >= low - reach) & (values <= high + reach)]
+            break
+    found = float(values[-1] - values[0])
+    return found if found > 1 / cells.LARGEST else 0.0

@@ -14,12 +14,12 @@ import numpy as np
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.text import plural
 from metricclust.metrics.options import HAMMING, RECORDS
-from metricclust.metrics.protocol import Refined, Search, Space
 from metricclust.metrics.records import cells, labels, patterns, pigeonholes
-from metricclust.metrics.records.metric import Records
+from metricclust.metrics.records.metric import RecordMetric
 from metricclust.metrics.records.profiles import ProfileSpace
 from metricclust.metrics.records.spaces import PaddedSpace
 from metricclust.metrics.sets.packed import BitSpace, from_rdkit, words_of_bits
+from metricclust.metrics.space import Refined, Search, Space
 
 #: Longer rows of zeros and ones are fingerprints rather than records.
 _SHORT = 64
@@ -40,14 +40,20 @@ def _marks(given: Any) -> tuple[str, ...] | None:
 
 
 @attrs.frozen
-class Hamming(Records):
+class Hamming(RecordMetric):
     """The number of positions at which two strings, sequences or records differ.
 
-    The positions that only the longer of two sequences has all differ. `weights` makes a column
-    count that many times: whole numbers, by name (1 where not given) or as a list.
+    The positions that only the longer of two sequences has all differ.
 
-    `missing` is a value that stands for "not known", or a list of them. A position is then skipped
-    where either item has such a value, None or NaN, and the triangle inequality no longer holds.
+    Args:
+        weights: A column counts that many times: whole numbers, by name or as a list.
+        missing: A value that stands for "not known", or a list of them. A position is then skipped
+            where either item has such a value, None or NaN, and the triangle inequality no longer
+            holds.
+
+    Examples:
+        >>> mc.metrics.Hamming()("karolin", "kathrin")
+        3
     """
 
     name = "hamming"

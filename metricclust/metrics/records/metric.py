@@ -20,11 +20,13 @@ import numpy as np
 
 from metricclust._core.columns import is_sparse, resolve
 from metricclust._core.errors import InputError, show
+from metricclust.metrics.capabilities import Traits
 from metricclust.metrics.options import RECORDS, names
-from metricclust.metrics.protocol import TEXT, Metric, Space
+from metricclust.metrics.protocol import TEXT, Metric
 from metricclust.metrics.records import cells, labels, patterns
-from metricclust.metrics.records.spaces import SparseSpace, TableSpace
-from metricclust.metrics.records.traits import Traits
+from metricclust.metrics.records.patterns import ColumnTraits
+from metricclust.metrics.records.spaces import SparseRecordSpace, TableSpace
+from metricclust.metrics.space import Space
 
 Weights = dict[str, float] | tuple[float, ...] | None
 
@@ -47,7 +49,7 @@ def _weights(given: Any) -> Weights:
 
 
 @attrs.frozen
-class Records(Metric):
+class RecordMetric(Metric, Traits):
     """What both metrics know about columns."""
 
     options = RECORDS
@@ -66,7 +68,7 @@ class Records(Metric):
     )
 
     @property
-    def left_out(self) -> tuple[str, ...]:
+    def left_out(self) -> tuple[str, ...]:  # type: ignore[override]
         return tuple(name for name, weight in self._weight_of.items() if not weight)
 
     def __call__(self, a: Any, b: Any) -> float:
@@ -119,10 +121,10 @@ class Records(Metric):
         fitted = attrs.evolve(self, weights=weights, columns=columns, sparse=sparse)
         if not any(fitted._weight_of.values()):
             raise InputError("the records have no column with a weight above 0")
-        return fitted._with_labels(forms)
+        return fitted.with_labels(forms)
 
-    def _with_labels(self, forms: Sequence[cells.Form]) -> Self:
-        keys = Records.prepare(self, forms)
+    def with_labels(self, forms: Sequence[cells.Form]) -> Self:
+        keys = RecordMetric.prepare(self, forms)
         values: dict[int, set[Any]] = defaultdict(set)
         if self.sparse:
             for at, cell in chain.from_iterable(keys):
@@ -143,7 +145,7 @@ class Records(Metric):
         return patterns.tallies(keys if self.sparse else map(enumerate, keys), counts)
 
     def _table(self, keys: Sequence[Any], *rules: Any) -> Space:
-        return (SparseSpace if self.sparse else TableSpace)(self, keys, *rules)
+        return (SparseRecordSpace if self.sparse else TableSpace)(self, keys, *rules)
 
     def traits(self, keys: Sequence[Any], counts: np.ndarray) -> Callable[[np.ndarray], list[str]]:
         if not self.columns:
@@ -152,7 +154,9 @@ class Records(Metric):
                 return lambda members: []  # Sequences have no columns.
         names = self.columns or cells.numbered(width)
         counted = {at: name for at, name in enumerate(names) if self._weight_of.get(name, 1)}
-        everyone = Traits(self._tallies(keys, counts), int(counts.sum()), counted, self._numeric)
+        everyone = ColumnTraits(
+            self._tallies(keys, counts), int(counts.sum()), counted, self._numeric
+        )
 
         def of(members: np.ndarray) -> list[str]:
             own = self._tallies([keys[at] for at in members], counts[members])

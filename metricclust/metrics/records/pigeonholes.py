@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.jit import in_place, popcount
-from metricclust.metrics.protocol import Found
+from metricclust.metrics.space import Found
 
 _CANDIDATES_PER_TASK = 1 << 19
 # Sorting a hash, and listing a candidate, cost about as much as so many distances in a block.

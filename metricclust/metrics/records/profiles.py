@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.jit import helper, in_place
-from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.protocol import Metric
+from metricclust.metrics.space import Space
 
 #: Positions between two looks at the cutoff. Their count fits 16 bits.
 _RUN = 256

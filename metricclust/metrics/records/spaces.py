@@ -13,9 +13,10 @@ import numpy as np
 
 from metricclust._core.jit import helper, kernel, popcount
 from metricclust.metrics.edit.packing import pack
-from metricclust.metrics.protocol import Metric, Refined, Search, Space
+from metricclust.metrics.protocol import Metric
 from metricclust.metrics.records import pigeonholes
 from metricclust.metrics.records.cells import number
+from metricclust.metrics.space import Refined, Search, Space
 
 # Labels lie this far apart, and this far from every number, so any gap to one costs the most.
 _APART = 1e200
@@ -78,7 +79,7 @@ class TableSpace(Space):
         return self.labels.setdefault(value, _APART * len(self.labels))
 
 
-class SparseSpace(TableSpace):
+class SparseRecordSpace(TableSpace):
     """The same for keys that hold only the cells that are not missing, as (column, value)."""
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:

@@ -1,27 +1,31 @@
 """Jaccard distance on sets. A string stands for the set of its padded 3-grams, and a row of bits
-for the positions of its ones.
-
-The search is the prefix filter (Chaudhuri, Ganti and Kaushik): with elements ordered rarest
-first, two close sets share one of their first few.
-"""
+for the positions of its ones."""
 
 import math
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
 
 from metricclust._core.errors import ItemError
 from metricclust._core.items import lone_cell
-from metricclust._core.jit import kernel, popcount
+from metricclust._core.jit import kernel
 from metricclust._core.keys import one_nan
 from metricclust.metrics.edit.packing import code_points
 from metricclust.metrics.patterns import shared_parts
-from metricclust.metrics.protocol import Metric, Space
+from metricclust.metrics.protocol import Metric
 from metricclust.metrics.sets import bits, packed
-from metricclust.metrics.sets.search import IndexedSpace, inverted, prefix_end
+from metricclust.metrics.sets.search import (
+    SIGNATURE_WORDS,
+    Bounds,
+    IndexedSpace,
+    RankedSets,
+    postings,
+    shares_of,
+)
+from metricclust.metrics.space import Space
 
 _BEFORE, _AFTER = "\x02\x02", "\x03\x03"
 #: With a one in only every so many words, rows of bits are quicker to compare as sets.
@@ -39,7 +43,12 @@ def elements(key: Any) -> frozenset[Any]:
 
 @attrs.frozen
 class Jaccard(Metric):
-    """The share of two sets' elements that only one of them has."""
+    """The share of two sets' elements that only one of them has.
+
+    Examples:
+        >>> round(mc.metrics.Jaccard()({1, 2, 3}, {2, 3, 4}), 3)
+        0.5
+    """
 
     name = "jaccard"
     takes = "set"
@@ -110,15 +119,6 @@ def _form(item: Any) -> bits.Form:
         raise ItemError(item, "is no string or set of values, which 'jaccard' needs") from None
 
 
-class _Sets(NamedTuple):
-    """Each set as ascending ranks, the rarest element first."""
-
-    ranks: np.ndarray
-    offsets: np.ndarray
-    signatures: np.ndarray
-    n_elements: int
-
-
 def _ids(keys: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
     """Every element as a number, and the set that it is in. Repeats are still there."""
     if all(isinstance(key, str) for key in keys):
@@ -145,62 +145,28 @@ class SetSpace(IndexedSpace):
         both = both[np.diff(both, prepend=-1) > 0]
         ranks = both.astype(np.int32)
         offsets = np.searchsorted(both, np.arange(len(keys) + 1) << 32)
-        signatures = np.bitwise_or.reduceat(1 << (both & 63), offsets[:-1])
-        self.sets = _Sets(ranks, offsets, signatures, len(rank))
+        signatures = np.zeros((len(keys), SIGNATURE_WORDS), np.int64)
+        np.bitwise_or.at(signatures, (both >> 32, (ranks >> 6) % SIGNATURE_WORDS), 1 << (both & 63))
+        shares = shares_of(np.ones(len(ranks), np.int8), offsets)
+        self.sets = RankedSets(ranks, offsets, len(rank), shares, signatures)
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         return _pairs(self.sets, left.astype(np.int32), right.astype(np.int32))
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         cols = cols.astype(np.int32)
-        return _block(self.sets, rows.astype(np.int32), cols, *self.index(cols, 1.0))
+        return _block(self.sets, rows.astype(np.int32), cols, *postings(self.sets, cols)[:2])
 
-    def index(self, cols: np.ndarray, radius: float) -> Any:
-        return inverted(self.sets.ranks, self.sets.offsets, self.sets.n_elements, cols, radius)
-
-    def candidates(
-        self, rows: np.ndarray, after: np.ndarray, cols: np.ndarray, index: Any, radius: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return _candidates(self.sets, rows, after, cols, index[0], index[1], radius)
+    def bounds(self, radius: float) -> Bounds:
+        unshared = radius / (2 - radius)  # The rest is at most the cosine of the two sets.
+        return Bounds(1 - radius, (1 - unshared) ** 2, unshared)
 
 
 @kernel
-def _candidates(
-    sets: _Sets,
-    rows: np.ndarray,
-    after: np.ndarray,
-    cols: np.ndarray,
-    starts: np.ndarray,
-    postings: np.ndarray,
-    radius: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    left, right = [rows[0]][:0], [rows[0]][:0]
-    seen = np.zeros(len(cols), np.int16)
-    for i in range(len(rows)):
-        row = rows[i]
-        size = sets.offsets[row + 1] - sets.offsets[row]
-        for at in range(sets.offsets[row], prefix_end(sets.offsets, row, radius)):
-            for posting in range(starts[sets.ranks[at] + 1] - 1, starts[sets.ranks[at]] - 1, -1):
-                j = postings[posting]
-                if j <= after[i]:
-                    break
-                col = cols[j]
-                other = sets.offsets[col + 1] - sets.offsets[col]
-                unshared = max(
-                    abs(size - other), popcount(sets.signatures[row] ^ sets.signatures[col])
-                )
-                if unshared * (2 - radius) <= radius * (size + other) + 1e-6 and seen[j] != i + 1:
-                    seen[j] = i + 1
-                    left.append(row)
-                    right.append(col)
-    return np.array(left), np.array(right)
-
-
-@kernel
-def _pairs(sets: _Sets, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def _pairs(sets: RankedSets, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     found = np.empty(len(left))
     ranks, offsets = sets.ranks, sets.offsets
-    holder = np.zeros(sets.n_elements, np.int32)  # The last left set that had each element, + 1.
+    holder = np.zeros(sets.n_ranks, np.int32)  # The last left set that had each element, + 1.
     for k in range(len(left)):
         a, b = left[k], right[k]
         if k == 0 or a != left[k - 1]:
@@ -216,7 +182,7 @@ def _pairs(sets: _Sets, left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 @kernel
 def _block(
-    sets: _Sets, rows: np.ndarray, cols: np.ndarray, starts: np.ndarray, postings: np.ndarray
+    sets: RankedSets, rows: np.ndarray, cols: np.ndarray, starts: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
     block, sizes = np.zeros((len(rows), len(cols))), np.empty(len(cols))
     for j in range(len(cols)):
@@ -225,7 +191,7 @@ def _block(
         shared, start, stop = block[i], sets.offsets[rows[i]], sets.offsets[rows[i] + 1]
         for at in range(start, stop):
             for posting in range(starts[sets.ranks[at]], starts[sets.ranks[at] + 1]):
-                shared[postings[posting]] += 1
+                shared[places[posting]] += 1
         for j in range(len(cols)):
             union = stop - start + sizes[j] - shared[j]
             shared[j] = (union - shared[j]) / union

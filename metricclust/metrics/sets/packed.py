@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.jit import helper, int64, kernel, popcount
-from metricclust.metrics.protocol import Metric, Search, Space
-from metricclust.metrics.sweep import sweep
+from metricclust.metrics.protocol import Metric
+from metricclust.metrics.space import Search, Space
+from metricclust.metrics.window_search import sweep
 
 _STRIP = 128
 

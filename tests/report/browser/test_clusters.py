@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import metricclust as mc
 from metricclust.io.writers.delimited import guard
-from metricclust.report.page import members
+from metricclust.report.html import members
 
 pytestmark = pytest.mark.xdist_group("browser")
 

@@ -1,0 +1,1 @@
+"""Exact arithmetic on distances, so that ties stay ties."""

@@ -1,0 +1,186 @@
+"""What is kept of a job: the leaders, their tree and their labels, but no rows."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust._core.keys import all_keys, as_keys
+from metricclust.engine.distances import Distances, Pivots
+from metricclust.engine.distinct import Distinct, Examples, take, total_by
+from metricclust.engine.model.dendrogram import Dendrogram
+from metricclust.engine.model.redaction import Redaction, keys_of
+from metricclust.engine.model.refine import refine
+from metricclust.engine.settings import Cut
+from metricclust.metrics.protocol import Metric
+from metricclust.metrics.space import Space
+
+_FILTER_BITS = 22
+
+
+def _first_places(keys: Sequence[Any], places: Sequence[int]) -> dict[Any, int]:
+    # Leaders of a loaded model may share a key. The first is the heaviest.
+    return dict(zip(reversed(as_keys(keys) or []), reversed(places), strict=False))
+
+
+@attrs.frozen(eq=False, slots=False)
+class Leaders:
+    metric: Metric
+    keys: Sequence[Any]
+    counts: np.ndarray
+    examples: Examples
+    radius: float
+    weighted: bool
+    canonical: bool
+    #: The leaders in the order in which they first appeared in the input. No label depends on it.
+    arrival: np.ndarray = attrs.field(kw_only=True)
+    #: `key_hashes` of the keys, if those have been computed already.
+    hashes: np.ndarray | None = attrs.field(default=None, kw_only=True)
+    redaction: Redaction = attrs.field(factory=Redaction, kw_only=True)
+    pivots: Pivots | None = None
+    #: The space of the keys, if it has been built already.
+    built: Space | None = None
+
+    @cached_property
+    def space(self) -> Space:
+        return self.metric.space(self.keys) if self.built is None else self.built
+
+    def linked_by(self, distances: Distances) -> "Leaders":
+        """With the space and the pivots that linking built, which `predict` can use again."""
+        return attrs.evolve(self, pivots=distances.pivots, built=distances.space)
+
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        return _first_places(self.keys, range(len(self.keys)))
+
+    def _places_near(self, hashes: np.ndarray) -> dict[Any, int]:
+        """`_places` of the leaders that have one of these hashes, and of a few more."""
+        assert self.hashes is not None
+        wanted = np.zeros(1 << _FILTER_BITS, bool)
+        wanted[hashes >> 64 - _FILTER_BITS] = True
+        (at,) = np.nonzero(wanted[self.hashes >> 64 - _FILTER_BITS])
+        return _first_places(take(self.keys, at), at.tolist())
+
+    def find(self, new: Distinct) -> np.ndarray:
+        """The leader that has each of these keys, or that is this very object; else -1."""
+        keys, wanted = new.keys, as_keys(new.keys)
+        if wanted is None:
+            places = {id(key): at for at, key in enumerate(self.keys)}
+            wanted = list(map(id, keys))
+        elif self.hashes is not None and new.hashes is not None:
+            places = self._places_near(new.hashes)
+        else:
+            places = self._places
+        return np.fromiter((places.get(key, -1) for key in wanted), np.int64, len(keys))
+
+    @cached_property
+    def _by_form(self) -> dict[Any, int]:
+        """Where leaders share a key, their examples tell them apart."""
+        if len(self._places) in (0, len(self.keys)):
+            return {}
+        forms = self.metric.fold(self.examples())
+        return dict(zip(forms, range(len(forms)), strict=True)) if all_keys(forms) else {}
+
+    def own(self, items: list[Any]) -> np.ndarray:
+        """The leader that each item is the example of, if its key does not tell; else -1."""
+        if not self._by_form:
+            return np.full(len(items), -1)
+        return np.array([self._by_form.get(form, -1) for form in self.metric.fold(items)], int)
+
+    def as_stored(self, items: list[Any]) -> list[Any]:
+        """New items, redacted if the leaders' keys were, and if theirs would be."""
+        redaction, metric = self.redaction, self.metric
+        if redaction.tag is None or not (held := redaction.held(metric, items)):
+            return items
+        marked = redaction.marked(metric, raw := list(held.values()), redaction.tag)
+        wanted = redaction.sensitive(metric, raw)
+        if keys := as_keys(keys_of(metric, marked)):
+            wanted |= [key in self._places for key in keys]
+        changed = dict(compress(zip(held, marked, strict=True), wanted))
+        return [changed.get(at, item) for at, item in enumerate(items)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False) | {"built": None}  # Without the caches.
+
+
+@attrs.frozen(eq=False, slots=False)
+class Model:
+    leaders: Leaders
+    dendrogram: Dendrogram
+    cut: Cut
+    #: The height of the cut, also where it was asked for by a number of clusters.
+    height: float
+    #: A label for each leader.
+    labels: np.ndarray
+    #: No cluster has ever had this id, or a higher one.
+    next_id: int
+    n_distances: int
+    #: Of refined groups, by id: half the mean distance within each, in quanta.
+    spreads: np.ndarray | None = None
+
+    @classmethod
+    def fresh(cls, leaders: Leaders, tree: Dendrogram, cut: Cut, n_distances: int) -> "Model":
+        """Cut the tree, and number the clusters by size."""
+        n_merges = tree.merges_at(cut) if tree.n_leaves else 0
+        height = cut.height
+        if height is None:
+            height = float(tree.heights[n_merges - 1]) if n_merges else 0.0
+        labels = tree.labels(n_merges, cut.min_size)
+        tree = attrs.evolve(tree, leaf_names=leaders.examples)
+        return cls(leaders, tree, cut, height, labels, int(labels.max(initial=-1)) + 1, n_distances)
+
+    def refined(self, distances: Distances, max_memory: float) -> "Model":
+        """A fresh model with the groups of `refine`, if its cut asks for them."""
+        leaders, k, before = self.leaders, self.cut.n_clusters, distances.count
+        if not (self.cut.refine and k and len(leaders.keys)):
+            return self
+        weights = leaders.counts if leaders.weighted else np.ones_like(leaders.counts)
+        labels, spreads = refine(distances, self.dendrogram, weights, k, max_memory)
+        spent = self.n_distances + distances.count - before
+        return attrs.evolve(self, labels=labels, spreads=spreads, n_distances=spent)
+
+    def redacted(self) -> "Model":
+        """The same clusters and tree, without credentials. With none, it is this model."""
+        old = self.leaders
+        if not len(old.redaction.credentials.suspects(old.examples.items)):
+            return self
+        known = old.examples.items, old.keys, old.examples(), self.labels
+        redaction, metric, keys, examples = old.redaction.applied(old.metric, *known)
+        leaders = attrs.evolve(old, redaction=redaction, examples=Examples.given(examples))
+        if metric is not old.metric or redaction.tag is not None:
+            stale: dict[str, Any] = dict.fromkeys(("hashes", "pivots", "built"))
+            leaders = attrs.evolve(leaders, metric=metric, keys=keys, **stale)
+        tree = attrs.evolve(self.dendrogram, leaf_names=leaders.examples)
+        return attrs.evolve(self, leaders=leaders, dendrogram=tree)
+
+    @cached_property
+    def size_of(self) -> np.ndarray:
+        """The weight of the cluster with each id."""
+        return total_by(self.labels + 1, self.leaders.counts, self.next_id + 1)[1:]
+
+    @cached_property
+    def medoid_of(self) -> np.ndarray:
+        """The leader that represents the cluster with each id; -1 until it has been found."""
+        return np.full(self.next_id, -1, np.int32)
+
+    @cached_property
+    def members(self) -> tuple[np.ndarray, np.ndarray]:
+        """The leaders by label, and where the run of each id starts among them."""
+        order = np.argsort(self.labels, kind="stable").astype(np.int32)
+        return order, np.searchsorted(self.labels[order], np.arange(self.next_id + 1))
+
+    def members_of(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The leaders of these clusters, end to end, and the bounds of each one's run."""
+        order, starts = self.members
+        sizes = starts[ids + 1] - starts[ids]
+        bounds = np.concatenate([[0], np.cumsum(sizes)])
+        return order[np.repeat(starts[ids] - bounds[:-1], sizes) + np.arange(bounds[-1])], bounds
+
+
+def link_height(cut: Cut) -> float:
+    """How far a tree must be built for this cut."""
+    return math.inf if cut.height is None else cut.height

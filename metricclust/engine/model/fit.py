@@ -1,0 +1,124 @@
+"""The stages from distinct keys to a model, which `cluster` calls in turn."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import attrs
+import numpy as np
+
+from metricclust.engine.distances import Distances, positions
+from metricclust.engine.distinct import Distinct, by_arrival, take, total_by
+from metricclust.engine.leaders import Scan
+from metricclust.engine.linkage.rules import Linkage
+from metricclust.engine.model import Leaders, Model, defaults, link_height
+from metricclust.engine.model.dendrogram import Dendrogram
+from metricclust.engine.model.linking import link
+from metricclust.engine.model.redaction import Redaction
+from metricclust.engine.settings import Cut, linkage_argument
+from metricclust.metrics.space import Space
+
+
+@attrs.frozen(kw_only=True)
+class Method:
+    """All the settings on which the labels depend."""
+
+    cut: Cut
+    #: The heights that were given, in rising order. The last is the cut's.
+    heights: tuple[float, ...]
+    linkage: Linkage = attrs.field(converter=linkage_argument)
+    radius: float | Literal["auto"]
+    max_leaders: int
+    weighted: bool
+    #: The keys are scanned in an order that the input's does not affect.
+    canonical: bool
+
+
+class Thinned(NamedTuple):
+    """The leaders among the distinct keys."""
+
+    scan: Scan
+    #: Their positions among the keys, and the number of each key's leader.
+    positions: np.ndarray
+    followed: np.ndarray
+    counts: np.ndarray
+    #: Between the leaders alone.
+    distances: Distances
+
+
+def with_height(method: Method, distances: Distances, default: float | None) -> Method:
+    """With the metric's `default` height, or one from the data, if no cut was given."""
+    if method.cut.height is not None or method.cut.n_clusters is not None:
+        return method
+    height = defaults.suggest_height(distances, method.linkage) if default is None else default
+    return attrs.evolve(method, cut=attrs.evolve(method.cut, height=height))
+
+
+def find_leaders(
+    distinct: Distinct,
+    distances: Distances,
+    method: Method,
+    adapt: Callable[[Space], Distances],
+    max_memory: float,
+) -> Thinned:
+    scan, found, followed = _scan(distances, method, max_memory)
+    if len(found) < distances.size:
+        spent = distances.count
+        distances = adapt(distinct.metric.space(take(distinct.keys, found)))
+        distances.count = spent
+    counts = total_by(followed, distinct.counts, len(found))
+    return Thinned(scan, found, followed, counts, distances)
+
+
+def _scan(
+    distances: Distances, method: Method, max_memory: float
+) -> tuple[Scan, np.ndarray, np.ndarray]:
+    radius, most = method.radius, method.max_leaders
+    height = min(method.heights, default=link_height(method.cut))
+    everyone = positions(distances.size)
+    if isinstance(radius, str):
+        ladder = defaults.radii(distances, height) if distances.size > most else iter(())
+        radius = next(ladder, 0.0)
+        for wider in ladder:
+            scan = Scan(radius, max_memory)
+            found, followed = scan.feed(distances, everyone[:0], everyone, most)
+            if len(found) <= most:
+                return scan, found, followed
+            radius = wider
+    scan = Scan(radius, max_memory)
+    if radius == 0:
+        return scan, everyone, everyone
+    return scan, *scan.feed(distances, everyone[:0], everyone)
+
+
+def link_leaders(leaders: Thinned, method: Method, max_memory: float) -> Dendrogram:
+    manner = link_height(method.cut), method.linkage, method.weighted
+    matrix = leaders.scan.matrix(len(leaders.positions))
+    tree = link(leaders.distances, leaders.counts, *manner, max_memory, matrix)
+    for height in method.heights:
+        tree.scale.check(height)
+    return tree
+
+
+def cut_tree(
+    tree: Dendrogram,
+    found: Thinned,
+    distinct: Distinct,
+    method: Method,
+    redaction: Redaction,
+    max_memory: float,
+) -> Model:
+    distances = found.distances
+    leaders = Leaders(
+        distinct.metric,
+        distances.space.keys,
+        found.counts,
+        distinct.examples(found.positions),
+        found.scan.radius,
+        method.weighted,
+        method.canonical,
+        arrival=by_arrival(found.followed[distinct.of_row], len(found.positions)),
+        hashes=None if distinct.hashes is None else distinct.hashes[found.positions],
+        redaction=redaction,
+    )
+    model = Model.fresh(leaders.linked_by(distances), tree, method.cut, distances.count)
+    return model.refined(distances, max_memory)

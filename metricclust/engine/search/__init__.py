@@ -1,0 +1,1 @@
+"""Finding the pairs within a radius without trying all pairs."""

@@ -1,0 +1,1 @@
+"""From a masked event to the template of the statement that wrote it."""

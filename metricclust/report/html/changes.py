@@ -1,0 +1,49 @@
+"""What a page holds of a comparison of two inputs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from metricclust.report.comparison import Compared, in_words
+from metricclust.report.rates import CHANGES
+from metricclust.report.terminal import changes
+from metricclust.times.activity import Activity
+
+_UNWRAPPED = 10_000
+
+
+def head(compared: Compared) -> list[str]:
+    """The lines with which the terminal's summary opens."""
+    return changes.of_comparison(compared.view(top=0), _UNWRAPPED).splitlines()
+
+
+def activity(compared: Compared) -> Activity:
+    """Both sides on one axis of time."""
+    both = Activity(len(compared.before.sizes))
+    both.absorb(compared.before.activity)
+    both.absorb(compared.after.activity)
+    return both
+
+
+def gather(compared: Compared, labels: np.ndarray, most: int) -> dict[str, Any]:
+    """Columns for these clusters, and by id the details of the `most` first of each kind."""
+    view = compared.view(most)
+    sides = {"Before": view.before.period, "After": view.after.period}
+    return {
+        "kinds": CHANGES,
+        "kind": compared.kinds[labels].tolist(),
+        "before": compared.before.sizes[labels].tolist(),
+        "after": compared.after.sizes[labels].tolist(),
+        "periods": [(name, it.first, it.last) for name, it in sides.items() if it],
+        "details": {
+            each.id: {
+                "factor": each.factor,
+                "began": each.began,
+                "example": each.example,
+                "values": list(map(in_words, each.values)),
+            }
+            for each in (*view.changed, *view.with_values)
+        },
+    }

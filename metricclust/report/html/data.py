@@ -1,0 +1,305 @@
+"""What the page holds, as plain data. Its text is raw, and the page's script makes it safe to show.
+
+Clusters and members are columns, as there may be a million of each. In those, a 0 in place of a
+list or a pattern stands for none, and a representative that is a member is its place among them.
+"""
+
+from __future__ import annotations
+
+from hashlib import sha256
+from typing import Any
+
+import attrs
+import numpy as np
+
+from metricclust._core.text import as_text, plural
+from metricclust.engine.model.predict import NOISE, NOVEL
+from metricclust.io.mapping import MappingFile, MappingTable
+from metricclust.metrics.capabilities import (
+    Entities,
+    HostNames,
+    Rewriting,
+    Traits,
+    display,
+    has_view,
+    offered,
+)
+from metricclust.report import rare
+from metricclust.report.comparison import Compared
+from metricclust.report.domains import roll_up
+from metricclust.report.facts import Facts, gist, unit
+from metricclust.report.html import changes, charts, slots
+from metricclust.report.html.marks import Marker, of_words
+from metricclust.report.html.members import MAX_ITEMS, Held, Speller, hold
+from metricclust.report.mapping import decide
+from metricclust.rows.groups import GroupBy
+from metricclust.rows.redacted import Redacted
+from metricclust.times.activity import Activity
+
+#: The first clusters have their traits, their best row and their neighbours.
+MAX_DETAILED = 5000
+#: The first members have the times and the shown values of their own rows.
+MAX_SEEN = 20_000
+#: Domains, and clusters with rare variants.
+MAX_LISTED = 1000
+_NEIGHBOURS = 3
+_OF_A_MODEL = "A model holds only one example of each leader."
+
+
+def gather(facts: Facts, sort: str, mapping: MappingTable | None = None) -> dict[str, Any]:
+    """For the page of a clustering."""
+    reviewed = has_view(facts.metric, Rewriting) or has_view(facts.metric, Entities)
+    if mapping is None and reviewed and not facts.stand_ins:
+        mapping = MappingFile().table(decide(facts))
+    elif mapping and isinstance(rows := facts.rows, Redacted):
+        mapping = MappingTable._make(map(rows.redactor.scrubber(rows.items), mapping))
+    page, content = _gather(facts, facts.ranked(sort), facts.activity, sort)
+    content["gaps"] += [_OF_A_MODEL] * facts.stand_ins
+    return content | {"review": mapping and page.review(mapping)}
+
+
+def gather_changes(compared: Compared, of_model: bool) -> dict[str, Any]:
+    """For the page of a comparison."""
+    page, content = _gather(compared.facts, compared.ranked, changes.activity(compared), "size")
+    content["gaps"] += [_OF_A_MODEL] * of_model
+    return content | {
+        "sort": "change",
+        "changes": changes.gather(compared, page.labels, MAX_DETAILED),
+    }
+
+
+def _gather(
+    facts: Facts, ranked: np.ndarray, activity: Activity, sort: str
+) -> tuple[_Page, dict[str, Any]]:
+    labels = np.append(ranked, [label for label in (NOVEL, NOISE) if facts.sizes[label]])
+    labels = labels.astype(np.int64)
+    places = np.zeros(len(facts.sizes), np.int64)
+    places[labels] = np.arange(len(labels))
+    spell = Speller(facts.members.values)
+    members = hold(facts.members, places, spell)
+    context = {name: hold(of, places, Speller(())) for name, of in facts.context.items()}
+    spell_lines = Speller(())
+    lines = hold(facts.slots.sample if facts.slots else GroupBy().result(), places, spell_lines)
+    gaps = _gaps(facts, members, context, lines, max(spell.n_cut, spell_lines.n_cut))
+    labels = labels[np.isin(labels, members.labels)]
+    page = _Page(facts, spell, labels, members)
+    return page, {
+        "unit": unit(facts.metric),
+        "of_events": facts.of_events,
+        "views": facts.metric.views,
+        "sort": sort,
+        "columns": spell.columns,
+        "gaps": gaps,
+        "clusters": page.clusters(),
+        "members": page.members(),
+        "details": page.details(),
+        "slots": slots.gather(facts),
+        "lines": page.column(lines) if lines.texts else None,
+        "context": [page.context(name, held) for name, held in context.items()],
+        "rare": page.odd(),
+        "domains": _domains(facts, sort) if has_view(facts.metric, HostNames) else None,
+        "time": charts.time(activity, labels),
+        "bursts": {each.cluster: attrs.asdict(each) for each in facts.bursts},
+        **charts.summary(facts, ranked),
+    }
+
+
+def _gaps(
+    facts: Facts, members: Held, context: dict[str, Held], lines: Held, n_cut: int
+) -> list[str]:
+    """What a search cannot find."""
+    found = []
+    for what, tally, held in [
+        ("distinct items", facts.members, members),
+        *((f"values of {name}", facts.context[name], held) for name, held in context.items()),
+    ]:
+        if len(held.texts) < len(tally.values) or not tally.complete:
+            total = f"{'' if tally.complete else 'over '}{len(tally.values):,}"
+            found.append(
+                f"This report holds {len(held.texts):,} of {total} {what}, and the search cannot "
+                "find the others."
+            )
+    n_lines, n_rows = int(lines.counts.sum()), int(facts.sizes.sum())
+    if facts.metric.counts_forms and n_lines < n_rows:
+        sample = f"a sample of {n_lines:,} of the {n_rows:,} events, and " * bool(n_lines)
+        found.append(
+            f"The search sees {sample}one line of those that differ only in numbers, ids and "
+            "paths, so it may miss such a value."
+        )
+    if context and len(_varied(facts, members)) > MAX_SEEN:
+        found.append("A shown value finds all of its clusters, but not all of its members.")
+    if n_cut:
+        found.append(f"The search sees only the start of {plural(n_cut, 'very long item')}.")
+    return found
+
+
+def _varied(facts: Facts, members: Held) -> list[int]:
+    """The members that are not alone in their cluster, and so have content of their own."""
+    return np.flatnonzero(facts.distinct[members.labels] > 1).tolist()
+
+
+class _Page:
+    """`labels` are the clusters in the page's order. Novel items and noise come last."""
+
+    def __init__(self, facts: Facts, spell: Speller, labels: np.ndarray, held: Held) -> None:
+        self.facts, self.metric, self.result = facts, facts.metric, facts.result
+        self.spell, self.labels, self.held = spell, labels, held
+        self.items = [facts.members.values[at] for at in held.positions.tolist()]
+        self.ids: list[int] = labels[labels >= 0].tolist()
+        self.centres = dict(zip(self.ids, self.result.representatives_of(self.ids), strict=True))
+        self.n_held = self._lengths(held.labels)
+        bounds = [0, *np.cumsum(self.n_held).tolist()]
+        #: By id, where its members stand.
+        self.runs = dict(zip(labels.tolist(), map(range, bounds, bounds[1:]), strict=True))
+        self.first_texts = [held.texts[at] for at in bounds[:-1]]
+        self.centre_texts = {label: spell(item) for label, item in self.centres.items()}
+
+    def _lengths(self, labels: np.ndarray) -> np.ndarray:
+        n_labels = len(self.facts.sizes)
+        return np.bincount(labels % n_labels, minlength=n_labels)[self.labels]
+
+    def clusters(self) -> dict[str, Any]:
+        facts, labels, listed = self.facts, self.labels, self.labels.tolist()
+        varied = [it for it in self.ids if self.metric.counts_forms or facts.distinct[it] > 1]
+        patterns = dict(zip(varied, self.result.patterns_of(varied), strict=True))
+        for label in varied:  # Where the metric has no pattern, the representative stands in.
+            if patterns[label] in (str(self.centres[label]), as_text(self.centres[label])):
+                patterns[label] = self.centre_texts[label]
+        columns = {
+            "id_steps": np.diff(labels, prepend=0).tolist(),
+            "size": facts.sizes[labels].tolist(),
+            "distinct": facts.distinct[labels].tolist(),
+            "held": self.n_held.tolist(),
+            "pattern": [
+                0 if patterns.get(label, first) == first else patterns[label]
+                for label, first in zip(listed, self.first_texts, strict=True)
+            ],
+            "representative": list(map(self._representative, listed)),
+        }
+        if facts.of_events:
+            # A lone event has nothing to generalize, and its values are what a reader wants.
+            lone = {it: text for it, text in zip(listed, self.first_texts, strict=True)
+                    if facts.sizes[it] == 1 and "\n" not in text.rstrip()}  # fmt: skip
+            columns["brief"] = [
+                display(self.metric).brief(lone.get(it, patterns.get(it, ""))) for it in listed
+            ]
+        if facts.has_severity:
+            columns["severity"] = list(map(facts.severity, listed))
+            columns["failure"] = list(map(facts.failure, listed))
+            columns["gravity"] = facts.gravity[labels].tolist()
+        if has_view(self.metric, HostNames):
+            columns["n_domains"] = facts.domain_index.domains_per_cluster[labels].tolist()
+        return columns
+
+    def _representative(self, label: int) -> str | int:
+        run, text = self.runs[label], self.centre_texts.get(label)
+        try:
+            return (
+                0 if text is None else self.held.texts.index(text, run.start, run.stop) - run.start
+            )
+        except ValueError:
+            return text or 0
+
+    def members(self) -> dict[str, Any]:
+        facts, held, items, labels = self.facts, self.held, self.items, self.held.labels.tolist()
+        # A short text may stand for several long items.
+        apart = [
+            at
+            for at, (text, label) in enumerate(zip(held.texts, labels, strict=True))
+            if label >= 0 and (text != self.centre_texts[label] or "… " in text)
+        ]
+        found = self.result.to_representatives([items[at] for at in apart], held.labels[apart])
+        distances, marks = [0.0] * len(items), list[Any]([0] * len(items))
+        marker = Marker(self.metric, self.spell)
+        for at, distance in zip(apart, found.tolist(), strict=True):
+            distances[at] = float(f"{distance:.4g}")
+            if distance:
+                marks[at] = marker(items[at], self.centres[labels[at]]) or 0
+            elif facts.of_events:
+                marks[at] = of_words(held.texts[at], self.centre_texts[labels[at]], "event") or 0
+        readable = enumerate(map(display(self.metric).readable, items))
+        seen = {}
+        if facts.context or facts.activity.n_bins:
+            seen = {
+                at: attrs.asdict(facts.seen([int(held.positions[at])], most=MAX_ITEMS))
+                for at in _varied(facts, held)[:MAX_SEEN]
+            }
+        return {
+            "text": held.texts,
+            "count": held.counts.tolist(),
+            "distance": [distance or 0 for distance in distances],
+            "marks": marks,
+            "readable": {at: text for at, text in readable if text},
+            "seen": seen,
+        }
+
+    def details(self) -> dict[int, dict[str, Any]]:
+        """What only some clusters have, by id."""
+        facts = self.facts
+        # A cluster of one item needs no judging, so those come last.
+        first = sorted(self.ids, key=lambda label: facts.distinct[label] == 1)[:MAX_DETAILED]
+        found: dict[int, dict[str, Any]] = {label: {} for label in first}
+        for label, near in self.result.neighbours_of(first, _NEIGHBOURS).items():
+            found[label]["near"] = [(other, float(f"{distance:.4g}")) for other, distance in near]
+        entities, hosts = offered(self.metric, Entities), offered(self.metric, HostNames)
+        for label, own in found.items():
+            if has_view(self.metric, Traits):
+                own["traits"] = facts.traits(label)
+            if entities and facts.distinct[label] > 1:
+                row, own["conflicts"] = entities.golden(
+                    *zip(*facts.members.pairs_of(label), strict=True)
+                )
+                own["golden"] = self.spell(row)
+            if hosts and facts.domain_index.domains_per_cluster[label] > 1:
+                own["domains"] = facts.domain_index.of(label)[:12]
+        return found
+
+    def column(self, held: Held) -> dict[str, Any]:
+        (kept,) = np.nonzero(np.isin(held.labels, self.labels))
+        return {
+            "text": [held.texts[at] for at in kept.tolist()],
+            "count": held.counts[kept].tolist(),
+            "held": self._lengths(held.labels).tolist(),
+        }
+
+    def context(self, name: str, held: Held) -> dict[str, Any]:
+        total = self._lengths(self.facts.context[name].owners).tolist()
+        return {"name": name, **self.column(held), "total": total}
+
+    def odd(self) -> dict[str, Any]:
+        found = rare.find(self.facts, MAX_LISTED)
+        variants = self._lines if self.facts.of_events else self._among_members
+        odd = [
+            {"id": each.cluster.id, "n_variants": each.n_variants, **variants(each)}
+            for each in found.odd
+            if each.cluster.id in self.runs
+        ]
+        return {"odd": odd, "n_odd": found.n_odd}
+
+    def _lines(self, odd: rare.Odd) -> dict[str, Any]:
+        """In a log, a rare value makes a variant of a line that need be no member."""
+        usual, informative = gist(self.metric, odd.usual[0]), rare.rare_values(odd.cluster)
+        lines = []
+        for (line, count), seen in zip(odd.variants, odd.seen, strict=True):
+            text = self.spell(gist(self.metric, line))
+            marks = of_words(text, usual, "event", informative) or of_words(text, usual, "word")
+            lines.append({"text": text, "count": count, "marks": marks, "seen": attrs.asdict(seen)})
+        return {"usual": self.spell(usual), "lines": lines}
+
+    def _among_members(self, odd: rare.Odd) -> dict[str, Any]:
+        place = {as_text(self.items[at]): at for at in self.runs[odd.cluster.id]}
+        pairs = zip(odd.variants, odd.seen, strict=True)
+        held = [(place[text], attrs.asdict(seen)) for (text, _), seen in pairs if text in place]
+        return {"members": held}
+
+    def review(self, table: MappingTable) -> dict[str, Any]:
+        # The browser keeps decisions under this name, and so for this mapping alone.
+        found = table._asdict() | {"key": sha256(ascii(table).encode()).hexdigest()[:16]}
+        if entities := offered(self.metric, Entities):
+            found["row_texts"] = entities.row_texts(self.items)
+        return found
+
+
+def _domains(facts: Facts, sort: str) -> dict[str, Any]:
+    found = roll_up(facts, MAX_LISTED, sort)
+    return {"listed": list(map(attrs.asdict, found.domains)), "total": found.n_domains}

@@ -1,0 +1,247 @@
+"""A model as one file of plain data: a zip of JSON and NumPy arrays, laid out in the manual.
+
+Nothing in a file is run or imported: a user's metric is named only to notice another.
+"""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
+
+from metricclust._core import plain
+from metricclust._core.credentials import MARKER, Credentials
+from metricclust._core.errors import InputError, ModelError, show
+from metricclust._core.files import atomic
+from metricclust._core.items import row_type
+from metricclust.engine.distinct import Examples
+from metricclust.engine.exact.merges import MERGE
+from metricclust.engine.exact.quanta import Scale
+from metricclust.engine.model import Leaders, Model
+from metricclust.engine.model.dendrogram import Dendrogram
+from metricclust.engine.model.redaction import Redaction
+from metricclust.engine.settings import Cut, linkage_argument, radius_argument
+from metricclust.io.schema import Schema
+from metricclust.metrics.protocol import Metric, is_built_in
+from metricclust.storage import metric_state, migrations
+from metricclust.storage.migrations import FORMAT
+from metricclust.times.periods import Period
+
+# Honest files unpack to far less; the bound keeps a crafted one from filling memory.
+_MAX_BYTES = 16 * 1024**3
+_MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, EOFError, OSError, RuntimeError)
+
+Saved = tuple[Model, Schema | None, Period | None]
+
+
+@contextmanager
+def locked(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Hold this around load, update and save, and other processes wait their turn.
+
+    Examples:
+        >>> from metricclust.storage import locked
+        >>> mc.cluster(["color"], "edit", height=1).save("words.model")
+        >>> with locked("words.model"):
+        ...     mc.load("words.model").update(["shade"]).save("words.model")
+    """
+    from filelock import FileLock
+
+    target = Path(path).resolve()
+    with FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True):
+        yield
+
+
+def save(
+    model: Model, schema: Schema | None, period: Period | None, path: str | os.PathLike[str]
+) -> None:
+    require_replaceable(path)
+    model = model.redacted()
+    leaders, tree, metric = model.leaders, model.dendrogram, model.leaders.metric
+    examples, credentials = leaders.examples(), leaders.redaction.credentials
+    if metric.takes in ("record", "labels") and metric.left_out:
+        examples = [_blanked(example, metric.left_out) for example in examples]
+    if schema:
+        schema = attrs.evolve(schema, where=credentials.replaced(schema.where, lambda _: MARKER))
+    same = all(item is key for item, key in zip(examples, leaders.keys, strict=True))
+    header = {
+        "format": FORMAT,
+        "metric": metric_state.describe(metric),
+        "linkage": tree.linkage,
+        "radius": leaders.radius,
+        "weighted": leaders.weighted,
+        "canonical": leaders.canonical,
+        "cut": attrs.asdict(model.cut),
+        "height": model.height,
+        "tree_height": tree.height,
+        "scale": attrs.asdict(tree.scale),
+        "next_id": model.next_id,
+        "n_distances": model.n_distances,
+        "arrival": True,
+        "pivots": None,
+        "period": period and attrs.asdict(period),
+        "redact": {"patterns": credentials.patterns, "tag": leaders.redaction.tag},
+        "spreads": None if model.spreads is None else model.spreads.tolist(),
+    }
+    merges = structured_to_unstructured(tree.merges)
+    arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": merges}
+    arrays["arrival.npy"] = leaders.arrival
+    arrays = {name: array.astype("<i8") for name, array in arrays.items()}
+    if leaders.pivots is not None:
+        pivots, table, share = leaders.pivots
+        header["pivots"] = {"leaders": pivots.tolist(), "share": share}
+        arrays["pivots.npy"] = table.astype("<f8")
+    read = None if schema is None else attrs.asdict(schema, recurse=False)
+    documents = {
+        "model.json": plain.to_json(header),
+        "input.json": plain.to_json({"schema": read, "metric": metric_state.identify(metric)}),
+        "keys.json": _encode(metric, leaders.keys),
+        "examples.json": None if same else _encode(metric, examples, not is_built_in(metric)),
+    }
+    with (
+        atomic(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, document in documents.items():
+            archive.writestr(name, json.dumps(document, allow_nan=False, separators=(",", ":")))
+        for name, array in arrays.items():
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def _blanked(record: Any, columns: tuple[str, ...]) -> Any:
+    """Without the cells of these columns, which count for nothing."""
+    if isinstance(record, Mapping):
+        return {name: None if str(name) in columns else cell for name, cell in record.items()}
+    if not isinstance(record, tuple | list | np.ndarray):
+        return record
+    names = getattr(record, "columns", None) or getattr(record, "_fields", range(len(record)))
+    cells = (None if str(name) in columns else c for name, c in zip(names, record, strict=True))
+    return tuple(cells) if isinstance(names, range) else row_type(tuple(names))(cells)
+
+
+def require_replaceable(path: str | os.PathLike[str]) -> None:
+    """A model is never written over a file that holds anything else."""
+    if os.path.isfile(path) and os.path.getsize(path):
+        with open(path, "rb") as file:
+            start = file.read(40)  # A zip file opens with its first member, even if it is cut off.
+        if not (start[30:] == b"model.json" or (start[:2] == b"PK" and is_model(os.fspath(path)))):
+            raise InputError(f"{os.fspath(path)} is no model, and saving one would destroy it")
+
+
+def _encode(metric: Metric, values: Sequence[Any], exact: bool = True) -> list[Any]:
+    return [plain.to_json(metric.encode(value), exact) for value in values]
+
+
+def is_model(path: str) -> bool:
+    """Whether a file is meant as a model, and not as rows."""
+    if not (os.path.isfile(path) and zipfile.is_zipfile(path)):
+        return path.endswith(".model")
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return {"model.json", "keys.json"} <= set(archive.namelist())
+    return path.endswith(".model")
+
+
+def load(path: str | os.PathLike[str], metric: Metric | None) -> Saved:
+    with open(path, "rb") as file:
+        try:
+            return _read(zipfile.ZipFile(file), metric)
+        except ModelError as error:
+            raise ModelError(f"{os.fspath(path)}: {error}") from error.__cause__
+        except (zipfile.BadZipFile, zlib.error, *_MALFORMED) as error:
+            raise ModelError(
+                f"{os.fspath(path)} is damaged, or is no metricclust model ({error})"
+            ) from error
+
+
+def _read(archive: zipfile.ZipFile, given: Metric | None) -> Saved:
+    if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
+        raise ValueError("it unpacks to more than 16 GB")
+    document = json.loads(archive.read("model.json"))
+    if document["format"] not in range(1, FORMAT + 1):
+        raise ModelError(
+            f"the model has format {document['format']!r}, and this release reads up to {FORMAT}; "
+            "upgrade metricclust"
+        )
+    header = migrations.current_header(plain.from_json(document))
+    read = migrations.current_input(
+        header["format"], lambda name: plain.from_json(json.loads(archive.read(name)))
+    )
+    metric = metric_state.rebuild(header["metric"], read["metric"], given)
+
+    def values(name: str) -> list[Any] | None:
+        data = json.loads(archive.read(name))
+        return None if data is None else [_decode(metric, plain.from_json(each)) for each in data]
+
+    def array(name: str, kind: type) -> np.ndarray:
+        return np.load(io.BytesIO(archive.read(name)), allow_pickle=False).astype(
+            kind, casting="safe"
+        )
+
+    counts, labels, merges = (
+        array(f"{name}.npy", np.int64) for name in ("counts", "labels", "merges")
+    )
+    merges = unstructured_to_structured(merges, MERGE, copy=True)
+    pivots = None
+    if held := header["pivots"]:
+        pivots = (
+            np.array(held["leaders"], np.int32),
+            array("pivots.npy", np.float64),
+            float(held["share"]),
+        )
+    keys = values("keys.json") or []
+    examples = Examples.given(values("examples.json") or keys)
+    radius = radius_argument(header["radius"])
+    arrival = array("arrival.npy", np.int64) if header["arrival"] else np.arange(len(keys))
+    redact = header["redact"]
+    redaction = Redaction(Credentials(redact["patterns"]), redact["tag"])
+    manner = radius, header["weighted"], header["canonical"]
+    leaders = Leaders(
+        metric, keys, counts, examples, *manner, pivots, arrival=arrival, redaction=redaction
+    )
+    linkage = linkage_argument(header["linkage"])
+    scale = Scale(**header["scale"])
+    tree = Dendrogram(merges, counts, scale, header["tree_height"], linkage, examples)
+    cut, height = Cut(**header["cut"]), float(header["height"])
+    model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
+    if (spreads := header["spreads"]) is not None:
+        model = attrs.evolve(model, spreads=np.array(spreads, float).reshape(model.next_id))
+    _check(model)
+    if migrations.is_outdated(header["metric"]):
+        model = migrations.migrated(model, header["metric"])
+    period = header["period"]
+    return model, read["schema"] and Schema(**read["schema"]), period and Period(**period)
+
+
+def _decode(metric: Metric, data: Any) -> Any:
+    try:
+        return metric.decode(data)
+    except Exception as error:
+        raise ModelError(f"the metric's decode failed on {show(data)}: {error!r}") from error
+
+
+def _check(model: Model) -> None:
+    """Kernels trust their indices, so a file's must be in range."""
+    leaders, merges = model.leaders, model.dendrogram.merges
+    n, lower, upper = len(leaders.keys), merges["lower"], merges["upper"]
+    sound = (
+        leaders.counts.shape == model.labels.shape == (n,) == (len(leaders.examples.items),)
+        and np.array_equal(np.sort(leaders.arrival), np.arange(n))
+        and merges.ndim == 1
+        and (leaders.counts > 0).all()
+        and ((model.labels >= -1) & (model.labels < model.next_id)).all()
+        and ((lower >= 0) & (lower < upper) & (upper < n)).all()
+        and ((merges["lower_weight"] > 0) & (merges["upper_weight"] > 0)).all()
+    )
+    if leaders.pivots is not None:
+        pivots, table, _ = leaders.pivots
+        sound = sound and table.shape == (n, len(pivots)) and 0 <= pivots.min() <= pivots.max() < n
+    if not sound:
+        raise ValueError("its parts do not fit together")
