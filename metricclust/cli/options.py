@@ -3,27 +3,16 @@
 import os
 import sys
 import textwrap
-from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, Namespace
 from collections.abc import Sequence
-from typing import Any, NoReturn
 
 from metricclust import __version__
 from metricclust._core.errors import InputError
-from metricclust.cli.groups import add_options
-from metricclust.cli.usage import COMMANDS, EXAMPLES
+from metricclust.cli.groups import Parser, add_options
+from metricclust.cli.usage import COMMANDS, COMMON_OPTIONS, EXAMPLES
 
 # No argument can hold a NUL.
 _END, _MARK = "--\0", "\0"
-
-
-class _Parser(ArgumentParser):
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(
-            allow_abbrev=False, formatter_class=RawDescriptionHelpFormatter, **settings
-        )
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"metricclust: error: {message}\nTry '{self.prog} --help'.\n")
 
 
 def parse(argv: Sequence[str]) -> Namespace:
@@ -69,9 +58,9 @@ def _free_input(args: Namespace) -> None:
         args.keep = True
 
 
-def _add_own_metric(parser: ArgumentParser, argv: Sequence[str]) -> None:
+def _add_own_metric(parser: Parser, argv: Sequence[str]) -> None:
     """Load a metric that is named `module:function`, as it may bring options of its own."""
-    scout = _Parser(prog=parser.prog, add_help=False)
+    scout = Parser(prog=parser.prog, add_help=False)
     scout.add_argument("-m", "--metric", default="")
     scout.add_argument("--triangle", action="store_true")
     found, own = scout.parse_known_args(argv)[0], None
@@ -86,9 +75,9 @@ def _add_own_metric(parser: ArgumentParser, argv: Sequence[str]) -> None:
     parser.set_defaults(own=own)
 
 
-def build() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
+def build() -> tuple[Parser, dict[str, Parser]]:
     firsts = "\n".join(examples.splitlines()[0] for examples in EXAMPLES.values())
-    parser = _Parser(
+    parser = Parser(
         prog="metricclust",
         description="Cluster domain names, log lines, names, records: anything with a distance.",
         epilog=f"examples:\n{firsts}\n\n'metricclust COMMAND --help' lists a command's options.",
@@ -96,15 +85,17 @@ def build() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     parser.add_argument("--version", action="version", version=f"metricclust {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, builder in COMMANDS.items():
-        purpose = builder.__doc__ or ""
+        purpose = " ".join((builder.__doc__ or "").split())
         command = subparsers.add_parser(
             name,
             help=purpose.partition(".")[0],
-            description=textwrap.fill(" ".join(purpose.split()), 78),
-            epilog=f"examples:\n{EXAMPLES[name]}",
+            description=f"{textwrap.fill(purpose, 78)}\n\nexamples:\n{EXAMPLES[name]}",
+            common=COMMON_OPTIONS[name].split(),
+            add_help=False,
         )
         command.set_defaults(command=name)
         builder(command)
+        command.add_to("help", "-h", "--help", action="help", help="show this help and exit")
         first = {"predict": " MODEL", "update": " MODEL", "match": " WATCHLIST"}.get(name, "")
         command.usage = command.usage or f"metricclust {name}{first} FILE... [options]"
     return parser, dict(subparsers.choices)

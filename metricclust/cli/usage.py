@@ -1,9 +1,9 @@
 """Each command's purpose, own options and examples."""
 
-from argparse import ArgumentParser
 from collections.abc import Callable
 
 from metricclust.cli import groups, values
+from metricclust.cli.groups import ARGUMENTS, Parser
 from metricclust.report import TOP
 
 EXAMPLES = {
@@ -33,25 +33,40 @@ EXAMPLES = {
     "check": "  metricclust check names.txt --metric mine:distance",
 }
 
+#: The options that each command's help lists first.
+COMMON_OPTIONS = {
+    "cluster": "--metric --height --n-clusters --column --output --report --show --sort --top "
+    "--save",
+    "predict": "--output --novel --learn --save",
+    "update": "--output --report --top",
+    "diff": "--metric --at --last --fail-on --column --report --top",
+    "show": "--cluster --context --slots --metric",
+    "match": "--metric --within --column --output --hits",
+    "pairs": "--metric --within --id --column --output",
+    "check": "--metric --max-distances --column",
+}
+
 
 # fmt: off
-def _cluster(parser: ArgumentParser) -> None:
-    """Group the items of files. Prints the largest clusters, and writes what you ask for."""
+def _cluster(parser: Parser) -> None:
+    """Cluster the lines or rows of files. Prints the largest clusters, and can write labelled
+    rows, a report and a model."""
     groups.add_clustering(parser)
     add = groups.add_results(parser)
     add("--rare", None, "print the smallest clusters, and the rare variants in large ones")
     add("--domains", None, "print the clusters of dns names by registered domain")
-    add("--by", "NAME", "print the values of a column, such as clients, ranked by how unusual "
-        "their items are")
-    add("--tree", "FILE", "write the tree as Newick")
-    add("--mapping", "FILE.csv", "write each spelling with its canonical one where that is sure, "
-        "and else a suggestion; a rerun keeps your edits")
-    add("--accept-all", None, "the mapping takes all its suggestions")
+    add("--by", "NAME", "rank the values of a column, such as clients, by how unusual their items "
+        "are")
+    add("--tree", "FILE", "write the tree in Newick format")
+    add("--mapping", "FILE.csv", "write a mapping from each spelling to its canonical form, with "
+        "suggestions for the uncertain ones; a rerun keeps your edits")
+    add("--accept-all", None, "accept all suggestions of the mapping")
     add("--save", "MODEL", "write a model for predict and update")
     groups.add_resources(parser, memory=True)
+    groups.add_metric_options(parser)
 
 
-def _predict(parser: ArgumentParser) -> None:
+def _predict(parser: Parser) -> None:
     """Label new items with a saved model. A pipe is labelled as its lines arrive. An item that
     fits no cluster is novel, labelled -2."""
     groups.add_model(parser)
@@ -59,13 +74,13 @@ def _predict(parser: ArgumentParser) -> None:
     add = groups.add_output(parser, "(default: standard output)", default="-")
     add("--novel", None, "write only the novel rows")
     groups.add_slots(add)
-    add("--learn", None, "a novel item starts a cluster, so that each new kind is novel only once")
-    add("--save", "MODEL", "with --learn: write the model at the end, also after a signal "
-        "(default: in its place)", nargs="?", const=True, dest="keep")
+    add("--learn", None, "start a cluster for each novel item, so that it is reported only once")
+    add("--save", "MODEL", "with --learn: save the model on exit, also after Ctrl-C (default: "
+        "overwrite the model)", nargs="?", const=True, dest="keep")
     groups.add_resources(parser)
 
 
-def _update(parser: ArgumentParser) -> None:
+def _update(parser: Parser) -> None:
     """Add items to a saved model. Clusters keep their ids. Prints which are new, merged or
     split."""
     groups.add_model(parser)
@@ -74,8 +89,8 @@ def _update(parser: ArgumentParser) -> None:
     groups.add_resources(parser, memory=True)
 
 
-def _diff(parser: ArgumentParser) -> None:
-    """Say which clusters are new, gone, up or down. BEFORE may be a saved model. Exits with 0 if
+def _diff(parser: Parser) -> None:
+    """Report which clusters are new, gone, up or down. BEFORE may be a saved model. Exits with 0 if
     nothing has changed, and with 1 if something has."""
     parser.usage = (
         "metricclust diff BEFORE AFTER [options]\n"
@@ -84,7 +99,7 @@ def _diff(parser: ArgumentParser) -> None:
     groups.add_metric(parser)
     add = groups.add_group(parser, "comparing")
     add("--at", "TIME", "compare the rows from this time on with those before it")
-    add("--last", "DURATION", "compare the end, such as 15m or 1h, with the rest")
+    add("--last", "DURATION", "compare the last 15m, 1h or the like with what came before")
     add("--fail-on", "CHANGE,...", "exit with 1 only for these: new, gone, up, down",
         type=values.changes, action="extend")
     add("--height", "H", "as for 'cluster'", type=values.distance)
@@ -92,36 +107,38 @@ def _diff(parser: ArgumentParser) -> None:
     groups.add_input(parser)
     add = groups.add_output(parser, "(- is standard output); only AFTER's rows are written")
     add("--clusters", "FILE", "write one row for each cluster, in the same formats")
-    add("--report", "FILE.html", "write a page to explore the changes, which works offline")
+    add("--report", "FILE.html", "write an interactive HTML report, which works offline")
     groups.add_redact(add)
-    add("--show", "NAME", "look for new values in another column, or in a field of a log's lines",
+    add("--show", "NAME", "also look for new values in this column or log field",
         many=True)
     add("--top", "N|all", f"how many clusters to print (default: {TOP})",
         type=values.count_or_all, default=TOP)
     groups.add_resources(parser, memory=True, scheduler=False)
+    groups.add_metric_options(parser)
 
 
-def _show(parser: ArgumentParser) -> None:
+def _show(parser: Parser) -> None:
     """Print the lines of one cluster. Without a model, the files are clustered again, and the same
     options give the same ids."""
     parser.usage = "metricclust show [MODEL] FILE... --cluster ID [options]"
     add = groups.add_group(parser, "showing")
-    add("--cluster", "ID", "the cluster; -1 is noise, and -2 is what fits no cluster of the model",
+    add("--cluster", "ID", "the cluster's id; -1 is noise, and -2 is novel to the model",
         type=int, required=True)
     add("-C --context", "N", "add N lines before and after each, and number the lines",
         type=values.whole, default=0)
-    add("--slots", None, "print the values of each <*> of its pattern instead, with the least, "
-        "median and greatest of numbers")
+    add("--slots", None, "print the values of each <*> of its pattern instead, with the minimum, "
+        "median and maximum of numbers")
     add("--top", "N|all", f"how many values to print for each <*> (default: {TOP})",
         type=values.count_or_all, default=TOP)
     groups.add_clustering(parser)
     groups.add_resources(parser, memory=True, scheduler=False)
+    groups.add_metric_options(parser)
 
 
-def _match(parser: ArgumentParser) -> None:
+def _match(parser: Parser) -> None:
     """Find the items that are near an entry of a watchlist. Under dns, these are imitations of
     the entries, each with its reason."""
-    parser.add_argument("watchlist", metavar="WATCHLIST", help="a file of entries, such as brands")
+    parser.add_to(ARGUMENTS, "watchlist", metavar="WATCHLIST", help="the entries, such as brands")
     groups.add_metric(parser)
     add = groups.add_group(parser, "matching")
     add("--within", "D", "the largest distance of a hit (default: the metric's default height; "
@@ -129,36 +146,39 @@ def _match(parser: ArgumentParser) -> None:
     add("--watch-column", "NAME", "the watchlist's column, if it is a table", many=True)
     groups.add_input(parser)
     add = groups.add_output(parser, "(- is standard output)")
-    add("--hits", None, "write only the rows that hit")
+    add("--hits", None, "write only the rows that match")
     add("--top", "N|all", "how many hits to print (default: all)", type=values.count_or_all)
     groups.add_resources(parser, scheduler=False)
+    groups.add_metric_options(parser)
 
 
-def _pairs(parser: ArgumentParser) -> None:
+def _pairs(parser: Parser) -> None:
     """List every pair of rows within a distance. Equal items are a pair too. The pairs are
     written as they are found, so there may be any number."""
     groups.add_metric(parser)
     add = groups.add_group(parser, "pairs")
     add("--within", "D", "the largest distance of a pair (default: the metric's default height)",
         type=values.distance)
-    add("--id", "NAME", "a column that is not compared, and names the rows instead of their items")
+    add("--id", "NAME", "a column of row ids; it is not compared, and names the rows of each pair")
     groups.add_input(parser, weights=False)
     groups.add_output(parser, "(default: standard output)", default="-", what="the pairs")
     groups.add_resources(parser, scheduler=False)
+    groups.add_metric_options(parser)
 
 
-def _check(parser: ArgumentParser) -> None:
-    """Test whether a distance is a metric. Searches the items for breaks of identity, symmetry
-    and the triangle inequality, and exits with 1 if it finds one."""
+def _check(parser: Parser) -> None:
+    """Test whether a distance is a metric. Searches the items for violations of identity,
+    symmetry and the triangle inequality, and exits with 1 if it finds one."""
     groups.add_metric(parser, declare=False)
     add = groups.add_group(parser, "search")
     add("--max-distances", "N", "how many distances to compute at most", type=values.count)
     groups.add_input(parser, weights=False)
+    groups.add_metric_options(parser)
 # fmt: on
 
 
 #: Each adds a command's options to its parser. Its docstring is the command's help.
-COMMANDS: dict[str, Callable[[ArgumentParser], None]] = {
+COMMANDS: dict[str, Callable[[Parser], None]] = {
     "cluster": _cluster,
     "predict": _predict,
     "update": _update,

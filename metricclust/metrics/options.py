@@ -41,48 +41,48 @@ def _role(typed: str) -> tuple[str, str]:
 
 
 LOG = (
-    Option("--no-outcomes", "outcomes", "bare templates: failures may join successes", sets=False),
+    Option("--no-outcomes", "outcomes", "do not separate failures from successes", sets=False),
     Option(
-        "--field", "fields", "a record's message, level, time or outcome", "ROLE=NAME", _role, dict
+        "--field", "fields", "the message, level, time or outcome field", "ROLE=NAME", _role, dict
     ),
-    Option("--mask", "masks", "text to treat as a value", "REGEX", collect=list),
-    Option("--delimiters", "delimiters", "more characters that part words", "CHARS"),
+    Option("--mask", "masks", "treat matching text as a variable", "REGEX", collect=list),
+    Option("--delimiters", "delimiters", "extra word delimiters", "CHARS"),
 )
 RECORDS = (
-    Option("--column-weight", "weights", "a column counts W times", "NAME=W", _column_weight, dict),
+    Option("--column-weight", "weights", "the weight of a column", "NAME=W", _column_weight, dict),
 )
 HAMMING = (
-    Option("--missing", "missing", "skip positions with this value or with none", collect=list),
+    Option("--missing", "missing", "skip positions that are empty or equal VALUE", collect=list),
 )
 NAME = (
     Option(
-        "--legal-form", "legal_forms", "a legal form, as SHORT or SHORT=LONG", "FORM", str, list
+        "--legal-form", "legal_forms", "add a legal form, SHORT or SHORT=LONG", "FORM", str, list
     ),
-    Option("--consensus", "consensus", "patterns are consensus spellings", sets=True),
+    Option("--consensus", "consensus", "use consensus spellings as patterns", sets=True),
 )
 ENTITY = (
     Option("--same", "same", "rows that differ in this column never merge", "NAME", str, list),
     Option(
         "--distinct",
         "distinct",
-        "a cluster holds each value of this column once; file is a row's file",
+        "rows that agree in this column never merge; 'file' is a row's input file",
         "NAME",
         collect=list,
     ),
 )
 PRECOMPUTED = (
-    Option("--absent", "absent", "the distance of a pair that the table lacks", "D", float),
+    Option("--absent", "absent", "the distance of any pair that is not listed", "D", float),
     Option(
         "--similarity",
         "similarity",
-        "the values are similarities, and equal items have TOP, such as 100",
+        "the values are similarities, and identical items score TOP, such as 100",
         "TOP",
         float,
     ),
     Option(
         "--repeated",
         "repeated",
-        "where a pair's values differ, take the nearest, the farthest or their mean",
+        "which value to use for a pair that is listed with several",
         "nearest|farthest|mean",
     ),
 )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import pandas as pd
 import pytest
 
 import metricclust as mc
-from metricclust.cli import groups, options
+from metricclust.cli import groups, options, usage
 from metricclust.io import readers, writers
 from metricclust.rows import output
 
@@ -160,7 +161,17 @@ def test_help_and_version(run, write, module):
     assert tuple(name for name in readers.READERS if name != "names") == groups.INPUT_FORMATS
     assert tuple(writers.WRITERS) == groups.OUTPUT_FORMATS
     for command in options.build()[1]:
-        examples = run(f"{command} --help").out.partition("examples:\n")[2].splitlines()
+        text = run(f"{command} --help").out
+        examples = text.partition("examples:\n")[2].partition("\n\n")[0].splitlines()
         for example in examples:
             assert options.parse(example.partition("metricclust ")[2].split()).command == command
         assert examples
+
+
+@pytest.mark.parametrize("command", usage.COMMANDS)
+def test_help_opens_with_examples_and_common_options(run, command):
+    titles = re.findall(r"^(\w.*):$", run(f"{command} --help").out, re.MULTILINE)
+    assert titles[:3] == ["examples", "arguments", "common options"]
+    listed = options.build()[1][command].sections[groups.COMMON]
+    flags = {action.option_strings[-1] for action in listed}
+    assert flags == set(usage.COMMON_OPTIONS[command].split())
