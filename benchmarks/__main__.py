@@ -7,7 +7,6 @@ import sys
 PARTS = [
     "peers",
     "commands",
-    "overheads",
     "logs",
     "scaling",
     "large",
@@ -18,7 +17,7 @@ PARTS = [
     "models",
     "distributed",
     "watchlist",
-    "changes",
+    "clients",
     "report",
     "quality_names",
     "quality_entities",

@@ -53,7 +53,7 @@ def link(size: int) -> list[str]:
 def main() -> None:
     rows = [measure.isolated(link, size)[0] for size in (10_000, 100_000)]
     header = ["names", "calls", "of all pairs", "seconds", "peak GB"]
-    pages.write("custom.md", "pivots", pages.table(header, rows))
+    pages.write("performance.md", "pivots", pages.table(header, rows))
     hosts = public.lines("video_hosts", 20_000)
     rows = [
         scan("Letter, Euclidean", public.records("letter")[0], math.dist, 4),
@@ -61,7 +61,7 @@ def main() -> None:
         scan("video hosts, edit", hosts, Levenshtein.distance, 4),
     ]
     header = ["data", "items", "radius", "leaders", "calls, undeclared", "calls, declared"]
-    pages.write("custom.md", "scans", pages.table(header, rows))
+    pages.write("performance.md", "scans", pages.table(header, rows))
 
 
 if __name__ == "__main__":

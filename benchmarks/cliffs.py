@@ -7,7 +7,7 @@ from functools import partial
 from string import ascii_lowercase
 
 import metricclust as mc
-from benchmarks import measure, pages
+from benchmarks import measure
 from datasets import names, public
 
 
@@ -73,17 +73,12 @@ def run(make: Callable[[], list[str]], height: int) -> tuple[str, float, float]:
 
 
 def main(only: list[int]) -> None:
-    """Given the numbers of some cases, it runs those and leaves the docs alone."""
-    rows = []
+    """Print a row for each case, or only for those with these numbers."""
+    print("input | height | clusters | seconds | peak GB | Ctrl-C waits")
     for title, make, height in [CASES[at] for at in only] or CASES:
         (outcome, seconds, deaf), peak = measure.isolated(run, make, height)
-        rows.append(
-            [title, height, outcome, measure.seconds(seconds), f"{peak:.2f}", f"{deaf:.2f}"]
-        )
-        print(*rows[-1], sep=" | ", flush=True)
-    if not only:
-        header = ["input", "height", "clusters", "seconds", "peak GB", "Ctrl-C waits"]
-        pages.write("performance.md", "cliffs", pages.table(header, rows))
+        figures = measure.seconds(seconds), f"{peak:.2f}", f"{deaf:.2f}"
+        print(title, height, outcome, *figures, sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

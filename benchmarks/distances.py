@@ -2,8 +2,8 @@
 
 METRICCLUST_DATA=... python -m benchmarks.distances [compiled|fingerprints|cosine|profiles]...
 
-It writes its tables into docs/custom.md and docs/vectors.md. Each side runs warm, in a process of
-its own.
+It writes its tables into docs/performance.md and docs/quality.md. Each side runs warm, in a process
+of its own.
 """
 
 import math
@@ -112,9 +112,9 @@ def _side(load: Callable[[], Any], tool: peers.Tool) -> tuple[float, float]:
     return measure.isolated(peers.run, load, tool)
 
 
-def _write(page: str, name: str, sides: dict[str, tuple[float, float]]) -> None:
+def _write(name: str, sides: dict[str, tuple[float, float]]) -> None:
     rows = [[way, measure.seconds(took), f"{peak:.2f}"] for way, (took, peak) in sides.items()]
-    pages.write(page, name, pages.table(["", "seconds", "peak GB"], rows))
+    pages.write("performance.md", name, pages.table(["", "seconds", "peak GB"], rows))
 
 
 def compiled() -> None:
@@ -125,7 +125,7 @@ def compiled() -> None:
         "4,000 places, every pair, compiled": _side(few, every_pair),
         "the same, called from Python": _side(few, partial(every_pair, compiled=False)),
     }
-    _write("custom.md", "compiled", sides)
+    _write("compiled", sides)
 
 
 def fingerprints() -> None:
@@ -135,7 +135,7 @@ def fingerprints() -> None:
         "FPSim2, pairs only": measure.isolated(fpsim2),
         "`hamming`, height 40": _side(zinc, partial(peers.ours, "hamming", height=40)),
     }
-    _write("vectors.md", "fingerprints", sides)
+    _write("fingerprints", sides)
 
 
 def cosine() -> None:
@@ -143,7 +143,7 @@ def cosine() -> None:
         "`cosine`, height 0.3": _side(embeddings, partial(peers.ours, "cosine", height=0.3)),
         "one blocked product of all pairs, in float32": _side(embeddings, blocked_product),
     }
-    _write("vectors.md", "cosine", sides)
+    _write("cosine", sides)
 
 
 def profiles() -> None:
@@ -160,7 +160,7 @@ def profiles() -> None:
             for h in (4, 7, 15)
         )
         rows.append([name, *(f"{score:.3f}" for score in scores)])
-    pages.write("vectors.md", "profiles", pages.table(["", "at 4", "at 7", "at 15"], rows))
+    pages.write("quality.md", "profiles", pages.table(["", "at 4", "at 7", "at 15"], rows))
 
 
 if __name__ == "__main__":

@@ -88,8 +88,8 @@ def volumes(folder: Path) -> str:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        pages.write("distributed.md", "volumes", volumes(Path(scratch)))
-    pages.write("distributed.md", "speed-up", speed_up())
+        pages.write("performance.md", "volumes", volumes(Path(scratch)))
+    pages.write("performance.md", "speed-up", speed_up())
 
 
 if __name__ == "__main__":

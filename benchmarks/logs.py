@@ -61,7 +61,7 @@ def _piped(model: Path, path: Path) -> float:
         return measure.command("predict", model, "-", "--novel", stdin=cat.stdout)[0]
 
 
-def run(name: str, scratch: Path) -> tuple[list[str], list[str]]:
+def run(name: str, scratch: Path) -> tuple[list[str], list[float]]:
     path, model = scratch / "grown.log", scratch / "model"
     with path.open("wb") as file:
         file.writelines(grown("\n".join(public.lines(name)).encode(), LINES))
@@ -86,7 +86,7 @@ def run(name: str, scratch: Path) -> tuple[list[str], list[str]]:
     size, best = path.stat().st_size / 1e6, min(filter(None, theirs))
     gain = f"{'over ' * (best > PATIENCE)}{min(best, PATIENCE) / plain:.1f}×"
     speed = [name, f"{size:.0f}", measure.seconds(plain), *cells, gain]
-    return [*speed, f"{peak:.2f}"], [name, *(f"{each / plain:.1f}" for each in others)]
+    return [*speed, f"{peak:.2f}"], [each / plain for each in others]
 
 
 def main(only: list[str]) -> None:
@@ -95,12 +95,14 @@ def main(only: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in only or LOGS:
             rows.append(run(name, Path(scratch)))
-            print(*rows[-1][0], *rows[-1][1][1:], sep=" | ", flush=True)
+            print(*rows[-1][0], *(f"{ratio:.1f}" for ratio in rows[-1][1]), sep=" | ", flush=True)
     if not only:
         header = ["log", "MB", "seconds", "Drain3", "tipping", "speed-up", "peak GB"]
         pages.write("performance.md", "logs", pages.table(header, (row[0] for row in rows)))
-        header = ["log", *(f"`{each}`" if " " not in each else each for each in COMMANDS)]
-        pages.write("performance.md", "log commands", pages.table(header, (row[1] for row in rows)))
+        header = [f"`{each}`" if " " not in each else each for each in COMMANDS]
+        ratios = zip(*(row[1] for row in rows), strict=True)
+        ranges = [f"{min(each):.1f} to {max(each):.1f}" for each in ratios]
+        pages.write("performance.md", "log commands", pages.table(header, [ranges], texts=0))
 
 
 if __name__ == "__main__":

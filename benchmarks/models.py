@@ -1,4 +1,4 @@
-"""Models in use: `predict` and `update` beside the fit, and logs that are larger than memory."""
+"""Models in use: `predict` and `update`, and logs that are larger than memory."""
 
 import os
 import tempfile
@@ -16,7 +16,7 @@ def predicting(metric: str, height: float) -> list[str]:
     old = public.lines("tranco_1m")
     new = list(dict.fromkeys(public.lines("phishing") + names.generate(100_000)))[:100_000]
     mc.cluster(old[:50_000], metric, height=height).update(new[:99]).predict(new[:5000])  # Compile.
-    result, fit = measure.timed(partial(mc.cluster, old, metric, height=height))
+    result = mc.cluster(old, metric, height=height)
     labels, predict = measure.timed(partial(result.predict, new))
     grown, first = measure.timed(partial(result.update, new[:1000]))
     second = measure.timed(partial(grown.update, new[1000:2000]))[1]
@@ -26,7 +26,7 @@ def predicting(metric: str, height: float) -> list[str]:
         size = f"{path.stat().st_size / 2**20:.0f}"
     return [
         f"`{metric}`, {height}",
-        *map(measure.seconds, (fit, predict, first, second, *files)),
+        *map(measure.seconds, (predict, first, second, *files)),
         size,
         f"{(labels == -2).sum():,}",
     ]
@@ -63,22 +63,12 @@ def streams(model: Path, log: Path) -> list[list[str]]:
 
 def main() -> None:
     rows = [measure.isolated(predicting, *job)[0] for job in (("edit", 2), ("dns", 0.2))]
-    header = [
-        "metric, height",
-        "fit",
-        "predict",
-        "update",
-        "again",
-        "save",
-        "load",
-        "file MB",
-        "novel",
-    ]
-    pages.write("models.md", "predict", pages.table(header, rows))
+    header = ["metric, height", "predict", "update", "again", "save", "load", "file MB", "novel"]
+    pages.write("performance.md", "predict", pages.table(header, rows))
     with tempfile.TemporaryDirectory() as scratch:
         rows = streams(Path(scratch, "app.model"), Path(scratch, "app.log"))
     header = ["command", "lines", "file MB", "seconds", "peak GB"]
-    pages.write("models.md", "streams", pages.table(header, rows))
+    pages.write("performance.md", "streams", pages.table(header, rows))
 
 
 if __name__ == "__main__":

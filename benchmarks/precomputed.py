@@ -1,4 +1,4 @@
-"""A matrix of 7,000 items beside fastcluster. It writes its table into docs/precomputed.md.
+"""A matrix of 7,000 items beside fastcluster. It writes its table into docs/performance.md.
 
 python -m benchmarks.precomputed
 """
@@ -82,8 +82,7 @@ def main() -> None:
             added = [peak - held for peak, held in zip(peaks, before, strict=True)]
             rows.append([form, *(f"{figure:.2f}" for figure in (*seconds, *added, *peaks))])
     header = ["form", "seconds", "peer's", "added GB", "peer's", "peak GB", "peer's"]
-    table = f"{pages.table(header, rows)}\n\nMeasured on {pages.machine()}."
-    pages.write("precomputed.md", "matrix", table)
+    pages.write("performance.md", "matrix", pages.table(header, rows))
 
 
 if __name__ == "__main__":

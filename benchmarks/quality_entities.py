@@ -3,7 +3,7 @@
 METRICCLUST_DATA=... METRICCLUST_PEERS=peers/bin/python python -m benchmarks.quality_entities
 
 METRICCLUST_PEERS is a Python that has splink and string_grouper. Without it, their table is left
-as it is. The tables are in docs/entities.md.
+as it is. The tables are in docs/quality.md and docs/performance.md.
 """
 
 import csv
@@ -64,13 +64,12 @@ def scaling(sizes: Sequence[int] = (10_000, 100_000, 1_000_000)) -> str:
             seconds, peak = command("cluster", path, "--metric", "entity", "--output", output)
             f1, _ = isolated(score, path, output)
             rows.append([f"{n_rows:,}", f"{seconds:.1f}", f"{peak:.2f}", f"{f1:.4f}"])
-    table = pages.table(["rows", "seconds", "peak GB", "F1"], rows[1:], texts=0)
-    return f"{table}\n\nMeasured on {pages.machine()}."
+    return pages.table(["rows", "seconds", "peak GB", "F1"], rows[1:], texts=0)
 
 
 if __name__ == "__main__":
-    pages.write("entities.md", "scaling", scaling())  # First, while this process is small.
+    pages.write("performance.md", "entities", scaling())  # First, while this process is small.
     if python := os.environ.get("METRICCLUST_PEERS"):
-        pages.write("entities.md", "quality", quality(python))
+        pages.write("quality.md", "entities", quality(python))
     else:
         print("METRICCLUST_PEERS is not set, so the table of quality stays.", file=sys.stderr)

@@ -5,7 +5,7 @@
 A cluster is right if it holds exactly the lines of one labelled template. Grouping accuracy is the
 share of lines in right clusters. The F1 over groups counts each cluster and template once.
 Noise is the share of events that are novel to a model of the other half of their log.
-The tables are written into docs/logs.md.
+The tables are written into docs/quality.md.
 """
 
 import random
@@ -90,11 +90,11 @@ def main() -> None:
         found = [[scores(truth, tool(lines)) for lines, truth in both] for both in logs]
         rows.append([f"{name}, mean", *map(_cell, zip(*found, strict=True)), "", ""])
     header = ["system", "messages", "raw lines", "messages, by outcome", "raw lines, by outcome"]
-    pages.write("logs.md", "quality", pages.table(header, rows))
+    pages.write("quality.md", "logs", pages.table(header, rows))
 
     systems = [*public.LOG_SYSTEMS, "Hadoop_full"]
     rows = [[name, *(f"{noise(name, on):.2%}" for on in (False, True))] for name in systems]
-    pages.write("logs.md", "noise", pages.table(["log", "bare templates", "by outcome"], rows))
+    pages.write("quality.md", "noise", pages.table(["log", "bare templates", "by outcome"], rows))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 METRICCLUST_DATA=... python -m benchmarks.quality_names
 
-It writes its tables into docs/dns.md and docs/names.md.
+It writes its tables into docs/quality.md and docs/performance.md.
 """
 
 from collections import defaultdict
@@ -90,12 +90,11 @@ def million() -> str:
     header = ["names", "clusters of two or more", "distances computed", "seconds", "peak GB"]
     counts = len(names), int(np.sum(result.sizes > 1)), result.n_distances
     row = [*(f"{count:,}" for count in counts), f"{seconds:.0f}", f"{peak_gigabytes():.1f}"]
-    return f"{pages.table(header, [row])}\n\nMeasured on {pages.machine()}."
+    return pages.table(header, [row])
 
 
 if __name__ == "__main__":
-    pages.write("dns.md", "million", million())  # First, so that the peak memory is its own.
-    pages.write("dns.md", "generated", quality("dga_families", "dns-shape"))
-    pages.write("names.md", "mappings", mappings())
-    firms = quality("company_names", "name")
-    pages.write("names.md", "firms", f"{firms}\n\nMeasured on {pages.machine()}.")
+    pages.write("performance.md", "million", million())  # First, so that the peak is its own.
+    pages.write("quality.md", "generated", quality("dga_families", "dns-shape"))
+    pages.write("quality.md", "mappings", mappings())
+    pages.write("quality.md", "firms", quality("company_names", "name"))

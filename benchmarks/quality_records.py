@@ -1,4 +1,4 @@
-"""How well records are grouped, beside kmodes. It writes its tables into docs/records.md.
+"""How well records are grouped, beside kmodes. It writes its tables into docs/quality.md.
 
 METRICCLUST_DATA=... python -m benchmarks.quality_records
 """
@@ -90,7 +90,7 @@ def categorical() -> None:
     }.items():
         labels, seconds = timed(run)
         table.append(["pendigits", method, *scores(classes, labels), f"{seconds:.2f}"])
-    pages.write("records.md", "categorical", pages.table(HEADER, table))
+    pages.write("quality.md", "categorical", pages.table(HEADER, table))
 
 
 def intrusions() -> None:
@@ -112,9 +112,9 @@ def intrusions() -> None:
         table.append([method, clusters, *quality, *own_clusters(classes, labels), f"{took:.1f}"])
     summary = (
         f'`radius="auto"` chose {result.radius:g}, which leaves {result.n_leaders:,} leaders. '
-        f"Peak memory was {peak:.1f} GB, the\nrows included. Measured on {pages.machine()}."
+        f"Peak memory was {peak:.1f} GB, the\nrows included."
     )
-    pages.write("records.md", "kdd99", f"{pages.table(header, table)}\n\n{summary}")
+    pages.write("quality.md", "kdd99", f"{pages.table(header, table)}\n\n{summary}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 METRICCLUST_DATA=... python -m benchmarks.report
 
-It writes its table into docs/report.md.
+It writes its table into docs/performance.md.
 """
 
 import shutil
@@ -59,7 +59,7 @@ def main() -> None:
         version = browser.version.partition(".")[0]
     header = ["list", "names", "MB", "seconds to write", "to open", "to search"]
     footer = f"Measured in Chromium {version} on {pages.machine()}."
-    pages.write("report.md", "report", f"{pages.table(header, rows)}\n\n{footer}")
+    pages.write("performance.md", "report", f"{pages.table(header, rows)}\n\n{footer}")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from benchmarks import measure, pages
 from datasets import names, public
 
 SIZES = [10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000, 10_000_000]
+#: The plot has all sizes. The table leaves those between to `peers`.
+TABULATED = [10_000, 100_000, 3_000_000, 10_000_000]
 #: Title -> options, and the most names to try.
 JOBS = {
     "height 1": ({"height": 1}, 10_000_000),
@@ -53,7 +55,7 @@ def main() -> None:
         title: {size: measure.isolated(run, size, options) for size in SIZES if size <= most}
         for title, (options, most) in JOBS.items()
     }
-    rows = [[f"{size:,}", *(cell(runs.get(size)) for runs in found.values())] for size in SIZES]
+    rows = [[f"{size:,}", *(cell(runs.get(size)) for runs in found.values())] for size in TABULATED]
     pages.write("performance.md", "scaling", pages.table(["names", *JOBS], rows))
     plot(found)
 

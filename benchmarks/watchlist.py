@@ -1,4 +1,4 @@
-"""Watchlists of brands against a million domains. It writes its table into docs/dns.md.
+"""Watchlists of brands against a million domains. It writes its table into docs/performance.md.
 
 METRICCLUST_DATA=... python -m benchmarks.watchlist
 """
@@ -37,8 +37,8 @@ def main() -> None:
         counts = [len(names), *(reasons[reason] for reason in REASONS)]
         rows.append([f"{watchlist} in `{data}`", *(f"{n:,}" for n in counts), f"{seconds:.1f}"])
     table = pages.table(["search", "names", *REASONS, "seconds"], rows)
-    footer = f"Peak memory was {peak_gigabytes():.1f} GB. Measured on {pages.machine()}."
-    pages.write("dns.md", "watchlist", f"{table}\n\n{footer}")
+    footer = f"Peak memory was {peak_gigabytes():.1f} GB."
+    pages.write("performance.md", "watchlist", f"{table}\n\n{footer}")
 
 
 if __name__ == "__main__":

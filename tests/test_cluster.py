@@ -1,4 +1,4 @@
-"""`mc.cluster` as a whole, against the naive pipeline and the rules in docs/python.md."""
+"""`mc.cluster` as a whole, against the naive pipeline and docs/reference/results.md."""
 
 import random
 import subprocess
