@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-lowest lint bench paper
+.PHONY: demo test test-lowest lint docs command-reference bench paper
 
 demo: $(VENV)/.has-consensus
 	$(BIN)/metricclust cluster datasets/sample.txt --metric dns --top 5
@@ -22,6 +22,13 @@ lint: $(VENV)/.has-lint $(VENV)/.has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.has-docs
+	$(BIN)/mkdocs build --strict
+
+# Run this after changing an option or its help.
+command-reference: $(VENV)/.has-docs
+	$(BIN)/python -m scripts.command_reference
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
