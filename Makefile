@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-lowest lint docs command-reference bench paper
+.PHONY: demo test test-bounds test-lowest lint docs command-reference bench paper
 
 demo: $(VENV)/.has-consensus
 	$(BIN)/metricclust cluster datasets/sample.txt --metric dns --top 5
@@ -10,7 +10,12 @@ demo: $(VENV)/.has-consensus
 test: $(VENV)/.has-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
-# The same tests, with each library at the lowest version that pyproject.toml allows.
+# The tests of the kernels, with every index checked. Those are compiled apart from the usual ones.
+test-bounds: $(VENV)/.has-test
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(VENV)/checked-kernels \
+		$(BIN)/pytest -q -n auto --maxprocesses 4 tests/engine tests/metrics
+
+# All tests, with each library at the lowest version that pyproject.toml allows.
 test-lowest:
 	mkdir -p $(VENV)-lowest
 	grep -v '^requires' pyproject.toml | grep -oE '[A-Za-z][]A-Za-z.[-]*>=[0-9.]+' \

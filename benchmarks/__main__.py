@@ -11,6 +11,7 @@ PARTS = [
     "scaling",
     "large",
     "cliffs",
+    "kernels",
     "calls",
     "distances",
     "precomputed",

@@ -82,7 +82,7 @@ def cluster(
     Examples:
         >>> result = mc.cluster(["color", "colour", "flavor", "flavour"], "edit", height=1)
         >>> result.labels.tolist(), result.patterns
-        ([1, 1, 0, 0], ['flavo<*>r', 'colo<*>r'])
+        ([0, 0, 1, 1], ['colo<*>r', 'flavo<*>r'])
     """
     heights, redaction = settings.heights_argument(height), Redaction(Credentials(redact))
     runtime = Runtime(workers, progress, client, max_memory)

@@ -609,7 +609,7 @@ def load(path: str | os.PathLike[str], metric: Any = None) -> Clustering:
     Examples:
         >>> mc.cluster(["color", "shade"], "edit", height=1).save("words.model")
         >>> mc.load("words.model").predict(["colour", "tint"]).tolist()
-        [1, -2]
+        [0, -2]
     """
     given = None if metric in (None, "auto") else resolve(metric)
     model, schema, period = storage.load(path, given)

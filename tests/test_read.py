@@ -1,10 +1,12 @@
 """`mc.read`: Python gives what the command line gives."""
 
+import inspect
 import io
 import os
 import pickle
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +15,7 @@ import pytest
 import metricclust as mc
 from metricclust import clustering
 from metricclust.io import source
+from metricclust.io.options import Options
 
 SAMPLES = Path(__file__).parents[1] / "datasets"
 PLANS = "Plans 2024\nplan;spend\nfree;0,50\nfree;0,75\nteam;1.200,00\nteam;1.210,00\n"
@@ -95,7 +98,6 @@ def test_other_columns_are_named_when_reading(write):
 @pytest.mark.parametrize(
     ("job", "message"),
     [
-        (lambda: mc.read("a.csv", colums="x"), "no option 'colums'"),
         (lambda: mc.read("a.csv", decimal=";"), "decimal is one of"),
         (lambda: mc.read(7), "paths of files"),
         (lambda: mc.cluster(mc.read("a.csv"), "gower"), r"1250 \(decimal=','\)"),
@@ -115,3 +117,8 @@ def test_arrow_columns_and_tables_are_items():
     words = pa.chunked_array([["kiln", "kilt"], ["ox"]])
     assert mc.cluster(words, "edit", height=1).labels.tolist() == [0, 0, 1]
     assert mc.cluster(pa.table({"x": [1, 2, 90]}), "gower").patterns == ["x~1", "x=90"]
+
+
+def test_its_signature_has_every_option_with_its_default():
+    _, *named = inspect.signature(mc.read).parameters.values()
+    assert {p.name: p.default for p in named} == {f.name: f.default for f in attrs.fields(Options)}

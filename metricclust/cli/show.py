@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from metricclust._core.text import safe
 from metricclust._core.texts import Texts, expression
 from metricclust.cli import options
+from metricclust.cli.groups import Parser
 from metricclust.clustering import Clustering
 from metricclust.engine.model.predict import NOVEL
 from metricclust.io.destinations import is_stream
@@ -93,6 +94,7 @@ def hint_for_changes(args: Namespace, found: Comparison, model: Clustering | Non
     return ""
 
 
-def _flags(parser: ArgumentParser) -> dict[str, bool]:
+def _flags(parser: Parser) -> dict[str, bool]:
     """Each flag, and whether it takes a value."""
-    return {flag: action.nargs != 0 for action in parser._actions for flag in action.option_strings}
+    actions = (action for section in parser.sections.values() for action in section)
+    return {flag: action.nargs != 0 for action in actions for flag in action.option_strings}

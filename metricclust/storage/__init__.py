@@ -1,4 +1,4 @@
-"""A model as one file of plain data: a zip of JSON and NumPy arrays, laid out in the manual.
+"""A model as one file of plain data: a zip of JSON and NumPy arrays, laid out as the manual says.
 
 Nothing in a file is run or imported: a user's metric is named only to notice another.
 """

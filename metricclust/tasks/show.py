@@ -147,11 +147,11 @@ def rank(result: Clustering, by: Any, rows: Given = None, *, top: int | None = T
         top: How many to list; None is all.
 
     Returns:
-        The ranking, which prints with its reasons, and has a `table()`.
+        The `values`, each with its `score` and `reasons`, the most unusual first.
 
     Examples:
         >>> result = mc.cluster(["a.example.com", "a.example.com", "xkqzj.biz"], "dns")
-        >>> mc.rank(result, ["pc1", "pc2", "pc2"]).table()["value"][0]
+        >>> mc.rank(result, ["pc1", "pc2", "pc2"]).values[0].value
         'pc2'
     """
     metric, labelled = result.metric, _labelled(result, rows).whole()

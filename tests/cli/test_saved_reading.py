@@ -122,7 +122,7 @@ def test_the_code_of_a_metric_is_never_written_over(run, write, module, target):
 
 def test_a_model_of_format_1_learns_how_its_next_files_are_read(run, write):
     shutil.copy(Path(__file__).parents[1] / "models" / "format-1-edit.model", "m")
-    (known,) = mc.load("m").representatives_of([0])
+    (known,) = mc.load("m").clusters.representatives_of([0])
     write("a.csv", f"id,name\n1,{known}\n")
     assert "several columns" in run("predict m a.csv").error
     assert "0 new" in run("update m a.csv -c name").out

@@ -16,7 +16,7 @@ def test_duplicates_are_found_whether_few_or_many(numbers, repeats):
     distinct, places, keyed, hashes = dedupe(values)
     assert keyed and list(distinct) == list(dict.fromkeys(values))
     assert [distinct[place] for place in places] == values
-    if numbers or repeats > 3:  # Only text that seldom repeats is hashed on the way.
+    if len(numbers) > 2 or repeats > 3:  # Only what is mostly text, and seldom repeats, is hashed.
         assert hashes is None
     else:
         assert hashes.tolist() == key_hashes(distinct).tolist()

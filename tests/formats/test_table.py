@@ -54,7 +54,7 @@ def test_the_message(held, entry, sample):
     lines, log = held([sample["line"]]), Log()
     if entry.layer == "record" or entry.kind or entry.has("bytes"):
         (form,) = log.fold_column(lines)
-        assert log._style.statement(form, log._read(form)).message == sample["message"]
+        assert log.style.statement(form, log.parsed(form)).message == sample["message"]
     else:
         assert list(open_events(lines).message) == [sample["message"]]
 

@@ -290,7 +290,7 @@ def test_records_of_rare_keys_are_compared_as_a_table_would_be(run, write, items
     records = [record | {"size": n % 7} for n, record in enumerate(rare_keys(400))]
     write("a.jsonl", "\n".join(map(json.dumps, records)).replace('"x"', "0"))
     result = mc.cluster(mc.read("a.jsonl"), metric, n_clusters=9)
-    assert result.metric.sparse and max(map(len, result.leader_keys)) == 4
+    assert result.metric.sparse and max(map(len, result.clusters.leader_keys)) == 4
     rows = [{name: item[name] for name in result.metric.columns} for item in result.items]
     table = mc.cluster(rows, metric, n_clusters=9).metric
     assert not table.sparse

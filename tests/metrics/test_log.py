@@ -258,7 +258,9 @@ def test_a_statement_that_comes_after_the_fit_has_one_key_and_a_pattern():
     new = [f"{STAMP}WARN [{name}] a.B [1f]: Quota hit: user={name}, 7 files" for name in names]
     updated = result.update(new)
     assert updated.n_leaders == result.n_leaders + 1
-    assert updated.patterns_of(updated.labels[:1]) == ["<*> Quota hit: user=<*>, <*> files"]
+    assert updated.clusters.patterns_of(updated.labels[:1]) == [
+        "<*> Quota hit: user=<*>, <*> files"
+    ]
 
 
 def test_the_space_gives_the_plain_distances_and_they_are_a_metric():

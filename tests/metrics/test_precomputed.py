@@ -77,9 +77,10 @@ def test_ties_weights_and_absent_pairs_against_the_oracle(seed, max_memory):
     full[left, right] = full[right, left] = values
     graph = sparse.coo_array((values, (left, right)), (25, 25))
     for height in (0, 2, 3.5, 4):
-        rows = np.repeat(range(len(full)), weights).tolist()
-        labels = reference.cluster(rows, full.item, height)
-        wanted = oracles.partition(labels[rows.index(k)] for k in range(len(full)))
+        labels = np.arange(25)
+        for _, lower, upper in oracles.average_link(full.tolist(), weights, height):
+            labels[labels == upper] = lower
+        wanted = oracles.partition(labels)
         settings = {"height": height, "weights": weights, "max_memory": max_memory}
         assert groups(graph, Precomputed(absent=4), **settings) == wanted
         assert groups(full, **settings) == wanted

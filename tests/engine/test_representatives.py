@@ -17,7 +17,7 @@ def words():
 def test_neighbours_are_the_nearest_representatives(words, metric):
     result = mc.cluster(words, metric, height=2)
     ids, names = result.ids.tolist(), result.representatives
-    found = result.neighbours_of(ids, 3)
+    found = result.clusters.neighbours_of(ids, 3)
     for label, name in zip(ids, names, strict=True):
         others = [(it, Levenshtein.distance(name, names[at])) for at, it in enumerate(ids)]
         others.remove((label, 0))
@@ -26,12 +26,12 @@ def test_neighbours_are_the_nearest_representatives(words, metric):
 
 def test_unrelated_clusters_are_no_neighbours():
     result = mc.cluster(["abcd", "abxy", "wwww"], "jaccard", height=0)
-    assert sorted(map(len, result.neighbours_of(result.ids, 3).values())) == [0, 1, 1]
+    assert sorted(map(len, result.clusters.neighbours_of(result.ids, 3).values())) == [0, 1, 1]
 
 
 def test_the_work_is_bounded(words, monkeypatch):
     monkeypatch.setattr(representatives, "_COSTLY_TASKS", 1)
     result = mc.cluster(words, lambda a, b: Levenshtein.distance(a, b), height=0)
-    found = result.neighbours_of(result.ids, 1)
+    found = result.clusters.neighbours_of(result.ids, 1)
     assert 0 < len(found) < result.n_clusters
     assert list(found) == result.ids[: len(found)].tolist()
