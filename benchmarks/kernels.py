@@ -53,7 +53,7 @@ def main() -> None:
          without_route(Route.CLOSE_PAIRS)),
         ("route: matrix", "15,000 domains, the whole tree", names[:15_000], {"n_clusters": 9},
          without_route(Route.MATRIX)),
-        ("kernel: `levenshtein`", "30,000 phishing domains, height 6", public.lines("phishing", 30_000), {"height": 6},
+        ("kernel: `levenshtein`", "10,000 domains, height 9", names[:10_000], {"height": 9},
          by_rapidfuzz("pairs")),
         ("kernel: `lanes`", "15,000 domains, the whole tree", names[:15_000], {"n_clusters": 9},
          lambda: patch.object(lanes, "LONGEST", -1)),
@@ -67,11 +67,13 @@ def main() -> None:
 
         def seconds(context: Without, items: Any = items, options: Any = options) -> float:
             with context():
-                return measure.timed(lambda: mc.cluster(items, "edit", **options))[1]
+                return measure.timed(lambda: mc.cluster(items, "edit", **options).representatives)[
+                    1
+                ]
 
         used, unused = measure.in_turns(2, lambda: seconds(ExitStack), lambda w=without: seconds(w))
         rows.append([part, job, *map(measure.seconds, (used, unused)), f"{unused / used:.1f}×"])
-    header = ["part", "job under `edit`", "seconds", "without it", "gain"]
+    header = ["part", "job under `edit`, with representatives", "seconds", "without it", "gain"]
     pages.write("architecture.md", "kernels", pages.table(header, rows, texts=2))
 
 
