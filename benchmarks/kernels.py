@@ -3,8 +3,8 @@
 One that gains less than 1.3 times on every job should be deleted.
 """
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
@@ -13,9 +13,10 @@ import numpy as np
 import metricclust as mc
 from benchmarks import measure, pages
 from datasets import public
+from metricclust._core import jit
 from metricclust.engine.linkage import planner, routes
 from metricclust.engine.linkage.planner import Route
-from metricclust.metrics.edit import corridor, lanes
+from metricclust.metrics.edit import corridor, lanes, levenshtein, segments
 from metricclust.metrics.edit.sequences import SequenceSpace
 
 Without = Callable[[], AbstractContextManager[Any]]
@@ -37,6 +38,25 @@ def by_rapidfuzz(method: str) -> Without:
     return lambda: patch.object(SequenceSpace, method, align)
 
 
+@jit.helper
+def _too_long(_masks: Any, _length: int, _codes: Any, _start: int, _stop: int) -> int:
+    return levenshtein.TOO_LONG
+
+
+_QUERY = jit.uncached(segments._query.py_func)  # It is compiled at its first call.
+
+
+@contextmanager
+def without_levenshtein() -> Iterator[None]:
+    """The index then leaves every pair to the kernels for long sequences."""
+    with (
+        patch.object(levenshtein, "distance", _too_long),
+        patch.object(segments, "_query", _QUERY),
+        by_rapidfuzz("pairs")(),
+    ):
+        yield
+
+
 def mutated(length: int, count: int) -> list[str]:
     """Long sequences in families of 20, whose members are a few edits apart."""
     rng = np.random.default_rng(0)
@@ -53,8 +73,8 @@ def main() -> None:
          without_route(Route.CLOSE_PAIRS)),
         ("route: matrix", "15,000 domains, the whole tree", names[:15_000], {"n_clusters": 9},
          without_route(Route.MATRIX)),
-        ("kernel: `levenshtein`", "10,000 domains, height 9", names[:10_000], {"height": 9},
-         by_rapidfuzz("pairs")),
+        ("kernel: `levenshtein`", "300,000 domains, height 3", names, {"height": 3},
+         without_levenshtein),
         ("kernel: `lanes`", "15,000 domains, the whole tree", names[:15_000], {"n_clusters": 9},
          lambda: patch.object(lanes, "LONGEST", -1)),
         ("kernel: `corridor`", f"{len(reads):,} amplicons, height 10", reads, {"height": 10},
@@ -67,13 +87,11 @@ def main() -> None:
 
         def seconds(context: Without, items: Any = items, options: Any = options) -> float:
             with context():
-                return measure.timed(lambda: mc.cluster(items, "edit", **options).representatives)[
-                    1
-                ]
+                return measure.timed(lambda: mc.cluster(items, "edit", **options))[1]
 
         used, unused = measure.in_turns(2, lambda: seconds(ExitStack), lambda w=without: seconds(w))
         rows.append([part, job, *map(measure.seconds, (used, unused)), f"{unused / used:.1f}×"])
-    header = ["part", "job under `edit`, with representatives", "seconds", "without it", "gain"]
+    header = ["part", "job under `edit`", "seconds", "without it", "gain"]
     pages.write("architecture.md", "kernels", pages.table(header, rows, texts=2))
 
 
