@@ -43,7 +43,7 @@ def _too_long(_masks: Any, _length: int, _codes: Any, _start: int, _stop: int) -
     return levenshtein.TOO_LONG
 
 
-_QUERY = jit.uncached(segments._query.py_func)  # It is compiled at its first call.
+_QUERY = jit.uncached(segments.query_kernel.py_func)  # It is compiled at its first call.
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def without_levenshtein() -> Iterator[None]:
     """The index then leaves every pair to the kernels for long sequences."""
     with (
         patch.object(levenshtein, "distance", _too_long),
-        patch.object(segments, "_query", _QUERY),
+        patch.object(segments, "query_kernel", _QUERY),
         by_rapidfuzz("pairs")(),
     ):
         yield

@@ -4,6 +4,8 @@ from importlib import import_module
 import pytest
 from hypothesis import HealthCheck, settings
 
+from metricclust._core import jit
+
 pytest_plugins = ["tests.shell"]
 
 
@@ -14,6 +16,13 @@ def on_polars(request, monkeypatch):
         import_module("polars")
         monkeypatch.setattr("metricclust.io.columns.WORTH_USING", 0)
         monkeypatch.setattr("metricclust.io.series.FEW_ROWS", 0)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def compiled():
+    """Small jobs would do without the kernels, which are what most tests are about."""
+    with jit.always_compiling():
+        yield
 
 
 settings.register_profile(

@@ -7,6 +7,7 @@ This is the one module that uses private parts of numba. `tests/test_kernel_cach
 change.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -32,6 +33,7 @@ class KernelCache(FunctionCache):
         # point at stale code.
         name = f"{self._impl.filename_base}.{digest}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, digest)
+        self.index = Path(self.cache_path, f"{name}.nbi")
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(Exception):  # Unpickling a damaged file can raise anything.
@@ -54,6 +56,11 @@ def attach(compiled: Any, function: Callable[..., Any]) -> None:
 
 def is_attached(compiled: Any) -> bool:
     return isinstance(getattr(compiled, "_cache", None), KernelCache)
+
+
+def is_cached(compiled: Any) -> bool:
+    """For some types of arguments."""
+    return is_attached(compiled) and os.path.exists(compiled._cache.index)
 
 
 @cache

@@ -1,7 +1,9 @@
 """The one way this package compiles a loop."""
 
 import sys
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,7 +12,7 @@ from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, event
 
-from metricclust._core.cache import attach, is_attached
+from metricclust._core.cache import attach, is_attached, is_cached
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,6 +22,9 @@ intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 int64: Callable[[Any], int] = cast(Any, np.int64)
 
 _njit: Callable[..., Any] = numba.njit  # Its stubs lack the options used here.
+
+_ALWAYS_COMPILE: list[bool] = []
+_spent: dict[Any, float] = defaultdict(float)
 
 
 def kernel(function: F, **options: Any) -> F:
@@ -41,9 +46,37 @@ def uncached(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """An `in_place` function that only kernels call; it is cached as a part of them."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, _njit(function, error_model="numpy", forceinline=True, **options))
+    """An `in_place` function that kernels call, and that is cached as a part of them. Unlike a
+    kernel, it is not compiled again for each constant that it is given."""
+    options = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+    return cast(F, extending.register_jitable(**options)(function))
+
+
+def spared(compiled: Any, seconds: float, to_compile: float = 1) -> bool:
+    """Whether to do without a kernel, at a cost of these seconds, so as not to compile it.
+
+    That is so until the process has spent on such work what compiling would take. A kernel that is
+    in the cache is always used.
+    """
+    if _ALWAYS_COMPILE or compiled.signatures or is_cached(compiled):
+        return False
+    _spent[compiled] += seconds
+    return _spent[compiled] <= to_compile
+
+
+def or_interpreted(compiled: F, seconds: float, to_compile: float = 1) -> F:
+    """The kernel or, if it is `spared`, its Python source."""
+    return cast(Any, compiled).py_func if spared(compiled, seconds, to_compile) else compiled
+
+
+@contextmanager
+def always_compiling() -> Iterator[None]:
+    """No kernel is spared in this block."""
+    _ALWAYS_COMPILE.append(True)
+    try:
+        yield
+    finally:
+        _ALWAYS_COMPILE.pop()
 
 
 @intrinsic

@@ -11,6 +11,8 @@ import numpy as np
 
 from metricclust._core.errors import MetricError, show
 
+_STRIP = 1 << 20
+
 
 class SpaceMetric(Protocol):
     """The part of a `Metric` that a space and the engines use."""
@@ -135,6 +137,28 @@ def call(distance: Any, a: Any, b: Any) -> float:
 def failure(a: Any, b: Any, error: Exception) -> MetricError:
     message = f"the metric failed on {show(a)} and {show(b)}: {type(error).__name__}: {error}"
     return MetricError(message, (a, b))
+
+
+@attrs.frozen(eq=False)
+class Exhaustive:
+    """A search that tries every pair, a strip of rows at a time."""
+
+    space: Space
+    radius: float
+    rows: np.ndarray
+    cols: np.ndarray | None
+
+    @property
+    def tasks(self) -> Sequence[slice]:
+        step = max(_STRIP // len(self.rows if self.cols is None else self.cols), 1)
+        return [slice(start, start + step) for start in range(0, len(self.rows), step)]
+
+    def __call__(self, task: slice) -> Found:
+        rows, cols = self.rows[task], self.rows[task.start :] if self.cols is None else self.cols
+        block = self.space.block(rows, cols, self.radius)
+        close = block <= self.radius
+        i, j = np.nonzero(np.triu(close, 1) if self.cols is None else close)
+        return Found(rows[i], cols[j], block[i, j], block.size)
 
 
 @attrs.frozen(eq=False)

@@ -41,7 +41,7 @@ def test_blocks_of_any_shape(alphabet, lengths):
 @pytest.mark.parametrize("size", [64, 128, 512])
 def test_blocks_are_the_same_with_registers_of_any_width(size, monkeypatch):
     monkeypatch.setattr(lanes, "_bytes_at_once", lambda _: size)
-    monkeypatch.setattr(lanes, "_fill", uncached(lanes._fill.py_func))
+    monkeypatch.setattr(lanes, "fill_kernel", uncached(lanes.fill_kernel.py_func))
     texts = variants(700, stems=200, length=(0, 40), alphabet="abc")
     everyone = np.arange(len(texts), dtype=np.int32)
     assert np.array_equal(mc.metrics.Edit().space(texts).block(everyone, everyone), matrix(texts))

@@ -1,8 +1,10 @@
 """The record of a merge, which every route writes and the dendrogram reads."""
 
+from fractions import Fraction
+
 import numpy as np
 
-from metricclust._core.jit import helper, kernel
+from metricclust._core.jit import helper, kernel, spared
 from metricclust.engine.exact.int128 import compare
 
 #: A cluster's name is its first leaf, and a union keeps the lower name. The sum of the distances
@@ -36,14 +38,20 @@ def means(merges: np.ndarray) -> np.ndarray:
 
 def exceeds(merge: np.void, above: int, below: int) -> bool:
     """Whether the merge's exact mean is more than the fraction `above / below`."""
-    total = (int(merge["sum_high"]) << 64) + int(merge["sum_low"]) % 2**64
-    return total * below > above * int(merge["lower_weight"]) * int(merge["upper_weight"])
+    return _rank(tuple(merge.item()))[0] > Fraction(above, below)
+
+
+def _rank(merge: tuple[int, ...]) -> tuple[Fraction, int, int]:
+    lower, upper, high, low, lower_weight, upper_weight = merge
+    return Fraction((high << 64) + low % 2**64, lower_weight * upper_weight), lower, upper
 
 
 def in_order(merges: np.ndarray) -> np.ndarray:
     """Sorted by (mean, name, name). Floats do most of it, and exact comparisons the rest."""
     order = np.argsort(merges["lower"] << 32 | merges["upper"])
     order = order[np.argsort(means(merges)[order], kind="stable")]
+    if spared(_insertion_sort, 1e-5 * len(order), 0.2):
+        return np.array(sorted(merges[order].tolist(), key=_rank), MERGE)
     _insertion_sort(merges, order)
     return merges.take(order)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from metricclust._core.jit import kernel
+from metricclust._core.jit import kernel, or_interpreted
 from metricclust.engine.distances import Distances
 from metricclust.engine.search import pairs
 from metricclust.engine.search.pairs import with_rounding
@@ -46,7 +46,7 @@ def scan_by_blocks(
         if links is None:
             size //= 4
             continue
-        first = _settle(len(rest), *links)
+        first = or_interpreted(_settle, 1e-6 * len(links[0]), 0.2)(len(rest), *links)
         new = first == np.arange(len(rest))
         followed[rest] = count + np.cumsum(new)[first] - 1
         leaders[count : count + new.sum()] = block[rest[new]]

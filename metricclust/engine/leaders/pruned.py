@@ -11,7 +11,7 @@ from itertools import chain
 import attrs
 import numpy as np
 
-from metricclust._core.jit import kernel
+from metricclust._core.jit import kernel, or_interpreted
 from metricclust.engine.distances import SLACK, Distances, check_triangles, measure_one
 from metricclust.engine.search.pairs import with_rounding
 from metricclust.metrics.space import Space
@@ -131,7 +131,8 @@ def _locate(
     while left:
         distance = known[leader] = measure_one(space, item, leaders[leader])
         found = leader if distance <= within else found
-        left, leader = _prune(table, candidates, squared_gaps, left, leader, distance, within)
+        prune = or_interpreted(_prune, 3e-6 * left, 0.3)
+        left, leader = prune(table, candidates, squared_gaps, left, leader, distance, within)
     _check_triangles(
         space, item, leaders, table, known, np.array(list(known)), np.array(list(known.values()))
     )

@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricclust._core.jit import helper, in_place, int64, lowest_bit
+from metricclust._core.jit import helper, in_place, int64, lowest_bit, spared
 from metricclust._core.progress import bar
 from metricclust.engine.distances import positions
 from metricclust.engine.exact.int128 import as_float, compare
 from metricclust.engine.exact.merges import MERGE, record
 from metricclust.engine.exact.quanta import Scale
+from metricclust.engine.linkage import small
 from metricclust.engine.linkage.rules import divisor, include
 
 _RUN = 64  # Leaves are padded to whole runs.
@@ -69,7 +70,8 @@ def link_matrix(
     matrix: np.ndarray, weights: np.ndarray, limit: tuple[int, int], complete: bool, progress: bool
 ) -> np.ndarray:
     """The merges within `limit`, unordered, from a square matrix of quanta."""
-    n = len(weights)
+    if spared(_advance, small.seconds(n := len(weights)), 3):
+        return small.link_small(matrix, weights, limit, complete)
     state = _start(matrix, weights, complete)
     with bar("Linking", n, progress) as advance:
         while state.at[_SETTLED] < n:

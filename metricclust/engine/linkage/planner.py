@@ -7,7 +7,7 @@ import numpy as np
 
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.exact.quanta import Scale
-from metricclust.engine.linkage import close_pairs, matrix
+from metricclust.engine.linkage import close_pairs, matrix, small
 from metricclust.engine.search import pairs
 from metricclust.engine.search.pivots import PivotSearch
 from metricclust.metrics.space import Search
@@ -21,6 +21,8 @@ _PRUNED_ENOUGH = 0.5
 _ENOUGH_LINKS = 500
 #: With fewer items, a sample would add too much to the calls of a costly distance.
 _WORTH_A_SAMPLE = 2000
+#: A matrix of so many tasks takes less time than compiling the search and the other route.
+_FEW_TASKS = 10
 
 
 class Route(Enum):
@@ -54,6 +56,9 @@ def choose(
     matrix_fits = matrix.memory(n, scale, bound, weight) <= max_memory
     plan = Plan([Route.MATRIX if matrix_fits else Route.PASSES])
     if height >= bound or (matrix_fits and has_matrix):
+        return plan
+    few = matrix_fits and not distances.costly and n * n <= _FEW_TASKS * distances.task_size
+    if few and close_pairs.is_spared(small.seconds(n)):
         return plan
 
     radius, everyone, search = scale.search_radius(height), positions(n), None

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError
-from metricclust._core.jit import kernel
+from metricclust._core.jit import kernel, or_interpreted
 from metricclust._core.wording import argument
 from metricclust.engine.distinct import inverse, take
 from metricclust.engine.exact.merges import MERGE, exceeds, in_order, means
@@ -175,13 +175,17 @@ class Dendrogram:
         return newick(made[:, :2].astype(np.int64), made[:, 2], names)
 
 
-@kernel
 def _replay(merges: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """For each merge, its two nodes in SciPy's numbering and their total counts."""
+    return or_interpreted(_nodes, 5e-6 * len(merges), 0.3)(merges, counts)
+
+
+@kernel
+def _nodes(merges: np.ndarray, counts: np.ndarray) -> np.ndarray:
     node, total = np.arange(len(counts)), counts.copy()
     steps = np.empty((len(merges), 4), np.int64)
     for k in range(len(merges)):
-        a, b = merges[k].lower, merges[k].upper
+        a, b = merges[k]["lower"], merges[k]["upper"]
         steps[k, 0], steps[k, 1], steps[k, 2], steps[k, 3] = node[a], node[b], total[a], total[b]
         node[a] = len(counts) + k
         total[a] += total[b]

@@ -39,7 +39,7 @@ def block(
         slots = np.zeros((bands, alphabet), np.int32)
         masks = bands * min(alphabet, 8 * _STRIP, _BAND * len(chosen)) + 1
         work = _vectors(masks + bands + 1 + (2 * LONGEST if bands > 1 else 0), lane)
-        _fill(codes, offsets, rows, cols, chosen, slots, work, masks, edits)
+        fill_kernel(codes, offsets, rows, cols, chosen, slots, work, masks, edits)
 
     lengths = offsets[cols + 1] - offsets[cols]
     left = lengths <= _BAND
@@ -137,7 +137,7 @@ _only_band, _next_band = _band(carried=False), _band(carried=True)
 
 
 @in_place
-def _fill(
+def fill_kernel(
     codes: np.ndarray,
     offsets: np.ndarray,
     rows: np.ndarray,

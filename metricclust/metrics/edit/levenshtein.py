@@ -69,12 +69,12 @@ def pairs(
 ) -> np.ndarray:
     """The edits between each pair. Runs of one `left` are quickest."""
     found = np.empty(len(left), np.int32)
-    _pairs(codes, offsets, left, right, np.zeros(alphabet, np.int64), found)
+    pairs_kernel(codes, offsets, left, right, np.zeros(alphabet, np.int64), found)
     return found
 
 
 @in_place
-def _pairs(
+def pairs_kernel(
     codes: np.ndarray,
     offsets: np.ndarray,
     left: np.ndarray,

@@ -134,14 +134,14 @@ def query(
     masks, seen = np.zeros(index.alphabet, np.int64), np.zeros(n // 64 + 1, np.int64)
     runs, out = np.empty((n // _PROBE + 1, 2), np.int64), np.empty((3, n + 2**16), np.int32)
     while start < stop:
-        start, written, aligned = _query(
+        start, written, aligned = query_kernel(
             queries, targets, index, among, start, stop, masks, seen, runs, out
         )
         yield out[:, :written], aligned
 
 
 @in_place
-def _query(
+def query_kernel(
     queries: Signed,
     targets: Signed,
     index: Index,

@@ -12,13 +12,13 @@ import numpy as np
 from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
-from metricclust._core.jit import in_place
+from metricclust._core.jit import in_place, spared
 from metricclust.metrics.edit import corridor, diagonals, lanes, levenshtein, segments
 from metricclust.metrics.edit.deletions import OneEdit
 from metricclust.metrics.edit.packing import PackedSequences, by_length, pack
 from metricclust.metrics.edit.signatures import Signed, signed
 from metricclust.metrics.protocol import Metric
-from metricclust.metrics.space import Found, Refined, Search, Space, SpaceMetric
+from metricclust.metrics.space import Exhaustive, Found, Refined, Search, Space, SpaceMetric
 
 _SYMBOLS_PER_TASK = 1 << 14
 _TASKS_PER_RUN = 32
@@ -73,7 +73,7 @@ class SequenceSpace(Space):
         symbols = int(self.offsets[-1])
         self.cuts_off = symbols > levenshtein.WORD * len(lengths)
         cells = 1e8 if self.scorer == "DamerauLevenshtein" else 1e10  # It is not bit-parallel.
-        self.per_task = cells * (len(lengths) / max(symbols, 1)) ** 2
+        self.per_task = cells * (max(len(lengths), 1) / max(symbols, 1)) ** 2
 
     def extended(self, keys: Sequence[Any]) -> Self:
         longer = copy.copy(self)
@@ -140,6 +140,8 @@ class SequenceSpace(Space):
         return corridor.planes_of(self.codes[: self.offsets[-1]])
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        if spared(levenshtein.pairs_kernel, len(left) * (3e-7 + 0.1 / self.per_task), 0.3):
+            return self.finish(left, right, self.align(left, right, cutoff), cutoff)
         ends = np.ascontiguousarray(left, np.int32), np.ascontiguousarray(right, np.int32)
         edits = levenshtein.pairs(self.codes, self.offsets, self.alphabet, *ends)
         return self.finish(left, right, edits, cutoff)
@@ -149,6 +151,8 @@ class SequenceSpace(Space):
         if not self.normalized:
             return edits
         block = np.empty(edits.shape)
+        if spared(_normalize_block, 1e-8 * edits.size, 0.2):
+            return normalize(edits, self.lengths[rows, None] + self.lengths[cols].astype(float))
         _normalize_block(edits, self.lengths[rows], self.lengths[cols].astype(float), block)
         return block
 
@@ -156,6 +160,8 @@ class SequenceSpace(Space):
         if len(cols) < _FEW_COLUMNS < len(rows):
             return np.ascontiguousarray(self._edits(cols, rows, cutoff).T)
         if self.scorer != "Levenshtein" or (self.cuts_off and len(cols) < _FEW_COLUMNS):
+            return self._align_all(rows, cols, cutoff)
+        if spared(lanes.fill_kernel, self._seconds(len(rows) * len(cols))):
             return self._align_all(rows, cols, cutoff)
         if self.longest <= lanes.LONGEST:
             return self._in_lanes(rows, cols)
@@ -168,6 +174,10 @@ class SequenceSpace(Space):
         edits[~down] = self._align_all(rows[~down], cols, cutoff)
         return edits
 
+    def _seconds(self, n_pairs: int) -> float:
+        """About how long rapidfuzz takes for a block, if the keys are in its form already."""
+        return n_pairs * (2e-8 + 1 / self.per_task) + 1e-7 * len(self.keys)
+
     def _in_lanes(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
         ends = np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(cols, np.int32)
         return lanes.block(self.codes, self.offsets, self.alphabet, *ends, self._dtype)
@@ -178,6 +188,10 @@ class SequenceSpace(Space):
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
         if radius >= self.bound or not len(rows) or (cols is not None and not len(cols)):
             return None
+        if spared(
+            segments.query_kernel, self._seconds(len(rows) * len(rows if cols is None else cols)), 2
+        ):
+            return Exhaustive(self, radius, rows, cols)
         allowed = (0, radius / (2 - radius)) if self.normalized else (math.floor(radius), 0)
         ours = by_length(self.codes, self.offsets, rows)
         many = cols is None or len(rows) * segments.FEW_QUERIES > len(cols)

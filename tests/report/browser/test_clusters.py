@@ -195,7 +195,7 @@ def test_records_have_columns_and_groups_are_compared(report):
     report.tab("Compare")
     for at, label in enumerate(result.ids.tolist(), 2):
         traits = f".compare tbody tr:first-child td:nth-child({at}) .chip"
-        assert report.texts(traits) == result.traits_of(label)
+        assert report.texts(traits) == result.clusters.traits_of(label)
     assert report.texts(".compare tr:has(> th:text-is('mass')) .telling b") == ["1.4", "304"]
     report.button("Cluster 0").click()
     page.reload()

@@ -12,7 +12,7 @@ and merges that miss none take no extra round.
 
 import numpy as np
 
-from metricclust._core.jit import helper, in_place, int64, prefetch
+from metricclust._core.jit import helper, in_place, int64, prefetch, spared
 from metricclust._core.progress import bar
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.exact.int128 import add, add_product, compare
@@ -38,6 +38,11 @@ from metricclust.engine.linkage.rules import Links, divisor, join
 BYTES_PER_LINK = 48
 BYTES_PER_LEAF = 180
 MAX_LINKS = 2**30 - 1
+
+
+def is_spared(seconds: float) -> bool:
+    """Whether another route that takes this long is better than compiling this one."""
+    return spared(_round, seconds, 3)
 
 
 def link(

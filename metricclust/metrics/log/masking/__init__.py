@@ -1,8 +1,10 @@
 """Masking what is a value by its looks alone, in one compiled pass over many lines."""
 
+from typing import Any
+
 import numpy as np
 
-from metricclust._core.jit import helper, kernel
+from metricclust._core.jit import helper, kernel, or_interpreted
 from metricclust._core.texts import Coded, Texts
 from metricclust.metrics.log.masking import kept_values
 from metricclust.metrics.log.masking.characters import (
@@ -33,7 +35,7 @@ _CALENDAR = np.array([int.from_bytes(name.encode()) for name in MONTHS + WEEKDAY
 
 def masked(lines: Texts, cues: Cues) -> Coded:
     """Each line's form, which has `MASK` for its numbers, ids, dates and paths, but for the
-    `informative` ones."""
+    `kept_values`."""
     if not len(lines):
         return Coded([], np.empty(0, np.int64))
     margin = ["\0" * (_MARGIN - 1)]
@@ -41,7 +43,13 @@ def masked(lines: Texts, cues: Cues) -> Coded:
     out = np.empty(len(text) + 8 * len(lines) + 16, np.uint8)
     words = out[: len(out) // 8 * 8].view(np.uint64)
     slots = np.full(2 << len(lines).bit_length(), -1, np.int32)
-    which, end = _mask_lines(text, len(lines), out, words, slots, cues)
+    mask_lines = or_interpreted(_mask_lines, 2e-6 * len(text), 5)
+    # Python's own integers come out of a memoryview, and do not wrap around at a byte.
+    held: Any = (
+        (text, out, words) if mask_lines is _mask_lines else (text.data, out.data, words.data)
+    )
+    with np.errstate(over="ignore"):
+        which, end = mask_lines(len(lines), slots, cues, *held)
     if len(which) != len(lines):  # Some line holds the separator.
         return masked(lines.replace("\0", MASK), cues)
     packed = out[_MARGIN:end].tobytes().decode("utf-8", "surrogatepass")
@@ -50,14 +58,13 @@ def masked(lines: Texts, cues: Cues) -> Coded:
 
 @kernel
 def _mask_lines(
-    text: np.ndarray, rows: int, out: np.ndarray, words: np.ndarray, slots: np.ndarray, cues: Cues
+    rows: int, slots: np.ndarray, cues: Cues, text: np.ndarray, out: np.ndarray, words: np.ndarray
 ) -> tuple[np.ndarray, int]:
     """Write the distinct forms to `out`, and give each line's number among them.
 
     A form is a space, its text, and zeros up to a multiple of 8 bytes, so that it can be hashed
     and compared through `words`, which is the same memory. `slots` is an empty hash table.
-    If `text` has more lines than `rows`,
-    no numbers come back.
+    If `text` has more lines than `rows`, no numbers come back.
     """
     which = np.empty(rows, np.int64)
     starts = np.empty(rows, np.int64)
