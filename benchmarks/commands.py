@@ -1,61 +1,142 @@
-"""Whole commands, from the start of Python to its exit."""
+"""Every command under every metric that suits it, sorted by its gap to a yardstick.
 
-import os
-import subprocess
+Each runs on 200, 2,000 and 20,000 rows, from the shell and from Python. The yardstick is `cluster`
+on the same rows. For `cluster` itself it is the same under `edit`, and for a first run it is the
+time to import numba. Given the names of some metrics, it runs those and leaves the docs alone.
+"""
+
+import csv
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import metricclust as mc
 from benchmarks import measure, pages
-from datasets import public
+from datasets import people, public
 
-DEMO = "cluster", Path(public.__file__).with_name("sample.txt"), "--metric", "dns", "--top", 5
+SIZES = 200, 2000, 20_000
+LISTED = 12
+#: The data of each metric, and a height where it has no default.
+METRICS: dict[str, tuple[str, float | None]] = {
+    "edit": ("phishing", 2),
+    "damerau": ("phishing", 2),
+    "indel": ("phishing", 2),
+    "normalized-edit": ("phishing", None),
+    "jaro-winkler": ("phishing", 0.05),
+    "dns": ("phishing", None),
+    "dns-shape": ("phishing", None),
+    "jaccard": ("glosses", None),
+    "name": ("glosses", None),
+    "log": ("Hadoop_full", None),
+    "hamming": ("letter", 3),
+    "euclidean": ("letter", 2),
+    "manhattan": ("letter", 3),
+    "cosine": ("letter", 0.002),
+    "gower": ("letter", 0.02),
+    "entity": ("people", None),
+}
 
 
-def python(code: str) -> None:
-    subprocess.run([sys.executable, "-c", code], check=True)
+class Timing(NamedTuple):
+    job: str
+    metric: str
+    rows: int
+    through: str
+    seconds: float
 
 
-def start_up(scratch: str) -> list[list[str]]:
-    os.environ["NUMBA_CACHE_DIR"] = scratch
-    first, _ = measure.command(*DEMO)
-    runs = {
-        "`import numpy`": partial(python, "import numpy"),
-        "`import metricclust`": partial(python, "import metricclust"),
-        "`metricclust --help`": partial(measure.command, "--help"),
-        "the demo": partial(measure.command, *DEMO),
+def write(data: str, rows: int, folder: Path) -> list[Path]:
+    """So many rows, as many others, and five more."""
+    total, parts = 2 * rows + 5, (slice(rows), slice(rows, -5), slice(-5, None))
+    if data not in ("letter", "people"):
+        lines, paths = public.lines(data, total), [folder / f"{name}.txt" for name in "abc"]
+        for path, part in zip(paths, parts, strict=True):
+            path.write_text("\n".join(lines[part]) + "\n", encoding="utf-8")
+        return paths
+    if data == "people":
+        header, table = people.COLUMNS, people.generate(total)[0]
+    else:
+        table = [row[:-1] for row in (public.table(data) * 3)[:total]]
+        header = tuple(f"x{at}" for at in range(len(table[0])))
+    paths = [folder / f"{name}.csv" for name in "abc"]
+    for path, part in zip(paths, parts, strict=True):
+        with path.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([header, *table[part]])
+    return paths
+
+
+def shell_jobs(metric: str, height: float | None, a: Path, b: Path, few: Path) -> dict[str, list]:
+    named, model, out = ["--metric", metric], a.with_name("a.model"), a.with_name("out.csv")
+    cut, within = ([*named, flag, height] if height else named for flag in ("--height", "--within"))
+    return {
+        "cluster": ["cluster", a, *cut, "--save", model],
+        "--output": ["cluster", a, *cut, "--output", out],
+        "--report": ["cluster", a, *cut, "--report", a.with_name("a.html")],
+        "predict": ["predict", model, b, "--output", out],
+        "show": ["show", model, a, "--cluster", 0],
+        "update": ["update", model, b],
+        "diff": ["diff", a, b, *cut],
+        "match": ["match", few, b, *within],
+        "pairs": ["pairs", few if metric in ("log", "dns-shape") else a, *within, "--output", out],
+        "check": ["check", a, *named],
     }
-    rows = [[name, measure.seconds(measure.best_of_three(run))] for name, run in runs.items()]
-    del os.environ["NUMBA_CACHE_DIR"]
-    return [*rows, ["the demo's first run, which compiles", measure.seconds(first)]]
 
 
-def large(scratch: str) -> list[list[str]]:
-    jobs = [
-        ("tranco_1m", "--metric edit --height 2"),
-        ("tranco_1m", "--metric edit --height 2 --output labels.csv"),
-        ("tranco_1m", "--metric dns --report report.html"),
-        ("Hadoop_full", "--metric log --sort severity"),
-        (
-            "kdd99",
-            f"--metric gower --radius auto --ignore {public.table('kdd99', 1)[0].columns[-1]}",
-        ),
+def python_jobs(metric: str, height: float | None, *paths: Path) -> dict[str, Callable[[], Any]]:
+    a, b, few = (partial(mc.read, path) for path in paths)
+    result = mc.cluster(a(), metric, height=height)
+    return {
+        "cluster": lambda: mc.cluster(a(), metric, height=height).summary(),
+        "--report": lambda: result.report(paths[0].with_name("a.html")),
+        "predict": lambda: result.predict(b()),
+        "update": lambda: result.update(b()),
+        "diff": lambda: mc.diff(a(), b(), metric, height=height).summary(),
+        "match": lambda: mc.match(few(), b(), metric, within=height),
+    }
+
+
+def timings(metric: str, folder: Path) -> Iterator[Timing]:
+    data, height = METRICS[metric]
+    for rows in SIZES:
+        paths = write(data, rows, folder)
+        for job, words in shell_jobs(metric, height, *paths).items():
+            yield Timing(job, metric, rows, "shell", measure.command(*words, statuses=(0, 1))[0])
+            if rows == SIZES[0] and job == "cluster":
+                first = measure.first_run(*measure.command_line(*words))
+                yield Timing(job, metric, rows, "first run", first)
+        for job, run in python_jobs(metric, height, *paths).items():
+            yield Timing(job, metric, rows, "Python", measure.timed(run)[1])
+
+
+def gaps(found: list[Timing]) -> list[tuple[float, Timing]]:
+    seconds, numba = {each[:4]: each.seconds for each in found}, measure.importing_numba()
+
+    def yardstick(each: Timing) -> float:
+        metric = "edit" if each.job == "cluster" else each.metric
+        plain = seconds.get(("cluster", metric, each.rows, each.through), 0)
+        return numba if each.through == "first run" else max(plain, numba)
+
+    return sorted(((each.seconds / yardstick(each), each) for each in found), reverse=True)
+
+
+def main(only: list[str]) -> None:
+    mc.warm(only)
+    with tempfile.TemporaryDirectory() as folder:
+        found = [each for metric in only or METRICS for each in timings(metric, Path(folder))]
+    rows = [
+        [f"`{job}`", f"`{metric}`", through, f"{n:,}", measure.seconds(spent), f"{gap:.1f}×"]
+        for gap, (job, metric, n, through, spent) in gaps(found)
     ]
-    rows = []
-    for data, options in jobs:
-        words = [Path(scratch, word) if "." in word else word for word in options.split()]
-        seconds, peak = measure.command("cluster", public.path(data), *words)
-        rows.append([f"`{data} {options}`", measure.seconds(seconds), f"{peak:.2f}"])
-    return rows
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        pages.write("performance.md", "start-up", pages.table(["", "seconds"], start_up(scratch)))
-        header = ["`metricclust cluster`", "seconds", "peak GB"]
-        pages.write("performance.md", "commands", pages.table(header, large(scratch)))
+    header = ["job", "metric", "through", "rows", "seconds", "gap"]
+    print(pages.table(header, rows, texts=3))
+    if not only:
+        median = f"Of all {len(rows):,} jobs, the median gap is {rows[len(rows) // 2][-1]}."
+        table = pages.table(header, rows[:LISTED], texts=3)
+        pages.write("performance.md", "commands", f"{table}\n\n{median}")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -49,7 +49,7 @@ def by_string_grouper(frame: pd.DataFrame) -> list[int]:
 
 if __name__ == "__main__":
     peer, path = sys.argv[1:]
-    rows = pd.read_csv(path, dtype=str).drop(columns="entity")
+    rows = pd.read_csv(path, dtype=str).drop(columns=["entity", "id"], errors="ignore")
     rows = rows.apply(lambda column: column.str.strip().str.lower()).replace("", None)
     with contextlib.redirect_stdout(sys.stderr):
         labels = {"splink": by_splink, "string_grouper": by_string_grouper}[peer](rows)

@@ -6,10 +6,12 @@ import resource
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from typing import IO, Any
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
@@ -73,6 +75,20 @@ def command(
     if process.returncode not in statuses:
         raise SystemExit(f"{process.args} failed")
     return time.perf_counter() - start, usage.ru_maxrss * _RSS_UNIT / 2**30
+
+
+def first_run(*words: object) -> float:
+    """The seconds of a program that finds no compiled loop in the cache."""
+    with tempfile.TemporaryDirectory() as empty:
+        run = partial(subprocess.run, env=os.environ | {"NUMBA_CACHE_DIR": empty})
+        done, spent = timed(partial(run, list(map(str, words)), stdout=subprocess.DEVNULL))
+    if done.returncode > 1:
+        raise SystemExit(f"{words} failed")
+    return spent
+
+
+def importing_numba() -> float:
+    return min(first_run(sys.executable, "-c", "import numba") for _ in range(3))
 
 
 def pairwise(truth: Sequence[Any], labels: Sequence[Any]) -> tuple[float, float, float]:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from metricclust.tasks.match import match
     from metricclust.tasks.pairs import pairs
     from metricclust.tasks.show import rank, show, slots
+    from metricclust.tasks.warm import warm
     from metricclust.tasks.watch import Learner
 
 __version__ = "0.2.0"
@@ -61,6 +62,7 @@ __all__ = [
     "read",
     "show",
     "slots",
+    "warm",
 ]
 
 # Loaded on first use, so that importing the package does not pay for numba.
@@ -85,6 +87,7 @@ _HOMES = {
     "read": "io.files",
     "show": "tasks.show",
     "slots": "tasks.show",
+    "warm": "tasks.warm",
 }
 
 

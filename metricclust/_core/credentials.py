@@ -43,13 +43,13 @@ _SHAPES = (
 )
 # Where each line is an item, those of a private key come without its first.
 _KEY_LINE = r"(?:^|\s)([A-Za-z\d+/]{64}(?:[A-Za-z\d+/]{6})?)\Z"
-#: Quick tests, one of which each label passes in any case, and each shape as it is.
+#: Quick tests, one of which each label passes in any case, and each shape but a URL's as it is.
 _LABEL_HINTS = (
     *("pass", "pwd", "secret", "token", "credential", "key", "authori", "cookie", "sig=", "ture="),
     *("bearer", "identified", "curl"),
 )
 _SHAPE_HINTS = (
-    *("@", "eyJ", "AKIA", "ASIA", "AIza", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_"),
+    *("eyJ", "AKIA", "ASIA", "AIza", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_"),
     *("glpat-", "xox", "k_live", "k_test", "sk-proj-", "sk-ant-", "KEY"),
 )
 _ANY = expression(any_of((*_LABELS, *_SHAPES)))
@@ -144,6 +144,8 @@ class Credentials:
 
     def _may_hold(self, texts: Texts) -> np.ndarray:
         found, (spaced,) = texts.contains(*_SHAPE_HINTS).copy(), np.nonzero(texts.contains(*" =:<"))
+        (mailed,) = np.nonzero(texts.contains("@"))
+        found[mailed] |= texts.only(mailed).contains("://")
         found[spaced] |= texts.only(spaced).contains_any_case(*_LABEL_HINTS)
         found[found] = texts.only(np.flatnonzero(found)).matches(_ANY)
         (long,) = np.nonzero((lengths := texts.lengths()) >= 64)

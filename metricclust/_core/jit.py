@@ -52,21 +52,30 @@ def helper(function: F) -> F:
     return cast(F, extending.register_jitable(**options)(function))
 
 
+def is_ready(compiled: Any) -> bool:
+    """Whether a kernel is to be used for a job of any size."""
+    return bool(_ALWAYS_COMPILE or compiled.signatures or is_cached(compiled))
+
+
 def spared(compiled: Any, seconds: float, to_compile: float = 1) -> bool:
     """Whether to do without a kernel, at a cost of these seconds, so as not to compile it.
 
     That is so until the process has spent on such work what compiling would take. A kernel that is
     in the cache is always used.
     """
-    if _ALWAYS_COMPILE or compiled.signatures or is_cached(compiled):
+    if is_ready(compiled):
         return False
     _spent[compiled] += seconds
     return _spent[compiled] <= to_compile
 
 
+def interpreted(compiled: Any) -> Any:
+    return compiled.py_func
+
+
 def or_interpreted(compiled: F, seconds: float, to_compile: float = 1) -> F:
     """The kernel or, if it is `spared`, its Python source."""
-    return cast(Any, compiled).py_func if spared(compiled, seconds, to_compile) else compiled
+    return interpreted(compiled) if spared(compiled, seconds, to_compile) else compiled
 
 
 @contextmanager

@@ -32,11 +32,9 @@ from metricclust.tasks.show import texts
 
 
 def run(args: Namespace) -> int:
-    commands = {
-        each.__name__: each for each in (cluster, predict, update, diff, show, match, pairs, check)
-    }
+    commands = (cluster, predict, update, diff, show, match, pairs, check, warm)
     with command_line(), console.notes():
-        return commands[args.command](args)
+        return next(each for each in commands if each.__name__ == args.command)(args)
 
 
 def cluster(args: Namespace) -> int:
@@ -251,6 +249,12 @@ def check(args: Namespace) -> int:
     found = mc.check_metric(metric, files, max_distances=args.max_distances)
     print("\n".join(map(safe, f"{found}\n{reason}".rstrip().split("\n"))))
     return 0 if found.ok else 1
+
+
+def warm(args: Namespace) -> int:
+    names = mc.warm(args.metric or (), progress=sys.stderr.isatty())
+    print(f"Compiled for {', '.join(names)}.")
+    return 0
 
 
 def _clustered(

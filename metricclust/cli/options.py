@@ -24,6 +24,8 @@ def parse(argv: Sequence[str]) -> Namespace:
     parser = commands.get(argv[0], parser)
     if argv[0] not in commands:
         return parser.parse_args(argv)
+    if argv[0] == "warm":  # It reads no file.
+        return parser.parse_args(argv[1:])
     # argparse loses `--` among intermixed arguments, so the names after it get a mark instead.
     typed, ending = list(argv[1:]), list[str]()
     if "--" in typed:

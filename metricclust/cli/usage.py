@@ -31,6 +31,7 @@ EXAMPLES = {
   metricclust pairs names.txt --metric edit --within 2 --output pairs.csv
   metricclust pairs alleles.tsv --id sample --metric hamming --within 7""",
     "check": "  metricclust check names.txt --metric mine:distance",
+    "warm": "  metricclust warm --metric log --metric dns",
 }
 
 #: The options that each command's help lists first.
@@ -44,6 +45,7 @@ COMMON_OPTIONS = {
     "match": "--metric --within --column --output --hits",
     "pairs": "--metric --within --id --column --output",
     "check": "--metric --max-distances --column",
+    "warm": "--metric",
 }
 
 
@@ -174,6 +176,14 @@ def _check(parser: Parser) -> None:
     add("--max-distances", "N", "how many distances to compute at most", type=values.count)
     groups.add_input(parser, weights=False)
     groups.add_metric_options(parser)
+
+
+def _warm(parser: Parser) -> None:
+    """Compile the inner loops ahead of time. Run it when you build an image, so that no job in it
+    has to."""
+    parser.usage = "metricclust warm [--metric NAME]..."
+    add = groups.add_group(parser, "compiling")
+    add("-m --metric", "NAME", "a built-in metric to compile for (default: all)", many=True)
 # fmt: on
 
 
@@ -187,4 +197,5 @@ COMMANDS: dict[str, Callable[[Parser], None]] = {
     "match": _match,
     "pairs": _pairs,
     "check": _check,
+    "warm": _warm,
 }

@@ -59,7 +59,7 @@ def dedupe(values: Sequence[Any]) -> Deduped:
         places = dedupe(keys).places
         return Deduped(take(values, np.unique(places, return_index=True)[1]), places, True)
     sample = values[:: len(values) // 4096 + 1]
-    if len(set(sample)) + 4 < len(sample):
+    if len(values) < 64 or len(set(sample)) + 4 < len(sample):
         place: dict[Any, int] = defaultdict(count().__next__)
         places = np.fromiter(map(place.__getitem__, paced(values)), np.int64, len(values))
         return Deduped(list(place), places, True)
@@ -211,6 +211,11 @@ class Examples:
     def given(cls, items: Sequence[Any]) -> "Examples":
         each = np.arange(len(items))
         return cls(items, np.ones(len(items), np.int64), each, each)
+
+    def only(self, leaders: np.ndarray) -> "Examples":
+        some = attrs.evolve(self, key_of_leader=self.key_of_leader[leaders])
+        vars(some)["_by_key"] = self._by_key  # It does not depend on the leaders.
+        return some
 
     def grown(self, more: list[Any], order: np.ndarray) -> "Examples":
         """With those of more leaders, and then all in this order."""

@@ -96,6 +96,9 @@ class HostNames(Protocol):
     def registered_domain(self, item: Any) -> str:
         """The domain that the item belongs to."""
 
+    def registered_domains(self, items: Sequence[Any]) -> list[str]:
+        return list(map(self.registered_domain, items))
+
     def domains_of(self, item: Any) -> list[Any]:
         """The forms of the entries by which a list of domains covers the item."""
         return [self.registered_domain(item)]

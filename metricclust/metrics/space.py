@@ -117,6 +117,13 @@ class Space:
         """
         return None
 
+    def near(self, keys: Sequence[Any], radius: float) -> np.ndarray | None:
+        """Positions among which are all that are within `radius` of any of a few other keys.
+
+        None means that this space cannot tell them in less time than `extended` takes.
+        """
+        return None
+
     def extended(self, keys: Sequence[Any]) -> Space:
         """A space with more keys after the present ones."""
         return self.metric.space([*self.keys, *keys])

@@ -14,7 +14,7 @@ import numpy as np
 from metricclust._core.credentials import Redactor
 from metricclust._core.errors import InputError
 from metricclust._core.keys import as_keys
-from metricclust._core.tally import Tally
+from metricclust._core.tally import Tally, entered
 from metricclust._core.text import as_text
 from metricclust._core.texts import Texts
 from metricclust.engine.model.dendrogram import Dendrogram
@@ -121,7 +121,10 @@ class Facts:
     def redacted(self) -> Facts:
         """For the views that people pass on. Rows that differed before still count apart."""
         rows = Redacted.of(self.rows, Redactor(self.result.credentials))
-        labelled = attrs.evolve(self.labelled, rows=rows, clusters=self.result.redacted())
+        # The model's examples are often these very items, and then need no second look.
+        clean = rows.items is self.result.model.leaders.examples.items
+        clusters = self.result if clean else self.result.redacted()
+        labelled = attrs.evolve(self.labelled, rows=rows, clusters=clusters)
         return Facts(labelled, self._with_slots, self.stand_ins, self.reason)
 
     @property
@@ -134,11 +137,15 @@ class Facts:
         return len(self.rows.redactor.found) if isinstance(self.rows, Redacted) else 0
 
     @cached_property
-    def _tally(self) -> tuple[Tally, np.ndarray, np.ndarray]:
-        """The distinct members, the member of each of the rows' items, and each member's label."""
-        tally, labels = Tally(self.metric.counts_forms), self.labelled.labels
-        member_of, firsts = tally.count(self._identities(), self.rows.items, self.rows.weights)
-        return tally, member_of, labels[firsts].astype(np.int64)
+    def _tally(self) -> tuple[list[Any], np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct members with their rows, the member of each of the rows' items, and each
+        member's label. The texts of files are distinct already."""
+        items, weights, labels = self.rows.items, self.rows.weights, self.labelled.labels
+        if self.rows.input and self.is_text and not self.metric.counts_forms:
+            return items, weights, np.arange(len(items)), labels.astype(np.int64)
+        tally = Tally(self.metric.counts_forms)
+        member_of, firsts = tally.count(self._identities(), items, weights)
+        return tally.values, tally.counts, member_of, labels[firsts].astype(np.int64)
 
     def _identities(self) -> Sequence[Hashable]:
         """What makes members distinct: text as typed, unless the metric counts forms."""
@@ -151,17 +158,15 @@ class Facts:
     @cached_property
     def members(self) -> Groups:
         """The distinct items, by label."""
-        tally, _, labels = self._tally
-        return Groups(
-            labels, tally.values, tally.counts, *extremes(labels, len(labels), None, None)
-        )
+        values, counts, _, labels = self._tally
+        return Groups(labels, values, counts, *extremes(labels, len(labels), None, None))
 
     @cached_property
     def _by_row(self) -> tuple[Activity, np.ndarray, np.ndarray, dict[str, Groups]]:
         """In one pass: the activity of clusters, and by member the first time, the last, and the
         values of each shown column."""
         activity, labels = Activity(len(self.sizes)), self.labelled.labels
-        source, (_, member_of, _) = self.rows.input, self._tally
+        source, (*_, member_of, _) = self.rows.input, self._tally
         first, last = np.full((2, len(self.members)), np.nan)
         limit = len(self.members) + SPARE
         shown = {name: GroupBy(lambda found: found.heaviest(limit)) for name in self.rows.shown}
@@ -338,9 +343,8 @@ class DomainIndex:
     def __init__(self, metric: Metric, members: Groups, n_labels: int) -> None:
         hosts = required(metric, HostNames, "rolling up by domain")
         self._members, numbers = members, dict[str, int]()
-        domains = map(hosts.registered_domain, members.values)
         #: For each member, the position of its domain among `names`.
-        self.domain_of = np.array([numbers.setdefault(name, len(numbers)) for name in domains], int)
+        self.domain_of = entered(numbers, hosts.registered_domains(members.values))
         self.names = list(numbers)
         clustered, base = members.owners >= 0, len(self.names)
         pairs = np.unique(members.owners[clustered] * base + self.domain_of[clustered])

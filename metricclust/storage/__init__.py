@@ -9,7 +9,9 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from operator import countOf
 from pathlib import Path
 from typing import Any
 
@@ -137,7 +139,13 @@ def require_replaceable(path: str | os.PathLike[str]) -> None:
 
 
 def _encode(metric: Metric, values: Sequence[Any], exact: bool = True) -> list[Any]:
+    if type(metric).encode is Metric.encode and _are_texts(values):
+        return list(values)
     return [plain.to_json(metric.encode(value), exact) for value in values]
+
+
+def _are_texts(values: Sequence[Any]) -> bool:
+    return countOf(map(type, values), str) == len(values)
 
 
 def is_model(path: str) -> bool:
@@ -152,7 +160,8 @@ def is_model(path: str) -> bool:
 def load(path: str | os.PathLike[str], metric: Metric | None) -> Saved:
     with open(path, "rb") as file:
         try:
-            return _read(zipfile.ZipFile(file), metric)
+            with ThreadPoolExecutor(1) as unpacking:
+                return _read(zipfile.ZipFile(file), metric, unpacking)
         except ModelError as error:
             raise ModelError(f"{os.fspath(path)}: {error}") from error.__cause__
         except (zipfile.BadZipFile, zlib.error, *_MALFORMED) as error:
@@ -161,7 +170,7 @@ def load(path: str | os.PathLike[str], metric: Metric | None) -> Saved:
             ) from error
 
 
-def _read(archive: zipfile.ZipFile, given: Metric | None) -> Saved:
+def _read(archive: zipfile.ZipFile, given: Metric | None, unpacking: Executor) -> Saved:
     if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
         raise ValueError("it unpacks to more than 16 GB")
     document = json.loads(archive.read("model.json"))
@@ -170,21 +179,26 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> Saved:
             f"the model has format {document['format']!r}, and this release reads up to {FORMAT}; "
             "upgrade metricclust"
         )
+    # Each member is unpacked while the one before it is parsed.
+    members = {name: unpacking.submit(archive.read, name) for name in archive.namelist()}
     header = migrations.current_header(plain.from_json(document))
     read = migrations.current_input(
-        header["format"], lambda name: plain.from_json(json.loads(archive.read(name)))
+        header["format"], lambda name: plain.from_json(json.loads(members[name].result()))
     )
     metric = metric_state.rebuild(header["metric"], read["metric"], given)
 
     def values(name: str) -> list[Any] | None:
-        data = json.loads(archive.read(name))
-        return None if data is None else [_decode(metric, plain.from_json(each)) for each in data]
+        data = json.loads(members[name].result())
+        if data is None or (type(metric).decode is Metric.decode and _are_texts(data)):
+            return data
+        return [_decode(metric, plain.from_json(each)) for each in data]
 
     def array(name: str, kind: type) -> np.ndarray:
-        return np.load(io.BytesIO(archive.read(name)), allow_pickle=False).astype(
-            kind, casting="safe"
-        )
+        held = np.load(io.BytesIO(members[name].result()), allow_pickle=False)
+        return held.astype(kind, casting="safe", copy=False)
 
+    keys = values("keys.json") or []
+    examples = Examples.given(values("examples.json") or keys)
     counts, labels, merges = (
         array(f"{name}.npy", np.int64) for name in ("counts", "labels", "merges")
     )
@@ -196,8 +210,6 @@ def _read(archive: zipfile.ZipFile, given: Metric | None) -> Saved:
             array("pivots.npy", np.float64),
             float(held["share"]),
         )
-    keys = values("keys.json") or []
-    examples = Examples.given(values("examples.json") or keys)
     radius = radius_argument(header["radius"])
     arrival = array("arrival.npy", np.int64) if header["arrival"] else np.arange(len(keys))
     redact = header["redact"]

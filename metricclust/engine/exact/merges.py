@@ -50,7 +50,7 @@ def in_order(merges: np.ndarray) -> np.ndarray:
     """Sorted by (mean, name, name). Floats do most of it, and exact comparisons the rest."""
     order = np.argsort(merges["lower"] << 32 | merges["upper"])
     order = order[np.argsort(means(merges)[order], kind="stable")]
-    if spared(_insertion_sort, 1e-5 * len(order), 0.2):
+    if spared(_insertion_sort, 1e-5 * len(order), 0.05):
         return np.array(sorted(merges[order].tolist(), key=_rank), MERGE)
     _insertion_sort(merges, order)
     return merges.take(order)

@@ -19,7 +19,8 @@ from metricclust.engine.settings import Cut
 from metricclust.metrics.protocol import Metric
 from metricclust.metrics.space import Space
 
-_FILTER_BITS = 22
+#: With more leaders, a table of all their keys takes longer to make than a filter by hash.
+_MANY, _FILTER_BITS = 50_000, 22
 
 
 def _first_places(keys: Sequence[Any], places: Sequence[int]) -> dict[Any, int]:
@@ -71,21 +72,30 @@ class Leaders:
         if wanted is None:
             places = {id(key): at for at, key in enumerate(self.keys)}
             wanted = list(map(id, keys))
-        elif self.hashes is not None and new.hashes is not None:
+        elif self.hashes is not None and new.hashes is not None and len(self.keys) > _MANY:
             places = self._places_near(new.hashes)
         else:
             places = self._places
         return np.fromiter((places.get(key, -1) for key in wanted), np.int64, len(keys))
 
+    def only(self, at: np.ndarray) -> "Leaders":
+        """These leaders alone, in this order."""
+        own: dict[str, Any] = dict.fromkeys(("hashes", "pivots", "built"))
+        own |= {"keys": take(self.keys, at), "counts": self.counts[at]}
+        return attrs.evolve(self, examples=self.examples.only(at), arrival=at.argsort(), **own)
+
     @cached_property
     def _by_form(self) -> dict[Any, int]:
         """Where leaders share a key, their examples tell them apart."""
+        # Hashes that all differ show, much sooner than a table does, that none do.
+        if self.hashes is not None and np.diff(np.sort(self.hashes)).all():
+            return {}
         if len(self._places) in (0, len(self.keys)):
             return {}
         forms = self.metric.fold(self.examples())
         return dict(zip(forms, range(len(forms)), strict=True)) if all_keys(forms) else {}
 
-    def own(self, items: list[Any]) -> np.ndarray:
+    def own(self, items: Sequence[Any]) -> np.ndarray:
         """The leader that each item is the example of, if its key does not tell; else -1."""
         if not self._by_form:
             return np.full(len(items), -1)
@@ -166,6 +176,11 @@ class Model:
     def medoid_of(self) -> np.ndarray:
         """The leader that represents the cluster with each id; -1 until it has been found."""
         return np.full(self.next_id, -1, np.int32)
+
+    @cached_property
+    def answers(self) -> dict[Any, tuple[int, float]]:
+        """The label and the distance of the forms that `predict` was lately asked for singly."""
+        return {}
 
     @cached_property
     def members(self) -> tuple[np.ndarray, np.ndarray]:

@@ -177,7 +177,7 @@ class Dendrogram:
 
 def _replay(merges: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """For each merge, its two nodes in SciPy's numbering and their total counts."""
-    return or_interpreted(_nodes, 5e-6 * len(merges), 0.3)(merges, counts)
+    return or_interpreted(_nodes, 5e-6 * len(merges), 0.05)(merges, counts)
 
 
 @kernel

@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import attrs
 import numpy as np
 
+from metricclust._core.keys import is_key
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, take
+from metricclust.engine.distinct import Distinct, apply, take
 from metricclust.engine.leaders.blocks import earliest
 from metricclust.engine.linkage.rules import to_clusters
 from metricclust.engine.model import Leaders, Model
@@ -17,29 +19,70 @@ from metricclust.metrics.space import Space
 NOISE, NOVEL = -1, -2
 
 _BATCH = 1 << 21
+_REMEMBERED = 20_000
+#: So few keys are compared only with the clusters near them, if those are a small share of many.
+_FEW_KEYS, _MANY_LEADERS, _FEW_NEAR = 1000, 5000, 8
 
 
 def predict(
     model: Model, items: list[Any], adapt: Callable[[Space], Distances]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each item's label, and the distance that decided it."""
+    items = model.leaders.as_stored(items)
+    if len(items) != 1 or not is_key(form := apply(model.leaders.metric.fold, items)[0]):
+        return _of_items(model, items, adapt)
+    # A program that asks line by line meets the same few forms again and again.
+    if (answer := model.answers.get(form)) is None:
+        if len(model.answers) >= _REMEMBERED:
+            model.answers.clear()
+        labels, least = _of_items(model, items, adapt)
+        answer = model.answers[form] = labels[0], least[0]
+    return np.array(answer[:1]), np.array(answer[1:])
+
+
+def _of_items(
+    model: Model, items: list[Any], adapt: Callable[[Space], Distances]
+) -> tuple[np.ndarray, np.ndarray]:
+    new = Distinct.of(items, model.leaders.metric, np.ones(len(items), np.int64), fit=False)
+    if (near := _within_reach(model, new)) is None:
+        return _of_keys(model, new, adapt)
+    # Noise comes first, and the other ids keep their order, which settles ties.
+    ids, numbers = np.unique(np.append(NOISE, model.labels[near]), return_inverse=True)
+    leaders = model.leaders.only(near)
+    part = attrs.evolve(model, leaders=leaders, labels=numbers[1:] - 1, next_id=len(ids) - 1)
+    labels, least = _of_keys(part, new, adapt)
+    return np.append(NOVEL, ids)[labels - NOVEL], least
+
+
+def _within_reach(model: Model, new: Distinct) -> np.ndarray | None:
+    """For a few keys and many leaders: those of all clusters that could take one of the keys."""
+    n = len(model.labels)
+    if model.cut.refine or n < _MANY_LEADERS or not 0 < len(new.keys) <= _FEW_KEYS:
+        return None
+    radius = max(model.dendrogram.scale.search_radius(model.height), model.leaders.radius)
+    if (near := model.leaders.space.near(new.keys, pairs.with_rounding(radius))) is None:
+        return None
+    ids = np.unique(model.labels[near])
+    near = np.union1d(near, model.members_of(ids[ids >= 0])[0])
+    return near if _FEW_NEAR * len(near) < n else None
+
+
+def _of_keys(
+    model: Model, new: Distinct, adapt: Callable[[Space], Distances]
+) -> tuple[np.ndarray, np.ndarray]:
     leaders = model.leaders
-    items = leaders.as_stored(items)
-    new = Distinct.of(items, leaders.metric, np.ones(len(items), np.int64), fit=False)
+    if not len(leaders.keys):
+        return np.full(len(new.items), NOVEL), np.full(len(new.items), np.inf)
     new = new.canonical()  # With their hashes, the keys are found without a table of all leaders.
     followed, unseen, distances = follow(leaders, new, adapt)
-    labels, least = np.append(model.labels, NOVEL)[followed], np.zeros(len(followed))
+    labels, least = np.where(followed < 0, NOVEL, model.labels[followed]), np.zeros(len(followed))
     if len(unseen):
         at, near = positions(len(unseen), len(leaders.keys)), followed[unseen] >= 0
         least[unseen[near]] = distances.pairs(at[near], followed[unseen[near]].astype(np.int32))
         far = unseen[~near]
         labels[far], least[far] = _nearest_clusters(distances, model, at[~near])
-    labels = labels[new.of_row]
-    # Hashes that all differ show, much sooner than `own` does, that no leaders share a key.
-    if leaders.hashes is None or not np.diff(np.sort(leaders.hashes)).all():
-        own = leaders.own(items)
-        labels = np.where(own < 0, labels, np.append(model.labels, NOVEL)[own])
-    return labels, least[new.of_row]
+    own = leaders.own(new.items)
+    return np.where(own < 0, labels[new.of_row], model.labels[own]), least[new.of_row]
 
 
 def follow(

@@ -7,6 +7,7 @@ own neighbours join in, and so on.
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -152,7 +153,15 @@ class Reordered(Space):
         ends = np.sort(self._at[rows]), None if cols is None else np.sort(self._at[cols])
         if (search := self._space.search(radius, *ends)) is None:
             return None
-        return Renumbered(search, inverse(self._at))
+        return Renumbered(search, self._places)
+
+    def near(self, keys: Sequence[Any], radius: float) -> np.ndarray | None:
+        found = self._space.near(keys, radius)
+        return None if found is None else np.sort(self._places[found])
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        return inverse(self._at)
 
     def extended(self, keys: Sequence[Any]) -> Space:
         at = np.append(self._at, len(self._at) + np.arange(len(keys)))

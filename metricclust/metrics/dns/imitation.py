@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import OSA
+from rapidfuzz import process
+from rapidfuzz.distance import OSA, LCSseq
 
 from metricclust.metrics.capabilities import Close, Pairs
 from metricclust.metrics.dns.confusables import disguises, plain_letters, skeleton
@@ -26,6 +27,10 @@ CONTAINED = "brand contained"
 _SWAP, _ONE_EDIT, _EDIT_AND_PAIR, _TWO_EDITS = 4, 5, 7, 10
 _AS_A_WORD, _AT_A_WORD_START, _INSIDE_A_WORD, _MISSPELLED_WORD = 3, 5, 6, 6
 _DOTTED_SITE, _DOTTED_ANYWHERE = 3, 4
+
+#: Nearly every name has the letters of one of so many looks.
+_MANY_LOOKS = 500
+_SLICE = 1 << 14
 
 _WORD = re.compile(r"[^._2-9-]+")
 
@@ -75,13 +80,32 @@ class Brands:
 
     def _imitated(self, hosts: Sequence[str], close: Close) -> Iterator[tuple[int, int]]:
         """The positions of the host and of the entry, for each imitation."""
-        pieces = [() if self.own(host) else self._pieces(host) for host in hosts]
-        suspects = self._suspects(list({piece for some in pieces for piece in some}), close)
-        for at, some in enumerate(pieces):
+        likely = np.flatnonzero(self._may_imitate(hosts)).tolist()
+        pieces = {at: self._pieces(hosts[at]) for at in likely if not self.own(hosts[at])}
+        suspects = self._suspects(list(set().union(*pieces.values())), close)
+        for at, some in pieces.items():
             for look in {look for piece in some for look in suspects.get(piece, ())}:
                 for entry in self.by_look[look]:
                     if self.reason(hosts[at], entry):
                         yield at, entry
+
+    def _may_imitate(self, hosts: Sequence[str]) -> np.ndarray:
+        """A quick test that every imitation passes: it has a look's letters in their order, but
+        for one for each edit."""
+        looks, likely = list(self.by_look), np.ones(len(hosts), bool)
+        if len(looks) > _MANY_LOOKS:
+            return likely
+        lengths = np.array(list(map(len, looks)), int)
+        needed = (lengths - (lengths >= _SWAP) - (lengths >= _TWO_EDITS))[:, None]
+        for start in range(0, len(hosts), _SLICE):
+            some = hosts[start : start + _SLICE]
+            text = ".".join([host.replace(".", "") if host.isascii() else "" for host in some])
+            # Both readings of `rn` and of `vv` are then there.
+            letters = self._letters(text).replace("rn", "rnm").replace("v", "vw").split(".")
+            shared = process.cdist(looks, letters, scorer=LCSseq.similarity)
+            foreign = ~np.fromiter(map(str.isascii, some), bool, len(some))
+            likely[start : start + _SLICE] = (shared >= needed).any(axis=0) | foreign
+        return likely
 
     def reason(self, host: str, entry: int) -> str | None:
         """How the host imitates this entry, if it does."""

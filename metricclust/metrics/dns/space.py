@@ -14,7 +14,7 @@ import numpy as np
 from xxhash import xxh32_intdigest
 
 from metricclust._core.items import paced
-from metricclust.metrics.edit.metric import Edit, NormalizedEdit
+from metricclust.metrics.edit.metric import NormalizedEdit
 from metricclust.metrics.edit.sequences import SequenceSpace
 from metricclust.metrics.protocol import Metric
 from metricclust.metrics.space import Found, Refined, Renumbered, Search, Space
@@ -38,20 +38,22 @@ class DNSSpace(Space):
 
     def __init__(self, metric: Metric, keys: Sequence[str], split: Split) -> None:
         super().__init__(metric, keys)
-        self.split, self.names = split, SequenceSpace(Edit(), keys)
+        self.split = split
         self.sites, self.tenants, self.subdomains = map(_edit_space, split(keys))
-        self.site_hashes = _hashes(self.sites.keys)
 
     def extended(self, keys: Sequence[str]) -> Space:
         longer, parts = copy.copy(self), self.split(keys)
-        vars(longer).pop("_crowded", None)
-        longer.names = self.names.extended(keys)
-        longer.keys = longer.names.keys
+        for cached in ("_crowded", "_names"):
+            vars(longer).pop(cached, None)
+        longer.keys = [*self.keys, *keys]
         longer.sites, longer.tenants, longer.subdomains = map(
             SequenceSpace.extended, (self.sites, self.tenants, self.subdomains), parts
         )
-        longer.site_hashes = np.append(self.site_hashes, _hashes(parts[0]))
+        longer._site_hashes = np.append(self._site_hashes, _hashes(parts[0]))
         return longer
+
+    def near(self, keys: Sequence[str], radius: float) -> np.ndarray | None:
+        return self.sites.near(self.split(keys)[0], radius + _ROUNDING)
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         found = self.sites.pairs(left, right, cutoff)
@@ -60,6 +62,8 @@ class DNSSpace(Space):
             at = at[part.lengths[left[at]] + part.lengths[right[at]] > 0]
             if len(at):
                 found[at] = np.clip(part.pairs(left[at], right[at]), found[at], most)
+        (at,) = np.nonzero(found < NEAREST)
+        found[at] = self._floor(left[at], right[at])
         return found
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
@@ -74,7 +78,20 @@ class DNSSpace(Space):
                     at = down if isinstance(across, slice) else np.ix_(down, across)
                     more = np.minimum(part.block(rows[down], cols[across]), most)
                     found[at] = np.maximum(found[at], more, out=more)
+        (down,) = np.nonzero(least < NEAREST)
+        i, j = np.nonzero(found[down] < NEAREST)
+        found[down[i], j] = self._floor(rows[down[i]], cols[j])
         return found
+
+    def _floor(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        if len(left) > len(self.keys) // 8:
+            return NEAREST * (self._names[left] != self._names[right])
+        pairs = zip(left.tolist(), right.tolist(), strict=True)
+        return NEAREST * np.array([self.keys[i] != self.keys[j] for i, j in pairs])
+
+    @cached_property
+    def _names(self) -> np.ndarray:
+        return np.fromiter(self.keys, object, len(self.keys))
 
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
         """Close names are close in every part, so an index on any part misses nothing.
@@ -100,13 +117,17 @@ class DNSSpace(Space):
         return Refined(_Several([search for search in searches if search]), self, radius)
 
     @cached_property
+    def _site_hashes(self) -> np.ndarray:
+        return _hashes(self.sites.keys)
+
+    @cached_property
     def _crowded(self) -> np.ndarray:
-        bins = self.site_hashes % len(self.keys)
+        bins = self._site_hashes % len(self.keys)
         return (np.bincount(bins) > _CROWD)[bins]
 
     def _lesser_parts(self) -> list[tuple[SequenceSpace, float]]:
         """Each with the most that it counts."""
-        return [(self.tenants, 1.0), (self.subdomains, SAME_SITE), (self.names, NEAREST)]
+        return [(self.tenants, 1.0), (self.subdomains, SAME_SITE)]
 
 
 def _edit_space(texts: list[str]) -> SequenceSpace:

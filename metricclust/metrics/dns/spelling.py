@@ -6,6 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import compress, count
+from operator import add, not_
 
 import attrs
 import numpy as np
@@ -34,9 +36,11 @@ _LEGIBLE = 0.8
 # A lone 0 or 1 may as well stand for a letter.
 _NUMBER = "(?:[0-9]{2,}|[2-9])"
 _EDGE_NUMBER = re.compile(f"(?<![^-]){_NUMBER}|(?<![0-9]){_NUMBER}(?![^-])")
+_DIGIT = re.compile("[0-9]")
 _FOUR_LETTERS = re.compile(r"[^0-9-]{4}")
 _WILDCARDS = re.compile(f"(?:{re.escape(WILDCARD)}|{MASK})+")
 
+_SLICE = 1 << 12
 _MOST_VOTERS = 60
 _ROUNDS = 3
 
@@ -73,34 +77,46 @@ class DNS(SuffixRules, Metric):
 
     def prepare(self, forms: Sequence[str]) -> list[str]:
         split = self.split
-        return [_key(host, split) if may_be_generated(host) else host for host in forms]
+        return [
+            host if suffix or not may_be_generated(host) else _key(host, split)
+            for host, suffix in zip(forms, split.suffixes_of_sites(forms), strict=True)
+        ]
 
     def distance(self, a: str, b: str) -> float:
         if a == b:
             return 0.0
-        sites, tenants, subdomains = (_normalized(*pair) for pair in self.compared([a, b]))
+        sites, tenants, subdomains = map(_normalized, self._parts(a), self._parts(b))
         return max(NEAREST, sites, tenants, min(subdomains, SAME_SITE))
 
+    def _parts(self, key: str) -> tuple[str, str, str]:
+        """The site, the tenant and the subdomain of a key, as the strings that are compared."""
+        subdomain, tenant, platform, site, suffix, public = _named(key, self.split)
+        alike = self.confusables
+        if public:
+            site = skeleton(_without_edge_numbers(site), alike) + _symbol(suffix)
+        elif network := network_of(key):
+            # Several symbols, so that no two networks get the same by chance.
+            subdomain, site = "", "".join(_symbol(network + salt) for salt in "abc")
+        else:
+            site = skeleton(without_numbers(site), alike) + _symbol(suffix)
+        tenant = platform and skeleton(without_numbers(tenant), alike) + _symbol(platform)
+        return site, tenant, subdomain and skeleton(without_numbers(subdomain), alike) + _PADDING
+
     def compared(self, keys: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
-        """The site, the tenant and the subdomain of each key, as the strings that are compared."""
-        split, alike = self.split, self.confusables
-        sites, tenants, subdomains = [], [], []
-        for key in keys:
-            subdomain, tenant, platform, site, suffix, public = _named(key, split)
-            if public:
-                if not site.isalpha() and _FOUR_LETTERS.search(site):
-                    site = _EDGE_NUMBER.sub(MASK, site)
-                site = skeleton(site, alike) + _symbol(suffix)
-            elif network := network_of(key):
-                # Several symbols, so that no two networks get the same by chance.
-                subdomain, site = "", "".join(_symbol(network + salt) for salt in "abc")
-            else:
-                site = skeleton(without_numbers(site), alike) + _symbol(suffix)
-            sites.append(site)
-            tenants.append(
-                platform and skeleton(without_numbers(tenant), alike) + _symbol(platform)
-            )
-            subdomains.append(subdomain and skeleton(without_numbers(subdomain), alike) + _PADDING)
+        """The `_parts` of many keys. Most are bare sites, whose skeletons are made as one text."""
+        sites, tenants, subdomains = list[str](), [""] * len(keys), [""] * len(keys)
+        for start in range(0, len(keys), _SLICE):
+            some = keys[start : start + _SLICE]
+            suffixes = self.split.suffixes_of_sites(some)
+            labels = [
+                key.partition(".")[0] if suffix and key.isascii() else ""
+                for key, suffix in zip(some, suffixes, strict=True)
+            ]
+            text = ".".join([it if it.isalpha() else _without_edge_numbers(it) for it in labels])
+            symbols = {suffix: _symbol(suffix or "") for suffix in set(suffixes)}
+            sites += map(add, skeleton(text, {}).split("."), map(symbols.get, suffixes))
+            for at in compress(count(start), map(not_, labels)):
+                sites[at], tenants[at], subdomains[at] = self._parts(keys[at])
         return sites, tenants, subdomains
 
     def space(self, keys: Sequence[str]) -> Space:
@@ -134,6 +150,11 @@ class DNS(SuffixRules, Metric):
                 host = ".".join(filter(None, (subdomain, site, suffix)))
                 return "~" + _WILDCARDS.sub(WILDCARD, host)
         return pattern if len(shared) >= _FEWEST_SHARED else None
+
+
+def _without_edge_numbers(site: str) -> str:
+    numbered = _DIGIT.search(site) and _FOUR_LETTERS.search(site)
+    return _EDGE_NUMBER.sub(MASK, site) if numbered else site
 
 
 def _commonest(texts: Iterable[str]) -> str:
@@ -211,7 +232,7 @@ def _voted(text: str, voters: list[str]) -> str:
             new = "" if edit.tag == "delete" else voter[edit.dest_pos]
             changes[place] = changes.get(place, "") + new
         votes.update(changes.items())
-    for (place, change), count in votes.items():
-        if 2 * count > len(voters):
+    for (place, change), n_votes in votes.items():
+        if 2 * n_votes > len(voters):
             places[place] = change
     return "".join(places)

@@ -71,6 +71,7 @@ class Splitter:
         self.top_level = {rule[-1] for rule in labelled}
         # Reverse look-ups are one family, not a site for each first octet.
         self.parents.discard("arpa")
+        self._public: dict[str, str | None] = {}
 
     def __call__(self, host: str) -> HostParts:
         head, _, tail = host.rpartition(".")
@@ -93,6 +94,18 @@ class Splitter:
         if platform:
             subdomain, _, tenant = host[: -len(platform) - 1].rpartition(".")
         return HostParts(subdomain, tenant, platform, site, suffix, public)
+
+    def suffixes_of_sites(self, hosts: Sequence[str]) -> list[str | None]:
+        """The suffix of each host that is just a site under a public suffix; None for the others.
+
+        The first label has no say in that, so each suffix is split only once.
+        """
+        rests = [host.partition(".")[2] if host[:1] != "." else "" for host in hosts]
+        for rest in set(rests).difference(self._public):
+            if rest in self.icann or rest in self.top_level:
+                bare = self(f"x.{rest}") == ("", "", "", "x", rest, True)
+                self._public[rest] = rest if bare else None
+        return list(map(self._public.get, rests))
 
 
 _splitter = lru_cache(maxsize=4)(Splitter)
@@ -137,5 +150,11 @@ class SuffixRules(HostNames):
 
         An internal name gives its last two labels.
         """
-        host = host_of(item)
-        return network_of(host) or self.split(host).registered
+        return self.registered_domains([item])[0]
+
+    def registered_domains(self, items: Sequence[str]) -> list[str]:
+        hosts, split = list(map(host_of, items)), self.split
+        return [
+            host if suffix else network_of(host) or split(host).registered
+            for host, suffix in zip(hosts, split.suffixes_of_sites(hosts), strict=True)
+        ]

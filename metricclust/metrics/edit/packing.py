@@ -19,6 +19,15 @@ class PackedSequences(NamedTuple):
     symbols: dict[Any, int]
     is_text: bool
 
+    def offsets(self) -> np.ndarray:
+        offsets = np.zeros(len(self.lengths) + 1, np.int64)
+        np.cumsum(self.lengths, out=offsets[1:])
+        return offsets
+
+    def emptied(self) -> "PackedSequences":
+        """No sequences, but the same codes for their symbols."""
+        return self._replace(codes=self.codes[-PADDING:], lengths=self.lengths[:0])
+
 
 class ByLength(NamedTuple):
     """Some of a space's sequences by rising length, in groups of one length."""
@@ -69,9 +78,7 @@ def _text_codes(text: str, symbols: dict[Any, int]) -> np.ndarray:
         return np.frombuffer(text.encode("ascii"), np.uint8)
     points = code_points(text)
     (beyond,) = np.nonzero(points > 127)
-    table = np.zeros(points.max() + 1, np.uint32)
-    table[points[beyond]] = 1
-    used = np.flatnonzero(table).tolist()
+    used, table = np.unique(points[beyond]).tolist(), np.empty(points.max() + 1, np.uint32)
     table[used] = [symbols.setdefault(chr(point), len(symbols)) for point in used]
     codes: np.ndarray = points.astype(_code_type(symbols))
     codes[beyond] = table[points[beyond]]

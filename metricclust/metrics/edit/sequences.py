@@ -12,7 +12,7 @@ import numpy as np
 from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
-from metricclust._core.jit import in_place, spared
+from metricclust._core.jit import in_place, is_ready, spared
 from metricclust.metrics.edit import corridor, diagonals, lanes, levenshtein, segments
 from metricclust.metrics.edit.deletions import OneEdit
 from metricclust.metrics.edit.packing import PackedSequences, by_length, pack
@@ -65,8 +65,7 @@ class SequenceSpace(Space):
         self._packed, lengths = packed, packed.lengths
         self._kept: Signed | None = None
         self.codes, self.lengths, self.alphabet = packed.codes, lengths, len(packed.symbols)
-        self.offsets = np.zeros(len(lengths) + 1, np.int64)
-        np.cumsum(lengths, out=self.offsets[1:])
+        self.offsets = packed.offsets()
         self.longest = int(lengths.max(initial=0))
         self._dtype: type = np.uint8 if self.longest < 127 else np.int32
         self.bound = 1 if self.normalized else self.longest
@@ -77,7 +76,7 @@ class SequenceSpace(Space):
 
     def extended(self, keys: Sequence[Any]) -> Self:
         longer = copy.copy(self)
-        for cached in ("texts", "_planes"):
+        for cached in ("texts", "_planes", "_signed"):
             vars(longer).pop(cached, None)
         longer.keys = [*self.keys, *keys]
         longer._hold(pack(keys, self._packed))
@@ -188,11 +187,9 @@ class SequenceSpace(Space):
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
         if radius >= self.bound or not len(rows) or (cols is not None and not len(cols)):
             return None
-        if spared(
-            segments.query_kernel, self._seconds(len(rows) * len(rows if cols is None else cols)), 2
-        ):
+        if self._spares_search(len(rows) * len(rows if cols is None else cols)):
             return Exhaustive(self, radius, rows, cols)
-        allowed = (0, radius / (2 - radius)) if self.normalized else (math.floor(radius), 0)
+        allowed = self._allowed(radius)
         ours = by_length(self.codes, self.offsets, rows)
         many = cols is None or len(rows) * segments.FEW_QUERIES > len(cols)
         if allowed == (1, 0) and many and all(map(self._suits_deletions, (rows, cols))):
@@ -203,6 +200,29 @@ class SequenceSpace(Space):
         queries = targets if cols is None else signed(ours, like=targets)
         index = segments.build(queries, targets, self.alphabet, *allowed)
         return _SegmentSearch(self, radius, queries, targets, index, cols is None, wanted)
+
+    def near(self, keys: Sequence[Any], radius: float) -> np.ndarray | None:
+        packed = pack(keys, self._packed.emptied())
+        if radius >= self.bound or packed.codes.dtype != self.codes.dtype:
+            return None
+        if not is_ready(segments.query_kernel):
+            return None
+        ours = by_length(packed.codes, packed.offsets(), np.arange(len(keys)))
+        sides = signed(ours, like=self._signed), self._signed
+        index = segments.build(*sides, len(packed.symbols), *self._allowed(radius))
+        batches = segments.query(*sides, index, False, 0, len(keys))
+        return np.unique(np.concatenate([right.copy() for (_, right, _), _ in batches]))
+
+    @cached_property
+    def _signed(self) -> Signed:
+        return signed(by_length(self.codes, self.offsets, np.arange(len(self.keys))))
+
+    def _spares_search(self, n_pairs: int) -> bool:
+        return spared(segments.query_kernel, self._seconds(n_pairs), 2)
+
+    def _allowed(self, radius: float) -> tuple[float, float]:
+        """The edits within a radius: a fixed number, and a share of the two lengths."""
+        return (0, radius / (2 - radius)) if self.normalized else (math.floor(radius), 0)
 
     def _targets(self, cols: np.ndarray) -> tuple[Signed, np.ndarray]:
         """Sequences among which are these, and which positions are wanted.
@@ -249,6 +269,9 @@ class VariantSpace(SequenceSpace):
         return SequenceSpace(self.metric, self.keys)
 
     extended = Space.extended  # type: ignore[assignment]
+
+    def near(self, keys: Sequence[Any], radius: float) -> np.ndarray | None:
+        return self._plain.near(keys, np.floor(radius) * self.stretch)
 
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
         candidates = self._plain.search(np.floor(radius) * self.stretch, rows, cols)

@@ -20,6 +20,7 @@ _PLACEHOLDER = re.compile(
 _NO_MAILBOX = re.compile(
     rf"(?!(?:nan|blank)$)(?:{_NOTHING}|no|no ?e?mail|no ?reply|do ?not ?reply|nobody|test|dummy)"
 )
+_WORDS = re.compile(r"(?:[1-9][0-9]* )?[A-Za-z]+(?: [A-Za-z]+)*")
 _NUMBER = re.compile(r"-?\d+\.\d+|-\d+|[1-9]0{3,}")
 # Written in this way, these are names of people.
 _NAMES = frozenset({"Na", "Nan", "Blank"})
@@ -45,7 +46,13 @@ def spelled(cell: Any) -> str:
 
 
 def folded(cell: Any) -> str:
-    text = plain(written := spelled(cell))
+    if type(cell) is str and _WORDS.fullmatch(cell) and cell not in _NAMES:  # As most cells are.
+        return "" if _PLACEHOLDER.fullmatch(text := cell.lower()) else text
+    return _folded(spelled(cell))
+
+
+def _folded(written: str) -> str:
+    text = plain(written)
     if written in _NAMES or _NUMBER.fullmatch(text):
         return text
     parts = words(_SIGNED.sub(lambda found: found[1] + found[2].translate(_SIGNS), text))

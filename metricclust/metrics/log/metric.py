@@ -321,3 +321,6 @@ class LogSpace(Space):
     def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
         by_words = self.words.search(radius, rows, cols)
         return None if by_words is None else Refined(by_words, self, radius)
+
+    def near(self, keys: Sequence[Key], radius: float) -> np.ndarray | None:
+        return self.words.near([tuple(key[1].split(" ")) for key in keys], radius)

@@ -169,7 +169,7 @@ class RecordMetric(Metric, Traits):
         return []
 
     def _describe(self, keys: Sequence[Any], counts: np.ndarray, numeric: Sequence[int]) -> str:
-        total, parts, gaps = int(counts.sum()), [], set()
+        total, parts, gaps, numbers = int(counts.sum()), [], set(), set(numeric)
         bare = not self.columns or (
             not self.sparse and self.columns == cells.numbered(len(keys[0]))
         )
@@ -178,7 +178,7 @@ class RecordMetric(Metric, Traits):
             if self.sparse:
                 tally[None] = total - tally.total()
             if self._weight_of.get(name, 1):
-                value = patterns.typical(tally, total, numeric=at in numeric)
+                value = patterns.typical(tally, total, numeric=at in numbers)
                 parts.append(value.removeprefix("=") if bare else name + value)
                 if not bare and 2 * tally[None] > total:
                     gaps.add(parts[-1])

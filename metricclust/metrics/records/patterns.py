@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -55,11 +57,10 @@ def _majority(tally: Counter[Any], total: int) -> Any:
 
 
 def _median(tally: Counter[Any], total: int) -> Any:
-    ranked = sorted((at, str(it), it) for it in tally if (at := number(it)) is not None)
-    running = np.cumsum([0, *(tally[value] for _, _, value in ranked)])
-    if 2 * running[-1] < total:
+    line = _Line(tally)
+    if 2 * line.rows[-1] < total:
         return _NO_MAJORITY
-    return ranked[np.searchsorted(running, running[-1] / 2) - 1][2]
+    return line.values[bisect_left(line.rows, line.rows[-1] / 2) - 1]
 
 
 def spell(value: Any) -> str:
@@ -105,18 +106,21 @@ class _Line:
 
     def __init__(self, tally: Counter[Any]) -> None:
         ranked = sorted((at, str(v), v) for v in tally if (at := number(v)) is not None)
-        self.places, self.values = np.array([it[0] for it in ranked]), [it[2] for it in ranked]
-        self.rows = np.cumsum([0, *map(tally.__getitem__, self.values)])
+        self.places, self.values = [it[0] for it in ranked], [it[2] for it in ranked]
+        self.rows = [0, *accumulate(map(tally.__getitem__, self.values))]
 
     def sides(self, tally: Counter[Any], size: int, rest: int) -> list[tuple[str, int, int]]:
         """The best upper and lower bound, each with its rows in the cluster and in all."""
-        own, found = _Line(tally), []
-        below = own.rows[1:], self.rows[self.places.searchsorted(own.places, "right")]
-        above = (
-            own.rows[-1] - own.rows[:-1],
-            self.rows[-1] - self.rows[self.places.searchsorted(own.places)],
-        )
-        for sign, (inside, in_all) in {"≤": below, "≥": above}.items() if own.values else ():
-            best = int(np.argmax(inside / size - (in_all - inside) / rest))
-            found.append((sign + spell(own.values[best]), int(inside[best]), int(in_all[best])))
+        own, rows = _Line(tally), self.rows
+        below, above = [], []
+        for at, place in enumerate(own.places):
+            below.append((own.rows[at + 1], rows[bisect_right(self.places, place)]))
+            above.append(
+                (own.rows[-1] - own.rows[at], rows[-1] - rows[bisect_left(self.places, place)])
+            )
+        found = []
+        for sign, counts in (("≤", below), ("≥", above)) if own.values else ():
+            gaps = [inside / size - (in_all - inside) / rest for inside, in_all in counts]
+            best = gaps.index(max(gaps))
+            found.append((sign + spell(own.values[best]), *counts[best]))
         return found

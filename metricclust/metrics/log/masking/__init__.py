@@ -1,10 +1,8 @@
 """Masking what is a value by its looks alone, in one compiled pass over many lines."""
 
-from typing import Any
-
 import numpy as np
 
-from metricclust._core.jit import helper, kernel, or_interpreted
+from metricclust._core.jit import helper, interpreted, is_ready, kernel, spared
 from metricclust._core.texts import Coded, Texts
 from metricclust.metrics.log.masking import kept_values
 from metricclust.metrics.log.masking.characters import (
@@ -38,20 +36,26 @@ def masked(lines: Texts, cues: Cues) -> Coded:
     `kept_values`."""
     if not len(lines):
         return Coded([], np.empty(0, np.int64))
+    if is_ready(_mask_lines) or not spared(_mask_lines, 1e-6 * lines.lengths().sum(), 6):
+        return _masked(lines, cues, compiled=True)
+    distinct = lines.coded()
+    return _masked(Texts.of(distinct.values), cues, compiled=False).take(distinct.codes)
+
+
+def _masked(lines: Texts, cues: Cues, compiled: bool) -> Coded:
     margin = ["\0" * (_MARGIN - 1)]
     text = np.frombuffer(lines.like(margin).extended([lines, margin]).packed("\0"), np.uint8)
     out = np.empty(len(text) + 8 * len(lines) + 16, np.uint8)
     words = out[: len(out) // 8 * 8].view(np.uint64)
     slots = np.full(2 << len(lines).bit_length(), -1, np.int32)
-    mask_lines = or_interpreted(_mask_lines, 2e-6 * len(text), 5)
-    # Python's own integers come out of a memoryview, and do not wrap around at a byte.
-    held: Any = (
-        (text, out, words) if mask_lines is _mask_lines else (text.data, out.data, words.data)
-    )
-    with np.errstate(over="ignore"):
-        which, end = mask_lines(len(lines), slots, cues, *held)
+    if compiled:
+        which, end = _mask_lines(len(lines), slots, cues, text, out, words)
+    else:  # Python's own integers come out of a memoryview, and do not wrap around at a byte.
+        views = text.data, out.data, words.data
+        with np.errstate(over="ignore"):
+            which, end = interpreted(_mask_lines)(len(lines), slots, cues, *views)
     if len(which) != len(lines):  # Some line holds the separator.
-        return masked(lines.replace("\0", MASK), cues)
+        return _masked(lines.replace("\0", MASK), cues, compiled)
     packed = out[_MARGIN:end].tobytes().decode("utf-8", "surrogatepass")
     return Coded([form[1:] for form in filter(None, packed.split("\0"))], which)
 

@@ -73,7 +73,7 @@ def _splitter(delimiters: str) -> re.Pattern[str]:
     return re.compile(rf"({word})(?:( ?==?)(?:{value})|(?=(\()))?")
 
 
-@lru_cache(1 << 12)  # Many forms share a message.
+@lru_cache(1 << 15)  # Many forms share a message, and fitting and preparing each read it.
 def words(message: str, delimiters: str) -> tuple[str, ...]:
     """The words of a message. A run of values is one mask."""
     if '"' in message or "'" in message or "`" in message:

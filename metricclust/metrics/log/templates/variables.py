@@ -43,7 +43,8 @@ def _walk(statements: set[Words], known: set[str]) -> tuple[Slots, set[str]]:
             context = 2  # Unless the whole log is this one statement.
         else:
             context = min(_constants(before[lead:]), 2)
-        sequels = frozenset(_sequels_of_values(rests, context, known, not before))
+        varies = len({rest[0] for rest in rests}) > 1
+        sequels = frozenset(_sequels_of_values(rests, context, known, not before) if varies else ())
         if sequels:
             slots[" ".join(before)] = sequels
         branches, filling = defaultdict(set), set()
