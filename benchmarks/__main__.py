@@ -7,6 +7,7 @@ import sys
 PARTS = [
     "peers",
     "commands",
+    "targets",
     "logs",
     "scaling",
     "large",

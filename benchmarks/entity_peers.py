@@ -19,14 +19,16 @@ def by_splink(frame: pd.DataFrame) -> list[int]:
     from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
     varied = sorted(frame, key=lambda name: -frame[name].nunique())
-    blocked = [name for name in varied if frame[name].nunique() > len(frame) / 50]
+    blocked = [(name,) for name in varied if frame[name].nunique() > len(frame) / 50]
+    if len(frame) > 50_000:  # Those blocks would then take it hours.
+        blocked = [(varied[0],), (varied[1],), *zip(varied[2::2], varied[3::2], strict=False)]
     settings = SettingsCreator(
         link_type="dedupe_only",
         comparisons=[
             compare.JaroWinklerAtThresholds(name).configure(term_frequency_adjustments=True)
             for name in frame
         ],
-        blocking_rules_to_generate_predictions=[block_on(name) for name in blocked],
+        blocking_rules_to_generate_predictions=[block_on(*names) for names in blocked],
     )
     table = DuckDBAPI().register(frame.assign(unique_id=range(len(frame))))
     linker = Linker(table, settings)

@@ -1,35 +1,14 @@
-"""Models in use: `predict` and `update`, and logs that are larger than memory."""
+"""Models of logs that are larger than memory."""
 
 import os
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import metricclust as mc
 from benchmarks import measure, pages
-from datasets import logs, names, public
+from datasets import logs
 
 LINES = 20_000_000
-
-
-def predicting(metric: str, height: float) -> list[str]:
-    old = public.lines("tranco_1m")
-    new = list(dict.fromkeys(public.lines("phishing") + names.generate(100_000)))[:100_000]
-    mc.cluster(old[:50_000], metric, height=height).update(new[:99]).predict(new[:5000])  # Compile.
-    result = mc.cluster(old, metric, height=height)
-    labels, predict = measure.timed(partial(result.predict, new))
-    grown, first = measure.timed(partial(result.update, new[:1000]))
-    second = measure.timed(partial(grown.update, new[1000:2000]))[1]
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "names.model")
-        files = [measure.timed(partial(f, path))[1] for f in (result.save, mc.load)]
-        size = f"{path.stat().st_size / 2**20:.0f}"
-    return [
-        f"`{metric}`, {height}",
-        *map(measure.seconds, (predict, first, second, *files)),
-        size,
-        f"{(labels == -2).sum():,}",
-    ]
 
 
 def write_log(path: Path, count: int, seed: int) -> Path:
@@ -62,9 +41,6 @@ def streams(model: Path, log: Path) -> list[list[str]]:
 
 
 def main() -> None:
-    rows = [measure.isolated(predicting, *job)[0] for job in (("edit", 2), ("dns", 0.2))]
-    header = ["metric, height", "predict", "update", "again", "save", "load", "file MB", "novel"]
-    pages.write("performance.md", "predict", pages.table(header, rows))
     with tempfile.TemporaryDirectory() as scratch:
         rows = streams(Path(scratch, "app.model"), Path(scratch, "app.log"))
     header = ["command", "lines", "file MB", "seconds", "peak GB"]

@@ -13,12 +13,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import metricclust as mc
 from benchmarks import pages
-from benchmarks.measure import command, isolated, pairwise
+from benchmarks.measure import command, isolated, pairwise, timed
 from datasets import people, public
 
 SETS = ("chicago_sites", "febrl3", "restaurants", "cora")
@@ -55,7 +56,7 @@ def score(path: Path, output: Path) -> float:
     return pairwise(json.loads(path.with_suffix(".json").read_text()), labels)[2]
 
 
-def scaling(sizes: Sequence[int] = (10_000, 100_000, 1_000_000)) -> str:
+def scaling(python: str | None, sizes: Sequence[int] = (10_000, 100_000, 1_000_000)) -> str:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path, output = Path(folder, "people.csv"), Path(folder, "out.csv")
@@ -63,13 +64,19 @@ def scaling(sizes: Sequence[int] = (10_000, 100_000, 1_000_000)) -> str:
             isolated(write_people, path, n_rows)
             seconds, peak = command("cluster", path, "--metric", "entity", "--output", output)
             f1, _ = isolated(score, path, output)
-            rows.append([f"{n_rows:,}", f"{seconds:.1f}", f"{peak:.2f}", f"{f1:.4f}"])
-    return pages.table(["rows", "seconds", "peak GB", "F1"], rows[1:], texts=0)
+            rows.append([f"{n_rows:,}", f"{seconds:.1f}", f"{peak:.2f}", f"{f1:.4f}", "", ""])
+        if python:
+            labels, seconds = timed(partial(peer, python, "splink", path))
+            f1 = pairwise(json.loads(path.with_suffix(".json").read_text()), labels)[2]
+            rows[-1][-2:] = f"{seconds:.1f}", f"{f1:.4f}"
+    header = ["rows", "seconds", "peak GB", "F1", "Splink's seconds", "Splink's F1"]
+    return pages.table(header, rows[1:], texts=0)
 
 
 if __name__ == "__main__":
-    pages.write("performance.md", "entities", scaling())  # First, while this process is small.
-    if python := os.environ.get("METRICCLUST_PEERS"):
+    python = os.environ.get("METRICCLUST_PEERS")
+    pages.write("performance.md", "entities", scaling(python))  # First, while the process is small.
+    if python:
         pages.write("quality.md", "entities", quality(python))
     else:
         print("METRICCLUST_PEERS is not set, so the table of quality stays.", file=sys.stderr)

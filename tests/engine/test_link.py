@@ -18,6 +18,7 @@ from metricclust.engine.linkage import close_pairs, passes, single
 from metricclust.engine.linkage.close_pairs import graph
 from metricclust.engine.linkage.matrix import link_matrix
 from metricclust.engine.linkage.rules import leaf_weights
+from metricclust.engine.linkage.small import link_small
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.metrics import resolve
 from tests import oracles
@@ -51,6 +52,7 @@ def routes(space, weights, height, lists=None, linkage="average"):
     links = [(left.astype(np.int32), right.astype(np.int32), quanta[left, right])]
     found = {
         "matrix": link_matrix(quanta, weights, limit, complete, False),
+        "small": link_small(quanta, weights, limit, complete),
         "sparse": close_pairs.link(distances, scale, weights, limit, links, complete),
     }
     n = len(weights)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import metricclust as mc
+from metricclust.metrics.entity import cells as entity_cells
 from benchmarks.measure import pairwise
 from datasets import people
 from metricclust.metrics import Entity
@@ -227,3 +228,11 @@ def test_the_pairs_stay_within_their_budget(monkeypatch):
     result = mc.cluster(frame, "entity")
     assert result.n_distances < 1.1 * blocking._PAIRS_PER_ROW * len(frame)
     assert min(pairwise(truth, np.asarray(result.labels))) > 0.98
+
+
+WORDS = ["1", "0", "12", "Na", "nan", "No", "name", "xxx", "A", "b", "tbd", " ", " "]
+
+
+@given(st.lists(st.sampled_from(WORDS)).map("".join))
+def test_plain_words_are_folded_as_any_cell_is(cell):
+    assert entity_cells.folded(cell) == entity_cells._folded(entity_cells.spelled(cell))

@@ -9,8 +9,8 @@ from metricclust.metrics.space import Space
 #: Beyond this many leaders, a cluster's first ones stand for it.
 EXACT_UP_TO = 1000
 
-# The work that is allowed, in tasks of a fraction of a second. A user's code gets less.
-_TASKS, _COSTLY_TASKS = 200, 5
+# The work that is allowed, in tasks. Those of a slow distance take a good part of a second each.
+_TASKS, _SLOW_TASKS = 200, 5
 
 
 def medoids(
@@ -40,7 +40,8 @@ def medoids(
 
 def affordable(distances: Distances, n_others: int) -> int:
     """How many clusters can be measured against so many others in a few seconds."""
-    tasks = _COSTLY_TASKS if distances.costly else _TASKS
+    slow = distances.costly or distances.task_size >= distances.space.per_task - 1
+    tasks = _SLOW_TASKS if slow else _TASKS
     return tasks * distances.task_size // max(n_others, 1)
 
 
@@ -61,7 +62,11 @@ def _nearest(
     unrelated = np.inf if space.metric.default_height is None else 1
     found = []
     for row, values in zip(rows, measure_block(space, rows, cols)[0], strict=True):
-        (places,) = np.nonzero((values < unrelated) & (cols != row))
+        # Every hundredth column gives a bound, which spares ranking most of the others.
+        few = np.sort(values[::100])
+        bound = few[k + 1] if len(few) > k + 1 else np.inf
+        (places,) = np.nonzero(values <= bound if bound < unrelated else values < unrelated)
+        places = places[cols[places] != row]
         if len(places) > k:
             places = places[values[places] <= np.partition(values[places], k)[k]]
         places = places[np.argsort(values[places], kind="stable")[:k]]

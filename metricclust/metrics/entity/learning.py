@@ -98,7 +98,10 @@ def ceilings(weights: Weights, table: PackedTable) -> np.ndarray:
 def lower_ceilings(
     table: PackedTable, by_value: np.ndarray, left: np.ndarray, right: np.ndarray
 ) -> np.ndarray:
-    return np.minimum(by_value[table.codes[left]], by_value[table.codes[right]]).T
+    if len(left) < len(table.codes):
+        return np.minimum(by_value[table.codes[left]], by_value[table.codes[right]]).T
+    by_column = by_value[table.codes.T]
+    return np.minimum(by_column.take(left, axis=1), by_column.take(right, axis=1))
 
 
 def _sample(table: PackedTable, blocks: search.RankedSets) -> _Sample:

@@ -13,6 +13,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.text import as_text, plural
+from metricclust.engine.distinct import take
 from metricclust.engine.model.predict import NOISE, NOVEL
 from metricclust.io.mapping import MappingFile, MappingTable
 from metricclust.metrics.capabilities import (
@@ -144,15 +145,19 @@ class _Page:
     def __init__(self, facts: Facts, spell: Speller, labels: np.ndarray, held: Held) -> None:
         self.facts, self.metric, self.result = facts, facts.metric, facts.result
         self.spell, self.labels, self.held = spell, labels, held
-        self.items = [facts.members.values[at] for at in held.positions.tolist()]
-        self.ids: list[int] = labels[labels >= 0].tolist()
-        self.centres = dict(zip(self.ids, self.result.representatives_of(self.ids), strict=True))
+        self.items = take(list(facts.members.values), held.positions)
         self.n_held = self._lengths(held.labels)
-        bounds = [0, *np.cumsum(self.n_held).tolist()]
-        #: By id, where its members stand.
-        self.runs = dict(zip(labels.tolist(), map(range, bounds, bounds[1:]), strict=True))
-        self.first_texts = [held.texts[at] for at in bounds[:-1]]
+        starts = np.cumsum(self.n_held) - self.n_held
+        self.first_texts = take(held.texts, starts)
+        #: The clusters in which a member may differ from the representative. Most have just one.
+        several = (facts.distinct[labels] > 1) | facts.metric.counts_forms
+        (self.varied,) = np.nonzero(several & (labels >= 0))
+        ids, stops = labels[self.varied].tolist(), (starts + self.n_held)[self.varied]
+        self.centres = dict(zip(ids, self.result.representatives_of(ids), strict=True))
         self.centre_texts = {label: spell(item) for label, item in self.centres.items()}
+        #: By id, where its members stand.
+        runs = map(range, starts[self.varied].tolist(), stops.tolist())
+        self.runs = dict(zip(ids, runs, strict=True))
 
     def _lengths(self, labels: np.ndarray) -> np.ndarray:
         n_labels = len(self.facts.sizes)
@@ -160,21 +165,22 @@ class _Page:
 
     def clusters(self) -> dict[str, Any]:
         facts, labels, listed = self.facts, self.labels, self.labels.tolist()
-        varied = [it for it in self.ids if self.metric.counts_forms or facts.distinct[it] > 1]
+        varied = list(self.centres)
         patterns = dict(zip(varied, self.result.patterns_of(varied), strict=True))
         for label in varied:  # Where the metric has no pattern, the representative stands in.
             if patterns[label] in (str(self.centres[label]), as_text(self.centres[label])):
                 patterns[label] = self.centre_texts[label]
+        shown, representatives = list[Any]([0] * len(labels)), list[Any]([0] * len(labels))
+        for at, label in zip(self.varied.tolist(), varied, strict=True):
+            shown[at] = 0 if patterns[label] == self.first_texts[at] else patterns[label]
+            representatives[at] = self._representative(label)
         columns = {
             "id_steps": np.diff(labels, prepend=0).tolist(),
             "size": facts.sizes[labels].tolist(),
             "distinct": facts.distinct[labels].tolist(),
             "held": self.n_held.tolist(),
-            "pattern": [
-                0 if patterns.get(label, first) == first else patterns[label]
-                for label, first in zip(listed, self.first_texts, strict=True)
-            ],
-            "representative": list(map(self._representative, listed)),
+            "pattern": shown,
+            "representative": representatives,
         }
         if facts.of_events:
             # A lone event has nothing to generalize, and its values are what a reader wants.
@@ -192,11 +198,9 @@ class _Page:
         return columns
 
     def _representative(self, label: int) -> str | int:
-        run, text = self.runs[label], self.centre_texts.get(label)
+        run, text = self.runs[label], self.centre_texts[label]
         try:
-            return (
-                0 if text is None else self.held.texts.index(text, run.start, run.stop) - run.start
-            )
+            return self.held.texts.index(text, run.start, run.stop) - run.start
         except ValueError:
             return text or 0
 
@@ -205,14 +209,15 @@ class _Page:
         # A short text may stand for several long items.
         apart = [
             at
-            for at, (text, label) in enumerate(zip(held.texts, labels, strict=True))
-            if label >= 0 and (text != self.centre_texts[label] or "… " in text)
+            for label, run in self.runs.items()
+            for at in run
+            if held.texts[at] != self.centre_texts[label] or "… " in held.texts[at]
         ]
         found = self.result.to_representatives([items[at] for at in apart], held.labels[apart])
-        distances, marks = [0.0] * len(items), list[Any]([0] * len(items))
+        distances, marks = list[Any]([0] * len(items)), list[Any]([0] * len(items))
         marker = Marker(self.metric, self.spell)
         for at, distance in zip(apart, found.tolist(), strict=True):
-            distances[at] = float(f"{distance:.4g}")
+            distances[at] = float(f"{distance:.4g}") or 0
             if distance:
                 marks[at] = marker(items[at], self.centres[labels[at]]) or 0
             elif facts.of_events:
@@ -227,7 +232,7 @@ class _Page:
         return {
             "text": held.texts,
             "count": held.counts.tolist(),
-            "distance": [distance or 0 for distance in distances],
+            "distance": distances,
             "marks": marks,
             "readable": {at: text for at, text in readable if text},
             "seen": seen,
@@ -237,7 +242,8 @@ class _Page:
         """What only some clusters have, by id."""
         facts = self.facts
         # A cluster of one item needs no judging, so those come last.
-        first = sorted(self.ids, key=lambda label: facts.distinct[label] == 1)[:MAX_DETAILED]
+        ids = self.labels[self.labels >= 0]
+        first = ids[np.argsort(facts.distinct[ids] == 1, kind="stable")[:MAX_DETAILED]].tolist()
         found: dict[int, dict[str, Any]] = {label: {} for label in first}
         for label, near in self.result.neighbours_of(first, _NEIGHBOURS).items():
             found[label]["near"] = [(other, float(f"{distance:.4g}")) for other, distance in near]

@@ -23,7 +23,8 @@ _CHANCE_RUN = 1  # A shared run this short between two changes only makes them h
 
 class Marker:
     def __init__(self, metric: Metric, spell: Speller) -> None:
-        self._metric, self._spell = metric, spell
+        self._display, self._spell = display(metric), spell
+        self._split, self._readable = self._display.tokens, self._display.readable
         self._seen = lru_cache(2)(self._tokens)  # The representative comes again and again.
 
     def __call__(self, item: Any, reference: Any) -> list[int]:
@@ -34,7 +35,7 @@ class Marker:
         return of_words(self._spell(item), self._spell(reference), "word")
 
     def _cells(self, item: Any, reference: Any) -> list[int]:
-        seen, cells = display(self._metric).compared_cell, self._spell.cells
+        seen, cells = self._display.compared_cell, self._spell.cells
         triples = enumerate(zip(self._spell.columns, cells(item), cells(reference), strict=False))
         both = (
             (at, seen(name, a), seen(name, b)) for at, (name, a, b) in triples if str(a) != str(b)
@@ -43,8 +44,8 @@ class Marker:
 
     def _tokens(self, text: str) -> tuple[Sequence[str], Sequence[int], Sequence[int]]:
         """Those that count, and where each starts and ends."""
-        if (tokens := display(self._metric).tokens(text)) is None:
-            text = display(self._metric).readable(text) or text
+        if (tokens := self._split(text)) is None:
+            text = self._readable(text) or text
             return text, range(len(text)), range(1, len(text) + 1)
         ends = [0, *accumulate(len(piece) for piece, _ in tokens)]
         kept = [at for at, (_, seen) in enumerate(tokens) if seen]
@@ -57,7 +58,7 @@ class Marker:
     def _spans(self, text: str, reference: str) -> list[int]:
         (theirs, _, _), (ours, starts, ends) = self._seen(reference), self._seen(text)
         spans: list[int] = []
-        for step in Levenshtein.opcodes(list(theirs), list(ours)):
+        for step in Levenshtein.opcodes(theirs, ours):
             if step.tag == "equal":
                 continue
             end = ends[step.dest_end - 1] if step.dest_end else 0

@@ -11,6 +11,7 @@ import numpy as np
 
 from metricclust._core.items import Row
 from metricclust._core.text import as_text, plural, safe
+from metricclust.engine.distinct import take
 from metricclust.rows.groups import Groups
 
 #: For the items, and for the values of each shown column.
@@ -90,13 +91,16 @@ def hold(tally: Groups, places: np.ndarray, spell: Speller) -> Held:
     heads = np.diff(place[order], prepend=-1) > 0
     others = order[~heads]
     wanted = np.append(order[heads], others[np.argsort(-counts[others], kind="stable")])
-    values = list(tally.values)
-    texts, room = {}, MAX_CHARACTERS
-    for at in wanted[:MAX_ITEMS].tolist():
-        text = spell(values[at])
+    wanted = wanted[:MAX_ITEMS]
+    texts, room = list[str](), MAX_CHARACTERS
+    for text in map(spell, take(list(tally.values), wanted)):
         if (room := room - len(text)) < 0:
             break
-        texts[at] = text
-    kept = np.array(sorted(texts, key=texts.__getitem__), np.int64)
-    kept = kept[np.lexsort((-counts[kept], place[kept]))]
-    return Held(kept, [texts[at] for at in kept.tolist()], counts[kept], tally.owners[kept])
+        texts.append(text)
+    # Only the values that share a cluster need an order among them.
+    wanted, rank = wanted[: len(texts)], np.zeros(len(texts), np.int64)
+    (shared,) = np.nonzero(np.bincount(place[wanted])[place[wanted]] > 1)
+    rank[sorted(shared.tolist(), key=texts.__getitem__)] = np.arange(len(shared))
+    order = np.lexsort((rank, -counts[wanted], place[wanted]))
+    kept = wanted[order]
+    return Held(kept, take(texts, order), counts[kept], tally.owners[kept])
