@@ -17,7 +17,7 @@ from metricclust.engine.distinct import Distinct
 from metricclust.engine.leaders import Scan
 from metricclust.engine.leaders.stream import CHUNK, FoundLeaders, scan_stream
 from metricclust.engine.linkage.rules import Linkage
-from metricclust.engine.model import fit
+from metricclust.engine.model import budget, fit
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.linking import link
 from metricclust.engine.model.redaction import Redaction
@@ -43,6 +43,7 @@ def cluster(
     weighted: bool = True,
     order: Literal["canonical", "input"] = "canonical",
     max_leaders: int = 20_000,
+    max_calls: int | None = None,
     redact: Any = (),
     workers: int | None = None,
     progress: bool = False,
@@ -70,6 +71,8 @@ def cluster(
         weighted: Leaders weigh as much as their followers. The paper's method has False.
         order: "canonical" gives the same labels for any input order, and "input" scans as given.
         max_leaders: The most leaders that `radius="auto"` leaves.
+        max_calls: Instead of a radius, the most distances to compute. The result is exact if that
+            buys all pairs, and otherwise has the `radius` that it reached.
         redact: Regular expressions for more text to keep out of the saved model and the views,
             which never hold the usual credentials.
         workers: Threads for a built-in metric (by default all cores), or processes for a Python
@@ -94,13 +97,17 @@ def cluster(
         max_leaders=settings.count_argument("max_leaders", max_leaders),
         weighted=weighted,
         canonical=settings.is_canonical(order),
+        max_calls=None if max_calls is None else settings.calls_argument(max_calls),
     )
 
     items, metric, method, reason = _choose_metric(items, metric, method, client)
     rows, distinct = _count_distinct(items, weights, metric, method, runtime)
-    distances = runtime.distances(distinct.metric.space(distinct.keys)).checked()
-    method = fit.with_height(method, distances, distinct.metric.default_height)
+    distances = runtime.distances(distinct.metric.space(distinct.keys))
+    distances, default = fit.start(distances, method, max_memory), distinct.metric.default_height
+    # A budget cannot spare a sample for the height, which then comes from the leaders.
+    method = method if method.draws(distances.size) else fit.with_height(method, distances, default)
     found = fit.find_leaders(distinct, distances, method, runtime.distances, max_memory)
+    method = fit.with_height(method, found.distances, default)
     tree = fit.link_leaders(found, method, max_memory)
     model = fit.cut_tree(tree, found, distinct, method, redaction, max_memory)
 
@@ -128,6 +135,8 @@ def _count_distinct(
     with runtime.rows(items, weights, metric) as rows:
         where = {"remote": runtime.remote, "threads": runtime.folding(metric)}
         distinct = Distinct.of(rows.items, metric, rows.weights, fit=True, **where)
+    if method.canonical and method.draws(len(distinct.keys)):
+        distinct = budget.in_own_order(distinct)
     return rows, distinct.canonical() if method.canonical else distinct
 
 

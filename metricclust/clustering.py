@@ -360,7 +360,7 @@ class Clustering:
         known = self.schema if isinstance(items, Files) else None
         with runtime.rows(items, None, self.metric, known and known.unweighted()) as rows:
             new = self.clusters.aligned(rows.items)
-            labels, distances = predict(self._model, new, runtime.distances)
+            labels, distances = predict(self._model, new, runtime.for_queries)
         labels = rows.spread(labels, "cluster", NOISE)
         return (labels, rows.spread(distances, "distance", math.nan)) if return_distance else labels
 

@@ -261,7 +261,7 @@ def _clustered(
     args: Namespace, files: Files, metric: auto.Chosen, where: dict[str, Any]
 ) -> mc.Clustering:
     names = ("height", "n_clusters", "radius", "min_size", "order", "max_leaders", "max_memory")
-    settings = {name: getattr(args, name) for name in (*names, "linkage", "refine")}
+    settings = {name: getattr(args, name) for name in (*names, "linkage", "refine", "max_calls")}
     return mc.cluster(
         files,
         metric,
@@ -297,7 +297,8 @@ def _outputs(args: Namespace, files: Files, *other_inputs: str) -> publish.Outpu
 
 def _sources(args: Namespace) -> list[str]:
     """The files that are read beside the rows."""
-    return [*(args.own.sources if args.own else []), *filter(None, [args.allow])]
+    cache = [args.own.metric.cache_file] if args.own else []
+    return [*(args.own.sources if args.own else []), *filter(None, [args.allow, *cache])]
 
 
 def _metric(args: Namespace, *inputs: Files) -> auto.Chosen:

@@ -86,6 +86,8 @@ def add_clustering(parser: Parser) -> None:
         "faster but approximate (default: 0, exact)", type=values.radius, default=0)
     add("--max-leaders", "N", "the maximum number of leaders for --radius auto (default: 20000)",
         type=values.count, default=20_000)
+    add("--max-calls", "N", "compute at most N distances, and choose the radius to suit",
+        type=values.count)
     add("--order", "canonical|input", "scan in an order that is independent of the input's (the "
         "default), or in input order", choices=("canonical", "input"), default="canonical")
     add("--unweighted", None, "count each leader once, as the paper does")
@@ -100,6 +102,12 @@ def add_metric(parser: Parser, declare: bool = True) -> None:
     if declare:
         add("--triangle", None, "declare that your function obeys the triangle inequality, which "
             "saves calls; 'metricclust check' tests this")
+        add_cache(add)
+
+
+def add_cache(add: Callable[..., None]) -> None:
+    add("--cache", "FILE", "keep your function's distances in this file, so that a later or "
+        "restarted job computes only the new ones")
 
 
 def add_metric_options(parser: Parser) -> None:
@@ -112,6 +120,7 @@ def add_model(parser: Parser) -> None:
     add = add_group(parser, "metric")
     add("-m --metric", "module:function", "your own metric again, as a model stores no code")
     add("--triangle", None, "as given to 'cluster'")
+    add_cache(add)
 
 
 def add_input(parser: Parser, weights: bool = True) -> None:

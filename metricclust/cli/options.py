@@ -65,15 +65,17 @@ def _add_own_metric(parser: Parser, argv: Sequence[str]) -> None:
     scout = Parser(prog=parser.prog, add_help=False)
     scout.add_argument("-m", "--metric", default="")
     scout.add_argument("--triangle", action="store_true")
+    scout.add_argument("--cache")
     found, own = scout.parse_known_args(argv)[0], None
     if ":" in found.metric:
         from metricclust.metrics.custom.loading import load
 
-        own = load(found.metric, found.triangle)
+        own = load(found.metric, found.triangle, found.cache)
         if (offered := parser.get_default("metric_options")) is not None:
             add_options(parser, found.metric, [o for o in own.metric.options if o not in offered])
-    elif found.triangle:
-        raise InputError("--triangle is for your own function: give --metric module:function")
+    elif found.triangle or found.cache:
+        option = "--triangle" if found.triangle else "--cache"
+        raise InputError(f"{option} is for your own function: give --metric module:function")
     parser.set_defaults(own=own)
 
 

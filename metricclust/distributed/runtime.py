@@ -1,10 +1,11 @@
 """Where and within what limits a job runs. None of this changes its labels."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
@@ -13,6 +14,7 @@ from metricclust._core.parallel import Mapper, Processes, Threads
 from metricclust.distributed import OnCluster
 from metricclust.distributed.partitions import Partitions, is_partitioned
 from metricclust.engine.distances import Distances
+from metricclust.engine.known import KnownDistances, remembering
 from metricclust.engine.settings import (
     MAX_MEMORY,
     count_argument,
@@ -66,6 +68,12 @@ class Runtime:
     progress: bool = False
     client: Any = attrs.field(default=None, converter=_client)
     max_memory: float = attrs.field(default=MAX_MEMORY, converter=_bytes)
+    #: Of the one metric that it serves.
+    known: KnownDistances = attrs.field(eq=False, repr=False)
+
+    @known.default
+    def _known(self) -> KnownDistances:
+        return KnownDistances((self.max_memory if self.max_memory < math.inf else MAX_MEMORY) / 3)
 
     @contextmanager
     def rows(
@@ -99,8 +107,20 @@ class Runtime:
         workers = self.workers or _cores()
         return Threads(workers) if workers > 1 else None
 
-    def distances(self, space: Space) -> Distances:
-        return Distances(space, self._mapper(space), self.progress)
+    def distances(self, space: Space, passing: bool = False) -> Distances:
+        direct = Distances(space, self._mapper(space), self.progress)
+        return remembering(direct, self.known, passing) if self._remembers(direct) else direct
+
+    def for_queries(self, space: Space) -> Distances:
+        return self.distances(space, passing=True)
+
+    def _remembers(self, direct: Distances) -> bool:
+        space, metric = direct.space, cast(Metric, direct.space.metric)
+        if metric.cache_file or not direct.costly:
+            return bool(metric.cache_file)
+        # A batch form is quicker than a look in a dict, and an index of the user's bypasses it.
+        fits = not space.batched or self.known.table.holds(direct.size)
+        return fits and type(space).search is Space.search
 
     def _mapper(self, space: Space) -> Mapper | None:
         if (remote := self.remote) is not None:

@@ -22,12 +22,13 @@ SLACK = 1e-6
 #: The pivots, the item x pivot table, and the share of pairs that no pivot separates.
 Pivots = tuple[np.ndarray, np.ndarray, float]
 
-_TASK_SECONDS = 0.1
+TASK_SECONDS = 0.1
 _ESTIMATE_AFTER = 3
 #: The rows of a tile that stay in the cache while they are rounded and transposed.
 _STRIP = 200
 #: How far from 0 single precision can leave 1 - cosine, for a long vector and itself.
 _NEARLY_ZERO = 1e-5
+_NEARER_ITSELF = 0.75
 
 
 def positions(count: int, start: int = 0) -> np.ndarray:
@@ -135,7 +136,7 @@ class _Worker:
 
 @attrs.define(eq=False, slots=False)
 class Distances:
-    """A space, the way to run work on it, and the count of distances computed so far."""
+    """A space, the way to run work on it, and the count of distances asked for so far."""
 
     space: Space
     #: None runs all work where it is called.
@@ -172,7 +173,38 @@ class Distances:
 
     @property
     def workers(self) -> int:
-        return 1 if self.mapper is None else self.mapper.workers
+        return 1 if self.direct.mapper is None else self.direct.mapper.workers
+
+    @property
+    def direct(self) -> "Distances":
+        """The same without the store of known distances, if there is one; see `engine.known`."""
+        return self
+
+    @property
+    def calls(self) -> int:
+        """The distances that were computed."""
+        return self.direct.count
+
+    @property
+    def reserved(self) -> float:
+        """The bytes that the store may take of the job's."""
+        return 0
+
+    @property
+    def remembers_all(self) -> bool:
+        return False
+
+    @property
+    def seconds_per_call(self) -> float:
+        """Of a distance in Python, once it has been paced."""
+        return self._probe[1]
+
+    def recall(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """The distances that cost nothing, and NaN for the others."""
+        return np.full(len(left), np.nan)
+
+    def keep(self, left: np.ndarray, right: np.ndarray, values: np.ndarray) -> None:
+        """Tell the store of distances that were computed on the `direct` space."""
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
         return map(function, tasks) if self.mapper is None else self.mapper(function, tasks)
@@ -249,26 +281,31 @@ class Distances:
     def checked(self) -> "Distances":
         """Ready for a new job. Workers need tasks of the right size from the start."""
         self.check_identity()
-        if self.mapper is not None:
+        if self.direct.mapper is not None:
             self.pace()
         return self
 
     def check_identity(self) -> None:
         """A similarity passed for a distance would cluster everything inside out."""
-        if (self.costly or self.space.compiled) and self.size:
-            self.count += 1
-            if not _is_rounding(self.space, np.array(value := measure_one(self.space, 0, 0))):
-                item = self.space.keys[0]
-                raise MetricError(
-                    f"the metric gave {value:g} for {show(item)} and itself; a distance must be "
-                    "0 there. If it is a similarity, subtract it from its maximum",
-                    (item, item),
-                )
+        if not (self.costly or self.space.compiled) or not self.size:
+            return
+        self.direct.count += 1
+        if (value := measure_one(self.direct.space, 0, 0)) <= _NEARLY_ZERO:
+            return
+        # A compression distance is a little above 0 there, but well below the others.
+        others = self.pairs(*(ends[: min(self.size - 1, 4)] for ends in probes(self.size)))
+        if value >= _NEARER_ITSELF * others.max(initial=0):
+            item = self.space.keys[0]
+            raise MetricError(
+                f"the metric gave {value:g} for {show(item)} and itself; a distance must be "
+                "0 there, or nearly. If it is a similarity, subtract it from its maximum",
+                (item, item),
+            )
 
     def pace(self) -> None:
         """Size the tasks of a distance in Python by the time that a few calls take."""
         if not self.space.batched and self.space.metric.default_height is None and self.size > 1:
-            self.task_size = int(np.clip(_TASK_SECONDS / max(self._probe[1], 1e-9), 1, 1 << 16))
+            self.task_size = int(np.clip(TASK_SECONDS / max(self._probe[1], 1e-9), 1, 1 << 16))
 
     @property
     def typical(self) -> float:

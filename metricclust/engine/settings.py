@@ -36,6 +36,12 @@ def count_argument(name: str, value: Any) -> int:
     return int(value)
 
 
+def calls_argument(value: Any) -> int:
+    """A budget is often written as 1e6, or computed as a share of all pairs."""
+    is_float = isinstance(value, float) and 1 <= value < math.inf
+    return count_argument("max_calls", int(value) if is_float else value)
+
+
 def linkage_argument(value: Any) -> Linkage:
     if not isinstance(value, str) or value not in get_args(Linkage):
         raise InputError(f'linkage must be "average", "single" or "complete", not {show(value)}')

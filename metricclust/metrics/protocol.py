@@ -76,6 +76,8 @@ class Metric:
     counts_forms: bool = False
     #: It knows only the distances that it was given, so it can take no new items.
     closed: bool = False
+    #: A file in which its distances are kept.
+    cache_file: str | None = None
 
     def __call__(self, a: Any, b: Any) -> float:
         """The distance between two items as the user has them."""

@@ -80,6 +80,7 @@ def save(
         "radius": leaders.radius,
         "weighted": leaders.weighted,
         "canonical": leaders.canonical,
+        "nearest": leaders.nearest,
         "cut": attrs.asdict(model.cut),
         "height": model.height,
         "tree_height": tree.height,
@@ -215,9 +216,12 @@ def _read(archive: zipfile.ZipFile, given: Metric | None, unpacking: Executor) -
     redact = header["redact"]
     redaction = Redaction(Credentials(redact["patterns"]), redact["tag"])
     manner = radius, header["weighted"], header["canonical"]
-    leaders = Leaders(
-        metric, keys, counts, examples, *manner, pivots, arrival=arrival, redaction=redaction
-    )
+    named: dict[str, Any] = {
+        "arrival": arrival,
+        "redaction": redaction,
+        "nearest": bool(header["nearest"]),
+    }
+    leaders = Leaders(metric, keys, counts, examples, *manner, pivots, **named)
     linkage = linkage_argument(header["linkage"])
     scale = Scale(**header["scale"])
     tree = Dendrogram(merges, counts, scale, header["tree_height"], linkage, examples)

@@ -18,6 +18,8 @@ def describe(metric: Metric) -> dict[str, Any]:
         fields = [field for field in attrs.fields(type(metric)) if field.init]  # type: ignore[arg-type]
         options = {field.alias: getattr(metric, field.name) for field in fields}
         return {"name": metric.name, "edition": EDITIONS.get(metric.name, 1), "state": options}
+    if getattr(metric, "encoder", None) and not getattr(metric, "decoder", None):
+        raise ModelError("give both encode and decode, or the saved model could not be opened")
     state = metric.state()
     if state is None and type(metric).fit is not Metric.fit:
         raise ModelError(

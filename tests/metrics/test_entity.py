@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import metricclust as mc
-from metricclust.metrics.entity import cells as entity_cells
 from benchmarks.measure import pairwise
 from datasets import people
 from metricclust.metrics import Entity
 from metricclust.metrics.entity import blocking
+from metricclust.metrics.entity import cells as entity_cells
 from metricclust.metrics.entity.cells import folded
 from tests.examples import variants
 

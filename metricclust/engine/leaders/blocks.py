@@ -33,6 +33,20 @@ def earliest(
     return np.where(first == _NONE, -1, np.searchsorted(leaders, first))
 
 
+def nearest(
+    distances: Distances, radius: float, items: np.ndarray, leaders: np.ndarray
+) -> np.ndarray:
+    """As `earliest`, but the nearest of those. Ties go to the earliest."""
+    least, best = np.full(len(items), np.inf), np.full(len(items), _NONE, np.int32)
+    for found in pairs.close_pairs(distances, with_rounding(radius), items, leaders):
+        rows, before = np.searchsorted(items, found.left), least.copy()
+        np.minimum.at(least, rows, found.distance)
+        best[least < before] = _NONE
+        tied = found.distance == least[rows]
+        np.minimum.at(best, rows[tied], found.right[tied])
+    return np.where(best == _NONE, -1, np.searchsorted(leaders, best))
+
+
 def scan_by_blocks(
     radius: float, distances: Distances, leaders: np.ndarray, count: int, items: np.ndarray
 ) -> Iterator[tuple[np.ndarray, int]]:

@@ -5,6 +5,7 @@ far, and the leader that is tried next is the one whose distances best fit the i
 A distance that does not declare the triangle inequality meets every leader in turn.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import chain
 
@@ -41,22 +42,26 @@ class PrunedScan:
         while done < len(items):
             # With workers, a block meets the old leaders in parallel. That is safe, because an
             # old leader within the radius comes before any that the block adds.
-            alone = distances.mapper is None
+            direct = distances.direct
+            alone = direct.mapper is None
             block = items[done : done + (1 if alone else min(32 + done // 8, 4096))].tolist()
             step, old = -(-len(block) // (4 * distances.workers)), count
             table = self.table if alone else self.table[: min(old, 256), :old].copy()
             tasks = (
-                (block[at : at + step], leaders[:old], table, radius)
-                for at in range(0, len(block), step)
+                (some, _recalled(distances, some, leaders[:old]), leaders[:old], table, radius)
+                for some in (block[at : at + step] for at in range(0, len(block), step))
             )
-            results = list(chain.from_iterable(distances.run(_locate_all, tasks)))
+            results = list(chain.from_iterable(direct.run(_locate_all, tasks)))
             followed, added = [], {}
             for item, (leader, known) in zip(block, results, strict=True):
                 if leader < 0 and count > old:
+                    (recalled,) = _recalled(distances, [item], leaders[:count])
                     state = leaders[:count], self.table, radius
-                    leader, more = _locate(distances.space, item, old, *state)
+                    leader, more = _locate(direct.space, item, recalled, old, *state)
                     known |= more
-                distances.count += len(known)
+                ends = np.full(len(known), item, np.int32), leaders[list(known)]
+                direct.count += int(np.isnan(distances.recall(*ends)).sum())
+                distances.keep(*ends, np.array(list(known.values())))
                 if leader < 0:
                     leader, leaders[count], added[count] = count, item, known
                     count += 1
@@ -107,21 +112,44 @@ class PrunedScan:
             )
 
 
+def _recalled(distances: Distances, items: list[int], leaders: np.ndarray) -> np.ndarray:
+    ends = np.repeat(items, len(leaders)), np.tile(leaders, len(items))
+    return distances.recall(*ends).reshape(len(items), len(leaders))
+
+
 def _locate_all(
-    space: Space, items: list[int], leaders: np.ndarray, table: np.ndarray, radius: float
+    space: Space,
+    items: list[int],
+    recalled: np.ndarray,
+    leaders: np.ndarray,
+    table: np.ndarray,
+    radius: float,
 ) -> list[tuple[int, dict[int, float]]]:
-    return [_locate(space, item, 0, leaders, table, radius) for item in items]
+    each = zip(items, recalled, strict=True)
+    return [_locate(space, item, row, 0, leaders, table, radius) for item, row in each]
 
 
 def _locate(
-    space: Space, item: int, start: int, leaders: np.ndarray, table: np.ndarray, radius: float
+    space: Space,
+    item: int,
+    recalled: np.ndarray,
+    start: int,
+    leaders: np.ndarray,
+    table: np.ndarray,
+    radius: float,
 ) -> tuple[int, dict[int, float]]:
-    """The earliest leader from `start` on within the radius or -1, and the distances computed."""
+    """The earliest leader from `start` on within the radius or -1, and the distances that it took.
+    `recalled` has those to the leaders that need no call, and NaN for the others."""
+
+    def measure(leader: int) -> float:
+        held = recalled.item(leader)
+        return measure_one(space, item, leaders[leader]) if math.isnan(held) else held
+
     known: dict[int, float] = {}
     within = with_rounding(radius)
     if not space.metric.triangle:
         for leader in range(start, len(leaders)):
-            known[leader] = measure_one(space, item, leaders[leader])
+            known[leader] = measure(leader)
             if known[leader] <= within:
                 return leader, known
         return -1, known
@@ -129,7 +157,7 @@ def _locate(
     squared_gaps = np.zeros(len(candidates))
     found, leader, left = -1, start, len(candidates)
     while left:
-        distance = known[leader] = measure_one(space, item, leaders[leader])
+        distance = known[leader] = measure(leader)
         found = leader if distance <= within else found
         prune = or_interpreted(_prune, 3e-6 * left, 0.3)
         left, leader = prune(table, candidates, squared_gaps, left, leader, distance, within)

@@ -74,7 +74,7 @@ def scan_stream(
         distances, old = adapt(metric.space([*keys, *ready])), len(keys)
         if not seen:
             distances.check_identity()
-        if distances.mapper is not None:
+        if distances.direct.mapper is not None:
             distances.pace()
         found, followed = scan.feed(distances, positions(old), positions(len(chunk), old))
         new = found[old:].astype(np.int64) - old
@@ -82,7 +82,7 @@ def scan_stream(
         chosen += take(chunk, new)
         indices.append(seen + new)
         assignment.append(followed)
-        seen, spent = seen + len(chunk), spent + distances.count
+        seen, spent = seen + len(chunk), spent + distances.calls
     followed = np.concatenate(assignment)
     among = adapt_later(metric.space(keys))
     counts = np.bincount(followed, minlength=len(keys))

@@ -38,16 +38,38 @@ def passes_seconds(sweep: float, clusters: int, entries: int) -> float:
     return passes * (sweep + _PER_ENTRY * min(entries, worthwhile_entries(sweep)))
 
 
+def announce_calls(distances: Distances, height: float, max_calls: int | None) -> None:
+    """For a distance in Python, before its work starts."""
+    n = distances.size
+    if distances.space.batched or n < 2:
+        return
+    distances.pace()
+    calls = min(n * (n - 1) // 2, max_calls or math.inf)
+    if (seconds := calls * distances.seconds_per_call / distances.workers) < _LONG:
+        return
+    at_most = "up to " * bool(distances.prunes and height < math.inf)
+    cost = f"{at_most}{calls:,} calls of the distance, roughly {_span(seconds)}"
+    if max_calls is None:
+        fewer = argument("max_calls", int(float(f"{max(calls / 25, min(10 * n, calls / 2)):.2g}")))
+        note(f"{n:,} items take {cost}; {fewer} would give an approximate tree sooner")
+    else:
+        note(f"{n:,} items take {cost}")
+
+
+def _span(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    return f"{minutes:,} min" if minutes < 120 else f"{minutes // 60:,} hours"
+
+
 def announce(distances: Distances, height: float, seconds: float, in_passes: bool = False) -> None:
     """Say how long linking will take, if that is long. Later stages then keep quiet."""
     if seconds < _LONG:
         return
-    distances.on_estimate, minutes = None, round(seconds / 60)
+    distances.on_estimate, span = None, _span(seconds)
     radius = distances.typical / 10 if height == math.inf else height / 4
     radius = (
         max(math.floor(radius), 1) if distances.space.metric.integer else float(f"{radius:.2g}")
     )
-    span = f"{minutes:,} min" if minutes < 120 else f"{minutes // 60:,} hours"
     job = f"linking {distances.size:,} leaders exactly"
     if in_passes:
         remedy = f"{argument('radius', radius)} or more {argument('max_memory')}"
@@ -56,4 +78,5 @@ def announce(distances: Distances, height: float, seconds: float, in_passes: boo
             f"{remedy} would shorten it"
         )
     else:
-        note(f"{job} takes roughly {span}; {argument('radius', radius)} would shorten it")
+        remedy = argument("radius", radius) + f" or {argument('max_calls')}" * distances.costly
+        note(f"{job} takes roughly {span}; {remedy} would shorten it")

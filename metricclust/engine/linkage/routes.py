@@ -51,6 +51,7 @@ def _chained(
     matrix: np.ndarray | None,
 ) -> np.ndarray:
     limit, total = scale.limit(height), int(weights.sum())
+    max_memory -= distances.reserved
     plan = choose(distances, scale, total, height, max_memory, has_matrix=matrix is not None)
     if Route.CLOSE_PAIRS in plan.routes:
         links = _at_most(plan.max_links, _links(distances, scale, height, plan.search))

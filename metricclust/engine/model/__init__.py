@@ -42,6 +42,8 @@ class Leaders:
     #: `key_hashes` of the keys, if those have been computed already.
     hashes: np.ndarray | None = attrs.field(default=None, kw_only=True)
     redaction: Redaction = attrs.field(factory=Redaction, kw_only=True)
+    #: An item follows the nearest leader within the radius, and not the earliest.
+    nearest: bool = attrs.field(default=False, kw_only=True)
     pivots: Pivots | None = None
     #: The space of the keys, if it has been built already.
     built: Space | None = None
@@ -52,7 +54,7 @@ class Leaders:
 
     def linked_by(self, distances: Distances) -> "Leaders":
         """With the space and the pivots that linking built, which `predict` can use again."""
-        return attrs.evolve(self, pivots=distances.pivots, built=distances.space)
+        return attrs.evolve(self, pivots=distances.pivots, built=distances.direct.space)
 
     @cached_property
     def _places(self) -> dict[Any, int]:
@@ -145,12 +147,12 @@ class Model:
 
     def refined(self, distances: Distances, max_memory: float) -> "Model":
         """A fresh model with the groups of `refine`, if its cut asks for them."""
-        leaders, k, before = self.leaders, self.cut.n_clusters, distances.count
+        leaders, k, before = self.leaders, self.cut.n_clusters, distances.calls
         if not (self.cut.refine and k and len(leaders.keys)):
             return self
         weights = leaders.counts if leaders.weighted else np.ones_like(leaders.counts)
         labels, spreads = refine(distances, self.dendrogram, weights, k, max_memory)
-        spent = self.n_distances + distances.count - before
+        spent = self.n_distances + distances.calls - before
         return attrs.evolve(self, labels=labels, spreads=spreads, n_distances=spent)
 
     def redacted(self) -> "Model":

@@ -26,6 +26,9 @@ class Computing(Protocol):
     def distances(self, space: Space) -> Distances:
         """The space, with the workers on which its distances are computed."""
 
+    def for_queries(self, space: Space) -> Distances:
+        """The same, for a space with items that will not become leaders."""
+
 
 @attrs.frozen(eq=False, slots=False, repr=False)
 class Clusters:
@@ -207,7 +210,7 @@ class Clusters:
 
     def nearest(self, items: list[Any]) -> tuple[np.ndarray, np.ndarray]:
         """The label of each new item, and the distance that decided it."""
-        return predict(self.model, items, self.runtime.distances)
+        return predict(self.model, items, self.runtime.for_queries)
 
     def to_representatives(self, items: list[Any], labels: np.ndarray) -> np.ndarray:
         """The distance from each new item to its cluster's representative; NaN outside any."""
@@ -217,5 +220,5 @@ class Clusters:
             both = self.representatives_of(ids) + self.model.leaders.as_stored(take(items, known))
             space = self.metric.space(self.metric.prepare(self.metric.fold(both)))
             starts = np.arange(len(ids), len(both), dtype=np.int32)
-            distances[known] = space.pairs(starts, ends.astype(np.int32))
+            distances[known] = self.runtime.for_queries(space).pairs(starts, ends.astype(np.int32))
         return distances

@@ -6,11 +6,14 @@ from typing import Literal, NamedTuple
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError
+from metricclust._core.wording import argument
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.distinct import Distinct, by_arrival, take, total_by
 from metricclust.engine.leaders import Scan
+from metricclust.engine.linkage import forecast
 from metricclust.engine.linkage.rules import Linkage
-from metricclust.engine.model import Leaders, Model, defaults, link_height
+from metricclust.engine.model import Leaders, Model, budget, defaults, link_height
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.linking import link
 from metricclust.engine.model.redaction import Redaction
@@ -31,18 +34,40 @@ class Method:
     weighted: bool
     #: The keys are scanned in an order that the input's does not affect.
     canonical: bool
+    max_calls: int | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.max_calls is not None and self.radius != 0:
+            both = f"{argument('radius')} or {argument('max_calls')}"
+            raise InputError(f"give {both}, not both: the budget chooses the radius")
+
+    def draws(self, n_keys: int) -> bool:
+        """Whether the budget is too small for an exact tree."""
+        return self.max_calls is not None and not budget.buys_all_pairs(n_keys, self.max_calls)
 
 
 class Thinned(NamedTuple):
     """The leaders among the distinct keys."""
 
-    scan: Scan
+    radius: float
     #: Their positions among the keys, and the number of each key's leader.
     positions: np.ndarray
     followed: np.ndarray
     counts: np.ndarray
     #: Between the leaders alone.
     distances: Distances
+    matrix: np.ndarray | None
+
+
+def start(distances: Distances, method: Method, max_memory: float) -> Distances:
+    """Check the distance, and say so if the job will be long."""
+    if method.max_calls is not None and budget.binds(distances.size, method.max_calls):
+        distances = budget.started(distances, method.max_calls, max_memory)
+    else:
+        distances.checked()
+    if method.radius == 0 or method.max_calls is not None:
+        forecast.announce_calls(distances, link_height(method.cut), method.max_calls)
+    return distances
 
 
 def with_height(method: Method, distances: Distances, default: float | None) -> Method:
@@ -60,13 +85,18 @@ def find_leaders(
     adapt: Callable[[Space], Distances],
     max_memory: float,
 ) -> Thinned:
-    scan, found, followed = _scan(distances, method, max_memory)
-    if len(found) < distances.size:
-        spent = distances.count
-        distances = adapt(distinct.metric.space(take(distinct.keys, found)))
-        distances.count = spent
+    if method.max_calls is not None and method.draws(distances.size):
+        drawn, distances = budget.draw(distances, distinct.counts, method.max_calls, max_memory)
+        found, matrix, followed, radius = drawn
+    else:
+        scan, found, followed = _scan(distances, method, max_memory)
+        matrix, radius = scan.matrix(len(found)), scan.radius
+        if len(found) < distances.size:
+            spent = distances.calls
+            distances = adapt(distinct.metric.space(take(distinct.keys, found)))
+            distances.direct.count = spent
     counts = total_by(followed, distinct.counts, len(found))
-    return Thinned(scan, found, followed, counts, distances)
+    return Thinned(radius, found, followed, counts, distances, matrix)
 
 
 def _scan(
@@ -92,8 +122,7 @@ def _scan(
 
 def link_leaders(leaders: Thinned, method: Method, max_memory: float) -> Dendrogram:
     manner = link_height(method.cut), method.linkage, method.weighted
-    matrix = leaders.scan.matrix(len(leaders.positions))
-    tree = link(leaders.distances, leaders.counts, *manner, max_memory, matrix)
+    tree = link(leaders.distances, leaders.counts, *manner, max_memory, leaders.matrix)
     for height in method.heights:
         tree.scale.check(height)
     return tree
@@ -113,12 +142,13 @@ def cut_tree(
         distances.space.keys,
         found.counts,
         distinct.examples(found.positions),
-        found.scan.radius,
+        found.radius,
         method.weighted,
         method.canonical,
         arrival=by_arrival(found.followed[distinct.of_row], len(found.positions)),
         hashes=None if distinct.hashes is None else distinct.hashes[found.positions],
         redaction=redaction,
+        nearest=method.draws(len(distinct.keys)),
     )
-    model = Model.fresh(leaders.linked_by(distances), tree, method.cut, distances.count)
+    model = Model.fresh(leaders.linked_by(distances), tree, method.cut, distances.calls)
     return model.refined(distances, max_memory)

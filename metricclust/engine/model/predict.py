@@ -10,7 +10,7 @@ import numpy as np
 from metricclust._core.keys import is_key
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.distinct import Distinct, apply, take
-from metricclust.engine.leaders.blocks import earliest
+from metricclust.engine.leaders.blocks import earliest, nearest
 from metricclust.engine.linkage.rules import to_clusters
 from metricclust.engine.model import Leaders, Model
 from metricclust.engine.search import pairs
@@ -88,7 +88,7 @@ def _of_keys(
 def follow(
     leaders: Leaders, new: Distinct, adapt: Callable[[Space], Distances], copies: bool = True
 ) -> tuple[np.ndarray, np.ndarray, Distances]:
-    """Each new key's earliest leader within the radius, or -1.
+    """Each new key's leader within the radius, or -1.
 
     Also the keys that are no leader's own, and a space in which those come after the leaders.
     With `copies`, an object without a key is taken for a leader that is at distance 0.
@@ -100,7 +100,8 @@ def follow(
     distances.pivots = leaders.pivots
     if leaders.radius > 0 or (copies and not new.keyed):
         at = positions(len(unseen), n)
-        followed[unseen] = earliest(distances, leaders.radius, at, positions(n))
+        choose = nearest if leaders.nearest else earliest
+        followed[unseen] = choose(distances, leaders.radius, at, positions(n))
     return followed, unseen, distances
 
 

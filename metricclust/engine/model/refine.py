@@ -25,7 +25,7 @@ class _Rows:
         self.distances, self.scale, self.everyone = distances, scale, positions(distances.size)
         self.dtype, n = scale.narrowest(distances.space.bound), distances.size
         self.matrix: np.ndarray | None = None
-        if n * n * np.dtype(self.dtype).itemsize <= max_memory:
+        if n * n * np.dtype(self.dtype).itemsize <= max_memory - distances.reserved:
             self.matrix = np.empty((n, n), self.dtype)
             distances.fill(self.matrix, self.everyone, None, scale)
 

@@ -79,7 +79,7 @@ def relink(
         part.pace()
         manner = height, old.linkage, leaders.weighted
         tree = link_at(scale, part, leaders.counts[leaves], *manner, max_memory)
-        distances.count += part.count
+        distances.direct.count += part.calls
         renewed, members = _renamed(tree.merges, leaves), growth.order[leaves]
         after = members[tree.groups(len(tree.merges))]
         changed[members] |= _differs(before[members], after)
@@ -100,7 +100,7 @@ def _scale(
     weight = int(leaf_weights(leaders.counts, old.linkage, leaders.weighted).sum())
     sample.space.bound = distances.space.bound
     scale = sample.scale(weight)
-    distances.count += sample.count
+    distances.direct.count += sample.calls
     return scale
 
 

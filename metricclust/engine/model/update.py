@@ -103,13 +103,13 @@ def _linked(
     if tree is not None:
         built, pivots = None, _more_pivot_rows(model.leaders, growth)
         if distances.space.batched and distances.size == len(leaders.keys):
-            built = Reordered(distances.space, leaders.keys, growth.order)
+            built = Reordered(distances.direct.space, leaders.keys, growth.order)
         leaders = attrs.evolve(leaders, pivots=pivots, built=built)
-        return Model.fresh(leaders, tree, model.cut, distances.count)
+        return Model.fresh(leaders, tree, model.cut, distances.calls)
     linking, manner = adapt(leaders.space), (height, model.dendrogram.linkage, leaders.weighted)
     tree = link(linking, leaders.counts, *manner, max_memory)
     fresh = Model.fresh(
-        leaders.linked_by(linking), tree, model.cut, distances.count + linking.count
+        leaders.linked_by(linking), tree, model.cut, distances.calls + linking.calls
     )
     return fresh.refined(linking, max_memory)
 

@@ -1,6 +1,7 @@
 """A user's own distance as a `Metric`."""
 
 import math
+import os
 import sys
 from collections.abc import Callable, Sequence
 from operator import attrgetter
@@ -34,6 +35,7 @@ def metric(
     resolution: float | None = None,
     encode: Callable[[Any], Any] | None = None,
     decode: Callable[[Any], Any] | None = None,
+    cache: str | os.PathLike[str] | None = None,
 ) -> Metric:
     """Describe a distance function, so that it can be called less.
 
@@ -46,8 +48,9 @@ def metric(
         batch: `batch(rows, cols)` gives the matrix of distances between two lists of items.
         cutoff: `cutoff(a, b, limit)` gives the distance if it is at most `limit`, and else more.
         resolution: The least difference between distances that counts; by default from the data.
-        encode: Turns an item into plain data, so that a model can be saved.
-        decode: Its inverse.
+        encode: Turns an item into plain data, so that a model can be saved or a cache used.
+        decode: Its inverse, which only a saved model needs.
+        cache: A file in which to keep the distances. A later job computes only those that it lacks.
 
     Examples:
         >>> gap = mc.metric(lambda a, b: abs(a - b), triangle=True)
@@ -60,13 +63,14 @@ def metric(
             raise InputError(f"{name} must be a function, not {show(function)}")
     if resolution is not None and not 0 < resolution < math.inf:
         raise InputError(f"resolution must be a number above 0, not {show(resolution)}")
-    if (encode is None) != (decode is None):
+    if (encode is None) != (decode is None) and (cache is None or encode is None):
         raise InputError("give both encode and decode, or a saved model could not be opened")
-    scorer = None if resolution or any(forms.values()) else _find_scorer(distance)
+    path = None if cache is None else os.path.abspath(cache)
+    scorer = None if resolution or path or any(forms.values()) else _find_scorer(distance)
     if scorer is not None:
         return Scorer(*scorer, triangle)
     kind = Compiled if is_compiled(distance) and batch is None and cutoff is None else Custom
-    return kind(distance, triangle, batch, cutoff, resolution, encode, decode)
+    return kind(distance, triangle, batch, cutoff, resolution, encode, decode, path)
 
 
 class _OwnKeys(Metric):
@@ -86,6 +90,7 @@ class Custom(_OwnKeys):
     resolution: float | None = None
     encoder: Callable[[Any], Any] | None = None
     decoder: Callable[[Any], Any] | None = None
+    cache_file: str | None = None
 
     def distance(self, a: Any, b: Any) -> float:
         return self.function(a, b)

@@ -1,5 +1,6 @@
 """A user's metric from its name, `module:function` or `path/file.py:function`."""
 
+import copy
 import os
 import sys
 from contextlib import suppress
@@ -21,7 +22,7 @@ class Loaded(NamedTuple):
     sources: list[str]
 
 
-def load(spec: str, triangle: bool = False) -> Loaded:
+def load(spec: str, triangle: bool = False, cache: str | None = None) -> Loaded:
     """`triangle` declares the inequality for a plain function."""
     found, sources = _import(spec)
     if not callable(found):
@@ -33,10 +34,14 @@ def load(spec: str, triangle: bool = False) -> Loaded:
     if not isinstance(found, Metric) and not (
         isinstance(found, type) and issubclass(found, Metric)
     ):
-        return Loaded(custom.metric(found, triangle=triangle), sources)
+        return Loaded(custom.metric(found, triangle=triangle, cache=cache), sources)
     if triangle and not found.triangle:
         raise InputError(f"{spec} is a Metric: declare the triangle inequality in its code")
-    return Loaded(resolve(found), sources)
+    metric = resolve(found)
+    if cache is not None:
+        metric = copy.copy(metric)
+        object.__setattr__(metric, "cache_file", os.path.abspath(cache))  # It may be frozen.
+    return Loaded(metric, sources)
 
 
 def _import(spec: str) -> tuple[Any, list[str]]:
