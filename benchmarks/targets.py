@@ -55,9 +55,7 @@ def first_runs(folder: Path) -> Iterator[Row]:
     jobs = {
         "three words": shell("cluster", words),
         "200 items under a function": python(FUNCTION.format(gap)),
-        "the same, declared a metric": python(
-            FUNCTION.format(f"mc.metric({gap}, triangle=True)")
-        ),
+        "the same, declared a metric": python(FUNCTION.format(f"mc.metric({gap}, triangle=True)")),
         "1,000 names under `dns`": shell("cluster", names, "--metric", "dns"),
         f"`diff` of two builds, the median of {len(builds)}": median(builds),
         "the slowest of those": max(builds),

@@ -60,10 +60,10 @@ class Clustering:
     `ids`, `sizes`, `representatives` and `patterns` are aligned, the largest cluster first. The
     leaders, and so the leaves of `dendrogram`, are in the order of their first appearance.
 
-    The views (`summary`, `table`, `rare`, `domains` and `report`) share some arguments. `show` gives
-    other columns of the rows, for each cluster's top values, and `times` the time of each row; log
-    lines carry their own. `sort` is "size", "distinct", "severity" or "first-seen", and `top` is
-    how many to list, or None for all.
+    The views (`summary`, `table`, `rare`, `domains` and `report`) share some arguments. `show`
+    gives other columns of the rows, for each cluster's top values, and `times` the time of each
+    row; log lines carry their own. `sort` is "size", "distinct", "severity" or "first-seen", and
+    `top` is how many to list, or None for all.
 
     Attributes:
         changes: After an update, the ids of the clusters that are `new`, `merged` and `split`.

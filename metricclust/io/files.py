@@ -85,7 +85,7 @@ def read(
     as_number: Names = (),
     as_text: Names = (),
 ) -> Files:
-    r"""Files as the command line reads them, for `cluster`, `predict`, `update`, `diff` and `match`.
+    r"""Files as the command line reads them, for `cluster` and the other functions.
 
     An option that may be repeated on the command line takes one name or a list.
 

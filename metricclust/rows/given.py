@@ -1,4 +1,4 @@
-"""What a result knows of rows: those of its last fit or update, and a little of the earlier ones."""
+"""What a result knows of rows: those of its last fit or update, and a little of earlier ones."""
 
 import os
 from collections.abc import Iterable

@@ -134,7 +134,7 @@ def diff(
         after: A collection, or files.
         metric: As for `cluster`; a model has its own.
         at: Instead of `after`, the time at which `before` is cut, such as "2024-03-01 14:30".
-        last: Instead of `after`, how much of the end of `before` is compared with the rest, as "1h".
+        last: Instead of `after`, the span at the end of `before` to compare with the rest, as "1h".
         height: As for `cluster`, and so are `radius`, `redact`, `workers`, `progress` and
             `max_memory`.
 

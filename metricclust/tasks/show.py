@@ -117,7 +117,7 @@ def _with_context(lines: Iterable[Line], context: int) -> Iterator[Line]:
 def slots(
     result: Clustering, rows: Given = None, *, cluster: int, top: int | None = TOP
 ) -> ClusterSlots:
-    """The commonest values of each `<*>` of a cluster's pattern, and the range and median of numbers.
+    """The commonest values of each `<*>` of a cluster's pattern, and the range of numbers.
 
     Args:
         result: A result of `cluster` or `load`, under the metric "log".

@@ -4,13 +4,15 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import metricclust as mc
-from metricclust.metrics.entity import cells as entity_cells
 from benchmarks.measure import pairwise
 from datasets import people
 from metricclust.metrics import Entity
 from metricclust.metrics.entity import blocking
+from metricclust.metrics.entity import cells as entity_cells
 from metricclust.metrics.entity.cells import folded
 from tests.examples import variants
 

@@ -36,7 +36,7 @@ class Route(Enum):
 
 @attrs.frozen
 class Plan:
-    #: The routes to try, in order. Only CLOSE_PAIRS can give up, when it finds more than `max_links`.
+    #: The routes to try, in order. Only CLOSE_PAIRS can give up, past `max_links`.
     routes: list[Route]
     max_links: float = 0
     #: How to find the links; None tries every pair.

@@ -74,7 +74,7 @@ def _blocks(lines: Iterable[str]) -> Iterator[Texts]:
 def joined(
     blocks: Iterable[Texts], start: re.Pattern[str] | None = None, live: bool = False
 ) -> Iterator[Events]:
-    """As `EventGrouping.events`. Lines whose events may go on are held, and looked at again later."""
+    """As `EventGrouping.events`. Lines whose events may go on are held until later."""
     held: list[_Lines] = []
     n_waiting = n_new = 0
     recent = deque[tuple[float, int]]()
