@@ -4,6 +4,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import metricclust as mc
 from benchmarks.measure import pairwise
