@@ -66,9 +66,8 @@ def costly(n: int = 1200) -> str:
         exact = exact or cuts(result)
         scores = agreement(exact, cuts(result)), adjusted_rand_score(digits, result.labels)
         name = "exact" if share == 1 else f"`max_calls` at {share:.0%}"
-        rows.append(
-            [name, f"{result.n_distances:,}", f"{seconds:.1f}", *map("{:.2f}".format, scores)]
-        )
+        spent = f"{result.n_distances:,}", f"{seconds:.1f}"
+        rows.append([name, *spent, *(f"{score:.2f}" for score in scores)])
     header = ["", "calls", "seconds", "against the exact tree", "30 clusters against the digits"]
     return pages.table(header, rows)
 

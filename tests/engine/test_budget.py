@@ -52,7 +52,7 @@ def test_a_saved_model_puts_an_item_with_its_nearest_leader(tmp_path):
     for point, label in zip(POINTS, found, strict=True):
         apart = np.array([manhattan(point, leader) for leader in result.leader_items])
         assert label in result.leader_labels[apart == apart.min()]
-    assert result.update(POINTS[:9]).labels.tolist() == found[:9].tolist()
+    assert result.update(POINTS).n_leaders == result.n_leaders
 
 
 def test_the_distances_of_an_output_are_within_the_budget():

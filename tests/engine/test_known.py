@@ -74,7 +74,7 @@ def test_a_chain_of_jobs_computes_no_pair_twice(kind, triangle, batched, setting
 
 
 def test_the_labels_do_not_depend_on_what_the_store_can_hold():
-    expected = mc.cluster(POINTS, "manhattan", height=30).labels.tolist()
+    expected = mc.cluster(POINTS, manhattan, height=30).labels.tolist()
     for max_memory in (0, 1e5, 3e5, 1e9):
         found = mc.cluster(POINTS, manhattan, height=30, max_memory=max_memory)
         assert found.labels.tolist() == expected
