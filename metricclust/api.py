@@ -34,7 +34,7 @@ def cluster(
     metric: Any = "auto",
     *,
     height: float | Iterable[float] | None = None,
-    n_clusters: int | None = None,
+    n_clusters: int | Literal["auto"] | None = None,
     linkage: Linkage = "average",
     refine: bool = False,
     radius: float | Literal["auto"] = 0,
@@ -58,7 +58,8 @@ def cluster(
             the items; with a height or a radius, that is "normalized-edit" for any text.
         height: Clusters merge while their distance is at most this. Of several heights, the
             greatest makes the clusters, and `labels_by_height` has the labels at each.
-        n_clusters: Instead of a height, how many clusters of at least `min_size` to make.
+        n_clusters: Instead of a height, how many clusters of at least `min_size` to make. "auto"
+            chooses by the mean silhouette, and `scores` has that of each number tried.
         linkage: The distance between two clusters is the mean of those between their items
             ("average"), the least ("single") or the greatest ("complete").
         refine: With `n_clusters`, move each item to the group that fits it best. The groups are

@@ -8,7 +8,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -22,7 +22,7 @@ from metricclust._core.text import Printed
 from metricclust._core.wording import argument
 from metricclust.distributed.runtime import Runtime
 from metricclust.engine.distinct import inverse, take
-from metricclust.engine.model import Model, export, update
+from metricclust.engine.model import Model, export, online, update
 from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.ids import Changes, net_changes
@@ -253,6 +253,26 @@ class Clustering:
             return whole.distances
         return whole.rows.spread(whole.distances, "distance", math.nan)
 
+    def silhouettes(self) -> Any:
+        """How well each row fits its cluster, from -1 to 1, as scikit-learn's `silhouette_samples`.
+
+        It is exact at any radius, so it takes all pairs of distinct items, but it holds no matrix.
+        A weight counts as so many copies. A row in no cluster has NaN, and is left out of the
+        others' means. After an update, the rows are the batch's alone.
+
+        Examples:
+            >>> result = mc.cluster(["color", "colour", "shade"], "edit", height=1)
+            >>> result.silhouettes().round(2).tolist()
+            [0.8, 0.83, 0.0]
+        """
+        found = self._given.silhouettes(self.clusters)
+        return self._given.rows.spread(found, "silhouette", math.nan)
+
+    @property
+    def scores(self) -> dict[int, float]:
+        """Under `n_clusters="auto"`, the mean silhouette at each number that was tried."""
+        return dict(self._model.judgement.scores) if self._model.judgement else {}
+
     @cached_property
     def _item_distances(self) -> np.ndarray:
         return self._given.distances(self.clusters)
@@ -299,21 +319,27 @@ class Clustering:
     def cut(
         self,
         height: float | None = None,
-        n_clusters: int | None = None,
+        n_clusters: int | Literal["auto"] | None = None,
         min_size: int | None = None,
         refine: bool = False,
     ) -> "Clustering":
         """The same tree cut elsewhere and numbered afresh, with no new linking.
 
         The arguments are those of `cluster`. A tree has no cut above the height it was built to.
+        Only `n_clusters="auto"` first links it to its top.
         """
         model = self._model
         if height is None and n_clusters is None:
             height, n_clusters = model.cut.height, model.cut.n_clusters
         min_size = (1 if refine else self.min_size) if min_size is None else min_size
         cut = Cut(height, n_clusters, min_size, refine)
+        if n_clusters == "auto" and model.dendrogram.height < math.inf:
+            runtime = self._runtime
+            model = online.linked(
+                attrs.evolve(model, cut=cut), runtime.distances, runtime.max_memory
+            )
         model = Model.fresh(model.leaders, model.dendrogram, cut, model.n_distances)
-        if refine:
+        if refine or n_clusters == "auto":
             distances = self._runtime.distances(model.leaders.space)
             model = model.refined(distances, self._runtime.max_memory)
         given = attrs.evolve(self._given, lower_heights=())
@@ -526,10 +552,11 @@ class Clustering:
     def rare(
         self, top: int | None = TOP, *, show: Columns = None, times: Iterable[Any] | None = None
     ) -> rare.Rare:
-        """The rare variants in large clusters (`.odd`), and the `.smallest` clusters."""
+        """The rare variants in large clusters (`.odd`), the `.smallest` clusters, and the items
+        that fit their clusters worst (`.misfits`)."""
         from metricclust.report.terminal import PrintedRare
 
-        found = rare.find(self.facts(show, times, values=True), top)
+        found = rare.find(self.facts(show, times, values=True), top, misfits=True)
         return PrintedRare(**attrs.asdict(found, recurse=False))
 
     def domains(

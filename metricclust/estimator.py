@@ -53,7 +53,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         metric: Any = "auto",
         *,
         height: float | None = None,
-        n_clusters: int | None = None,
+        n_clusters: int | str | None = None,
         linkage: Any = "average",
         refine: bool = False,
         radius: Any = 0,

@@ -74,8 +74,8 @@ def add_clustering(parser: Parser) -> None:
     add("--height", "H", "merge clusters that are at most H apart (default: the metric's own, "
         "or one from a sample); with several, --output has a column of labels for each",
         type=values.distance, many=True)
-    add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
-        type=values.count)
+    add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height; auto chooses K "
+        "by the mean silhouette", type=values.count_or_auto)
     add("--linkage", "average|single|complete", "the distance between two clusters: the mean (the "
         "default), minimum or maximum distance between their items",
         choices=("average", "single", "complete"), default="average")

@@ -29,6 +29,10 @@ def count(typed: str) -> int:
     return int(typed)
 
 
+def count_or_auto(typed: str) -> int | str:
+    return "auto" if typed.lower() == "auto" else count(typed)
+
+
 def whole(typed: str) -> int:
     return 0 if typed == "0" else count(typed)
 

@@ -82,7 +82,11 @@ def _height(value: Any) -> float | None:
     return None if value is None else distance_argument("height", value)
 
 
-def _n_clusters(value: Any) -> int | None:
+def _n_clusters(value: Any) -> int | Literal["auto"] | None:
+    if isinstance(value, str):
+        if value != "auto":
+            raise InputError(f"n_clusters must be a whole number or 'auto', not {show(value)}")
+        return "auto"
     return None if value is None else count_argument("n_clusters", value)
 
 
@@ -95,7 +99,7 @@ class Cut:
     """Where to cut a tree."""
 
     height: float | None = attrs.field(converter=_height)
-    n_clusters: int | None = attrs.field(converter=_n_clusters)
+    n_clusters: int | Literal["auto"] | None = attrs.field(converter=_n_clusters)
     min_size: int = attrs.field(converter=_min_size)
     #: Go on from the tree to `n_clusters` groups that are no cut of it.
     refine: bool = attrs.field(default=False, converter=bool)

@@ -70,6 +70,8 @@ class Metric:
     integer: bool = False
     #: Set only by metrics that are scaled to [0, 1].
     default_height: float | None = None
+    #: Where `default_height` leaves most rows alone, a greater height is chosen from the data.
+    adapts_height: bool = False
     #: The least difference between distances that counts; None picks it from the data.
     resolution: float | None = None
     #: Nearly all texts differ until they are folded, so a stream counts their forms instead.

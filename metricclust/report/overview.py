@@ -7,11 +7,13 @@ import numpy as np
 from metricclust._core.text import number, plural, share
 from metricclust._core.wording import argument, either
 from metricclust.engine.model.predict import NOISE, NOVEL
+from metricclust.engine.model.silhouettes import CLEAR, UNCLEAR
 from metricclust.report import heights
 from metricclust.report.facts import Facts, unit
 from metricclust.times.clock import stamp
 
 _NEARLY_ALL = 0.9
+_SCORES_SHOWN = 6
 
 
 def totals(facts: Facts) -> str:
@@ -47,10 +49,31 @@ def redactions(facts: Facts) -> list[str]:
     return [f"Redacted: {plural(n, 'credential')}, here and in any model or report"] * bool(n)
 
 
+def quality(facts: Facts) -> list[str]:
+    """The mean silhouette of a cut that was chosen from the data, and that of its best rivals."""
+    judgement, chosen = facts.result.model.judgement, facts.result.n_clusters
+    if judgement is None or judgement.mean is None:
+        return []
+    mean = f"Mean silhouette {judgement.mean:.2f}"
+    if judgement.sampled:
+        mean += f", on a sample of {judgement.sampled:,} distinct items"
+    if judgement.mean <= UNCLEAR:
+        mean += ": the data show no clear groups"
+    elif judgement.mean < CLEAR:
+        mean += ": the groups are weak, and may be due to chance"
+    scores = judgement.scores
+    rivals = sorted(scores, key=lambda k: (k != chosen, -scores[k]))[:_SCORES_SHOWN]
+    listed = ", ".join(
+        f"{scores[k]:.2f} at {k:,}{' (chosen)' * (k == chosen)}" for k in sorted(rivals)
+    )
+    return [mean, *[f"By number of clusters: {listed}"] * (len(rivals) > 1)]
+
+
 def notes(facts: Facts) -> list[str]:
     """The time covered, the rows in no cluster, and whatever was not counted."""
     activity, sizes, row = facts.activity, facts.sizes, unit(facts.metric)
     found = [*filter(None, [facts.reason]), *facts.metric.notes()]
+    found += quality(facts)
     if activity.n_bins:
         found.append(f"From {stamp(activity.first.min())} to {stamp(activity.last.max())}")
     found += facts.remarks

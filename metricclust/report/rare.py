@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.text import as_text
+from metricclust.engine.model import judging
 from metricclust.engine.model.predict import NOISE, NOVEL
 from metricclust.metrics.capabilities import display
 from metricclust.metrics.protocol import Metric
@@ -55,6 +56,14 @@ class Strays:
     distinct: int
 
 
+class Misfit(NamedTuple):
+    """An item that is hardly nearer to its own cluster than to another."""
+
+    item: str
+    cluster: int
+    silhouette: float
+
+
 @attrs.frozen
 class Rare:
     """The first of `n_odd` clusters with rare variants, and the smallest of `n_clusters`."""
@@ -70,9 +79,14 @@ class Rare:
     #: The first of `n_bursts` bursts, each with its cluster.
     bursts: list[tuple[Cluster, Burst]]
     n_bursts: int
+    #: The first of `n_misfits` items with a low silhouette, the lowest first.
+    misfits: list[Misfit] = attrs.Factory(list)
+    n_misfits: int = 0
+    #: How many distinct items were looked at for that, if not all.
+    sampled: int | None = None
 
 
-def find(facts: Facts, top: int | None) -> Rare:
+def find(facts: Facts, top: int | None, misfits: bool = False) -> Rare:
     """The sharpest contrasts with the usual member come first; in logs, alarming ones do."""
     ranked = _event_ranking(facts) if facts.of_events else _ranking(facts)
     odd = []
@@ -95,7 +109,19 @@ def find(facts: Facts, top: int | None) -> Rare:
             strays.append(Strays(name, [(as_text(item), n) for item, n in pairs], distinct))
     counts, bursts = (len(ranked), len(ids), n_as_small), facts.bursts[:top]
     bursting = list(zip(facts.describe(each.cluster for each in bursts), bursts, strict=True))
-    return Rare(odd, smallest, strays, *counts, facts.metric, bursting, len(facts.bursts))
+    found = Rare(odd, smallest, strays, *counts, facts.metric, bursting, len(facts.bursts))
+    return _with_misfits(found, facts, top) if misfits and not facts.of_events else found
+
+
+def _with_misfits(found: Rare, facts: Facts, top: int | None) -> Rare:
+    model = facts.result.model
+    if facts.sizes.sum() != model.leaders.counts.sum():  # The leaders are not of these rows alone.
+        return found
+    at, scores, n = judging.misfits(model, facts.result.runtime.distances(model.leaders.space))
+    items, labels = map(as_text, model.leaders.examples(at[:top])), model.labels[at].tolist()
+    worst = list(map(Misfit, items, labels, scores.tolist()))
+    sampled = n if 0 < n < len(model.labels) else None
+    return attrs.evolve(found, misfits=worst, n_misfits=len(at), sampled=sampled)
 
 
 def is_rare(count: int, commonest: int) -> bool:

@@ -11,8 +11,9 @@ import numpy as np
 from metricclust._core.errors import InputError, show
 from metricclust._core.items import iter_items
 from metricclust._core.text import as_text
-from metricclust.engine.distinct import Distinct, take
+from metricclust.engine.distinct import Distinct, take, total_by
 from metricclust.engine.model.clusters import Clusters
+from metricclust.engine.model.silhouettes import silhouettes
 from metricclust.io import destinations
 from metricclust.io.schema import Schema
 from metricclust.rows.inputs import Input
@@ -72,6 +73,20 @@ class GivenRows:
         by_key[by_key > space.horizon] = np.nan
         by_row[labelled] = by_key[place]
         return by_row
+
+    def silhouettes(self, clusters: Clusters) -> np.ndarray:
+        """The silhouette of each of the rows' `items`, among these rows."""
+        leaders, at = clusters.model.leaders, self.leader_of
+        if not self.rows.items:
+            raise InputError("this result holds no rows, so it has no silhouettes")
+        space, labels = leaders.space, clusters.model.labels
+        if leaders.radius > 0:  # At radius 0, a row is its leader.
+            distinct = Distinct.of(self.rows.items, leaders.metric, self.rows.weights, fit=False)
+            space, at = leaders.metric.space(distinct.keys), distinct.of_row
+            labels = np.empty(len(distinct.keys), np.int64)
+            labels[at] = clusters.model.labels[self.leader_of]
+        weights = total_by(at, self.rows.weights, len(labels))
+        return silhouettes(clusters.runtime.distances(space), weights, labels)[at]
 
     def representative_ids(self, clusters: Clusters, distances: np.ndarray) -> dict[int, str]:
         """By cluster, the least id among the rows that are its representative. Text needs none."""

@@ -30,6 +30,7 @@ from metricclust.engine.exact.quanta import Scale
 from metricclust.engine.model import Leaders, Model
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.redaction import Redaction
+from metricclust.engine.model.silhouettes import Judgement
 from metricclust.engine.settings import Cut, linkage_argument, radius_argument
 from metricclust.io.schema import Schema
 from metricclust.metrics.protocol import Metric, is_built_in
@@ -91,6 +92,7 @@ def save(
         "period": period and attrs.asdict(period),
         "redact": {"patterns": credentials.patterns, "tag": leaders.redaction.tag},
         "spreads": None if model.spreads is None else model.spreads.tolist(),
+        "silhouette": (it := model.judgement) and [it.mean, it.sampled, list(it.scores.items())],
     }
     merges = structured_to_unstructured(tree.merges)
     arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": merges}
@@ -225,6 +227,11 @@ def _read(archive: zipfile.ZipFile, given: Metric | None, unpacking: Executor) -
     model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
     if (spreads := header["spreads"]) is not None:
         model = attrs.evolve(model, spreads=np.array(spreads, float).reshape(model.next_id))
+    if header["silhouette"] is not None:
+        mean, sampled, scores = header["silhouette"]
+        scores = {int(k): float(score) for k, score in scores}
+        judgement = Judgement(mean and float(mean), sampled and int(sampled), scores)
+        model = attrs.evolve(model, judgement=judgement)
     _check(model)
     if migrations.is_outdated(header["metric"]):
         model = migrations.migrated(model, header["metric"])

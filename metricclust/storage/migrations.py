@@ -29,6 +29,7 @@ EDITIONS = {"cosine": 2, "dns": 2, "dns-shape": 2, "gower": 2, "log": 4, "name":
 _ADDED: dict[str, Any] = {
     "linkage": "average",
     "arrival": False,
+    "silhouette": None,
     "spreads": None,
     "period": None,
     "redact": {"patterns": (), "tag": None},

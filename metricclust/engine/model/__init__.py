@@ -12,9 +12,11 @@ import numpy as np
 from metricclust._core.keys import all_keys, as_keys
 from metricclust.engine.distances import Distances, Pivots
 from metricclust.engine.distinct import Distinct, Examples, take, total_by
+from metricclust.engine.model.choice import MOST_GROUPS, best_groups, score_cuts
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.redaction import Redaction, keys_of
 from metricclust.engine.model.refine import refine
+from metricclust.engine.model.silhouettes import Judgement, Sample
 from metricclust.engine.settings import Cut
 from metricclust.metrics.protocol import Metric
 from metricclust.metrics.space import Space
@@ -131,11 +133,14 @@ class Model:
     n_distances: int
     #: Of refined groups, by id: half the mean distance within each, in quanta.
     spreads: np.ndarray | None = None
+    #: Of a cut that was chosen from the data.
+    judgement: Judgement | None = None
 
     @classmethod
     def fresh(cls, leaders: Leaders, tree: Dendrogram, cut: Cut, n_distances: int) -> "Model":
-        """Cut the tree, and number the clusters by size."""
-        n_merges = tree.merges_at(cut) if tree.n_leaves else 0
+        """Cut the tree, and number the clusters by size. For "auto", `refined` has to follow."""
+        open_ended = cut.n_clusters == "auto" or not tree.n_leaves
+        n_merges = len(tree.merges) if open_ended else tree.merges_at(cut)
         height = cut.height
         if height is None:
             height = float(tree.heights[n_merges - 1]) if n_merges else 0.0
@@ -144,14 +149,40 @@ class Model:
         return cls(leaders, tree, cut, height, labels, int(labels.max(initial=-1)) + 1, n_distances)
 
     def refined(self, distances: Distances, max_memory: float) -> "Model":
-        """A fresh model with the groups of `refine`, if its cut asks for them."""
-        leaders, k, before = self.leaders, self.cut.n_clusters, distances.count
-        if not (self.cut.refine and k and len(leaders.keys)):
+        """A fresh model, with the part of its cut that takes distances: "auto" and `refine`."""
+        k, before = self.cut.n_clusters, distances.count
+        if not (k and (self.cut.refine or k == "auto") and len(self.labels)):
             return self
-        weights = leaders.counts if leaders.weighted else np.ones_like(leaders.counts)
-        labels, spreads = refine(distances, self.dendrogram, weights, k, max_memory)
-        spent = self.n_distances + distances.count - before
-        return attrs.evolve(self, labels=labels, spreads=spreads, n_distances=spent)
+        if not self.cut.refine:
+            model = self._best_cut(Sample.drawn(distances))
+        else:
+            model = self._regrouped(distances, max_memory)
+        return attrs.evolve(model, n_distances=self.n_distances + distances.count - before)
+
+    def _best_cut(self, sample: Sample) -> "Model":
+        scores = score_cuts(self.dendrogram, sample, self.cut.min_size)
+        if not scores:
+            return self
+        cut = attrs.evolve(self.cut, n_clusters=max(scores, key=scores.__getitem__))
+        model = Model.fresh(self.leaders, self.dendrogram, cut, self.n_distances)
+        judgement = Judgement.of(sample, self.leaders.counts, model.labels, scores)
+        return attrs.evolve(model, cut=self.cut, judgement=judgement)
+
+    def _regrouped(self, distances: Distances, max_memory: float) -> "Model":
+        counts, k, judgement = self.leaders.counts, self.cut.n_clusters, None
+        weights = counts if self.leaders.weighted else np.ones_like(counts)
+        most = min(MOST_GROUPS, len(counts))
+        ks = [k] if isinstance(k, int) else range(min(2, most), most + 1)
+        found = refine(distances, self.dendrogram, weights, ks, max_memory)
+        if not isinstance(k, int):
+            sample, groupings = Sample.drawn(distances), {k: found[k][0] for k in ks}
+            k, scores = best_groups(groupings, counts, sample)
+            judgement = Judgement.of(sample, counts, groupings[k], scores)
+        model = Model.fresh(self.leaders, self.dendrogram, Cut(None, k, 1), self.n_distances)
+        labels, spreads = found[k]
+        return attrs.evolve(
+            model, cut=self.cut, labels=labels, spreads=spreads, judgement=judgement
+        )
 
     def redacted(self) -> "Model":
         """The same clusters and tree, without credentials. With none, it is this model."""

@@ -13,7 +13,7 @@ from metricclust._core.items import Row, aligned
 from metricclust._core.text import as_text
 from metricclust.engine.distances import Distances
 from metricclust.engine.distinct import take
-from metricclust.engine.model import Model
+from metricclust.engine.model import Model, keywords
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.predict import predict
 from metricclust.engine.model.representatives import affordable, medoids, nearest_representatives
@@ -137,6 +137,11 @@ class Clusters:
         members, bounds = self.model.members_of(wanted)
         keys, counts = take(self.model.leaders.keys, members), self.model.leaders.counts[members]
         patterns = with_defaults(self.metric, Bulk).patterns(keys, counts, bounds)
+        if self.metric.takes != "event":  # A log's patterns are parsed again, for their slots.
+            for at in np.flatnonzero(np.diff(bounds) > 2).tolist():
+                if (pattern := patterns[at]) and keywords.is_bare(pattern):
+                    own = members[bounds[at] : bounds[at + 1]]
+                    patterns[at] = self._by_keywords(own) or pattern
         if None not in patterns:
             return cast(list[str], patterns)
         lacking = wanted[[pattern is None for pattern in patterns]]
@@ -147,6 +152,17 @@ class Clusters:
             return as_text(item) if plain else str(item)
 
         return [spell(next(stand_ins)) if pattern is None else pattern for pattern in patterns]
+
+    def _by_keywords(self, members: np.ndarray) -> str | None:
+        """What sets one cluster's leaders apart from the others, if they are text."""
+        labels, examples = self.model.labels, self.model.leaders.examples
+        others = np.arange(0, len(labels), len(labels) // keywords.SAMPLE + 1)
+        inside = examples(members[:: len(members) // keywords.SAMPLE + 1])
+        outside = examples(others[labels[others] != labels[members[0]]])
+        if not all(isinstance(text, str) for text in inside + outside):
+            return None
+        found = keywords.keywords(inside, outside)
+        return f"<*> (often with {', '.join(found)})" if found else None
 
     def neighbours_of(self, ids: Iterable[int], k: int) -> dict[int, list[tuple[int, float]]]:
         """The `k` nearest other clusters, each with the distance between the representatives.

@@ -6,21 +6,23 @@ from itertools import count
 
 import numpy as np
 
-from metricclust.engine.distances import Distances, positions
+from metricclust.engine.distances import Distances
 from metricclust.engine.linkage.rules import Linkage
+from metricclust.engine.model.choice import candidates, least_group
+from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.linking import link_given
+from metricclust.engine.model.silhouettes import Sample
 
 _AFFORDABLE_LINKS = 10_000_000
+_FEWEST, _MOST = 30, 20_000
 
 
-def suggest_height(distances: Distances, linkage: Linkage) -> float:
+def suggest_height(sample: Sample, n: int, linkage: Linkage) -> float:
     """The cut of a sample's tree with the best silhouette, among those that the whole job can
     afford and that are below the mean distance."""
-    n = distances.size
-    size = min(n, 200 if distances.costly or distances.space.cuts_off else 1000)
-    if size < 3:
+    if (size := len(sample.at)) < 3:
         return 0.0
-    matrix, ones = distances.block(positions(size)), np.ones(size, np.int64)
+    matrix, ones = sample.matrix, np.ones(size, np.int64)
     tree = link_given(matrix, ones, math.inf, linkage)
     apart = matrix[np.triu_indices(size, 1)]
     share = min(_AFFORDABLE_LINKS / (n * (n - 1) / 2), 1)
@@ -33,7 +35,9 @@ def suggest_height(distances: Distances, linkage: Linkage) -> float:
     heights = [
         height for height in heights if height < ceiling and not tree.scale.is_too_fine(height)
     ]
-    return max(heights, key=lambda height: _silhouette(matrix, tree.cut(height)), default=0.0)
+    means = {height: sample.mean(ones, tree.cut(height)) for height in heights}
+    scores = {height: -1.0 if mean is None else mean for height, mean in means.items()}
+    return max(scores, key=scores.__getitem__, default=0.0)
 
 
 def _round_up(low: float, high: float) -> float:
@@ -45,17 +49,22 @@ def _round_up(low: float, high: float) -> float:
     return float(low)
 
 
-def _silhouette(matrix: np.ndarray, labels: np.ndarray) -> float:
-    sizes, rows = np.bincount(labels), np.arange(len(labels))
-    if len(sizes) < 2:
-        return -1.0
-    by_cluster = matrix[:, np.argsort(labels, kind="stable")]
-    sums = np.add.reduceat(by_cluster, np.cumsum(sizes) - sizes, axis=1)
-    inside = sums[rows, labels] / np.maximum(sizes[labels] - 1, 1)
-    sums[rows, labels] = np.inf
-    outside = (sums / sizes).min(axis=1)
-    scores = (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-300)
-    return round(float(np.where(sizes[labels] > 1, scores, 0).mean()), 9)
+def is_scattered(tree: Dendrogram, height: float) -> bool:
+    """Whether this height leaves most rows alone or nearly so, in a job that is neither too small
+    to tell nor too large for a whole tree."""
+    if not _FEWEST <= tree.n_leaves <= _MOST:
+        return False
+    sizes = np.bincount(tree.cut(height), tree.counts)
+    return bool(2 * sizes[sizes < least_group(tree)].sum() > sizes.sum())
+
+
+def raised_height(tree: Dendrogram, sample: Sample, height: float) -> float:
+    """The height above this one at which a whole tree has the best silhouette."""
+    levels = np.unique(tree.heights)
+    places = {int(levels.searchsorted(tree.heights[n - 1])) for n in candidates(tree) if n}
+    found = [_round_up(*levels[at : at + 2]) for at in sorted(places) if at + 1 < len(levels)]
+    scores = {each: sample.mean(tree.counts, tree.cut(each)) for each in found if each > height}
+    return max(scores, key=lambda each: scores[each] or 0, default=height)
 
 
 def radii(distances: Distances, height: float) -> Iterator[float]:

@@ -76,11 +76,15 @@ class Dendrogram:
             )
         return bisect_left(self.merges, True, key=lambda merge: exceeds(merge, above, below))
 
-    def merges_for(self, n_clusters: int, min_size: int) -> int:
-        """The most merges that leave exactly `n_clusters` clusters of at least `min_size`."""
+    def cluster_counts(self, min_size: int) -> np.ndarray:
+        """How many clusters have at least `min_size`, after 0, 1, 2, ... merges."""
         parts = _replay(self.merges, self.counts)[:, 2:]
         change = (parts.sum(axis=1) >= min_size) - (parts >= min_size).sum(axis=1)
-        large = np.cumsum(np.concatenate([[np.count_nonzero(self.counts >= min_size)], change]))
+        return np.cumsum(np.concatenate([[np.count_nonzero(self.counts >= min_size)], change]))
+
+    def merges_for(self, n_clusters: int, min_size: int) -> int:
+        """The most merges that leave exactly `n_clusters` clusters of at least `min_size`."""
+        large = self.cluster_counts(min_size)
         (fits,) = np.nonzero(large == n_clusters)
         if len(fits):
             return int(fits[-1])
@@ -119,6 +123,8 @@ class Dendrogram:
         return np.arange(self.n_leaves) if self.order is None else self.order
 
     def merges_at(self, cut: Cut) -> int:
+        if cut.n_clusters == "auto":
+            raise InputError("a tree has no distances to choose by; call cut on the result")
         if cut.n_clusters is not None:
             return self.merges_for(cut.n_clusters, cut.min_size)
         if cut.height is None:

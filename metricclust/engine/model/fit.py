@@ -12,8 +12,10 @@ from metricclust.engine.leaders import Scan
 from metricclust.engine.linkage.rules import Linkage
 from metricclust.engine.model import Leaders, Model, defaults, link_height
 from metricclust.engine.model.dendrogram import Dendrogram
+from metricclust.engine.model.judging import adapted, judged
 from metricclust.engine.model.linking import link
 from metricclust.engine.model.redaction import Redaction
+from metricclust.engine.model.silhouettes import Sample
 from metricclust.engine.settings import Cut, linkage_argument
 from metricclust.metrics.space import Space
 
@@ -31,6 +33,9 @@ class Method:
     weighted: bool
     #: The keys are scanned in an order that the input's does not affect.
     canonical: bool
+    #: No cut was given, so the height is the metric's own, or else is from this sample of the keys.
+    by_default: bool = False
+    sample: Sample | None = None
 
 
 class Thinned(NamedTuple):
@@ -49,8 +54,12 @@ def with_height(method: Method, distances: Distances, default: float | None) -> 
     """With the metric's `default` height, or one from the data, if no cut was given."""
     if method.cut.height is not None or method.cut.n_clusters is not None:
         return method
-    height = defaults.suggest_height(distances, method.linkage) if default is None else default
-    return attrs.evolve(method, cut=attrs.evolve(method.cut, height=height))
+    height, sample = default, None
+    if default is None:
+        sample = Sample.first(distances)
+        height = defaults.suggest_height(sample, distances.size, method.linkage)
+    cut = attrs.evolve(method.cut, height=height)
+    return attrs.evolve(method, cut=cut, by_default=True, sample=sample)
 
 
 def find_leaders(
@@ -121,4 +130,8 @@ def cut_tree(
         redaction=redaction,
     )
     model = Model.fresh(leaders.linked_by(distances), tree, method.cut, distances.count)
+    if method.sample is not None and method.sample.matrix.max(initial=0) <= distances.space.horizon:
+        return judged(model, method.sample, distinct.counts, found.followed)
+    if method.by_default and distinct.metric.adapts_height:
+        return adapted(model, distances, max_memory)
     return model.refined(distances, max_memory)

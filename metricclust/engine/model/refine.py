@@ -4,7 +4,7 @@ An item's cost in a group is its mean distance to the group, less half the group
 distance. For squared Euclidean distances that is the distance to the centre, as in k-means.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -39,11 +39,22 @@ class _Rows:
 
 
 def refine(
-    distances: Distances, tree: Dendrogram, weights: np.ndarray, k: int, max_memory: float
+    distances: Distances,
+    tree: Dendrogram,
+    weights: np.ndarray,
+    ks: Iterable[int],
+    max_memory: float,
+) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+    """For each k: each leaf's group, numbered by falling size; and half of each group's own mean
+    distance, in quanta."""
+    rows = _Rows(distances, tree.scale, max_memory)
+    return {k: _groups(rows, tree, weights, k) for k in ks}
+
+
+def _groups(
+    rows: _Rows, tree: Dendrogram, weights: np.ndarray, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each leaf's group, numbered by falling size; and half of each group's own mean distance,
-    in quanta."""
-    rows, n = _Rows(distances, tree.scale, max_memory), tree.n_leaves
+    n = tree.n_leaves
     seedings = (tree.labels(n - size, 1) for size in sorted({min(k * times, n) for times in _CUTS}))
     runs = (_settle(rows, np.where(cut < k, cut, -1), weights.astype(float), k) for cut in seedings)
     _, groups, spreads = min(runs, key=lambda run: run[0])

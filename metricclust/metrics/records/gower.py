@@ -50,6 +50,7 @@ class Gower(RecordMetric):
     takes = "record"
     triangle = True
     default_height = 0.15
+    adapts_height = True
 
     categorical: tuple[str, ...] = attrs.field(default=(), converter=names)
     ordered: dict[str, tuple[Any, ...]] = attrs.field(

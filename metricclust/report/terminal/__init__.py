@@ -66,7 +66,7 @@ def summary(
 
 def rare(facts: Facts, top: int | None = TOP, width: int = 100, color: bool = False) -> str:
     """The rare variants in large clusters, and the smallest clusters."""
-    found = rarities.find(facts := facts.redacted, top)
+    found = rarities.find(facts := facts.redacted, top, misfits=True)
     return render([*_head(facts), "", *rare_lines(found, width)], width, color)
 
 
@@ -110,6 +110,15 @@ def rare_lines(found: rarities.Rare, width: int = 100) -> Iterator[Line]:
     if found.bursts:
         yield ""
         yield from _bursts(found.bursts, found.n_bursts, found.metric, width)
+    if found.misfits:
+        yield ""
+        title = _title("Worst fits", len(found.misfits), found.n_misfits, "distinct item")
+        yield title.append(f", in a sample of {found.sampled:,}" if found.sampled else "")
+        figures = [
+            [Text(str(m.cluster), "dim"), Text(f"{m.silhouette:.2f}")] for m in found.misfits
+        ]
+        listing = Listing(["cluster", "silhouette", "item"], figures, width)
+        yield from listing.filled(listing.pattern(m.item, found.metric) for m in found.misfits)
     if found.smallest:
         yield ""
         at_most = plural(found.smallest[-1].size, unit(found.metric))
