@@ -1,4 +1,4 @@
-"""How well `gower` groups labelled tables with no k given. It writes its table into docs/quality.md.
+"""How well `gower` groups labelled tables with no k given, for a table in docs/quality.md.
 
 METRICCLUST_DATA=... python -m benchmarks.quality_choice
 """

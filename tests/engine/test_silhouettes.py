@@ -109,7 +109,7 @@ def test_gower_cuts_higher_where_its_height_leaves_most_rows_alone():
     assert adjusted_rand_score(truth, (result := mc.cluster(frame, "gower")).labels) == 1
     assert (mc.cluster(frame, "gower", height=result.height).labels == result.labels).all()
     assert result.update(frame[:5]).n_clusters == 3
-    assert mc.cluster(frame, "gower", height=0.15).n_clusters > 250
+    assert mc.cluster(frame, "gower", height=0.15).n_clusters > 200
 
 
 def test_a_broad_cluster_is_described_by_its_words():

@@ -136,7 +136,7 @@ class Clusters:
         wanted = self._known(ids)
         members, bounds = self.model.members_of(wanted)
         keys, counts = take(self.model.leaders.keys, members), self.model.leaders.counts[members]
-        patterns = with_defaults(self.metric, Bulk).patterns(keys, counts, bounds)
+        patterns = list(with_defaults(self.metric, Bulk).patterns(keys, counts, bounds))
         if self.metric.takes != "event":  # A log's patterns are parsed again, for their slots.
             for at in np.flatnonzero(np.diff(bounds) > 2).tolist():
                 if (pattern := patterns[at]) and keywords.is_bare(pattern):
