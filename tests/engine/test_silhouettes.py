@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples, silhouette_
 
 import metricclust as mc
 from metricclust.engine.model import silhouettes
+from metricclust.engine.model.keywords import keywords
 from metricclust.estimator import LeaderAverageLink
 
 
@@ -121,3 +122,8 @@ def test_a_broad_cluster_is_described_by_its_words():
     ]
     result = mc.cluster([*texts, "####"], "edit", n_clusters=1)
     assert result.patterns[0].startswith("<*> (often with invoice, ")
+
+
+def test_keywords_are_rare_elsewhere_and_may_be_parts_of_words():
+    assert keywords(["the red fox", "the red hen"], ["the owl", "the elk"]) == ["red"]
+    assert keywords(["mywallet1", "xwalletz", "wallets"], ["bank", "shop"]) == ["wallet"]

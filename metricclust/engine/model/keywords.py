@@ -1,5 +1,6 @@
 """The words, or parts of words, that set a cluster of text apart where its pattern says nothing."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Sequence
 SAMPLE = 300
 _SHOWN, _LONGEST = 4, 300
 #: A term is in at least this share of the cluster, and this many times as common as elsewhere.
-_SHARE, _LIFT = 0.2, 3
+_SHARE, _LIFT = 0.08, 2.5
 _WORD = re.compile(r"[^\W_]{2,}")
 
 
@@ -34,9 +35,11 @@ def keywords(inside: Sequence[str], outside: Sequence[str]) -> list[str]:
         if not (shares := {term: n / len(inside) for term, n in counts.items() if n >= least}):
             continue
         others = Counter(term for text in outside for term in terms(text) if term in shares)
-        elsewhere = {term: others[term] / max(len(outside), 1) for term in shares}
+        elsewhere = {term: max(others[term] / max(len(outside), 1), 0.01) for term in shares}
         found = [term for term in shares if shares[term] >= _LIFT * elsewhere[term]]
-        found.sort(key=lambda term: (elsewhere[term] - shares[term], -len(term), term))
+        # Its part in the Kullback-Leibler divergence, which is small for a word such as "the".
+        gain = {term: shares[term] * math.log(shares[term] / elsewhere[term]) for term in found}
+        found.sort(key=lambda term: (-gain[term], -len(term), term))
         if found:
             return found[:_SHOWN] if terms is _words else _without_overlaps(found)
     return []
