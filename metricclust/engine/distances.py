@@ -293,7 +293,8 @@ class Distances:
         if (value := measure_one(self.direct.space, 0, 0)) <= _NEARLY_ZERO:
             return
         # A compression distance is a little above 0 there, but well below the others.
-        others = self.pairs(*(ends[: min(self.size - 1, 4)] for ends in probes(self.size)))
+        left, right = probes(self.size)
+        others = self.pairs(left[left == 0], right[left == 0])
         if value >= _NEARER_ITSELF * others.max(initial=0):
             item = self.space.keys[0]
             raise MetricError(

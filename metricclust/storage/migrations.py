@@ -30,6 +30,7 @@ _ADDED: dict[str, Any] = {
     "linkage": "average",
     "arrival": False,
     "nearest": False,
+    "silhouette": None,
     "spreads": None,
     "period": None,
     "redact": {"patterns": (), "tag": None},
