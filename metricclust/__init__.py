@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from metricclust.metrics.protocol import Metric
     from metricclust.metrics.space import Space
     from metricclust.tasks.check import check_metric
+    from metricclust.tasks.compare import compare
     from metricclust.tasks.diff import Diff, diff
     from metricclust.tasks.match import match
     from metricclust.tasks.pairs import pairs
@@ -51,6 +52,7 @@ __all__ = [
     "average_link",
     "check_metric",
     "cluster",
+    "compare",
     "diff",
     "leaders",
     "load",
@@ -77,6 +79,7 @@ _HOMES = {
     "average_link": "api",
     "check_metric": "tasks.check",
     "cluster": "api",
+    "compare": "tasks.compare",
     "diff": "tasks.diff",
     "leaders": "api",
     "load": "clustering",

@@ -23,16 +23,17 @@ from metricclust.io.files import Files
 from metricclust.io.options import Options
 from metricclust.metrics.capabilities import HostNames, required
 from metricclust.metrics.options import BUILT_IN_OPTIONS, configured
-from metricclust.report import matches, terminal
+from metricclust.report import experiment, matches, terminal
 from metricclust.report.terminal import changes
 from metricclust.rows.inputs import Input
 from metricclust.tasks import publish, watch
+from metricclust.tasks.compare import with_truth
 from metricclust.tasks.match import match_distinct
 from metricclust.tasks.show import texts
 
 
 def run(args: Namespace) -> int:
-    commands = (cluster, predict, update, diff, show, match, pairs, check, warm)
+    commands = (cluster, predict, update, diff, show, match, pairs, check, compare, warm)
     with command_line(), console.notes():
         return next(each for each in commands if each.__name__ == args.command)(args)
 
@@ -251,6 +252,24 @@ def check(args: Namespace) -> int:
     return 0 if found.ok else 1
 
 
+def compare(args: Namespace) -> int:
+    outputs = _outputs(args, files := with_truth(_files(args), args.truth))
+    if args.plot:
+        experiment.figure_format(args.plot)
+        destinations.check(outputs.paths | {"--plot": args.plot}, [*files.paths, *_sources(args)])
+    names = ("height", "n_clusters", "truth", "shuffles", "order", "max_memory")
+    settings = {name: getattr(args, name) for name in names}
+    with _resources(args) as where:
+        found = mc.compare(files, _metric(args, files), radii=args.radius, **settings, **where)
+    if args.output:
+        writers.write_table(args.output, args.output_format, found.table())
+    if args.plot:
+        found.plot(args.plot)
+    screen = console.Screen(outputs.paths.values())
+    screen.show(partial(found.summary, screen.width, screen.color))
+    return 0
+
+
 def warm(args: Namespace) -> int:
     names = mc.warm(args.metric or (), progress=sys.stderr.isatty())
     print(f"Compiled for {', '.join(names)}.")
@@ -296,7 +315,7 @@ def _outputs(args: Namespace, files: Files, *other_inputs: str) -> publish.Outpu
 
 
 def _sources(args: Namespace) -> list[str]:
-    """The files that are read beside the rows."""
+    """The files that are read in addition to the rows."""
     return [*(args.own.sources if args.own else []), *filter(None, [args.allow])]
 
 

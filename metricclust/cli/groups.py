@@ -68,11 +68,12 @@ def add_group(parser: Parser, title: str) -> Callable[..., None]:
 
 
 # fmt: off
-def add_clustering(parser: Parser) -> None:
+def add_clustering(parser: Parser, writes: bool = True) -> None:
     add_metric(parser)
     add = add_group(parser, "clusters")
     add("--height", "H", "merge clusters that are at most H apart (default: the metric's own, "
-        "or one from a sample); with several, --output has a column of labels for each",
+        "or one from a sample)"
+        + "; with several, --output has a column of labels for each" * writes,
         type=values.distance, many=True)
     add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
         type=values.count)
@@ -89,7 +90,8 @@ def add_clustering(parser: Parser) -> None:
     add("--order", "canonical|input", "scan in an order that is independent of the input's (the "
         "default), or in input order", choices=("canonical", "input"), default="canonical")
     add("--unweighted", None, "count each leader once, as the paper does")
-    add("--id", "NAME", "a column of row ids; it is not compared, and names the leaves of --tree")
+    add("--id", "NAME", "a column of row ids; it is not compared"
+        + ", and names the leaves of --tree" * writes)
     add_input(parser)
 
 

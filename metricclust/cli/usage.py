@@ -31,6 +31,9 @@ EXAMPLES = {
   metricclust pairs names.txt --metric edit --within 2 --output pairs.csv
   metricclust pairs alleles.tsv --id sample --metric hamming --within 7""",
     "check": "  metricclust check names.txt --metric mine:distance",
+    "compare": """\
+  metricclust compare names.txt --metric edit --height 8 --radius 1 --radius 2 --radius 4
+  metricclust compare shapes.csv --metric mine:dtw -k 6 --truth kind --plot radii.pdf""",
     "warm": "  metricclust warm --metric log --metric dns",
 }
 
@@ -45,6 +48,7 @@ COMMON_OPTIONS = {
     "match": "--metric --within --column --output --hits",
     "pairs": "--metric --within --id --column --output",
     "check": "--metric --max-distances --column",
+    "compare": "--metric --radius --height --n-clusters --truth --column --output --plot",
     "warm": "--metric",
 }
 
@@ -132,7 +136,7 @@ def _show(parser: Parser) -> None:
         "median and maximum of numbers")
     add("--top", "N|all", f"how many values to print for each <*> (default: {TOP})",
         type=values.count_or_all, default=TOP)
-    groups.add_clustering(parser)
+    groups.add_clustering(parser, writes=False)
     groups.add_resources(parser, memory=True, scheduler=False)
     groups.add_metric_options(parser)
 
@@ -178,6 +182,30 @@ def _check(parser: Parser) -> None:
     groups.add_metric_options(parser)
 
 
+def _compare(parser: Parser) -> None:
+    """Measure what a radius saves, and how far it changes the clusters. Runs the paper's method,
+    as published and with weighted leaders, against exact average link."""
+    groups.add_metric(parser)
+    add = groups.add_group(parser, "experiment")
+    add("--radius", "R", "a radius to try; may be repeated (default: 1/8, 1/4 and 1/2 of the "
+        "height)", type=values.distance, action="append")
+    add("--height", "H", "where to cut the trees (default: as for 'cluster')",
+        type=values.distance, many=True)
+    add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
+        type=values.count)
+    add("--truth", "NAME", "a column of known labels to score the clusters against; it is not "
+        "compared")
+    add("--shuffles", "N", "repeat the exact run in N other orders, which break ties otherwise "
+        "(default: 3)", type=values.whole, default=3)
+    add("--order", "canonical|input", "scan in an order that is independent of the input's (the "
+        "default), or in input order", choices=("canonical", "input"), default="canonical")
+    groups.add_input(parser)
+    add = groups.add_output(parser, "(- is standard output)", what="the table")
+    add("--plot", "FILE", "draw agreement and calls against the radius: .png, .pdf or .svg")
+    groups.add_resources(parser, memory=True, scheduler=False)
+    groups.add_metric_options(parser)
+
+
 def _warm(parser: Parser) -> None:
     """Compile the inner loops ahead of time. Run it when you build an image, so that no job in it
     has to."""
@@ -197,5 +225,6 @@ COMMANDS: dict[str, Callable[[Parser], None]] = {
     "match": _match,
     "pairs": _pairs,
     "check": _check,
+    "compare": _compare,
     "warm": _warm,
 }
