@@ -27,6 +27,7 @@ nav:
       - Architecture: architecture.md
   - For researchers:
       - The method: method.md
+      - Studying your own distance: research.md
       - The paper, reproduced: paper.md
       - Performance: performance.md
       - Quality: quality.md

@@ -1,4 +1,4 @@
-"""Numba functions, fingerprints, embeddings and allele profiles, beside the usual tools.
+"""Numba functions, fingerprints, embeddings and allele profiles, against the usual tools.
 
 METRICCLUST_DATA=... python -m benchmarks.distances [compiled|fingerprints|cosine|profiles]...
 

@@ -1,4 +1,4 @@
-"""Every public log, grown to a million lines: whole commands beside Drain3 and tipping.
+"""Every public log, grown to a million lines: whole commands against Drain3 and tipping.
 
 Given the names of some logs, it runs those and leaves the docs alone.
 """

@@ -1,4 +1,4 @@
-"""The same jobs beside the fastest usual way. Each side runs warm, in a process of its own."""
+"""The same jobs against the fastest usual way. Each side runs warm, in a process of its own."""
 
 import json
 import sys

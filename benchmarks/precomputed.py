@@ -1,4 +1,4 @@
-"""A matrix of 7,000 items beside fastcluster. It writes its table into docs/performance.md.
+"""A matrix of 7,000 items against fastcluster. It writes its table into docs/performance.md.
 
 python -m benchmarks.precomputed
 """

@@ -1,4 +1,4 @@
-"""How well log lines are grouped by statement, beside Drain3 and tipping, all on their defaults.
+"""How well log lines are grouped by statement, against Drain3 and tipping, all on their defaults.
 
     METRICCLUST_DATA=... python -m benchmarks.quality_logs
 

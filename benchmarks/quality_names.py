@@ -1,4 +1,4 @@
-"""How well names are grouped, beside TF-IDF + k-means, and what a million domains cost.
+"""How well names are grouped, against TF-IDF + k-means, and what a million domains cost.
 
 METRICCLUST_DATA=... python -m benchmarks.quality_names
 

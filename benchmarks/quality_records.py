@@ -1,4 +1,4 @@
-"""How well records are grouped, beside kmodes. It writes its tables into docs/quality.md.
+"""How well records are grouped, against kmodes. It writes its tables into docs/quality.md.
 
 METRICCLUST_DATA=... python -m benchmarks.quality_records
 """

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from sklearn.metrics import adjusted_rand_score, rand_score
 from sklearn.preprocessing import minmax_scale
 
 import metricclust as mc
-from benchmarks import measure, pages
+from benchmarks import pages
 from benchmarks.paper import published
 from datasets import public, synthetic
+from metricclust.engine.experiment.agreement import agreement
+from metricclust.report.experiment import Experiment, Run
 
 TABLES = {"table 3": ["gaussian"], "table 4": ["pendigits"], "table 5": ["letter", "shuttle"]}
 
@@ -26,57 +27,52 @@ def load(name: str) -> np.ndarray:
     return minmax_scale(vectors) if name == "shuttle" else vectors
 
 
-def timed(items: Any, metric: Any, **options: Any) -> tuple[mc.Clustering, float]:
-    """The result, and the best time of three runs, or of fewer once they have taken two seconds."""
-    times: list[float] = []
-    while len(times) < 3 and sum(times) < 2:
-        result, seconds = measure.timed(lambda: mc.cluster(items, metric, **options))
-        times.append(seconds)
-    return result, min(times)
+def experiment(items: Any, metric: str, **settings: Any) -> Experiment:
+    """`mc.compare` in the paper's order of the scan, after a smaller run that compiles."""
+    settings |= {"order": "input", "shuffles": 0}
+    mc.compare(items[:2_000], metric, **settings)
+    return mc.compare(items, metric, **settings)
 
 
-def compare(name: str) -> tuple[list[list[Any]], list[list[Any]]]:
+def rows_of(name: str) -> tuple[list[list[Any]], list[list[Any]]]:
     """The set's rows of the quality table and of the cost table."""
-    points, runs = load(name), published.RUNS[name]
-    top = max(height for run in runs for height in run.rand)
-    quality, cost = [], []
+    points, printed = load(name), published.RUNS[name]
+    heights = sorted({height for run in printed for height in run.rand})
+    found = experiment(points, "euclidean", height=heights, radii=[run.radius for run in printed])
+    exact = {run.height: run for run in found.exact}
 
-    def measure(method: str, theirs: float | str, **options: Any) -> mc.Clustering:
-        mc.cluster(points[:500], "euclidean", height=top, **options)  # Compile first.
-        result, seconds = timed(points, "euclidean", height=top, **options)
-        counts = f"{result.n_leaders:,}", f"{result.n_distances:,}"
-        cost.append([name.title(), method, *counts, f"{seconds:.2f}", theirs])
-        return result
+    def costs(method: str, run: Run, theirs: float | str) -> list[Any]:
+        counts = f"{run.leaders:,}", f"{run.calls:,}"
+        return [name.title(), method, *counts, f"{run.seconds:.2f}", theirs]
 
-    exact = measure("exact", f"{published.EXACT_SECONDS[name]:,.2f}")
-    for radius, seconds, rands in runs:
-        options = {"radius": radius, "order": "input"}
-        ours = [
-            measure(f"as published, radius {radius}", seconds, weighted=False, **options),
-            measure(f"weighted, radius {radius}", "", **options),
-        ]
+    quality, cost = [], [costs("exact", found.exact[0], f"{published.EXACT_SECONDS[name]:,.2f}")]
+    for radius, seconds, rands in printed:
+        ours = [run for run in found.runs if run.radius == radius]
+        cost.append(costs(f"as published, radius {radius}", ours[0], seconds))
+        cost.append(costs(f"weighted, radius {radius}", ours[1], ""))
         for height, theirs in rands.items():
-            truth = exact.cut(height=height)
-            scores = [_agreement(truth.labels, it.cut(height=height).labels) for it in ours]
-            shape = truth.n_clusters, f"{truth.sizes.max() / len(points):.2%}"
+            scores = [_scores(it.rand, it.adjusted_rand) for it in ours if it.height == height]
+            shape = exact[height].clusters, f"{exact[height].largest:.2%}"
             quality.append([name.title(), radius, height, *shape, f"{theirs:.3f}", *scores])
     if name == "letter":
-        _write_stability(points, exact, list(runs[0].rand))
+        _write_stability(points, heights)
     return quality, cost
 
 
-def _write_stability(points: np.ndarray, exact: mc.Clustering, heights: list[float]) -> None:
+def _write_stability(points: np.ndarray, heights: list[float]) -> None:
     kept = np.arange(len(points)) % 100 > 0
-    fewer = mc.cluster(points[kept], "euclidean", height=max(heights))
-    scores = [
-        _agreement(exact.cut(height=it).labels[kept], fewer.cut(height=it).labels) for it in heights
-    ]
+    whole, fewer = (
+        mc.cluster(some, "euclidean", height=heights).labels_by_height
+        for some in (points, points[kept])
+    )
+    ones = np.ones(kept.sum(), int)
+    scores = [_scores(*agreement(whole[it][kept], fewer[it], ones)) for it in heights]
     table = pages.table(["height", *map(str, heights)], [["Rand / adjusted", *scores]])
     pages.write("paper.md", "letter", table)
 
 
-def _agreement(truth: np.ndarray, labels: np.ndarray) -> str:
-    return f"{rand_score(truth, labels):.3f} / {adjusted_rand_score(truth, labels):.3f}"
+def _scores(rand: float, adjusted: float) -> str:
+    return f"{rand:.3f} / {adjusted:.3f}"
 
 
 def figure_3() -> None:
@@ -101,7 +97,7 @@ def figure_3() -> None:
 def main() -> None:
     figure_3()
     for place, sets in TABLES.items():
-        qualities, costs = zip(*map(compare, sets), strict=True)
+        qualities, costs = zip(*map(rows_of, sets), strict=True)
         quality = pages.table(QUALITY, [row for rows in qualities for row in rows])
         cost = pages.table(COST, [row for rows in costs for row in rows])
         pages.write("paper.md", place, f"{quality}\n\n{cost}")

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from sklearn.metrics import adjusted_rand_score
 
-import metricclust as mc
 from benchmarks import pages
-from benchmarks.paper.linkage import timed
+from benchmarks.paper.linkage import experiment
 from datasets import public
+from metricclust.report.experiment import Run
 
 
 class Setting(NamedTuple):
@@ -18,15 +17,6 @@ class Setting(NamedTuple):
     metric: str
     height: float
     radii: list[float]
-
-
-class Point(NamedTuple):
-    radius: float
-    leaders: int
-    published: float
-    weighted: float
-    distances: int
-    seconds: float
 
 
 def token_sets() -> list[frozenset[str]]:
@@ -49,28 +39,22 @@ NEEDS = [
 ]
 
 
-def sweep(setting: Setting) -> list[Point]:
-    """The exact run, then one point for each radius."""
-    items, metric, height = setting.load(), setting.metric, setting.height
-    for radius in (0, setting.radii[0]):
-        mc.cluster(items[:2_000], metric, height=height, radius=radius)  # Compile first.
-    exact, seconds = timed(items, metric, height=height)
-    points = [Point(0, exact.n_leaders, 1, 1, exact.n_distances, seconds)]
-    for radius in setting.radii:
-        options = {"height": height, "radius": radius, "order": "input"}
-        ours, seconds = timed(items, metric, **options)
-        theirs = mc.cluster(items, metric, weighted=False, **options)
-        scores = [adjusted_rand_score(exact.labels, it.labels) for it in (theirs, ours)]
-        points.append(Point(radius, ours.n_leaders, *scores, ours.n_distances, seconds))
-    return points
+def sweep(setting: Setting) -> list[tuple[Run, Run]]:
+    """As published and weighted: the exact run, and then each radius."""
+    found = experiment(setting.load(), setting.metric, height=setting.height, radii=setting.radii)
+    return [(found.exact[0],) * 2, *zip(found.runs[::2], found.runs[1::2], strict=True)]
 
 
-def plot(sweeps: dict[str, list[Point]]) -> None:
+def plot(sweeps: dict[str, list[tuple[Run, Run]]]) -> None:
     figure = Figure(figsize=(11, 4.8), layout="constrained")
     grid = figure.subplots(2, len(sweeps), sharex="col", sharey="row")
     blue, red, green, pink = pages.COLOURS[:4]
     for (name, points), (quality, cost) in zip(sweeps.items(), grid.T, strict=True):
-        radius, leaders, published, weighted, _, seconds = zip(*points, strict=True)
+        radius, leaders, seconds, weighted = (
+            [getattr(it, field) for _, it in points]
+            for field in ("radius", "leaders", "seconds", "adjusted_rand")
+        )
+        published = [it.adjusted_rand for it, _ in points]
         quality.plot(radius, weighted, "o-", color=blue, markersize=4, label="weighted")
         quality.plot(radius, published, "s--", color=red, markersize=4, label="as published")
         quality.set_title(f"{name}, height {SETTINGS[name].height}", fontsize=11)
@@ -100,14 +84,14 @@ def main() -> None:
     rows = [
         [
             name,
-            it.radius or "exact",
+            f"{it.radius:g}" if it.radius else "exact",
             f"{it.leaders:,}",
-            f"{it.published:.3f}",
-            f"{it.weighted:.3f}",
-            f"{it.distances:,}",
+            f"{published.adjusted_rand:.3f}",
+            f"{it.adjusted_rand:.3f}",
+            f"{it.calls:,}",
             f"{it.seconds:.2f}",
         ]
         for name, points in sweeps.items()
-        for it in points
+        for published, it in points
     ]
     pages.write("paper.md", "spaces", pages.table(header, rows))

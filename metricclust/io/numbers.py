@@ -30,7 +30,7 @@ _LONGEST = 64
 _CODE = re.compile(r"0\d+")
 _NOT_PLAIN = re.compile(r"[^-+.\deE\n]", re.ASCII)
 # One value of each of these kinds tells all that a column of plain numbers can.
-_TELLING = [
+_DECISIVE = [
     re.compile(kind, re.MULTILINE)
     for kind in (r"^(?![-+]?[1-9]\d{0,2}\.\d{3}$).*\..*$", r"^.*\..*$", r"^0\d+$")
 ]
@@ -103,7 +103,7 @@ class NumberColumn:
         if _plain(spelled) is not None:
             evidence.numbers += sum(map(counts.__getitem__, spelled))
             whole = "\n".join(spelled)
-            spelled = {found[0] for kind in _TELLING if (found := kind.search(whole))}
+            spelled = {found[0] for kind in _DECISIVE if (found := kind.search(whole))}
             counts = Counter()
         for cell in spelled:
             values, unit = readings(cell)

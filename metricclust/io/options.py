@@ -123,7 +123,7 @@ class Options:
 
     @property
     def context(self) -> tuple[str, ...]:
-        """What is looked up beside the items."""
+        """What is looked up in addition to the items."""
         names = (*self.show, self.time_column, *(condition.name for condition in self.where))
         return tuple(filter(None, names))
 

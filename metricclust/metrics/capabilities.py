@@ -188,7 +188,7 @@ class Oddity(NamedTuple):
 
 class Oddities(Protocol):
     def oddities(self, groups: Sequence[Sequence[Any]]) -> list[list[Oddity]]:
-        """For `rank`: what is unusual about each group's distinct items, beside the others'."""
+        """For `rank`: what is unusual about each group's distinct items, against the others'."""
         return [[] for _ in groups]
 
 

@@ -188,7 +188,8 @@ def _draw(row: Sequence[Any], exact: Run, ties: list[float], runs: list[Run]) ->
         axes.set_ylim(min(0, *(getattr(run, field) for run in (exact, *runs))), 1.05)
     if min(ties, default=1) < 1:
         quality.axhspan(min(ties), 1, color="0.88", label="exact, with other ties")
-    quality.set_ylabel(f"adjusted Rand against exact, height {number(exact.height)}")
+    quality.set_ylabel("adjusted Rand against exact")
+    quality.set_title(f"height {number(exact.height)}", loc="left", fontsize=10)
     for axes in truth:
         axes.axhline(exact.truth_adjusted_rand, label="exact", **_EXACT)
         axes.set_ylabel("adjusted Rand against known labels")

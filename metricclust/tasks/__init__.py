@@ -1,1 +1,1 @@
-"""The jobs beside `cluster`, one module for each verb."""
+"""The jobs other than `cluster`, one module for each verb."""

@@ -48,7 +48,7 @@ def test_blocks_are_the_same_with_registers_of_any_width(size, monkeypatch):
 
 
 def searched(space, radius, rows, cols, kind):
-    """The pairs of the space's search, which must be of this kind, beside those of its block."""
+    """The pairs of the space's search, which must be of this kind, and those of its block."""
     search = space.search(radius, rows, cols)
     assert isinstance(getattr(search, "candidates", search), kind)
     found = [

@@ -277,7 +277,7 @@ def test_extreme_values_stretch_no_range(usual, extremes):
     assert metric.spans == (max(usual) - min(usual),)
 
 
-def test_the_most_telling_columns_come_first():
+def test_the_most_distinctive_columns_come_first():
     rows = [("web", n % 2, "free", n % 5) for n in range(20)]
     rows += [("web" if n < 5 else "shop", n % 2, "team", 50 + n) for n in range(10)]
     frame = pd.DataFrame(rows, columns=["channel", "coin", "plan", "seats"])

@@ -107,7 +107,7 @@ def test_an_impossible_order_is_refused(hosts, sort):
         hosts.summary(sort)
 
 
-def test_past_its_limit_a_triage_keeps_sizes_and_says_what_it_dropped(monkeypatch):
+def test_past_its_limit_the_facts_keep_sizes_and_say_what_they_dropped(monkeypatch):
     monkeypatch.setattr(facts, "SPARE", 10)
     monkeypatch.setattr(protocol, "_BATCH", 2)
     monkeypatch.setattr(groups, "_LEAST_JOINED", 0)

@@ -10,7 +10,7 @@ from metricclust.engine.distances import Distances, measure_block
 
 #: The share of the clusters that a pass leaves, for names; records take fewer passes.
 _LEFT_BY_A_PASS = 0.4
-#: Seconds for a pair in a sweep beside its distance, and for all the work on an entry of a list.
+#: Seconds for a pair in a sweep, less its distance, and for all the work on an entry of a list.
 _PER_PAIR, _PER_ENTRY = 0.5e-9, 1e-7
 _FEW_ENTRIES = 20_000_000
 _LONG = 60

@@ -57,7 +57,7 @@ def memory(n: int, scale: Scale, bound: float, weight: int) -> int:
 
 
 def _large(itemsize: int) -> int:
-    """Wide rows take longer to add up again, and a profile is less beside them."""
+    """Wide rows take longer to add up again, and a profile costs less by comparison."""
     return 16 if itemsize < 4 else 6
 
 

@@ -167,9 +167,9 @@ def _joins_rows(row: list[str], taken: list[str], separator: str, top: str, alon
         return False  # The commas of prose, as in an address.
     if (len(whole[0]) - 1) * len(whole) >= _MANY:
         return True
-    # There is little to go by, so the cells beside the quoted one must be of a kind too.
-    beside = [at for at, cell in enumerate(own) if not cell.startswith('"')]
-    digits = [[bool(_DIGIT.search(cells[at])) for at in beside] for cells in (own, *whole)]
+    # There is little to go by, so the unquoted cells must be of a kind too.
+    unquoted = [at for at, cell in enumerate(own) if not cell.startswith('"')]
+    digits = [[bool(_DIGIT.search(cells[at])) for at in unquoted] for cells in (own, *whole)]
     return digits[0] in digits[1:]
 
 

@@ -28,7 +28,7 @@ MAX_DEPTH = 100
 _SPACE = re.compile(r"\s*")
 _ABSENT = object()
 _MINUS_ZERO = re.compile(r"[:,\[\s]-0(?![\d.eE])")
-# Beside `ts`, any of these shows that a record is Zeek's.
+# Together with `ts`, any of these shows that a record is Zeek's.
 _ZEEK = frozenset({"uid", "fuid", "id.orig_h", "_path", "_write_ts", "fingerprint", "peer"})
 
 

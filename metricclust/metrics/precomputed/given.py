@@ -90,7 +90,7 @@ def _first(column: Any) -> Any:
 
 
 def _are_numbered_pairs(header: list[Any], columns: list[Any], n_rows: int) -> bool:
-    """Whole numbers beside fractions, or beside a column that is called a distance.
+    """Whole numbers next to fractions, or to a column that is called a distance.
 
     A frame of features would seldom be typed so.
     """

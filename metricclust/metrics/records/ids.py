@@ -15,7 +15,7 @@ _ID_NAME = re.compile(
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})(?:\.0)?")
 _UUID = re.compile(r"\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?", re.IGNORECASE)
 #: Fewer values may all differ, or follow each other, by chance.
-_TELLING = 8
+_ENOUGH = 8
 _YEARS = range(1800, 2100)
 
 
@@ -25,7 +25,7 @@ def has_id_name(column: str) -> bool:
 
 def are_serial(values: Sequence[Any]) -> bool:
     """Whether these are UUIDs, or a counter with few gaps, which may have a prefix."""
-    if len(values) < _TELLING:
+    if len(values) < _ENOUGH:
         return False
     if all(_UUID.fullmatch(str(value)) for value in values):
         return True
@@ -37,9 +37,7 @@ def are_serial(values: Sequence[Any]) -> bool:
         numbers.add(int(found[2]))
     low, high = min(numbers), max(numbers)
     years = prefixes == {""} and low in _YEARS and high in _YEARS
-    return (
-        len(prefixes) <= len(values) / _TELLING and high - low < 1.25 * len(numbers) and not years
-    )
+    return len(prefixes) <= len(values) / _ENOUGH and high - low < 1.25 * len(numbers) and not years
 
 
 def holds_ids(name: str, tally: Counter[Any], n_records: int) -> bool:
@@ -49,7 +47,7 @@ def holds_ids(name: str, tally: Counter[Any], n_records: int) -> bool:
         return False
     if has_id_name(name):  # Rows may be weighted, but a few values that repeat are labels.
         return len(values) >= min(tally.total() / 2, 50)
-    if len(values) < max(0.95 * tally.total(), _TELLING):
+    if len(values) < max(0.95 * tally.total(), _ENOUGH):
         return False
     # Labels that never repeat would only add the same to every distance.
     return are_serial(values) or all(number(value) is None for value in values)

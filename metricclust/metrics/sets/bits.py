@@ -1,4 +1,4 @@
-"""Telling rows of bits, such as fingerprints, from lists of members and from rows of counts.
+"""Distinguishing rows of bits, such as fingerprints, from lists of members and from rows of counts.
 
 One item cannot tell: `[0, 1]` may as well be a basket with two products. So a form keeps the row,
 and all the forms together decide.

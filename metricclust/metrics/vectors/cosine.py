@@ -178,7 +178,7 @@ def _whole_numbers(matrix: np.ndarray) -> np.ndarray:
         row, largest, total = matrix[i], 0.0, 0.0
         for value in row:
             largest = max(largest, abs(value))
-        for value in row:  # Beside the largest, no square overflows or vanishes.
+        for value in row:  # Relative to the largest, no square overflows or vanishes.
             total += (value / largest) * (value / largest)
         fraction, exponent = math.frexp(largest)
         shift = _BITS - exponent - math.frexp(fraction * math.sqrt(total))[1]

@@ -124,7 +124,7 @@ class _Job:
         for group in groups:
             head = group[0]
             canonical = self._followed(group) or head
-            # The largest group is in doubt only while it is new beside earlier edits.
+            # The largest group is in doubt only while it is new and others were edited.
             open_to_doubt = group is not groups[0] or head not in self.earlier
             others = {name: to for name, to in guides.items() if name not in group}
             if open_to_doubt and others and canonical == head and head not in self.settled:

@@ -10,7 +10,7 @@ from metricclust.engine.exact.int128 import compare
 from metricclust.engine.linkage.passes import bounds
 
 _ENTRY = np.dtype([("low", np.int64), ("other", np.int32)])
-#: An entry with all that ranks it, and what `chain` notes beside that.
+#: An entry with all that ranks it, and what `chain` adds to that.
 NEIGHBOUR = np.dtype(
     [(field, np.int64) for field in ("high", "low", "divisor", "listed")]
     + [("name", np.int32), ("node", np.int32), ("exact", np.bool_)],
