@@ -30,7 +30,7 @@ def load(name: str) -> np.ndarray:
 def experiment(items: Any, metric: str, **settings: Any) -> Experiment:
     """`mc.compare` in the paper's order of the scan, after a smaller run that compiles."""
     settings |= {"order": "input", "shuffles": 0}
-    mc.compare(items[:2_000], metric, **settings)
+    mc.compare(items[:5_000], metric, **settings)
     return mc.compare(items, metric, **settings)
 
 
