@@ -33,7 +33,7 @@ EXAMPLES = {
     "check": "  metricclust check names.txt --metric mine:distance",
     "compare": """\
   metricclust compare names.txt --metric edit --height 8 --radius 1 --radius 2 --radius 4
-  metricclust compare shapes.csv --metric mine:dtw -k 6 --truth kind --plot radii.pdf""",
+  metricclust compare shapes.csv --metric mine:distance -k 6 --truth kind --plot radii.pdf""",
     "warm": "  metricclust warm --metric log --metric dns",
 }
 
