@@ -14,6 +14,7 @@ PARTS = [
     "cliffs",
     "kernels",
     "calls",
+    "budget",
     "distances",
     "precomputed",
     "models",

@@ -8,6 +8,7 @@ anything. The engines use only the `Space` that a metric builds over its keys.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -135,6 +136,13 @@ class Metric:
     def decode(self, data: Any) -> Any:
         """The inverse of `encode`."""
         return data
+
+
+def with_cache(metric: Metric, path: str | None) -> Metric:
+    """A copy that keeps its distances in this file, or in none."""
+    changed = copy.copy(metric)
+    object.__setattr__(changed, "cache_file", path)  # It may be frozen.
+    return changed
 
 
 def is_built_in(metric: Metric) -> bool:

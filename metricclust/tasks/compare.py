@@ -24,6 +24,7 @@ from metricclust.engine.experiment.replay import Replay
 from metricclust.engine.experiment.scan_calls import ScanCalls, scan_calls
 from metricclust.engine.settings import MAX_MEMORY, Cut
 from metricclust.io.files import Files
+from metricclust.metrics.protocol import with_cache
 from metricclust.report.experiment import Experiment, Run
 from metricclust.rows.protocol import Rows
 
@@ -80,6 +81,8 @@ def compare(
     items = with_truth(items, truth) if isinstance(items, Files) else items
 
     metric, reason = auto.choose(metric, items, given=bool(heights or radii))
+    if metric.cache_file:  # A distance from there would tell nothing of its time.
+        metric = with_cache(metric, None)
     items, metric, named = supplied(items, metric, means=True)
     with runtime.rows(items, weights, metric) as rows:
         threads = runtime.folding(metric)

@@ -171,7 +171,8 @@ def test_help_and_version(run, write, module):
 @pytest.mark.parametrize("command", usage.COMMANDS)
 def test_help_opens_with_examples_and_common_options(run, command):
     titles = re.findall(r"^(\w.*):$", run(f"{command} --help").out, re.MULTILINE)
-    assert titles[:3] == ["examples", "arguments", "common options"]
+    arguments = ["arguments"] * (command != "warm")
+    assert titles[: 2 + len(arguments)] == ["examples", *arguments, "common options"]
     listed = options.build()[1][command].sections[groups.COMMON]
     flags = {action.option_strings[-1] for action in listed}
     assert flags == set(usage.COMMON_OPTIONS[command].split())

@@ -60,7 +60,7 @@ def test_so_does_a_block_with_too_many_links(monkeypatch):
 
 
 def test_only_a_declared_metric_is_pruned():
-    items = variants(600)
+    items = list(dict.fromkeys(variants(600)))
     naive, plain, declared = Counting(edit), Counting(edit), Counting(edit)
     reference.leaders(items, naive, 2)
     assert mc.leaders(items, plain, 2).n_distances == plain.calls == naive.calls + 1

@@ -30,7 +30,7 @@ def test_unrelated_clusters_are_no_neighbours():
 
 
 def test_the_work_is_bounded(words, monkeypatch):
-    monkeypatch.setattr(representatives, "_COSTLY_TASKS", 1)
+    monkeypatch.setattr(representatives, "_SLOW_TASKS", 1)
     result = mc.cluster(words, lambda a, b: Levenshtein.distance(a, b), height=0)
     found = result.clusters.neighbours_of(result.ids, 1)
     assert 0 < len(found) < result.n_clusters

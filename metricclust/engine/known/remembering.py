@@ -27,6 +27,8 @@ _UNSEEN = -2
 #: The calls in a task: before any has been timed, and at most. A job that stops loses one task.
 _FIRST_TASK, _LARGEST_TASK, _LARGEST_WITH_A_CACHE = 16, 1 << 16, 256
 _TASKS_PER_WORKER = 8
+#: So few quick calls are not worth sending to a worker.
+_HANDFUL = 100
 _SPOT_CHECKS, _SPOT_ITEMS = 32, 500
 
 
@@ -122,7 +124,8 @@ class _RememberingSpace(Space):
         direct, done = self.direct, 0
         while done < len(left):
             size, rest = self.task_size, len(left) - done
-            here = self.known.seconds_per_call is None or direct.mapper is None or rest <= size // 4
+            is_brief = self.known.seconds_per_call is None or rest <= min(size // 4, _HANDFUL)
+            here = is_brief or direct.mapper is None
             step = size if here else min(size, -(-rest // direct.workers))
             starts = range(done, done + 1 if here else len(left), step)
             tasks = [(left[at : at + step], right[at : at + step], cutoff) for at in starts]

@@ -1,6 +1,5 @@
 """A user's metric from its name, `module:function` or `path/file.py:function`."""
 
-import copy
 import os
 import sys
 from contextlib import suppress
@@ -13,7 +12,7 @@ import cloudpickle
 
 from metricclust._core.errors import InputError
 from metricclust.metrics import custom, resolve
-from metricclust.metrics.protocol import Metric
+from metricclust.metrics.protocol import Metric, with_cache
 
 
 class Loaded(NamedTuple):
@@ -38,10 +37,7 @@ def load(spec: str, triangle: bool = False, cache: str | None = None) -> Loaded:
     if triangle and not found.triangle:
         raise InputError(f"{spec} is a Metric: declare the triangle inequality in its code")
     metric = resolve(found)
-    if cache is not None:
-        metric = copy.copy(metric)
-        object.__setattr__(metric, "cache_file", os.path.abspath(cache))  # It may be frozen.
-    return Loaded(metric, sources)
+    return Loaded(with_cache(metric, os.path.abspath(cache)) if cache else metric, sources)
 
 
 def _import(spec: str) -> tuple[Any, list[str]]:
