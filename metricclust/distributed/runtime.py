@@ -120,7 +120,7 @@ class Runtime:
             return bool(metric.cache_file)
         # A batch form is quicker than a look in a dict, and an index of the user's bypasses it.
         fits = not space.batched or self.known.table.holds(direct.size)
-        return fits and type(space).search is Space.search
+        return fits and not space.has_index
 
     def _mapper(self, space: Space) -> Mapper | None:
         if (remote := self.remote) is not None:

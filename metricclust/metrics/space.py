@@ -117,6 +117,11 @@ class Space:
         """
         return None
 
+    @property
+    def has_index(self) -> bool:
+        """Whether it defines `search`."""
+        return type(self).search is not Space.search
+
     def near(self, keys: Sequence[Any], radius: float) -> np.ndarray | None:
         """Positions among which are all that are within `radius` of any of a few other keys.
 

@@ -14,7 +14,7 @@ import numpy as np
 from metricclust.engine.distances import Distances, Tiles, positions
 from metricclust.engine.distinct import take
 from metricclust.metrics.protocol import Metric
-from metricclust.metrics.space import Search, Space
+from metricclust.metrics.space import Space
 
 _BYTES_PER_PAIR = 12
 
@@ -26,7 +26,8 @@ class Replay(Metric):
         self._metric, self._keys, self.default_height = metric, keys, metric.default_height
         self.whole = Distances(metric.space(keys))
         size = len(keys) * (len(keys) + 1) // 2
-        self.remembers = self.whole.costly and size * _BYTES_PER_PAIR <= max_memory / 2
+        fits = size * _BYTES_PER_PAIR <= max_memory / 2
+        self.remembers = self.whole.costly and fits and not self.whole.space.has_index
         #: For each pair. One that is not known has taken no time.
         self.values = np.zeros(size * self.remembers)
         self.seconds = np.zeros(size * self.remembers, np.float32)
@@ -121,6 +122,3 @@ class _Remembered(Space):
     def _cutoff(self, wanted: float) -> float:
         """Only a full distance can be kept, so it is taken unless a cutoff saves much."""
         return wanted if self.cuts_off else math.inf
-
-    def search(self, radius: float, rows: np.ndarray, cols: np.ndarray | None) -> Search | None:
-        return self._space.search(radius, rows, cols)
