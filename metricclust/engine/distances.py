@@ -190,8 +190,8 @@ class Distances:
         """The bytes that the store may take of the job's."""
         return 0
 
-    @property
-    def remembers_all(self) -> bool:
+    def remember_all(self) -> bool:
+        """From now on, compute no pair twice. False if that cannot be promised."""
         return False
 
     @property
@@ -204,7 +204,8 @@ class Distances:
         return np.full(len(left), np.nan)
 
     def keep(self, left: np.ndarray, right: np.ndarray, values: np.ndarray) -> None:
-        """Tell the store of distances that were computed on the `direct` space."""
+        """Count and remember distances that were `recall`ed or computed on the `direct` space."""
+        self.count += len(left)
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
         return map(function, tasks) if self.mapper is None else self.mapper(function, tasks)

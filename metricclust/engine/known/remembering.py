@@ -29,6 +29,8 @@ _FIRST_TASK, _LARGEST_TASK, _LARGEST_WITH_A_CACHE = 16, 1 << 16, 256
 _TASKS_PER_WORKER = 8
 #: So few quick calls are not worth sending to a worker.
 _HANDFUL = 100
+#: A large job does not remember a batch form that takes less time for a pair than the store does.
+_MANY_KEYS, _A_LOOK_UP = 2000, 1e-7
 _SPOT_CHECKS, _SPOT_ITEMS = 32, 500
 
 
@@ -56,18 +58,23 @@ class _RememberingSpace(Space):
         self.batched, self.cuts_off = plain.batched, plain.cuts_off
         self.bound, self.horizon, self.per_task = plain.bound, plain.horizon, plain.per_task
         self._numbers = np.full(len(self.keys), _UNSEEN)
+        self.may_forget = self.batched and len(self.keys) > _MANY_KEYS
+        self._quickest = math.inf
 
     def numbers(self, at: np.ndarray) -> np.ndarray:
         """The store's, for these positions."""
-        if len(new := np.unique(at[self._numbers[at] == _UNSEEN])):
+        found = self._numbers[at]
+        if found.min(initial=0) == _UNSEEN:
+            new = np.unique(at[found == _UNSEEN])
             encode = getattr(self.metric, "encode")  # noqa: B009
             self._numbers[new] = self.known.numbers(take(self.keys, new), encode, self._passing)
-        return self._numbers[at]
+            return self._numbers[at]
+        return found
 
     def recall(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         found = self.known.get(self.numbers(left), self.numbers(right))
-        (bounds,) = np.nonzero(np.signbit(found))
-        found[bounds] = np.where(-found[bounds] >= cutoff, 2 * cutoff + 1, np.nan)
+        if len(bounds := np.signbit(found).nonzero()[0]):
+            found[bounds] = np.where(-found[bounds] >= cutoff, 2 * cutoff + 1, np.nan)
         found[left == right] = 0
         return found
 
@@ -101,15 +108,24 @@ class _RememberingSpace(Space):
         return np.unique(codes_of(*ends), return_index=True, return_inverse=True)[1:]
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
-        ends = np.repeat(rows, len(cols)), np.tile(cols, len(rows))
-        if self.batched and len(ends[0]) and np.isnan(self.recall(*ends)).all():
-            started, before = time.perf_counter(), self.direct.count
-            block = self.direct.block(rows, cols)
-            spent = (time.perf_counter() - started) * self.direct.workers
-            self.known.seconds_per_call = spent / (self.direct.count - before)
-            self.keep(*ends, block.ravel())
-            return block
-        return self.pairs(*ends, cutoff).reshape(len(rows), len(cols))
+        if not (self.batched and len(rows) and len(cols)):
+            return super().block(rows, cols, cutoff)
+        if self.may_forget and self._quickest < _A_LOOK_UP and not self.known.cache:
+            return self._batch(rows, cols)
+        block = self.recall(*_every_pair(rows, cols)).reshape(len(rows), len(cols))
+        if (whole := np.isnan(block).all(axis=1)).any():
+            block[whole] = self._batch(rows[whole], cols)
+            self.keep(*_every_pair(rows[whole], cols), block[whole].ravel())
+        i, j = np.nonzero(np.isnan(block))
+        block[i, j] = self.pairs(rows[i], cols[j])
+        return block
+
+    def _batch(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        started = time.perf_counter()
+        block = self.direct.block(rows, cols)
+        seconds = (time.perf_counter() - started) * self.direct.workers / block.size
+        self.known.seconds_per_call, self._quickest = seconds, min(self._quickest, seconds)
+        return block
 
     @property
     def task_size(self) -> int:
@@ -150,6 +166,10 @@ class _RememberingSpace(Space):
         return bool(np.allclose(self.direct.pairs(*ends), known[at], rtol=1e-12, atol=0))
 
 
+def _every_pair(rows: np.ndarray, cols: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.repeat(rows, len(cols)), np.tile(cols, len(rows))
+
+
 def _timed(
     space: Space, left: np.ndarray, right: np.ndarray, cutoff: float
 ) -> tuple[np.ndarray, float]:
@@ -172,8 +192,8 @@ class _Remembering(Distances):
     def reserved(self) -> float:
         return min(self._own.known.table.memory, 4 * self.size**2)
 
-    @property
-    def remembers_all(self) -> bool:
+    def remember_all(self) -> bool:
+        self._own.may_forget = False
         return self._own.known.table.holds(self.size + 64)
 
     @property
@@ -186,6 +206,7 @@ class _Remembering(Distances):
     def keep(self, left: np.ndarray, right: np.ndarray, values: np.ndarray) -> None:
         new = np.isnan(self.recall(left, right))
         self._own.keep(left[new], right[new], values[new])
+        self.direct.count += int(new.sum())
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         self.count += len(left)

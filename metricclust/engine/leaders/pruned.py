@@ -60,7 +60,6 @@ class PrunedScan:
                     leader, more = _locate(direct.space, item, recalled, old, *state)
                     known |= more
                 ends = np.full(len(known), item, np.int32), leaders[list(known)]
-                direct.count += int(np.isnan(distances.recall(*ends)).sum())
                 distances.keep(*ends, np.array(list(known.values())))
                 if leader < 0:
                     leader, leaders[count], added[count] = count, item, known

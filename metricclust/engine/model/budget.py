@@ -36,7 +36,7 @@ def started(distances: Distances, max_calls: int, max_memory: float) -> Distance
     if buys_all_pairs(n, max_calls):
         if distances.direct is distances:
             distances = remembering(distances, KnownDistances(max_memory / 3))
-        if not distances.remembers_all:
+        if not distances.remember_all():
             raise _too_large(n, max_calls)
     elif max_calls < n + _CHECKS:
         least = min(n + _CHECKS, _n_pairs(n))
@@ -66,12 +66,12 @@ def draw(
         raise _too_large(n_leaders, max_calls)
     drawn = drawing.draw(distances, weights, budget)
     space = distances.space.metric.space(take(distances.space.keys, drawn.positions))
-    among = remembering(
-        Distances(space, count=distances.calls), KnownDistances(np.inf), saves=False
-    )
+    among = remembering(Distances(space), KnownDistances(np.inf), saves=False)
     everyone = positions(len(drawn.positions))
     for row in everyone[::-1]:
         among.keep(np.full(row, row), everyone[:row], drawn.matrix[row, :row])
+    among.direct.count = distances.calls
+    among.remember_all()
     return drawn, among
 
 
