@@ -20,6 +20,7 @@ PARTS = [
     "distributed",
     "watchlist",
     "clients",
+    "hunt",
     "report",
     "quality_names",
     "quality_entities",

@@ -47,6 +47,7 @@ FILES = {
     "video_hosts": ("dns/video_hosts.txt.gz", "blocklistproject/Lists"),
     "lookalikes": ("dns/lookalikes.txt.gz", "MetaMask's eth-phishing-detect 1.2.0"),
     "dga_families": ("dns/dga_families.csv", "baderj/domain_generation_algorithms"),
+    "tunnels": ("dns/tunnels.csv.gz", "netrack/learn"),
     "zeek_dns": ("dns/zeek_dns.log.gz", "brimdata/zed-sample-data"),
     **{system: (f"logs/{system}.log", _LOGHUB) for system in LOG_SYSTEMS},
     **{f"{system}.labels": (f"logs/{system}.labels.csv", _LOGHUB) for system in LOG_SYSTEMS},

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from metricclust.metrics.space import Space
     from metricclust.tasks.check import check_metric
     from metricclust.tasks.diff import Diff, diff
+    from metricclust.tasks.hunt import Hunt, hunt
     from metricclust.tasks.match import match
     from metricclust.tasks.pairs import pairs
     from metricclust.tasks.show import rank, show, slots
@@ -37,6 +38,7 @@ __all__ = [
     "Clustering",
     "Dendrogram",
     "Diff",
+    "Hunt",
     "InputError",
     "ItemError",
     "Learner",
@@ -52,6 +54,7 @@ __all__ = [
     "check_metric",
     "cluster",
     "diff",
+    "hunt",
     "leaders",
     "load",
     "match",
@@ -70,6 +73,7 @@ _HOMES = {
     "Clustering": "clustering",
     "Dendrogram": "engine.model.dendrogram",
     "Diff": "tasks.diff",
+    "Hunt": "tasks.hunt",
     "Learner": "tasks.watch",
     "Metric": "metrics.protocol",
     "Option": "metrics.options",
@@ -78,6 +82,7 @@ _HOMES = {
     "check_metric": "tasks.check",
     "cluster": "api",
     "diff": "tasks.diff",
+    "hunt": "tasks.hunt",
     "leaders": "api",
     "load": "clustering",
     "match": "tasks.match",

@@ -32,7 +32,7 @@ from metricclust.tasks.show import texts
 
 
 def run(args: Namespace) -> int:
-    commands = (cluster, predict, update, diff, show, match, pairs, check, warm)
+    commands = (cluster, predict, update, diff, show, match, hunt, pairs, check, warm)
     with command_line(), console.notes():
         return next(each for each in commands if each.__name__ == args.command)(args)
 
@@ -217,10 +217,10 @@ def match(args: Namespace) -> int:
     watchlist = mc.read(args.watchlist, columns=args.watch_column, **shared)
     metric, reason = _metric(args, watchlist)
     with _resources(args) as where:
-        matched = match_distinct(watchlist, files, metric, args.within, **where)
+        matched = match_distinct(watchlist, files, metric, args.within, only=args.reasons, **where)
     if args.output:
         publish.write_matches(matched, args.output, args.output_format, only_hits=args.hits)
-    found, rows, n_entries = matched
+    found, rows, n_entries, order = matched
     screen = console.Screen(outputs.paths.values())
     facts = (
         found,
@@ -229,8 +229,28 @@ def match(args: Namespace) -> int:
         [f"{reason}."] * bool(reason) + _left_out(rows.input),
         n_entries,
     )
-    screen.show(partial(matches.summary, *facts, args.top, screen.width))
+    shown = matches.shown_values(rows, found)
+    screen.show(partial(matches.summary, *facts, args.top, screen.width, order, shown))
     return 0
+
+
+def hunt(args: Namespace) -> int:
+    if args.watched == "-" and "-" in args.files:
+        raise InputError("standard input can be read only once")
+    outputs = _outputs(args, files := _files(args), *filter(None, [args.watched]))
+    watchlist = args.watched and mc.read(args.watched, columns=args.watch_column)
+    columns = {"clients": args.clients, "rcodes": args.rcodes}
+    found = mc.hunt(files, watchlist=watchlist, progress=sys.stderr.isatty(), **columns)
+    screen = console.Screen(outputs.paths.values())
+    try:
+        if outputs.report:
+            found.report(outputs.report)
+        if outputs.output:
+            found.write(outputs.output, outputs.output_format)
+        screen.show(partial(found.summary, args.top, width=screen.width, color=screen.color))
+    except BrokenPipeError:  # The exit status is the answer, whoever reads the rest.
+        destinations.drop_output()
+    return int(bool(found))
 
 
 def pairs(args: Namespace) -> int:

@@ -27,6 +27,9 @@ EXAMPLES = {
   metricclust show app.model app.log --cluster 3 --context 2
   metricclust show app.log --metric log --cluster 3 --slots""",
     "match": "  metricclust match brands.txt dns.log.gz --column query --metric dns",
+    "hunt": """\
+  metricclust hunt dns.log.gz --watchlist brands.txt --report findings.html
+  metricclust hunt new-domains.txt --allow tranco.csv --output findings.csv""",
     "pairs": """\
   metricclust pairs names.txt --metric edit --within 2 --output pairs.csv
   metricclust pairs alleles.tsv --id sample --metric hamming --within 7""",
@@ -42,7 +45,8 @@ COMMON_OPTIONS = {
     "update": "--output --report --top",
     "diff": "--metric --at --last --fail-on --column --report --top",
     "show": "--cluster --context --slots --metric",
-    "match": "--metric --within --column --output --hits",
+    "match": "--metric --within --reason --column --show --output --hits",
+    "hunt": "--watchlist --allow --output --report --top",
     "pairs": "--metric --within --id --column --output",
     "check": "--metric --max-distances --column",
     "warm": "--metric",
@@ -74,7 +78,7 @@ def _predict(parser: Parser) -> None:
     groups.add_model(parser)
     groups.add_input(parser, weights=False)
     add = groups.add_output(parser, "(default: standard output)", default="-")
-    add("--novel", None, "write only the novel rows")
+    add("--novel", None, "write only the novel rows; under dns, also those of an unseen domain")
     groups.add_slots(add)
     add("--learn", None, "start a cluster for each novel item, so that it is reported only once")
     add("--save", "MODEL", "with --learn: save the model on exit, also after Ctrl-C (default: "
@@ -145,13 +149,33 @@ def _match(parser: Parser) -> None:
     add = groups.add_group(parser, "matching")
     add("--within", "D", "the largest distance of a hit (default: the metric's default height; "
         "under dns, every imitation)", type=values.distance)
+    add("--reason", "REASON,...", "keep only the hits with these reasons; under dns: typo, "
+        "confusable, contained, suffix", many=True, dest="reasons")
     add("--watch-column", "NAME", "the watchlist's column, if it is a table", many=True)
     groups.add_input(parser)
     add = groups.add_output(parser, "(- is standard output)")
     add("--hits", None, "write only the rows that match")
+    add("--show", "NAME", "list each hit's most common values of a column, such as its clients",
+        many=True)
     add("--top", "N|all", "how many hits to print (default: all)", type=values.count_or_all)
     groups.add_resources(parser, scheduler=False)
     groups.add_metric_options(parser)
+
+
+def _hunt(parser: Parser) -> None:
+    """Find domain generators, tunnels and look-alikes in a DNS log. In a plain list of domains, it
+    finds families. Exits with 0 if there are no findings, and with 1 if there are."""
+    add = groups.add_group(parser, "hunting")
+    add("--watchlist", "FILE", "your own domains and brands, whose imitations are findings",
+        dest="watched")
+    add("--watch-column", "NAME", "the watchlist's column, if it is a table", many=True)
+    add("--clients", "NAME", "the column of clients (default: detected)")
+    add("--rcodes", "NAME", "the column of response codes (default: detected)")
+    groups.add_input(parser)
+    add = groups.add_output(parser, "(- is standard output)", what="the findings")
+    add("--report", "FILE.html", "write an HTML report, which works offline")
+    add("--top", "N|all", f"how many findings to print (default: {TOP})",
+        type=values.count_or_all, default=TOP)
 
 
 def _pairs(parser: Parser) -> None:
@@ -195,6 +219,7 @@ COMMANDS: dict[str, Callable[[Parser], None]] = {
     "diff": _diff,
     "show": _show,
     "match": _match,
+    "hunt": _hunt,
     "pairs": _pairs,
     "check": _check,
     "warm": _warm,

@@ -199,7 +199,10 @@ Close = Callable[[Metric, Sequence[Any], Sequence[Any], float], Iterable[Pairs]]
 
 
 class Watchlist(Protocol):
-    """A metric's own rules for `match`. Items are given as their forms."""
+    """A metric's own rules for `match`. Items are given as their forms.
+
+    An attribute `reasons` may list its reasons, the gravest first, to sort and filter hits by.
+    """
 
     def hits(self, forms: Sequence[Any], close: Close) -> Iterable[Pairs]:
         """The hits where the user has given no distance."""

@@ -25,11 +25,13 @@ from metricclust.metrics.protocol import Metric
 from metricclust.report import TOP, overview
 from metricclust.report.comparison import Change, Compared, Comparison, Gathered
 from metricclust.report.facts import Facts, unit
+from metricclust.report.new_domains import NewDomain
 from metricclust.report.rates import CHANGES
 from metricclust.rows import output
 from metricclust.rows.labelled import COLUMNS, ClusterColumns, Labelled
 from metricclust.rows.protocol import Rows
 from metricclust.rows.redacted import Redacted
+from metricclust.tasks import unseen
 from metricclust.tasks.sides import Side
 from metricclust.times.moments import Moment, duration
 from metricclust.times.periods import Period
@@ -62,7 +64,12 @@ class Diff:
         wanted = {changes} if isinstance(changes, str) else set(changes)
         if unknown := wanted.difference(CHANGES):
             raise InputError(f"a change is one of {', '.join(CHANGES)}, not {show(min(unknown))}")
-        return any(map(self.counts.get, wanted))
+        return any(map(self.counts.get, wanted)) or ("new" in wanted and bool(self.new_domains))
+
+    @property
+    def new_domains(self) -> list[NewDomain]:
+        """Under `dns`, the registered domains that only AFTER has. They count as new."""
+        return self._compared.new_domains
 
     @property
     def counts(self) -> dict[str, int]:
@@ -186,6 +193,7 @@ def diff(
     later = now.redacted(redactor).values(facts.result, compared.unchanged, compared.after)
     compared.values = later.changed(earlier, compared.unchanged.tolist())
     compared.notes += overview.redactions(facts)
+    compared.new_domains = unseen.between(was.redacted(redactor), now.redacted(redactor))
     return Diff(result, compared, now, was.paths + now.paths)
 
 
@@ -210,7 +218,9 @@ def _against_model(model: Clustering, now: Side, where: dict[str, Any]) -> Diff:
     if later.period and not earlier.period:
         notes.append("The model has no times")
     notes += overview.redactions(facts)
-    return Diff(result, Compared(facts, earlier, later, notes), now, now.paths)
+    compared = Compared(facts, earlier, later, notes)
+    compared.new_domains = unseen.between(model.clusters, now.redacted(redactor))
+    return Diff(result, compared, now, now.paths)
 
 
 def _facts(

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from metricclust import auto
-from metricclust._core.errors import InputError, ItemError
+from metricclust._core.errors import InputError, ItemError, show
 from metricclust._core.items import as_items
 from metricclust._core.wording import argument
 from metricclust.distributed.partitions import is_partitioned
@@ -41,6 +41,7 @@ def match(
     metric: Any = "auto",
     *,
     within: float | None = None,
+    reasons: Iterable[str] | str = (),
     workers: int | None = None,
     progress: bool = False,
 ) -> Matches:
@@ -53,6 +54,7 @@ def match(
         within: The largest distance of a hit; by default, the metric's default height. Under `dns`
             the default is every imitation of an entry, however far: a typo, a confusable character,
             another suffix or the brand contained. There, the entries' own domains are never hits.
+        reasons: Keep only the hits with these reasons. One word of each is enough, as in "typo".
         workers: As for `cluster`, and so is `progress`.
 
     Returns:
@@ -65,15 +67,15 @@ def match(
     """
     watchlist, items = map(auto.rereadable, (watchlist, items))
     metric = auto.choose(metric, watchlist, given=within is not None).metric
-    found, rows, _ = match_distinct(watchlist, items, metric, within, workers, progress)
+    found, rows, *_ = match_distinct(watchlist, items, metric, within, workers, progress, reasons)
     if rows.input is None and not rows.n_empty:
         return found
     at = rows.spread(np.arange(len(rows.items)), "item", -1)
     indices, distances = np.append(found.indices, -1)[at], np.append(found.distances, np.nan)[at]
-    entries, reasons, decoded = (
+    entries, why, decoded = (
         take([*column, None], at) for column in (found.entries, found.reasons, found.decoded)
     )
-    return Matches(entries, indices, distances, reasons, decoded)
+    return Matches(entries, indices, distances, why, decoded)
 
 
 class Matched(NamedTuple):
@@ -81,6 +83,8 @@ class Matched(NamedTuple):
     found: Matches
     rows: Rows
     n_entries: int
+    #: The metric's own reasons, the gravest first.
+    order: Sequence[str] = ()
 
 
 def match_distinct(
@@ -90,6 +94,7 @@ def match_distinct(
     within: float | None,
     workers: int | None,
     progress: bool,
+    only: Iterable[str] | str = (),
 ) -> Matched:
     """Like `match`, but the rows of files stay in them."""
     runtime = Runtime(workers, progress, max_memory=math.inf)
@@ -97,30 +102,46 @@ def match_distinct(
         within = distance_argument("within", within)
     # A fault in a list of texts shows before the long read. Records wait for the items' columns.
     early = metric.takes in JOINED or not isinstance(watchlist, Files)
-    entries = _entries(watchlist, metric, None) if early else []
+    entries = entries_of(watchlist, metric, None) if early else []
     known = Schema.of_items(entries, metric.takes) if isinstance(items, Files) else None
     with runtime.rows(
         as_items(items) if is_partitioned(items) else items, None, metric, known
     ) as rows:
         if not early:
             schema = rows.schema() or Schema.of_items(rows.items, metric.takes)
-            entries = _entries(
+            entries = entries_of(
                 watchlist, metric, schema and attrs.evolve(schema.unweighted(), headless=False)
             )
         rules = with_defaults(metric, Matching).watchlist(metric.fold(entries))
+        order = getattr(rules, "reasons", ())
+        wanted = _named_reasons(only, [*order, SIMILAR] if rules else [SAME, SIMILAR])
         if rules is None:
             indices, distances, reasons = _by_distance(entries, rows.items, metric, within, runtime)
         else:
-            indices, distances, reasons = _by_rules(
+            indices, distances, reasons = by_rules(
                 rules, entries, rows.items, metric, within, runtime
             )
+    for at in np.flatnonzero(indices >= 0).tolist() if wanted else ():
+        if reasons[at] not in wanted:
+            indices[at], distances[at], reasons[at] = -1, np.nan, None
     hits = zip(rows.items, reasons, strict=True)
     decoded = [reason and display(metric).readable(item) for item, reason in hits]
     found = Matches(take([*entries, None], indices), indices, distances, reasons, decoded)
-    return Matched(found, rows, len(entries))
+    return Matched(found, rows, len(entries), order)
 
 
-def _entries(watchlist: Any, metric: Metric, known: Schema | None) -> list[Any]:
+def _named_reasons(given: Iterable[str] | str, known: list[str]) -> set[str]:
+    """The reasons that are meant by their whole names, or by a word of each."""
+    wanted = set[str]()
+    for name in (given if isinstance(given, str) else ",".join(given)).split(","):
+        found = [reason for reason in known if f" {name.strip().lower()} " in f" {reason} "]
+        if name and not found:
+            raise InputError(f"a reason is one of {', '.join(map(repr, known))}, not {show(name)}")
+        wanted.update(found)
+    return wanted
+
+
+def entries_of(watchlist: Any, metric: Metric, known: Schema | None) -> list[Any]:
     if isinstance(watchlist, Files):
         source = Input(watchlist, metric, known, watchlist=True)
         with source.locating():
@@ -152,7 +173,7 @@ def _by_distance(
     return indices[key_of_row], distances[key_of_row], take(reasons, key_of_row)
 
 
-def _by_rules(
+def by_rules(
     rules: Watchlist,
     entries: list[Any],
     rows: list[Any],

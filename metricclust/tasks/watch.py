@@ -29,6 +29,7 @@ from metricclust.rows.batch import Batch
 from metricclust.rows.given import History
 from metricclust.rows.inputs import Input
 from metricclust.rows.labelled import LabelledBatch, Labeller, Predictor, label_batches
+from metricclust.tasks import unseen
 
 #: The most kinds that are remembered beyond the model's own.
 MAX_KINDS = 50_000
@@ -51,7 +52,8 @@ def label_stream(
     runtime = Runtime(**where)
     clusters = attrs.evolve(model.clusters, runtime=runtime.replace(progress=False))
     source = _followed(files, model, runtime.progress and path != "-")
-    _write(source, Predictor(clusters, not only_novel), path, format, only_novel, slots)
+    added = output.Added(slots=slots, new_domains=unseen.column(clusters) if only_novel else None)
+    _write(source, Predictor(clusters, not only_novel), path, format, only_novel, added)
 
 
 def _followed(files: Files, model: Clustering, progress: bool = False) -> Input:
@@ -60,10 +62,14 @@ def _followed(files: Files, model: Clustering, progress: bool = False) -> Input:
 
 
 def _write(
-    source: Input, label: Labeller, path: str, format: str | None, only_novel: bool, slots: bool
+    source: Input,
+    label: Labeller,
+    path: str,
+    format: str | None,
+    only_novel: bool,
+    added: output.Added,
 ) -> None:
     with closing(label_batches(source, label, "labelling")) as batches:
-        added = output.Added(slots=slots)
         output.write_labels(source, batches, path, format, added, only_novel=only_novel)
 
 
@@ -146,8 +152,10 @@ class Learner:
                 yield labelled
                 reported = self._model
 
+        domains = unseen.column(self.clusters, learn=True) if only_novel else None
+        added = output.Added(slots=slots, new_domains=domains)
         try:
-            _write(source, label, path, format, only_novel, slots)
+            _write(source, label, path, format, only_novel, added)
             delivered = True
         finally:
             self._model = reported

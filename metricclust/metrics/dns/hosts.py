@@ -19,6 +19,8 @@ _DEFANGED_DOT = re.compile(r"[\[({](?:\.|dot)[\])}]|。")
 _DEFANGED_MARK = re.compile(r"\[(://|[:/@])\]")
 _URL = re.compile(r"(?:[a-z][a-z0-9+.\[\]-]{0,30}:)?//+([^/\\?#]*)")
 _URL_WITHOUT_SCHEME = re.compile(r"([^/?#\s]*)(?:[/?#]|$)")
+# A tunnel fills its labels with Base64, whose slashes start no path.
+_ENCODED = re.compile(r"[a-z0-9+/=_-]{48,63}(?:\.[a-z0-9+/=_-]{1,63})*\.[a-z0-9-]+\.[a-z]{2,}\.?")
 # A display name may itself hold an address, so the last one in brackets counts.
 _BRACKETED = re.compile(r"(?:.*[\s\"']|[^/?#]*)[<\[]\s*([^<>\s]*(?:@|//)[^<>\s]+)\s*[>\]][\s,;]*")
 _COMMENTED = re.compile(r"([^\s/]+@\S+|.*>)\s+\([^()]*\)")
@@ -67,6 +69,8 @@ def network_of(host: str) -> str | None:
 
 
 def _extracted(text: str) -> str:
+    if _ENCODED.fullmatch(text):
+        return text
     text = _DEFANGED_MARK.sub(r"\1", _DEFANGED_DOT.sub(".", text))
     if len(text) <= LONGEST_HOST and not _URL.match(text):
         text = _address(text)

@@ -22,6 +22,8 @@ OTHER_SUFFIX = "another suffix"
 CONFUSABLE = "confusable character"
 TYPO = "typo or swap"
 CONTAINED = "brand contained"
+#: As hits are listed. The last ones are often the brand's own domains.
+REASONS = (TYPO, CONFUSABLE, CONTAINED, OTHER_SUFFIX)
 
 # The fewest letters that a brand needs for each rule: short ones turn up by chance.
 _SWAP, _ONE_EDIT, _EDIT_AND_PAIR, _TWO_EDITS = 4, 5, 7, 10
@@ -49,6 +51,8 @@ class Brand(NamedTuple):
 
 class Brands:
     """The hosts of a watchlist. An entry may also be a bare brand, which owns no domain."""
+
+    reasons: Sequence[str] = REASONS
 
     def __init__(
         self, entries: Sequence[str], split: Splitter, confusables: dict[str, str], metric: Metric

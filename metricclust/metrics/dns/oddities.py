@@ -8,20 +8,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from metricclust._core.text import plural
-from metricclust.metrics.capabilities import Oddity
 from metricclust.metrics.dns.generated import wordiness
+
+GENERATOR, TUNNEL = "generator", "tunnel"
 
 #: A name is rare if at most so many clients ask for it, or at most a tenth of them.
 _FEW = 3
-_LEAST_FAMILY, _LEAST_SUBDOMAINS, _LEAST_BARE = 8, 20, 15
+#: A family has so many members; more where its trait is one that many ordinary domains have.
+_LEAST_FAMILY, _LEAST_PLAIN = 8, 15
 #: A family is so many times as common among a client's domains as among ordinary ones, and chance
 #: would give it with a probability of at most exp(-_SURPRISE).
 _EXCESS, _SURPRISE = 2, 10
-#: Points: for a member of a family, for a bare domain, and for a byte that subdomains carry.
-_GENERATED, _BARE, _BYTE = 3, 2, 0.2
-_AFFIX, _LONG = 6, 16
+#: Points: for a member of a family, and for a byte that subdomains carry.
+_GENERATED, _BYTE = 3, 0.2
+_AFFIX, _LONG, _TWO_WORDS = 6, 16, 8
+#: At most so many of a person's rare domains are asked for bare, and so many do not exist.
+_USUALLY_BARE, _USUALLY_MISSING = 0.3, 0.03
 _ALTERNATING = re.compile(r"[aeiouy]?(?:[b-df-hj-np-tv-xz][aeiouy]){3,}[b-df-hj-np-tv-xz]?")
 _DIGITS_WITHIN = re.compile(r"[a-z][0-9]+[a-z]")
+#: Browsers probe these search domains with random names, and none reaches an outside server.
+_LOCAL = re.compile(r"\.(?:arpa|corp|domain|home|internal|intranet|lan|local|localdomain)\Z")
+
+#: A tunnel has so many names, and they carry so many bytes; with fewer names, more bytes.
+_LEAST_CARRIED = ((20, 120), (5, 400))
+#: A subdomain that reads as a short word counts for so much of its bytes.
+_READABLE, _LONGEST_READABLE = 0.2, 18
 
 
 class Query(NamedTuple):
@@ -30,32 +41,65 @@ class Query(NamedTuple):
     domain: str | None
     #: It is a registered domain with nothing before it, not even `www.`.
     bare: bool
+    #: The answer was that there is no such name.
+    missing: bool = False
 
 
-def oddities(groups: Sequence[Sequence[Query]]) -> list[list[Oddity]]:
+class Suspicion(NamedTuple):
+    kind: str
+    reason: str
+    points: float
+    hosts: list[str]
+    #: The domain of a tunnel.
+    domain: str | None = None
+    #: What a generator's domains share.
+    trait: str | None = None
+
+
+def suspicions(groups: Sequence[Sequence[Query]]) -> list[list[Suspicion]]:
     """For each client's distinct queries."""
-    askers = Counter(query.host for queries in groups for query in queries)
+    askers = Counter(host for queries in groups for host in {q.host for q in queries})
     visitors = Counter(domain for queries in groups for domain in {q.domain for q in queries})
+    # A real site is seldom asked for bare and in no other way.
+    sites = {q.domain for queries in groups for q in queries if not q.bare}
+    existing = {q.domain for queries in groups for q in queries if not q.missing}
     few, found = max(_FEW, len(groups) // 10), []
     for queries in groups:
         below = defaultdict[str, list[str]](list)
-        for host, domain, _ in sorted(queries, key=lambda query: query.host):
-            if domain and askers[host] <= few:
+        for host, domain in sorted({(q.host, q.domain) for q in queries if q.domain}):
+            if not _LOCAL.search(domain):
                 below[domain].append(host)
-        # What several ask for counts for less, but still counts: several may be infected.
-        domains = {d: visitors[d] ** -0.5 for d in below if visitors[d] <= few}
-        alone = (query.host for query in queries if query.bare and visitors[query.domain] == 1)
-        bare = sorted(host for host in alone if below.get(host) == [host])
-        family = list(_family(domains, below))
-        found.append([*family, *_tunnel(below, askers), *_bare(bare, told=not family)])
+        missing = {q.domain for q in queries if q.missing} - (existing & sites)
+        # Many clients may be infected, so a domain that is no real site counts however common.
+        odd = [d for d in below if visitors[d] <= few or d not in sites or d in missing]
+        traits = {d: list(_traits(d, d not in sites, d in missing)) for d in odd}
+        rare = {d: [host for host in hosts if askers[host] <= few] for d, hosts in below.items()}
+        found.append([*_generator(traits, below, visitors), *_tunnels(rare, visitors, few)])
     return found
 
 
-def _traits(domain: str) -> Iterator[tuple[str, float]]:
+def surprise(count: int, expected: float) -> float:
+    """By Poisson's law, chance gives so many with a probability of at most exp(-surprise)."""
+    return count * math.log(count / expected) - count + expected if count > expected else 0.0
+
+
+def _traits(domain: str, bare: bool, missing: bool) -> Iterator[tuple[str, float]]:
     """What it may share with a family, and at most what part of ordinary domains has that."""
-    label = domain.partition(".")[0]
+    if missing:
+        yield "do not exist", _USUALLY_MISSING
+    if bare:
+        yield "are asked for with no subdomain", _USUALLY_BARE
+    for trait, usual in _spelling(domain.partition(".")[0]):
+        yield trait, usual
+        if bare:
+            yield f"{trait}, and no subdomain", usual * _USUALLY_BARE
+
+
+def _spelling(label: str) -> Iterator[tuple[str, float]]:
     if len(label) > 4 and wordiness(label) < -1:
         yield "have random letters", 0.2
+    elif len(label) >= _TWO_WORDS and label.isalpha():
+        yield "have names like joined words", 0.6
     if _DIGITS_WITHIN.search(label):
         yield "mix digits with letters", 0.04
     if _ALTERNATING.fullmatch(label):
@@ -70,40 +114,53 @@ def _traits(domain: str) -> Iterator[tuple[str, float]]:
         yield f"end in {label[-_AFFIX:]}", 0.03
 
 
-def _family(domains: Mapping[str, float], below: Mapping[str, list[str]]) -> Iterator[Oddity]:
+def _generator(
+    traits: Mapping[str, list[tuple[str, float]]],
+    below: Mapping[str, list[str]],
+    visitors: Mapping[str | None, int],
+) -> Iterator[Suspicion]:
     """The trait that most surely has too many of these domains, if any has."""
     members = defaultdict[tuple[str, float], list[str]](list)
-    for domain in domains:
-        for trait in _traits(domain):
+    for domain, own_traits in traits.items():
+        for trait in own_traits:
             members[trait].append(domain)
-    scores = {}
-    for trait, own in members.items():
-        count, usual = len(own), trait[1] * len(domains)
-        if count >= max(_LEAST_FAMILY, _EXCESS * usual):
-            scores[trait] = count * math.log(count / usual) - count + usual
+    scores = {
+        trait: _binomial_surprise(len(own), len(traits), trait[1])
+        for trait, own in members.items()
+        if len(own) >= (_LEAST_PLAIN if trait[1] > 0.15 else _LEAST_FAMILY)
+        and len(own) >= _EXCESS * trait[1] * len(traits)
+    }
     if scores and scores[best := max(scores, key=scores.__getitem__)] >= _SURPRISE:
         own = members[best]
         reason = f"a family of generated names: {plural(len(own), 'rare domain')} {best[0]}"
-        points = _GENERATED * sum(map(domains.__getitem__, own))
-        yield Oddity(reason, points, [below[domain][0] for domain in own])
+        # What several ask for counts for less, but still counts: several may be infected.
+        points = _GENERATED * sum(visitors[domain] ** -0.5 for domain in own)
+        yield Suspicion(GENERATOR, reason, points, [below[d][0] for d in own], trait=best[0])
 
 
-def _tunnel(below: Mapping[str, list[str]], askers: Mapping[str, int]) -> Iterator[Oddity]:
-    """The domain whose subdomains carry most. A numbered family of hosts compresses to little."""
-    found = []
+def _binomial_surprise(count: int, total: int, usual: float) -> float:
+    """As `surprise`, for `count` of `total` that each have the chance `usual`."""
+    sides = (count, total * usual), (total - count, total * (1 - usual))
+    return sum(n * math.log(n / expected) for n, expected in sides if n)
+
+
+def _tunnels(
+    below: Mapping[str, list[str]], visitors: Mapping[str | None, int], few: int
+) -> Iterator[Suspicion]:
+    """The domains whose subdomains carry data. A numbered family of hosts compresses to little."""
     for domain, hosts in below.items():
-        if len(hosts) >= _LEAST_SUBDOMAINS:
-            labels = " ".join(host.removesuffix(domain) for host in hosts)
-            size = len(zlib.compress(labels.encode(errors="replace")))
-            rarity = sum(askers[host] ** -0.5 for host in hosts) / len(hosts)
-            # Reverse look-ups reach nobody's own server.
-            points = _BYTE * size * rarity / (4 if domain.endswith(".arpa") else 1)
-            found.append(Oddity(f"{len(hosts):,} rare subdomains of {domain}", points, hosts))
-    yield from sorted(found, key=lambda oddity: -oddity.points)[:1]
+        if len(hosts) < _LEAST_CARRIED[-1][0]:
+            continue
+        labels = [host.removesuffix(domain).rstrip(".") for host in hosts]
+        size = len(zlib.compress(" ".join(labels).encode(errors="replace")))
+        carried = size * (1 - (1 - _READABLE) * sum(map(_is_readable, labels)) / len(labels))
+        # Content networks give each of their many users other names.
+        carried *= min(1, few / visitors[domain])
+        if any(len(hosts) >= n and carried >= least for n, least in _LEAST_CARRIED):
+            reason = f"{len(hosts):,} rare subdomains of {domain}"
+            yield Suspicion(TUNNEL, reason, _BYTE * carried, hosts, domain)
 
 
-def _bare(domains: list[str], told: bool) -> Iterator[Oddity]:
-    """A real site is seldom asked for alone. This finds a generator that joins words."""
-    reason = f"{plural(len(domains), 'domain')} that nobody else asks for, with no subdomain"
-    told = told and len(domains) >= _LEAST_BARE
-    yield Oddity(reason * told, _BARE * len(domains), domains)
+def _is_readable(labels: str) -> bool:
+    short = len(labels) <= _LONGEST_READABLE
+    return short and wordiness(labels) > -2 and not _DIGITS_WITHIN.search(labels)

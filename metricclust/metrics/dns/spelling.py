@@ -149,7 +149,8 @@ class DNS(SuffixRules, Metric):
                 subdomain = _commonest(name.subdomain for name in names)
                 host = ".".join(filter(None, (subdomain, site, suffix)))
                 return "~" + _WILDCARDS.sub(WILDCARD, host)
-        return pattern if len(shared) >= _FEWEST_SHARED else None
+        # Only a literal name may give way to the representative, which is then that name.
+        return pattern if len(shared) >= _FEWEST_SHARED or WILDCARD in pattern else None
 
 
 def _without_edge_numbers(site: str) -> str:

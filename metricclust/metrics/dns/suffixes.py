@@ -13,7 +13,7 @@ import attrs
 
 from metricclust.metrics.capabilities import HostNames, Oddity
 from metricclust.metrics.dns.hosts import host_of, network_of, unicode_name
-from metricclust.metrics.dns.oddities import Query, oddities
+from metricclust.metrics.dns.oddities import Query, suspicions
 
 _PRIVATE_SECTION = "===BEGIN PRIVATE DOMAINS==="
 _RULE = re.compile(r"^[^/\s]\S*", re.MULTILINE)
@@ -137,13 +137,14 @@ class SuffixRules(HostNames):
         shortest = len(parts.owned) if parts.public and parts.suffix[-4:] != "arpa" else 0
         return [name for name in names if len(name) >= shortest] + [f"*.{n}" for n in names[1:]]
 
-    def oddities(self, groups: Sequence[Sequence[str]]) -> list[list[Oddity]]:
-        def query(item: str) -> Query:
-            parts = self.split(host := host_of(item))
-            domain = parts.owned if parts.suffix and not network_of(host) else None
-            return Query(host, domain, host == parts.registered and "www." not in item.lower())
+    def query(self, item: str) -> Query:
+        parts = self.split(host := host_of(item))
+        domain = parts.owned if parts.suffix and not network_of(host) else None
+        return Query(host, domain, host == parts.registered and "www." not in item.lower())
 
-        return oddities([list(map(query, items)) for items in groups])
+    def oddities(self, groups: Sequence[Sequence[str]]) -> list[list[Oddity]]:
+        found = suspicions([list(map(self.query, items)) for items in groups])
+        return [[Oddity(each.reason, each.points, each.hosts) for each in own] for own in found]
 
     def registered_domain(self, item: str) -> str:
         """`example.co.uk` for `a.b.example.co.uk`; for an IP address, its /24 or /64.

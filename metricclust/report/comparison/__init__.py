@@ -17,6 +17,7 @@ from metricclust.metrics.protocol import Metric
 from metricclust.report import rates
 from metricclust.report.comparison.values import LEAST_ROWS, ChangedValue
 from metricclust.report.facts import Facts
+from metricclust.report.new_domains import NewDomain
 from metricclust.report.rates import CHANGES, DOWN, GONE, NEW, SAME, UP
 from metricclust.times import periods
 from metricclust.times.activity import Activity
@@ -88,6 +89,9 @@ class Comparison:
     same: list[Change]
     notes: list[str]
     metric: Metric
+    #: The first of `n_new_domains` registered domains that only AFTER has.
+    new_domains: list[NewDomain]
+    n_new_domains: int
 
 
 class Gathered:
@@ -128,6 +132,7 @@ class Compared:
     def __init__(self, facts: Facts, before: Gathered, after: Gathered, notes: list[str]) -> None:
         #: By label. The caller looks for them among `unchanged`.
         self.values: dict[int, list[ChangedValue]] = {}
+        self.new_domains: list[NewDomain] = []
         self.facts, self.before, self.after, self.notes = facts, before, after, list(notes)
         was, now = before.sizes, after.sizes
         timed = self._scale_by_time()
@@ -214,6 +219,8 @@ class Compared:
             same=self.describe(others[:top].tolist()),
             notes=self.notes,
             metric=self.facts.metric,
+            new_domains=self.new_domains[:top],
+            n_new_domains=len(self.new_domains),
         )
 
     def describe(self, labels: list[int]) -> list[Change]:

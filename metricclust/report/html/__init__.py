@@ -93,11 +93,11 @@ def render_changes(compared: Compared, title: str, of_model: bool) -> str:
 
 
 def _page(title: str, head: list[tuple[str, str]], content: dict[str, Any]) -> str:
-    style, script = _source("page.css"), "".join(_source(f"{name}.js") for name in SCRIPTS)
+    style, script = source("page.css"), "".join(source(f"{name}.js") for name in SCRIPTS)
     content |= {name: _shortened(content[name]) for name in ("clusters", "members")}
     held = json.dumps(content, allow_nan=False, separators=(",", ":"))
     return _PAGE.format(
-        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        policy=f"default-src 'none'; style-src {source_hash(style)}; script-src {source_hash(script)}; "
         "base-uri 'none'; form-action 'none'",
         title=escape(safe(title)),
         style=style,
@@ -118,9 +118,9 @@ def _shortened(columns: dict[str, Any]) -> dict[str, Any]:
     return shortened
 
 
-def _source(name: str) -> str:
+def source(name: str) -> str:
     return files(__package__).joinpath(name).read_text("utf-8")
 
 
-def _hash(source: str) -> str:
-    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+def source_hash(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"

@@ -12,11 +12,13 @@ from metricclust.report.terminal import changes
 from metricclust.times.activity import Activity
 
 _UNWRAPPED = 10_000
+_MOST_DOMAINS = 20
 
 
 def head(compared: Compared) -> list[str]:
-    """The lines with which the terminal's summary opens."""
-    return changes.of_comparison(compared.view(top=0), _UNWRAPPED).splitlines()
+    """The lines with which the terminal's summary opens, and the new look-alike domains."""
+    alike = [each.in_words() for each in compared.new_domains if each.resembles][:_MOST_DOMAINS]
+    return changes.of_comparison(compared.view(top=0), _UNWRAPPED).splitlines() + alike
 
 
 def activity(compared: Compared) -> Activity:

@@ -10,6 +10,7 @@ from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.ids import Changes
 from metricclust.metrics.capabilities import display
 from metricclust.metrics.protocol import Metric
+from metricclust.report import new_domains
 from metricclust.report.comparison import Change, Comparison, SideTotals, in_words
 from metricclust.report.facts import unit
 from metricclust.report.terminal import LEVEL_STYLES, fails_quietly
@@ -31,10 +32,12 @@ def _lines(found: Comparison, width: int) -> Iterator[Line]:
     n_changed, n_clusters = sum(counts.values()), sum(found.counts.values())
     listed = ", ".join(f"{n:,} {name}" for name, n in counts.items())
     changed = f"{n_changed:,} of {plural(n_clusters, 'cluster')} changed: {listed}"
-    yield Text(changed if counts else f"No change in {plural(n_clusters, 'cluster')}", "bold")
+    headline = changed if counts else f"No change in {plural(n_clusters, 'cluster')}"
+    yield Text(new_domains.headline(headline, bool(counts), found.n_new_domains), "bold")
     yield from (_side("Before:", found.before, found), _side("After: ", found.after, found))
     yield f"Rates are compared by {found.by}"
     yield from map(safe, found.notes)
+    yield from new_domains.lines(found.new_domains, found.n_new_domains, width)
     if found.changed:
         yield ""
         yield from _listing(found.changed, found.metric, width)

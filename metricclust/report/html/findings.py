@@ -1,0 +1,63 @@
+"""The page of a hunt: a table that needs no script."""
+
+from collections.abc import Sequence
+from html import escape
+
+from metricclust._core.text import safe
+from metricclust.report.findings import Finding, headline
+from metricclust.report.html import source, source_hash
+
+_MOST_NAMES = 1000
+_STYLE = "td { overflow-wrap: anywhere; } tr + tr { border-top: 1px solid var(--rule); }"
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src {hash}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title} · metricclust</title>
+<style>{style}</style>
+</head>
+<body>
+<header>
+<h1>{title}</h1>
+<p class="totals">{totals}</p>
+<p class="aside">{notes}</p>
+</header>
+<main class="card scroll">
+<table>
+<tr><th>Kind</th><th>Pattern and reason</th><th>Clients</th><th>Seen</th><th>Rows</th></tr>
+{rows}
+</table>
+</main>
+</body>
+</html>
+"""
+
+
+def render(findings: Sequence[Finding], title: str, notes: Sequence[str]) -> str:
+    style = source("page.css") + _STYLE
+    return _PAGE.format(
+        hash=source_hash(style),
+        title=_text(title),
+        style=style,
+        totals=headline(findings),
+        notes=_text(". ".join(notes) + "."),
+        rows="\n".join(map(_row, findings)),
+    )
+
+
+def _text(text: str) -> str:
+    return escape(safe(text))
+
+
+def _row(found: Finding) -> str:
+    what = f"<code>{_text(found.pattern)}</code><p>{_text(found.reason)}</p>"
+    if examples := found.examples():
+        names = "<br>".join(map(_text, found.names[:_MOST_NAMES]))
+        more = len(found.names) - _MOST_NAMES
+        names += f"<br>and {more:,} more" * (more > 0)
+        such = f"Names: {len(found.names):,}, such as {_text(examples[0])}"
+        what += f'<details><summary class="aside">{such}</summary><code>{names}</code></details>'
+    cells = what, "<br>".join(map(_text, found.clients)), found.period, f"{found.queries:,}"
+    return f"<tr><th>{found.kind}</th>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
