@@ -10,8 +10,10 @@ from string import ascii_lowercase
 import metricclust as mc
 from benchmarks import pages
 from datasets import attacks, public
+from metricclust._core.text import plural
 
 FIRST, KINDS = 8, ("generator", "tunnel", "look-alike")
+SUFFIXES = (".com", ".net", ".org")
 #: A query: its client, name, response code and time.
 Row = tuple[str, str, str, float]
 
@@ -46,7 +48,7 @@ def main() -> None:
     real = [(row[2], row[9], row[15], float(row[0])) for row in cells if row[9] != "-"]
     clients, rng, dns = sorted({row[0] for row in real}), random.Random(0), mc.metrics.DNS()
     users = Counter(d for _, d in sorted({(row[0], dns.registered_domain(row[1])) for row in real}))
-    brands = [d for d, _ in users.most_common(20) if d.endswith((".com", ".net", ".org"))]
+    brands = [d for d, _ in users.most_common(20) if d.endswith(SUFFIXES) and d.find(".") >= 5]
     families, recorded, table = grouped("dga_families", "family"), grouped("tunnels", "tool"), []
     for n_names, n_queries, code in [(100, 200, "NXDOMAIN"), (100, 200, "-"), (30, 50, "-")]:
         hits = Counter[str]()
@@ -65,13 +67,11 @@ def main() -> None:
             for kind in KINDS:
                 own = (each for each in first if each.kind == kind and who[kind] in each.clients)
                 hosts = set(dns.fold(names[kind]))
-                hits[kind] += (ok := any(hosts.intersection(each.names) for each in own))
-                if not ok:
-                    print(kind, names[kind][:2], [(e.kind, e.pattern) for e in first])
+                hits[kind] += any(hosts.intersection(each.names) for each in own)
         found = (f"{hits[kind]} of {len(families)}" for kind in KINDS)
         table.append(["NXDOMAIN" if code != "-" else "none", n_names, n_queries, *found])
     header = ["generator's response code", "generated names", "tunnel's queries", *KINDS]
-    footer = f"With nothing planted, the log has {len(hunted(real))} findings."
+    footer = f"With nothing planted, the log has {plural(len(hunted(real)), 'finding')}."
     pages.write("quality.md", "hunt", f"{pages.table(header, table)}\n\n{footer}")
 
 

@@ -1,13 +1,6 @@
 """The registered domains that a comparison, or a watch, has not seen before."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-
-from rich.text import Text
-
-from metricclust._core.text import plural
-from metricclust._core.wording import either
-from metricclust.report.terminal.layout import Line, Listing
 
 
 class NewDomain(NamedTuple):
@@ -22,23 +15,3 @@ class NewDomain(NamedTuple):
     def in_words(self) -> str:
         like = f" resembles {self.resembles}: {self.reason}"
         return self.domain + like * bool(self.resembles)
-
-
-def headline(of_clusters: str, changed: bool, total: int) -> str:
-    """A comparison's first line, which never says "no change" of a new domain."""
-    if not total:
-        return of_clusters
-    domains = plural(total, "new domain")
-    return f"{of_clusters}; {domains}" if changed else f"{domains}, in clusters that are the same"
-
-
-def lines(shown: Sequence[NewDomain], total: int, width: int) -> Iterator[Line]:
-    """A section of a summary, with the first of `total` domains."""
-    if not shown:
-        return
-    listing = Listing(["rows", "domain"], [[Text(f"{each.rows:,}")] for each in shown], width)
-    yield ""
-    yield Text("Not seen before", "bold").append(f": {plural(total, 'domain')}", "not bold")
-    yield from listing.filled(listing.pattern(each.in_words()) for each in shown)
-    if more := total - len(shown):
-        yield f"and {more:,} more; {either('top=None', '--top all')} lists them"

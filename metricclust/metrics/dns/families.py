@@ -88,8 +88,9 @@ def _shapes(domains: list[str]) -> Iterator[Family]:
         by_length[len(_label(domain))].append(domain)
     lengths = Counter(len(_label(domain)) for domain in random)
     cells = Counter((len(_label(domain)), domain.partition(".")[2]) for domain in random)
-    taken = set[str]()
-    # A whole length comes first, so that a family with several suffixes stays one.
+    taken, by_shape = set[str](), defaultdict[tuple[int, bool], list[str]](list)
+    chance = defaultdict[tuple[int, bool], float](float)
+    # A family may stand out in its length, or only under each of its suffixes.
     for length, suffix in [*((n, None) for n in sorted(lengths)), *sorted(cells)]:
         count = lengths[length] if suffix is None else cells[length, suffix]
         nearby = [n for n in range(length - 2, length + 3) if _SHORTEST_RANDOM <= n != length]
@@ -98,8 +99,12 @@ def _shapes(domains: list[str]) -> Iterator[Family]:
             own = [d for d in by_length[length] if suffix in (None, d.partition(".")[2])]
             if len(own := _like_random([d for d in own if d not in taken], random)) >= _LEAST:
                 taken.update(own)
-                reason = f"{len(own):,} random names of {length} characters, {_against(expected)}"
-                yield Family(own, reason)
+                shape = length, 2 * sum(_label(domain).isalpha() for domain in own) > len(own)
+                by_shape[shape] += own
+                chance[shape] += expected
+    for shape, own in by_shape.items():
+        what = f"{len(own):,} random names of {shape[0]} characters"
+        yield Family(own, f"{what}, {_against(chance[shape])}")
     by_suffix = defaultdict[str, list[str]](list)
     for domain in domains:
         if domain not in taken:
@@ -158,9 +163,9 @@ def _keywords(domains: list[str]) -> Iterator[Family]:
     expected = {
         at: usual.get(spelled(distinct[at]), unlisted) * len(labels) for at in frequent.tolist()
     }
-    for at in sorted(expected, key=lambda at: -surprise(counts[at], expected[at])):
-        own = owners[starts[at] : starts[at] + counts[at]]
-        own = own[~taken[own]].tolist()
+    for at in sorted(expected, key=lambda at: -surprise(int(counts[at]), expected[at])):
+        having = owners[starts[at] : starts[at] + counts[at]]
+        own = having[~taken[having]].tolist()
         # One name under many suffixes is one owner's, and no keyword.
         if not _stands_out(len({labels[each] for each in own}), expected[at], _KEYWORD_EXCESS):
             continue

@@ -27,12 +27,13 @@ _USUALLY_BARE, _USUALLY_MISSING = 0.3, 0.03
 _ALTERNATING = re.compile(r"[aeiouy]?(?:[b-df-hj-np-tv-xz][aeiouy]){3,}[b-df-hj-np-tv-xz]?")
 _DIGITS_WITHIN = re.compile(r"[a-z][0-9]+[a-z]")
 #: Browsers probe these search domains with random names, and none reaches an outside server.
-_LOCAL = re.compile(r"\.(?:arpa|corp|domain|home|internal|intranet|lan|local|localdomain)\Z")
+_LOCAL = re.compile(r"\.(?:arpa|corp|home|internal|intranet|lan|local|localdomain|_\w+)\Z")
 
 #: A tunnel has so many names, and they carry so many bytes; with fewer names, more bytes.
-_LEAST_CARRIED = ((20, 120), (5, 400))
-#: A subdomain that reads as a short word counts for so much of its bytes.
-_READABLE, _LONGEST_READABLE = 0.2, 18
+_LEAST_CARRIED = ((20, 150), (5, 400))
+#: Words may carry data too, if they are this long and so many have the same number of labels.
+_LONG_SUBDOMAIN, _UNIFORM = 20, 0.8
+_ENCODED = re.compile(r"[a-z][0-9]+[a-z]|[0-9a-f]{8}|(?:[0-9][.-]?){8}|[^a-z0-9._-]")
 
 
 class Query(NamedTuple):
@@ -69,10 +70,16 @@ def suspicions(groups: Sequence[Sequence[Query]]) -> list[list[Suspicion]]:
         for host, domain in sorted({(q.host, q.domain) for q in queries if q.domain}):
             if not _LOCAL.search(domain):
                 below[domain].append(host)
-        missing = {q.domain for q in queries if q.missing} - (existing & sites)
+        # A host may be missing from a domain that exists, or be blocked.
+        missing = {q.domain for q in queries if q.missing and q.host == q.domain}
+        missing -= existing & sites
         # Many clients may be infected, so a domain that is no real site counts however common.
         odd = [d for d in below if visitors[d] <= few or d not in sites or d in missing]
-        traits = {d: list(_traits(d, d not in sites, d in missing)) for d in odd}
+        # A domain with several hosts is a site that was visited, whatever its name.
+        traits = {
+            d: list(_traits(d, d not in sites, d in missing)) if len(below[d]) == 1 else []
+            for d in odd
+        }
         rare = {d: [host for host in hosts if askers[host] <= few] for d, hosts in below.items()}
         found.append([*_generator(traits, below, visitors), *_tunnels(rare, visitors, few)])
     return found
@@ -152,8 +159,9 @@ def _tunnels(
         if len(hosts) < _LEAST_CARRIED[-1][0]:
             continue
         labels = [host.removesuffix(domain).rstrip(".") for host in hosts]
-        size = len(zlib.compress(" ".join(labels).encode(errors="replace")))
-        carried = size * (1 - (1 - _READABLE) * sum(map(_is_readable, labels)) / len(labels))
+        if not _carry_data(labels):
+            continue
+        carried: float = len(zlib.compress(" ".join(labels).encode(errors="replace")))
         # Content networks give each of their many users other names.
         carried *= min(1, few / visitors[domain])
         if any(len(hosts) >= n and carried >= least for n, least in _LEAST_CARRIED):
@@ -161,6 +169,9 @@ def _tunnels(
             yield Suspicion(TUNNEL, reason, _BYTE * carried, hosts, domain)
 
 
-def _is_readable(labels: str) -> bool:
-    short = len(labels) <= _LONGEST_READABLE
-    return short and wordiness(labels) > -2 and not _DIGITS_WITHIN.search(labels)
+def _carry_data(labels: list[str]) -> bool:
+    """A large site has many subdomains too, but they read as words, and come in all forms."""
+    encoded = sum(bool(_ENCODED.search(text)) or wordiness(text) < -2 for text in labels)
+    ((_, alike),) = Counter(text.count(".") for text in labels).most_common(1)
+    long = sum(map(len, labels)) >= _LONG_SUBDOMAIN * len(labels)
+    return 2 * encoded > len(labels) or (long and alike >= _UNIFORM * len(labels))

@@ -97,8 +97,8 @@ def _page(title: str, head: list[tuple[str, str]], content: dict[str, Any]) -> s
     content |= {name: _shortened(content[name]) for name in ("clusters", "members")}
     held = json.dumps(content, allow_nan=False, separators=(",", ":"))
     return _PAGE.format(
-        policy=f"default-src 'none'; style-src {source_hash(style)}; script-src {source_hash(script)}; "
-        "base-uri 'none'; form-action 'none'",
+        policy=f"default-src 'none'; style-src {source_hash(style)}; "
+        f"script-src {source_hash(script)}; base-uri 'none'; form-action 'none'",
         title=escape(safe(title)),
         style=style,
         head="\n".join(f'<p class="{kind}">{escape(safe(text))}</p>' for kind, text in head),

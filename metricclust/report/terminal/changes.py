@@ -10,10 +10,9 @@ from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.ids import Changes
 from metricclust.metrics.capabilities import display
 from metricclust.metrics.protocol import Metric
-from metricclust.report import new_domains
 from metricclust.report.comparison import Change, Comparison, SideTotals, in_words
 from metricclust.report.facts import unit
-from metricclust.report.terminal import LEVEL_STYLES, fails_quietly
+from metricclust.report.terminal import LEVEL_STYLES, fails_quietly, new_domains
 from metricclust.report.terminal.layout import Line, Listing, render
 from metricclust.times import periods
 from metricclust.times.clock import stamp

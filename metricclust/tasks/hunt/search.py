@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from rapidfuzz.distance import OSA
 
 from metricclust._core.text import as_text, plural
 from metricclust.metrics.dns import DNS, DNSShape, imitation
@@ -26,8 +27,8 @@ _OTHER_POINTS, _NOT_WATCHED = 20, 0.7
 #: A popular domain has so many clients or queries, and so many times the queries of its imitation.
 _POPULAR_CLIENTS, _POPULAR_QUERIES, _TIMES_AS_POPULAR = 3, 20, 3
 _MOST_POPULAR, _WIDELY_USED = 300, 5
-#: Shorter names are one edit apart by chance.
-_SHORTEST_MISSPELLED = 6
+#: Shorter names are one edit apart by chance, and those of this length must be far more popular.
+_SHORTEST_MISSPELLED = 5
 #: Firms number their domains, and put a letter and a hyphen before them.
 _OWN_VARIANT = re.compile(r"^.-|[0-9]+$")
 #: Two generators are one if they share so many of their names, or are at most so far apart.
@@ -113,10 +114,11 @@ class Search:
     def _of_popular(self, domains: list[str]) -> Iterator[Finding]:
         """Only misspellings count, as a firm has its name in many domains of its own."""
         queries, clients = Counter[str](), defaultdict[str, set[str]](set)
-        for each in self.asked:
-            if (domain := each.query.domain) and not each.query.missing:
-                queries[domain] += each.rows
-                clients[domain].add(each.client)
+        answered = [each for each in self.asked if each.query.domain and not each.query.missing]
+        registered = self.dns.registered_domains([each.query.host for each in answered])
+        for each, domain in zip(answered, registered, strict=True):
+            queries[domain] += each.rows
+            clients[domain].add(each.client)
         used = (
             domain
             for domain, n in queries.items()
@@ -133,8 +135,8 @@ class Search:
         for domain, entry, reason in hits:
             rows = self._rows_under([domain])
             n_clients, n_queries = len({each.client for each in rows}), sum(e.rows for e in rows)
-            rarer = _TIMES_AS_POPULAR * n_queries <= queries[entry]
-            rarer |= _TIMES_AS_POPULAR * n_clients <= len(clients[entry])
+            factor = _TIMES_AS_POPULAR ** (1 if entry.find(".") > _SHORTEST_MISSPELLED else 2)
+            rarer = max(queries[entry] / n_queries, len(clients[entry]) / n_clients) >= factor
             if rarer and _is_misspelled(domain, entry, reason):
                 use = plural(queries[entry], "time")
                 why = f"resembles {entry}, which is asked for {use}: {reason}"
@@ -180,11 +182,12 @@ def _points(reason: str, rows: list[Asked]) -> float:
 
 
 def _is_misspelled(domain: str, entry: str, reason: str) -> bool:
-    label, brand = domain.partition(".")[0], entry.partition(".")[0]
+    (label, _, suffix), (brand, _, own_suffix) = domain.partition("."), entry.partition(".")
     if reason != imitation.TYPO:
         return reason == imitation.CONFUSABLE
     own = label != brand and _OWN_VARIANT.sub("", label) == _OWN_VARIANT.sub("", brand)
-    return len(brand) >= _SHORTEST_MISSPELLED and abs(len(label) - len(brand)) <= 2 and not own
+    edits = OSA.distance(label, brand) + (suffix != own_suffix)
+    return len(brand) >= _SHORTEST_MISSPELLED and edits <= 2 and not own
 
 
 def _pattern(domains: list[str]) -> str:
