@@ -62,6 +62,11 @@ def test_a_tunnel_is_found(kind):
     assert brief(found) == [("tunnel", ["laptop"], 50)]
 
 
+def test_a_generator_under_unlisted_dynamic_dns_is_no_tunnel():
+    [found] = hunted(("till", drawn(40, 9, ".example.net"))).findings
+    assert (found.kind, len(found.names)) == ("generator", 40)
+
+
 def test_a_slash_in_base64_starts_no_path():
     name = f"{'q+z8' * 15}.ab/cd.t.example.org"
     assert host_of(f"{name}.") == name

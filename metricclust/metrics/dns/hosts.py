@@ -20,7 +20,11 @@ _DEFANGED_MARK = re.compile(r"\[(://|[:/@])\]")
 _URL = re.compile(r"(?:[a-z][a-z0-9+.\[\]-]{0,30}:)?//+([^/\\?#]*)")
 _URL_WITHOUT_SCHEME = re.compile(r"([^/?#\s]*)(?:[/?#]|$)")
 # A tunnel fills its labels with Base64, whose slashes start no path.
-_ENCODED = re.compile(r"[a-z0-9+/=_-]{48,63}(?:\.[a-z0-9+/=_-]{1,63})*\.[a-z0-9-]+\.[a-z]{2,}\.?")
+# Its first label is nearly full, or what stands before the first slash is no host.
+_ENCODED = re.compile(
+    r"(?=[^.]{48}|[^/]*[+=]|[^.]{24}[^/]*\.(?!xn--)[a-z]*[0-9][a-z0-9]*/)"
+    r"(?:[a-z0-9+/=_-]{1,63}\.)+[a-z0-9-]+\.[a-z]{2,}\.?"
+)
 # A display name may itself hold an address, so the last one in brackets counts.
 _BRACKETED = re.compile(r"(?:.*[\s\"']|[^/?#]*)[<\[]\s*([^<>\s]*(?:@|//)[^<>\s]+)\s*[>\]][\s,;]*")
 _COMMENTED = re.compile(r"([^\s/]+@\S+|.*>)\s+\([^()]*\)")

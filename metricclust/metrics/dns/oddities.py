@@ -5,6 +5,7 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import median
 from typing import NamedTuple
 
 from metricclust._core.text import plural
@@ -23,9 +24,11 @@ _EXCESS, _SURPRISE = 2, 10
 _GENERATED, _BYTE = 3, 0.2
 _AFFIX, _LONG, _TWO_WORDS = 6, 16, 8
 #: At most so many of a person's rare domains are asked for bare, and so many do not exist.
-_USUALLY_BARE, _USUALLY_MISSING = 0.3, 0.03
+_USUALLY_BARE, _USUALLY_MISSING = 0.2, 0.03
 _ALTERNATING = re.compile(r"[aeiouy]?(?:[b-df-hj-np-tv-xz][aeiouy]){3,}[b-df-hj-np-tv-xz]?")
 _DIGITS_WITHIN = re.compile(r"[a-z][0-9]+[a-z]")
+#: Under dynamic DNS: the fewest names, their form, and the most `wordiness` for each letter.
+_LEAST_HOSTED, _HOSTED, _RANDOM_LETTER = 4, re.compile(r"[a-z]{6,20}"), -0.2
 #: Browsers probe these search domains with random names, and none reaches an outside server.
 _LOCAL = re.compile(r"\.(?:arpa|corp|home|internal|intranet|lan|local|localdomain|_\w+)\Z")
 
@@ -51,8 +54,8 @@ class Suspicion(NamedTuple):
     reason: str
     points: float
     hosts: list[str]
-    #: The domain of a tunnel.
-    domain: str | None = None
+    #: A tunnel has one.
+    domains: list[str]
     #: What a generator's domains share.
     trait: str | None = None
 
@@ -70,6 +73,9 @@ def suspicions(groups: Sequence[Sequence[Query]]) -> list[list[Suspicion]]:
         for host, domain in sorted({(q.host, q.domain) for q in queries if q.domain}):
             if not _LOCAL.search(domain):
                 below[domain].append(host)
+        for domain in [d for d in below if visitors[d] <= few and _is_dynamic_dns(d, below[d])]:
+            for host in below.pop(domain):
+                below[host], visitors[host] = [host], askers[host]
         # A host may be missing from a domain that exists, or be blocked.
         missing = {q.domain for q in queries if q.missing and q.host == q.domain}
         missing -= existing & sites
@@ -83,6 +89,14 @@ def suspicions(groups: Sequence[Sequence[Query]]) -> list[list[Suspicion]]:
         rare = {d: [host for host in hosts if askers[host] <= few] for d, hosts in below.items()}
         found.append([*_generator(traits, below, visitors), *_tunnels(rare, visitors, few)])
     return found
+
+
+def _is_dynamic_dns(domain: str, hosts: list[str]) -> bool:
+    """Whether a generator uses its hosts as domains. Not every provider is a public suffix."""
+    labels = [host.removesuffix(f".{domain}") for host in hosts]
+    if len(labels) < _LEAST_HOSTED or not all(map(_HOSTED.fullmatch, labels)):
+        return False
+    return wordiness(letters := "".join(labels)) < _RANDOM_LETTER * len(letters)
 
 
 def surprise(count: int, expected: float) -> float:
@@ -126,7 +140,7 @@ def _generator(
     below: Mapping[str, list[str]],
     visitors: Mapping[str | None, int],
 ) -> Iterator[Suspicion]:
-    """The trait that most surely has too many of these domains, if any has."""
+    """The domains with a trait that too many of them have, if there is one."""
     members = defaultdict[tuple[str, float], list[str]](list)
     for domain, own_traits in traits.items():
         for trait in own_traits:
@@ -134,15 +148,19 @@ def _generator(
     scores = {
         trait: _binomial_surprise(len(own), len(traits), trait[1])
         for trait, own in members.items()
-        if len(own) >= (_LEAST_PLAIN if trait[1] > 0.15 else _LEAST_FAMILY)
+        if len(own) >= (_LEAST_PLAIN if trait[1] > 0.1 else _LEAST_FAMILY)
         and len(own) >= _EXCESS * trait[1] * len(traits)
     }
-    if scores and scores[best := max(scores, key=scores.__getitem__)] >= _SURPRISE:
-        own = members[best]
+    if sure := [trait for trait, score in scores.items() if score >= _SURPRISE]:
+        # The one that takes in most of the family, and the fewest other domains.
+        best = max(sure, key=lambda t: (len(members[t]) - t[1] * len(traits), scores[t]))
+        # A domain that far more clients use than the others has the trait by chance.
+        most = 2 * median(visitors[domain] for domain in members[best])
+        own = [domain for domain in members[best] if visitors[domain] <= most]
         reason = f"a family of generated names: {plural(len(own), 'rare domain')} {best[0]}"
         # What several ask for counts for less, but still counts: several may be infected.
         points = _GENERATED * sum(visitors[domain] ** -0.5 for domain in own)
-        yield Suspicion(GENERATOR, reason, points, [below[d][0] for d in own], trait=best[0])
+        yield Suspicion(GENERATOR, reason, points, [below[d][0] for d in own], own, best[0])
 
 
 def _binomial_surprise(count: int, total: int, usual: float) -> float:
@@ -166,7 +184,7 @@ def _tunnels(
         carried *= min(1, few / visitors[domain])
         if any(len(hosts) >= n and carried >= least for n, least in _LEAST_CARRIED):
             reason = f"{len(hosts):,} rare subdomains of {domain}"
-            yield Suspicion(TUNNEL, reason, _BYTE * carried, hosts, domain)
+            yield Suspicion(TUNNEL, reason, _BYTE * carried, hosts, [domain])
 
 
 def _carry_data(labels: list[str]) -> bool:

@@ -8,7 +8,11 @@ from metricclust.report.findings import Finding, headline
 from metricclust.report.html import source, source_hash
 
 _MOST_NAMES = 1000
-_STYLE = "td { overflow-wrap: anywhere; } tr + tr { border-top: 1px solid var(--rule); }"
+_STYLE = """
+tr + tr { border-top: 1px solid var(--rule); }
+td { white-space: nowrap; }
+td:first-of-type { min-width: 20em; white-space: normal; overflow-wrap: anywhere; }
+"""
 _PAGE = """<!doctype html>
 <html lang="en">
 <head>

@@ -60,10 +60,10 @@ class Search:
         clients = sorted(queries)
         found = zip(clients, suspicions([list(queries[c]) for c in clients]), strict=True)
         pairs = [(client, each) for client, own in found for each in own]
-        tunnels = defaultdict[Any, list[tuple[str, Suspicion]]](list)
+        tunnels = defaultdict[str, list[tuple[str, Suspicion]]](list)
         for pair in pairs:
             if pair[1].kind == TUNNEL:
-                tunnels[pair[1].domain].append(pair)
+                tunnels[pair[1].domains[0]].append(pair)
         yield from map(self._tunnel, tunnels.values())
         if generators:
             yield from map(
@@ -71,7 +71,7 @@ class Search:
             )
 
     def _tunnel(self, pairs: list[tuple[str, Suspicion]]) -> Finding:
-        asked, domain = self._rows_of(pairs), pairs[0][1].domain
+        asked, domain = self._rows_of(pairs), pairs[0][1].domains[0]
         hosts = {each.query.host for each in asked}
         size = sum(len(host) - len(f".{domain}") for host in hosts) / len(hosts)
         reason = f"{len(hosts):,} rare subdomains, of {size:.0f} characters on average"
@@ -80,7 +80,7 @@ class Search:
 
     def _generator(self, pairs: list[tuple[str, Suspicion]]) -> Finding:
         asked, (_, first) = self._rows_of(pairs), pairs[0]
-        domains = sorted({each.query.domain or "" for each in asked})
+        domains = sorted({domain for _, each in pairs for domain in each.domains})
         reason = f"{plural(len(domains), 'rare domain')} {first.trait}"
         points = sum(each.points for _, each in pairs)
         return _finding(GENERATOR, _pattern(domains), reason, points, asked)
@@ -186,7 +186,8 @@ def _is_misspelled(domain: str, entry: str, reason: str) -> bool:
     if reason != imitation.TYPO:
         return reason == imitation.CONFUSABLE
     own = label != brand and _OWN_VARIANT.sub("", label) == _OWN_VARIANT.sub("", brand)
-    edits = OSA.distance(label, brand) + (suffix != own_suffix)
+    # With another first letter and another suffix, it is mostly another name.
+    edits = OSA.distance(label, brand) + (suffix != own_suffix) + (label[0] != brand[0])
     return len(brand) >= _SHORTEST_MISSPELLED and edits <= 2 and not own
 
 
