@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from metricclust.tasks.check import check_metric
     from metricclust.tasks.compare import compare
     from metricclust.tasks.diff import Diff, diff
+    from metricclust.tasks.hunt import Hunt, hunt
     from metricclust.tasks.match import match
     from metricclust.tasks.pairs import pairs
     from metricclust.tasks.show import rank, show, slots
@@ -38,6 +39,7 @@ __all__ = [
     "Clustering",
     "Dendrogram",
     "Diff",
+    "Hunt",
     "InputError",
     "ItemError",
     "Learner",
@@ -54,6 +56,7 @@ __all__ = [
     "cluster",
     "compare",
     "diff",
+    "hunt",
     "leaders",
     "load",
     "match",
@@ -72,6 +75,7 @@ _HOMES = {
     "Clustering": "clustering",
     "Dendrogram": "engine.model.dendrogram",
     "Diff": "tasks.diff",
+    "Hunt": "tasks.hunt",
     "Learner": "tasks.watch",
     "Metric": "metrics.protocol",
     "Option": "metrics.options",
@@ -81,6 +85,7 @@ _HOMES = {
     "cluster": "api",
     "compare": "tasks.compare",
     "diff": "tasks.diff",
+    "hunt": "tasks.hunt",
     "leaders": "api",
     "load": "clustering",
     "match": "tasks.match",
