@@ -23,7 +23,7 @@ from metricclust.metrics.protocol import Metric
 
 FORMAT = 4
 #: Raise a metric's edition whenever its keys or distances change. Those not named here have 1.
-EDITIONS = {"cosine": 2, "dns": 2, "dns-shape": 2, "gower": 2, "log": 4, "name": 2}
+EDITIONS = {"cosine": 2, "dns": 3, "dns-shape": 3, "gower": 2, "log": 4, "name": 2}
 
 #: What later formats added to `model.json`, with the values that stand for that in earlier ones.
 _ADDED: dict[str, Any] = {
