@@ -24,6 +24,7 @@ PARTS = [
     "quality_names",
     "quality_entities",
     "quality_logs",
+    "quality_builds",
     "quality_records",
 ]
 

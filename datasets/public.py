@@ -52,6 +52,7 @@ FILES = {
     **{f"{system}.labels": (f"logs/{system}.labels.csv", _LOGHUB) for system in LOG_SYSTEMS},
     "Hadoop_full": ("logs/Hadoop_full.log.gz", _LOGHUB),
     **{name: (f"ops/{file}", publisher) for name, (file, publisher) in SERVICE_LOGS.items()},
+    "build_errors": ("builds/errors.csv", "CiDiff, github.com/labri-progress/cidiff"),
     "pendigits": ("uci/pendigits.csv", "UCI"),
     "letter": ("uci/letter.csv", "UCI"),
     "shuttle": ("uci/shuttle.csv", "UCI"),

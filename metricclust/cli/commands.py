@@ -82,6 +82,7 @@ def predict(args: Namespace) -> int:
             args.output,
             args.output_format,
             only_novel=args.novel,
+            bursts=args.bursts,
             slots=args.slots,
             **where,
         )
@@ -103,6 +104,7 @@ def _learn(args: Namespace, model: mc.Clustering, files: Files) -> int:
             args.output,
             args.output_format,
             only_novel=args.novel,
+            bursts=args.bursts,
             slots=args.slots,
             finish=save,
         )
@@ -147,6 +149,8 @@ def diff(args: Namespace) -> int:
         raise InputError("name two files, BEFORE and AFTER, or cut the input with --at or --last")
     if args.files.count("-") > 1:
         raise InputError("standard input can be read only once")
+    if args.context is not None and not args.lines:
+        raise InputError("--context needs --lines")
     if any(map(storage.is_model, others)):
         raise InputError("a model holds no rows, so it can only be BEFORE")
     options, model = _given(args, Options), _own_model(args, first)
@@ -159,7 +163,7 @@ def diff(args: Namespace) -> int:
     settings = {name: getattr(args, name) for name in ("at", "last", "height", "radius", "redact")}
     with _resources(args) as where:
         found = mc.diff(before, after, metric, max_memory=args.max_memory, **settings, **where)
-    screen = console.Screen(outputs.paths.values())
+    screen = console.Screen(outputs.paths.values(), asked=args.lines)
     try:
         if outputs.clusters:
             writers.write_table(outputs.clusters, outputs.output_format, found.table())
@@ -167,7 +171,14 @@ def diff(args: Namespace) -> int:
             found.write(outputs.output, outputs.output_format)
         if outputs.report:
             found.report(outputs.report)
-        if screen.shown:
+        if args.lines:
+            lines = found.lines() if args.context is None else found.lines(args.context)
+            for line in show_command.numbered(lines, len(inputs[-1].paths) > 1):
+                print(line, file=screen.stream)
+            screen.stream.flush()
+            if not found.has("new"):
+                console.tell("no line is new")
+        elif screen.shown:
             view = found.view(args.top)
             hint = show_command.hint_for_changes(args, view, model)
             screen.show(lambda: changes.of_comparison(view, screen.width, screen.color) + hint)

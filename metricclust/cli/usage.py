@@ -22,6 +22,7 @@ EXAMPLES = {
     "diff": """\
   metricclust diff yesterday.log today.log --metric log
   metricclust diff app.log --metric log --last 1h
+  metricclust diff good.log failed.log --metric log --lines
   metricclust diff good.model build.log --fail-on new,up""",
     "show": """\
   metricclust show app.model app.log --cluster 3 --context 2
@@ -38,9 +39,9 @@ EXAMPLES = {
 COMMON_OPTIONS = {
     "cluster": "--metric --height --n-clusters --column --output --report --show --sort --top "
     "--save",
-    "predict": "--output --novel --learn --save",
+    "predict": "--output --novel --bursts --learn --save",
     "update": "--output --report --top",
-    "diff": "--metric --at --last --fail-on --column --report --top",
+    "diff": "--metric --at --last --lines --fail-on --column --report --top",
     "show": "--cluster --context --slots --metric",
     "match": "--metric --within --column --output --hits",
     "pairs": "--metric --within --id --column --output",
@@ -75,6 +76,8 @@ def _predict(parser: Parser) -> None:
     groups.add_input(parser, weights=False)
     add = groups.add_output(parser, "(default: standard output)", default="-")
     add("--novel", None, "write only the novel rows")
+    add("--bursts", None, "write only a row for each known kind that starts to come ten times as "
+        "often as in the model; with --novel, write both")
     groups.add_slots(add)
     add("--learn", None, "start a cluster for each novel item, so that it is reported only once")
     add("--save", "MODEL", "with --learn: save the model on exit, also after Ctrl-C (default: "
@@ -92,8 +95,8 @@ def _update(parser: Parser) -> None:
 
 
 def _diff(parser: Parser) -> None:
-    """Report which clusters are new, gone, up or down. BEFORE may be a saved model. Exits with 0 if
-    nothing has changed, and with 1 if something has."""
+    """Report which clusters are new, gone, up or down, or have a number that shifted. BEFORE may
+    be a saved model. Exits with 0 if nothing has changed, and with 1 if something has."""
     parser.usage = (
         "metricclust diff BEFORE AFTER [options]\n"
         "       metricclust diff FILE... (--at TIME | --last DURATION) [options]"
@@ -102,8 +105,11 @@ def _diff(parser: Parser) -> None:
     add = groups.add_group(parser, "comparing")
     add("--at", "TIME", "compare the rows from this time on with those before it")
     add("--last", "DURATION", "compare the last 15m, 1h or the like with what came before")
-    add("--fail-on", "CHANGE,...", "exit with 1 only for these: new, gone, up, down",
+    add("--fail-on", "CHANGE,...", "exit with 1 only for these: new, gone, up, down, shifted",
         type=values.changes, action="extend")
+    add("--lines", None, "print the new lines instead of the summary: whole, in order and numbered")
+    add("-C --context", "N", "with --lines: add N lines before and after each (default: 2)",
+        type=values.whole)
     add("--height", "H", "as for 'cluster'", type=values.distance)
     add("--radius", "R|auto", "as for 'cluster'", type=values.radius, default=0)
     groups.add_input(parser)

@@ -39,8 +39,8 @@ def count_or_all(typed: str) -> int | None:
 
 def changes(typed: str) -> list[str]:
     names = typed.lower().replace(",", " ").split()
-    if not names or not {"new", "gone", "up", "down"}.issuperset(names):
-        raise ArgumentTypeError(f"{typed!r} is not a list of new, gone, up and down")
+    if not names or not {"new", "gone", "up", "down", "shifted"}.issuperset(names):
+        raise ArgumentTypeError(f"{typed!r} is not a list of new, gone, up, down and shifted")
     return names
 
 

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 
 #: The kinds of change. A table of clusters holds their positions.
-CHANGES = ("new", "gone", "up", "down", "same")
-NEW, GONE, UP, DOWN, SAME = range(5)
+CHANGES = ("new", "gone", "up", "down", "shifted", "same")
+NEW, GONE, UP, DOWN, SHIFTED, SAME = range(6)
 #: A change is large if the rate is multiplied or divided by at least this.
 FACTOR = 2
 #: How often chance alone may give an `up` or a `down` among all the clusters.
 CHANCE = 0.01
 _LEAST_TYPICAL = 10
+#: So many clusters with equal counts are the steps of a job.
+_MANY_STEPS = 10
 
 
 def surprise(count: Any, total: Any, probability: Any) -> np.ndarray:
@@ -58,6 +60,21 @@ def scale_by_share(before: np.ndarray, after: np.ndarray) -> float:
     ratios = after[common] / before[common]
     median = float(np.quantile(ratios, 0.5, weights=weights[common], method="inverted_cdf"))
     return median if n_moved(before, after, median) + 2 <= n_moved(before, after, plain) else plain
+
+
+def repeats(before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether most clusters that both sides have are of exactly one size, as a job's steps are."""
+    shared = (before > 0) & (after > 0)
+    return bool(2 * (shared & (before == after)).sum() > shared.sum())
+
+
+def are_runs(before: np.ndarray, after: np.ndarray, scale: float, timed: bool) -> bool:
+    """Whether plain counts explain two sides that `repeats` holds for better than rates do. A
+    service repeats the lines of its start too, but its other lines follow the scale."""
+    gain = n_moved(before, after, scale) - n_moved(before, after, 1)
+    n_steps = int(((before == after) & (before > 0)).sum())
+    # The largest clusters make the total, so they fit the shares even if the job stopped early.
+    return gain > 0 or (n_steps >= _MANY_STEPS and -gain < (2 if timed else n_steps / 5))
 
 
 def n_moved(before: np.ndarray, after: np.ndarray, scale: float) -> int:

@@ -12,34 +12,10 @@ from metricclust.metrics.protocol import WILDCARD, Metric
 from metricclust.report.facts import SPARE, unit
 from metricclust.report.slots import Patterns, slot_name
 from metricclust.report.terminal.layout import Line, Listing, render
+from metricclust.report.units import NUMBER, SCALES
 from metricclust.rows.groups import GroupBy, Groups
 
-_NUMBER = expression(
-    r"^(?P<number>[-+]?(?:\d{1,15}|\d{1,3}(?:,\d{3}){1,4})(?:\.\d+)?(?:e[-+]?\d\d?)?)"
-    r" ?(?P<unit>\D*)\Z"
-)
-_SECONDS = {
-    "ns": 1e-9,
-    "us": 1e-6,
-    "µs": 1e-6,
-    "μs": 1e-6,
-    "ms": 1e-3,
-    "s": 1,
-    "min": 60,
-    "h": 3600,
-}
-_BYTES = {
-    "B": 1,
-    "kB": 1e3,
-    "KB": 1e3,
-    "MB": 1e6,
-    "GB": 1e9,
-    "KiB": 2**10,
-    "MiB": 2**20,
-    "GiB": 2**30,
-}
-#: Units that convert into each other, with their sizes.
-_SCALES: list[dict[str, float]] = [{"": 1}, {"%": 1}, _SECONDS, _BYTES]
+_NUMBER = expression(rf"^{NUMBER} ?(?P<unit>\D*)\Z")
 
 
 @attrs.frozen
@@ -122,11 +98,11 @@ class SlotCounter:
         own = own[~np.isnan(self._numbers[own])]
         rows = self._values.counts
         units = {self._units.values[code]: own[at] for code, at in runs_of(self._units.codes[own])}
-        known = sorted(name for name in units if any(name in scale for scale in _SCALES))
+        known = sorted(name for name in units if any(name in scale for scale in SCALES))
         if not known:
             return None
         usual = max(known, key=lambda name: rows[units[name]].sum())
-        scale = next(scale for scale in _SCALES if usual in scale)
+        scale = next(scale for scale in SCALES if usual in scale)
         names = [name for name in known if name in scale]
         numbers = np.concatenate(
             [self._numbers[units[n]] * (scale[n] / scale[usual]) for n in names]

@@ -178,6 +178,8 @@ class Added:
     #: Gives the column `canonical`.
     canonical: Callable[[Batch], Sequence[str]] | None = None
     slots: bool = False
+    #: Gives the column `burst`. Only the rows that have a cell there are then written.
+    bursts: Callable[[LabelledBatch], Coded] | None = None
 
     def columns(
         self, source: Input
@@ -209,12 +211,17 @@ def write_labels(
     """Write rows with their labels, and hold none."""
     source.lay_out()
     first = list(islice(batches, 1))  # A live pipe's columns are known only now.
-    types, cells = (added or Added()).columns(source)
+    added = added or Added()
+    types, cells = added.columns(source)
+    types |= {"burst": str} if added.bursts else {}
     with opened(source, types, path, format, ignore_closed_pipe) as writer:
         for found in chain(first, batches):
             only = found.labels == NOVEL if only_novel else None
+            bursts = [added.bursts(found)] if added.bursts else []
+            for column in bursts:
+                only = (column.codes >= 0) | (False if only is None else only)
             if only is None or only.any():
-                writer.write(found.batch, cells(found), only)
+                writer.write(found.batch, [*cells(found), *bursts], only)
 
 
 def collect(source: Input, batches: Iterable[LabelledBatch], added: Added) -> dict[str, list[Any]]:

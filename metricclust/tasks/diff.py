@@ -1,8 +1,9 @@
-"""`diff`: which clusters are new, gone, up or down."""
+"""`diff`: which clusters are new, gone, up, down or shifted."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -25,14 +26,18 @@ from metricclust.metrics.protocol import Metric
 from metricclust.report import TOP, overview
 from metricclust.report.comparison import Change, Compared, Comparison, Gathered
 from metricclust.report.facts import Facts, unit
-from metricclust.report.rates import CHANGES
+from metricclust.report.rates import CHANGES, NEW
 from metricclust.rows import output
 from metricclust.rows.labelled import COLUMNS, ClusterColumns, Labelled
 from metricclust.rows.protocol import Rows
 from metricclust.rows.redacted import Redacted
+from metricclust.tasks.show import Line, marked_lines
 from metricclust.tasks.sides import Side
 from metricclust.times.moments import Moment, duration
 from metricclust.times.periods import Period
+
+#: The lines that are given before and after each new one.
+CONTEXT = 2
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -58,15 +63,16 @@ class Diff:
         return self.has(CHANGES[:-1])
 
     def has(self, changes: Iterable[str] | str) -> bool:
-        """Whether any cluster has one of these changes."""
+        """Whether any cluster has one of these changes. One that is up or down may have shifted
+        too."""
         wanted = {changes} if isinstance(changes, str) else set(changes)
         if unknown := wanted.difference(CHANGES):
             raise InputError(f"a change is one of {', '.join(CHANGES)}, not {show(min(unknown))}")
-        return any(map(self.counts.get, wanted))
+        return any(map((self.counts | {"shifted": len(self._compared.shifts)}).get, wanted))
 
     @property
     def counts(self) -> dict[str, int]:
-        """How many clusters are new, gone, up, down and the same."""
+        """How many clusters are new, gone, up, down, shifted and the same."""
         return self._compared.counts
 
     @cached_property
@@ -83,6 +89,22 @@ class Diff:
         from metricclust.report.terminal import changes
 
         return Printed(changes.of_comparison(self.view(top), width))
+
+    def lines(self, context: int = CONTEXT) -> Iterator[Line]:
+        """The lines of AFTER that are new, whole and in order, with credentials redacted.
+
+        Args:
+            context: How many lines to give before and after each.
+
+        Examples:
+            >>> found = mc.diff(["job done"], ["job done", "disk is full"], "log")
+            >>> [(line.number, line.text, line.own) for line in found.lines()]
+            [(1, 'job done', False), (2, 'disk is full', True)]
+        """
+        is_new, batches = self._compared.kinds == NEW, self._after.batches(cells=True)
+        marked = ((batch, is_new[labels] & own) for batch, labels, own in batches)
+        found = marked_lines(marked, context, of_files=self._after.rows.input is not None)
+        return _redacted(found, Redactor(self._clustering.clusters.credentials))
 
     def table(self) -> dict[str, list[Any]]:
         """One row for each cluster, as columns that pandas and Polars take."""
@@ -182,8 +204,9 @@ def diff(
     notes = list(dict.fromkeys([reason, *result.metric.notes(), *was.notes(), *now.notes()]))
     facts, redactor = _facts(result, items, result.item_labels, weights)
     compared = Compared(facts, sides[0], sides[1], list(filter(None, notes)))
-    earlier = was.redacted(redactor).values(facts.result, compared.unchanged, compared.before)
-    later = now.redacted(redactor).values(facts.result, compared.unchanged, compared.after)
+    earlier = was.redacted(redactor).values(facts.result, compared.comparable, compared.before)
+    later = now.redacted(redactor).values(facts.result, compared.comparable, compared.after)
+    compared.note_shifts(later.shifts(earlier))
     compared.values = later.changed(earlier, compared.unchanged.tolist())
     compared.notes += overview.redactions(facts)
     return Diff(result, compared, now, was.paths + now.paths)
@@ -221,6 +244,12 @@ def _facts(
     facts = Facts(Labelled(rows, result.clusters, labels), stand_ins=True).redacted
     assert isinstance(facts.rows, Redacted)
     return facts, facts.rows.redactor
+
+
+def _redacted(lines: Iterator[Line], redactor: Redactor) -> Iterator[Line]:
+    while some := list(islice(lines, 10_000)):
+        texts = redactor([line.text for line in some])
+        yield from (line._replace(text=text) for line, text in zip(some, texts, strict=True))
 
 
 def _empty(name: str, metric: Metric, others: list[tuple[str, Period | None]]) -> InputError:

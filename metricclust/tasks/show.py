@@ -27,6 +27,7 @@ from metricclust.report.ranking import Ranking, ranking
 from metricclust.report.slot_values import ClusterSlots, SlotCounter
 from metricclust.report.slots import Patterns
 from metricclust.rows import context as row_context
+from metricclust.rows.batch import Batch
 from metricclust.rows.groups import Groups
 from metricclust.rows.inputs import Input
 from metricclust.rows.labelled import Labelled, Predicted
@@ -63,9 +64,18 @@ def show(
         ['job 1 took 5 ms', 'job 2 took 7 ms']
     """
     _require_cluster(result, cluster, NOISE, NOVEL)
+    found = _labelled(result, rows, follow=True)
+    marked = ((each.batch, each.labels == cluster) for each in found.batches())
+    return marked_lines(marked, context, of_files=found.input is not None)
+
+
+def marked_lines(
+    batches: Iterable[tuple[Batch, np.ndarray]], context: int, of_files: bool
+) -> Iterator[Line]:
+    """The lines of the items that are marked in each batch, with those around them."""
     if not isinstance(context, Integral) or context < 0:
         raise InputError(f"context is a number of lines, not {errors.show(context)}")
-    return _with_context(_lines(_labelled(result, rows, follow=True), cluster, context), context)
+    return _with_context(_lines(batches, context, of_files), context)
 
 
 def texts(result: Clustering, rows: Given, cluster: int) -> Iterator[Texts]:
@@ -76,16 +86,18 @@ def texts(result: Clustering, rows: Given, cluster: int) -> Iterator[Texts]:
         yield Texts.of(_texts(batch.chunk.only(own)))
 
 
-def _lines(labelled: Labelled | Predicted, cluster: int, context: int) -> Iterator[Line]:
-    for batch, _, labels, *_ in labelled.batches():
-        own = np.append(labels == cluster, False)[batch.item_of]
+def _lines(
+    batches: Iterable[tuple[Batch, np.ndarray]], context: int, of_files: bool
+) -> Iterator[Line]:
+    for batch, marked in batches:
+        own = np.append(marked, False)[batch.item_of]
         # The lines near one of its own, and those that may be near one in the next batch.
         before = np.cumsum(np.concatenate([[0, 1], own, [1]]))
         rows = np.arange(1, len(own) + 1)
         ends = np.clip(rows - context, 0, None), np.clip(rows + context + 1, None, len(own) + 2)
         (near,) = np.nonzero(before[ends[1]] > before[ends[0]])
         chunk = batch.chunk.only(near)
-        texts = _texts(chunk) if labelled.input else map(as_text, chunk.columns[LINE])
+        texts = _texts(chunk) if of_files else map(as_text, chunk.columns[LINE])
         numbers, file = line_numbers(chunk.lines).tolist(), repeat(chunk.table or None)
         yield from map(Line._make, zip(texts, numbers, own[near].tolist(), file, strict=False))
 

@@ -98,6 +98,7 @@ class Side:
         for batch, labels, own in self.batches():
             side.count(labels[own], batch.weights[own], batch.seconds[own])
         side.period = side.ticks.period(self.start, self.end)
+        side.is_part = self.start is not None or self.end is not None
         side.paused = side.ticks.paused(self.start, self.end)
         return side
 

@@ -24,6 +24,7 @@ from metricclust.io import destinations
 from metricclust.io.chunk import taken
 from metricclust.io.files import Files
 from metricclust.metrics.protocol import is_built_in
+from metricclust.report.floods import Floods
 from metricclust.rows import output
 from metricclust.rows.batch import Batch
 from metricclust.rows.given import History
@@ -41,17 +42,24 @@ def label_stream(
     format: str | None = None,
     *,
     only_novel: bool = False,
+    bursts: bool = False,
     slots: bool = False,
     **where: Any,
 ) -> None:
     """Write rows with a model's labels, and hold none. A lone pipe is labelled as it arrives.
 
-    `where` are `workers`, `progress` and `client`.
+    `only_novel` and `bursts` are as for `Learner.watch`. `where` are `workers`, `progress` and `client`.
     """
     runtime = Runtime(**where)
     clusters = attrs.evolve(model.clusters, runtime=runtime.replace(progress=False))
     source = _followed(files, model, runtime.progress and path != "-")
-    _write(source, Predictor(clusters, not only_novel), path, format, only_novel, slots)
+    label = Predictor(clusters, not only_novel)
+    _write(source, label, path, format, only_novel, _added(model, slots, bursts))
+
+
+def _added(model: Clustering, slots: bool, bursts: bool) -> output.Added:
+    floods = Floods(model.clusters, model.period) if bursts else None
+    return output.Added(slots=slots, bursts=floods)
 
 
 def _followed(files: Files, model: Clustering, progress: bool = False) -> Input:
@@ -60,10 +68,14 @@ def _followed(files: Files, model: Clustering, progress: bool = False) -> Input:
 
 
 def _write(
-    source: Input, label: Labeller, path: str, format: str | None, only_novel: bool, slots: bool
+    source: Input,
+    label: Labeller,
+    path: str,
+    format: str | None,
+    only_novel: bool,
+    added: output.Added,
 ) -> None:
     with closing(label_batches(source, label, "labelling")) as batches:
-        added = output.Added(slots=slots)
         output.write_labels(source, batches, path, format, added, only_novel=only_novel)
 
 
@@ -127,10 +139,14 @@ class Learner:
         format: str | None = None,
         *,
         only_novel: bool = False,
+        bursts: bool = False,
         slots: bool = False,
         finish: Callable[[], None] | None = None,
     ) -> None:
         """Write the rows of files with their labels. A lone pipe is labelled as it arrives.
+
+        `only_novel` writes only the novel rows. `bursts` writes only the row at which a kind starts
+        to come far more often than in the model, with a column `burst`. Together they write both.
 
         `finish` is called at the end, also after a signal or an error if the rows so far have
         reached their reader. The learner then knows only the kinds that it has reported.
@@ -147,7 +163,7 @@ class Learner:
                 reported = self._model
 
         try:
-            _write(source, label, path, format, only_novel, slots)
+            _write(source, label, path, format, only_novel, _added(self._start, slots, bursts))
             delivered = True
         finally:
             self._model = reported

@@ -92,10 +92,31 @@ _NO_OUTCOME = re.compile(
 _SPAN_STATUS = re.compile(r"(?:^|\.)status\.code$", re.IGNORECASE)
 #: These part events, but are no failure.
 _HARMLESS = frozenset({"3xx", "nonzero", "zero"})
+#: These are the asker's fault, and so deserve only a warning.
+MILD = frozenset({"4xx", "nxdomain"})
+# A test runner's line about a test that has started, passed or been skipped.
+_TEST_IS_FINE = re.compile(
+    r"[✓✔√] |--- (?:PASS|SKIP): |=== (?:RUN|PAUSE|CONT|NAME) |\[ +OK +\] |\[ RUN +\] "
+    r"|^[\W\d]*+(?:ok [\d\x01]+ |PASS:? |Passed \S+ \[)| \.\.\. (?:ok|ignored|skipped)\b"
+    r"|\b(?:PASSED|SKIPPED|XFAIL)(?: \S+::|(?: \([^()]*\))? *(?:\[[^\[\]]*%\])?\s*$)"
+)
+_TEST_VERDICT = re.compile(
+    r"(?<![\w\[])(?:FAIL|FAILED|FAILURE|ERROR)\b|[✗✘✕✖]|(?:^|[,:✓✔√]) ?[\d\x01]+ (?:fail|error)"
+)
+_TEST_NAME = re.compile(r"(?<![^\s.:/])test_[^\W_]++_[\w\x01]++(?:\[[^\s\]]*\])?")
 
 
 @lru_cache(1 << 12)  # Many forms share a field.
 def of_text(text: str) -> frozenset[str]:
+    """Tests are named after the failures that they try, so only their verdicts count."""
+    if not (tags := _tags(text)):
+        return tags
+    if _TEST_IS_FINE.search(text) and not _TEST_VERDICT.search(text):
+        return frozenset()
+    return _tags(_TEST_NAME.sub("test", text)) if "test_" in text else tags
+
+
+def _tags(text: str) -> frozenset[str]:
     text = _NO_OUTCOME.sub("", text) if "errors=" in text or "exit=" in text else text
     lowered = text.lower() if text.isascii() else text.translate(_LOWER)
     tags, settled = set[str](), set[int]()

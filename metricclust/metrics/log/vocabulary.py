@@ -26,6 +26,7 @@ FAILURES = {
         "invalid": """invalid, illegal, malformed, mismatch, corrupt, corrupted, violation,
             violates, incorrect""",
         "not found": "not found, no such, does not exist, enoent, enotfound",
+        "nxdomain": "nxdomain",
         "unavailable": """unavailable, unreachable, unhealthy, unresponsive, not responding, broke,
             broken, lost, reset by peer, back off, econnreset, epipe""",
         "exhausted": """exhausted, exceeded, overflow, insufficient, out of memory, oom, no space,

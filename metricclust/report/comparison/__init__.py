@@ -15,9 +15,11 @@ from metricclust.engine.model.clusters import Clusters
 from metricclust.metrics.capabilities import Outcomes, has_view
 from metricclust.metrics.protocol import Metric
 from metricclust.report import rates
+from metricclust.report.comparison import causes, shifts
+from metricclust.report.comparison.shifts import Shift
 from metricclust.report.comparison.values import LEAST_ROWS, ChangedValue
 from metricclust.report.facts import Facts
-from metricclust.report.rates import CHANGES, DOWN, GONE, NEW, SAME, UP
+from metricclust.report.rates import CHANGES, DOWN, GONE, NEW, SAME, SHIFTED, UP
 from metricclust.times import periods
 from metricclust.times.activity import Activity
 from metricclust.times.clock import stamp
@@ -66,6 +68,8 @@ class Change:
     failure: str | None
     #: In a cluster that is the same, the commonest values that are new or have taken over.
     values: list[ChangedValue]
+    #: Its numbers whose distribution has moved, the most significant first.
+    shifts: list[Shift]
     #: Its rows in each bin of BEFORE, and in each of AFTER; empty without times.
     activity: tuple[list[int], list[int]] = attrs.field(repr=False)
 
@@ -76,7 +80,7 @@ class Comparison:
 
     before: SideTotals
     after: SideTotals
-    #: How rates are compared: "time" or "share".
+    #: How rates are compared: "time", "share" or "count".
     by: str
     #: How many clusters have each of `CHANGES`.
     counts: dict[str, int]
@@ -97,6 +101,11 @@ class Gathered:
         self.name = name
         n_labels = int(result.ids.max(initial=-1)) + 1
         self.sizes = np.zeros(n_labels, np.int64)
+        #: By label, the positions of its first and its last item among the side's `n_items`.
+        self.first, self.last = np.full(n_labels, np.iinfo(np.int64).max), np.full(n_labels, -1)
+        self.n_items = 0
+        #: It is a part of an input that was cut at a time.
+        self.is_part = False
         self.activity, self.ticks = Activity(n_labels), Ticks()
         #: The caller settles it, once all rows are added.
         self.period: Period | None = None
@@ -107,6 +116,10 @@ class Gathered:
     def count(self, labels: np.ndarray, weights: np.ndarray, seconds: np.ndarray) -> None:
         """`seconds` is NaN where there is no time."""
         np.add.at(self.sizes, labels, weights)
+        positions = self.n_items + np.arange(len(labels))
+        np.minimum.at(self.first, labels, positions)
+        np.maximum.at(self.last, labels, positions)
+        self.n_items += len(labels)
         self.activity.add(seconds, labels, weights)
         self.ticks.add(seconds)
 
@@ -128,19 +141,33 @@ class Compared:
     def __init__(self, facts: Facts, before: Gathered, after: Gathered, notes: list[str]) -> None:
         #: By label. The caller looks for them among `unchanged`.
         self.values: dict[int, list[ChangedValue]] = {}
+        self.shifts: dict[int, list[Shift]] = {}
         self.facts, self.before, self.after, self.notes = facts, before, after, list(notes)
         was, now = before.sizes, after.sizes
         timed = self._scale_by_time()
         self.by = "time" if timed else "share"
         #: An unchanged cluster has so many times its earlier rows.
         self.scale = timed or rates.scale_by_share(was, now)
-        if not timed and self.scale != now.sum() / was.sum():
+        # Equal counts around a long silence are an outage, and no second run.
+        repeats = rates.repeats(was, now) and not (after.is_part or after.paused)
+        if repeats and rates.are_runs(was, now, self.scale, bool(timed)):
+            self.by, self.scale = "count", 1.0
+        if self.by == "share" and self.scale != now.sum() / was.sum():
             self.notes.append("Shares are measured against the median cluster, not the total")
         #: By label: the position of its change in `CHANGES`, and its score.
         self.kinds = rates.changes(was, now, self.scale)
         self.scores = rates.surprise(now, was + now, self.scale / (1 + self.scale))
-        if timed and before.activity.n_bins:
+        if self.by == "time" and before.activity.n_bins:
             self._note_stops()
+        if repeats:
+            self.kinds[was == now] = SAME
+
+    def note_shifts(self, found: dict[int, list[Shift]]) -> None:
+        """A cluster that is up or down stays so."""
+        self.shifts = found
+        for label, (strongest, *_) in found.items():
+            if self.kinds[label] == SAME:
+                self.kinds[label], self.scores[label] = SHIFTED, strongest.score
 
     def _scale_by_time(self) -> float | None:
         """Long silences are left out if BEFORE has one too, and fewer clusters move without them.
@@ -179,13 +206,32 @@ class Compared:
 
     @cached_property
     def ranked(self) -> np.ndarray:
-        """The clusters, the worst first: trouble that is new or up, by its severity; then the
-        other changes, the surest first; then the rest by size."""
+        """The clusters, the worst first: trouble that is new or up, the likeliest cause first;
+        what else has come, and then what has gone, each by significance; the rest by size."""
         sizes = self.before.sizes + self.after.sizes
         same = self.kinds == SAME
-        trouble = self.facts.trouble[: len(sizes)] * np.isin(self.kinds, (NEW, UP))
-        order = np.lexsort((-np.where(same, sizes, self.scores), -trouble, same))
+        keys = -np.where(same, sizes, self.scores), np.isin(self.kinds, (GONE, DOWN))
+        order = np.lexsort((self.after.first, *keys, -self._suspicion(), same))
         return order[sizes[order] > 0]
+
+    def _suspicion(self) -> np.ndarray:
+        """By label; minus infinity for all but trouble that is new or up."""
+        facts, after, found = self.facts, self.after, np.full(len(self.kinds), -np.inf)
+        trouble = facts.trouble[: len(found)]
+        risen = np.isin(self.kinds, (NEW, UP)) & (trouble > 0)
+        if not facts.of_events:
+            return np.where(risen, trouble, found)
+        labels = np.flatnonzero(risen | (self.kinds == NEW))
+        times = after.activity.first[labels]
+        labels = labels[np.lexsort((after.first[labels], times)[: 1 + np.isfinite(times).all()])]
+        suspects = [
+            causes.Suspect(self._example(at), facts.severity(at), facts.failure(at), first, last)
+            for at, first, last in np.c_[labels, after.first[labels], after.last[labels]].tolist()
+        ]
+        usual = map(self._example, np.flatnonzero(self.before.sizes).tolist() if suspects else ())
+        scores = causes.scores(suspects, after.n_items, usual)
+        found[labels] = [-np.inf if score is None else score for score in scores]
+        return found
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -193,10 +239,14 @@ class Compared:
         return dict(zip(CHANGES, counts.tolist(), strict=True))
 
     @property
+    def comparable(self) -> np.ndarray:
+        """The clusters that are large enough for their values to be compared."""
+        return np.flatnonzero(np.minimum(self.before.sizes, self.after.sizes) >= LEAST_ROWS)
+
+    @property
     def unchanged(self) -> np.ndarray:
-        """The clusters that are the same, and large enough for their values to be compared."""
-        least = np.minimum(self.before.sizes, self.after.sizes)
-        return np.flatnonzero((self.kinds == SAME) & (least >= LEAST_ROWS))
+        """Those of them that are the same."""
+        return self.comparable[self.kinds[self.comparable] == SAME]
 
     def view(self, top: int | None) -> Comparison:
         """With at most `top` clusters in each list."""
@@ -234,6 +284,7 @@ class Compared:
             severity=self.facts.severity(label),
             failure=self.facts.failure(label),
             values=self.values.get(label, [])[:_MOST_VALUES],
+            shifts=self.shifts.get(label, [])[:_MOST_VALUES],
             activity=(self.before.activity.of(label), self.after.activity.of(label)),
         )
 
@@ -243,7 +294,7 @@ class Compared:
     def _began(self, label: int) -> float | None:
         kind, activity, period = self.kinds[label], self.after.activity, self.after.period
         time = self.before.activity.last[label] if kind == GONE else activity.first[label]
-        if kind == SAME or not np.isfinite(time):
+        if kind in (SAME, SHIFTED) or not np.isfinite(time):
             return None
         if kind in (UP, DOWN) and period:
             usual = self.before.sizes[label] * self.scale / activity.n_bins
@@ -271,15 +322,15 @@ class Compared:
             columns["failure"] = list(map(facts.failure, labels))
         columns["pattern"] = facts.result.patterns_of(labels)
         columns["example"] = list(map(self._example, labels))
-        columns["values"] = [
-            "; ".join(map(in_words, self.values.get(label, [])[:_MOST_VALUES])) or None
-            for label in labels
-        ]
+        found = ([*self.shifts.get(at, []), *self.values.get(at, [])] for at in labels)
+        columns["values"] = ["; ".join(map(in_words, own[:_MOST_VALUES])) or None for own in found]
         return columns
 
 
-def in_words(value: ChangedValue) -> str:
+def in_words(value: ChangedValue | Shift) -> str:
     """`status=<*>: 503 is new (40 of 600)`."""
+    if isinstance(value, Shift):
+        return shifts.in_words(value)
     name, now = f"{value.name}: " * bool(value.name), f"{value.after:,} of {value.of_after:,}"
     if value.change == "new":
         return f"{name}{value.value} is new ({now})"

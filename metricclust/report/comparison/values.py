@@ -1,4 +1,4 @@
-"""The values within each cluster, and those that are new or have taken over."""
+"""The values within each cluster, and those that are new, have taken over or have shifted."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 import attrs
@@ -19,6 +20,7 @@ from metricclust.io.chunk import taken
 from metricclust.metrics.capabilities import SlotCaptures, has_view
 from metricclust.metrics.protocol import WILDCARD
 from metricclust.report import rates
+from metricclust.report.comparison.shifts import Numbers, Shift, shifted
 from metricclust.report.slots import Patterns, in_message, slot_name
 from metricclust.rows.groups import GroupBy, Groups
 from metricclust.times.layouts import MONTHS
@@ -32,6 +34,11 @@ _CALENDAR = re.compile(rf"(?:{'|'.join(MONTHS)}|Mon|Tue|Wed|Thu|Fri|Sat|Sun),?")
 _TIME = re.compile(r"\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d|\d\d[-/]\w+[-/]\d{4}|^[AP]M$")
 _FIRST_WORD, _LAST_WORD = expression(r"^[^ ]*"), expression(r" [^ ]*\Z")
 _LAST_DIGITS = re.compile(r"\d*$")
+_NUMBER_FIELD = re.compile(
+    r""""([A-Za-z][\w.-]{0,60})\\?": ?\\?"?\d[\d.]*[ a-zµA-Z%]{0,6}\\?[",}]"""
+)
+_MOST_FIELDS = 16
+_IN_WORD = re.compile(r"[\w#./-]$")
 
 #: A shown column or a record's column by its name; or a `<*>`, and which end of its text.
 Place = str | tuple[int, int]
@@ -70,6 +77,15 @@ class Values:
         self._n_labels = int(labels.max(initial=-1)) + 1
         self._found: dict[Place, GroupBy] = {}
         self._totals, self._errors = (defaultdict[Place, np.ndarray](self._zeros) for _ in range(2))
+        self._numbers = defaultdict[Place, Numbers](partial(Numbers, self._n_labels))
+        self._n_rows = 0
+        # The pattern of a JSON record leaves out most of its fields.
+        examples = result.representatives_of(labels.tolist()) if self._patterns else []
+        names = Counter(name for each in examples for name in _NUMBER_FIELD.findall(as_text(each)))
+        self._fields = {
+            name: expression(rf'''"{name.replace(".", "[.]")}\\?": ?\\?"?([^"\\,}}]*)''')
+            for name, _ in names.most_common(_MOST_FIELDS)
+        }
 
     def _zeros(self) -> np.ndarray:
         return np.zeros(self._n_labels, np.int64)
@@ -77,11 +93,23 @@ class Values:
     def add_items(self, items: Sequence[Any], labels: np.ndarray, weights: np.ndarray) -> None:
         (rows,) = np.nonzero(np.isin(labels, self._labels) & (weights > 0))
         for place, own, cells in self._inside(items, labels, rows) if len(rows) else ():
-            self._add(place, labels[own], cells.coded(), weights[own])
+            coded = cells.coded()
+            self._numbers[place].add(labels[own], coded, weights[own], self._n_rows + own)
+            if isinstance(place, tuple) and not place[1] and cells.contains(" ").any():
+                coded = cells.extract(_FIRST_WORD).coded()
+            self._add(place, labels[own], coded, weights[own])
+        lines = Texts.of(items).only(rows) if self._fields else Texts([])
+        for name, field in self._fields.items():
+            coded = lines.extract(field, 1).coded()
+            self._numbers[name].add(labels[rows], coded, weights[rows], self._n_rows + rows)
+        self._n_rows += len(labels)
 
     def add_column(self, name: str, cells: Coded, labels: np.ndarray, weights: np.ndarray) -> None:
         (rows,) = np.nonzero(np.isin(labels, self._labels))
         self._add(name, labels[rows], cells.take(rows), weights[rows])
+        if name not in self._fields:
+            at = self._totals[name].sum() - weights[rows][::-1].cumsum()[::-1]
+            self._numbers[name].add(labels[rows], cells.take(rows), weights[rows], at)
 
     def _add(self, place: Place, labels: np.ndarray, cells: Coded, weights: np.ndarray) -> None:
         np.add.at(self._totals[place], labels, weights)
@@ -108,7 +136,6 @@ class Values:
                 # One `<*>` may hold a stamp and a host, or a status and all that follows it.
                 if len(spaced := np.flatnonzero(texts.contains(" "))):
                     yield (at, 1), own[spaced], texts.only(spaced).extract(_LAST_WORD).cut(1)
-                    texts = texts.put(spaced, texts.only(spaced).extract(_FIRST_WORD))
                 yield (at, 0), own, texts
             return
         items = taken(items, rows)
@@ -143,6 +170,35 @@ class Values:
                 found[label] = sorted(values.values(), key=lambda each: (-each.after, each.value))
         return found
 
+    def shifts(self, before: Values) -> dict[int, list[Shift]]:
+        """For those of the clusters that have any, the numbers that shifted."""
+        sides = (*before._numbers.values(), *self._numbers.values())
+        least, found = rates.threshold(sum(each.n_bins for each in sides)), defaultdict(list)
+        for place, label in product(self._numbers, self._labels.tolist()):
+            if not (self._has_numbers(label, place) and before._has_numbers(label, place)):
+                continue
+            name, following = self._around(label, place)
+            was, now = before._numbers[place].of(label), self._numbers[place].of(label)
+            shift = shifted(name, following, was, now) if name else None
+            if shift and shift.score >= least:
+                found[label].append(shift)
+        return {label: _distinct(own) for label, own in found.items()}
+
+    def _has_numbers(self, label: int, place: Place) -> bool:
+        n = self._numbers[place].count(label) if place in self._numbers else 0
+        if n < LEAST_ROWS or place in self._fields:
+            return n >= LEAST_ROWS
+        return 2 * n > self._totals[place][label] and not self._is_time(label, place)
+
+    def _around(self, label: int, place: Place) -> tuple[str, str]:
+        """A number's name and the text after it. One that is a part of a word has no name."""
+        if isinstance(place, str):
+            return place, ""
+        literal, following = self._pattern(label).split(WILDCARD)[place[0] : place[0] + 2]
+        if not place[1] and _IN_WORD.search(literal):
+            return "", ""
+        return self._named(label, place)[0], following
+
     def _named(self, label: int, place: Place) -> tuple[str, str]:
         """A place's name, and the digits with which the pattern starts each of its values."""
         if isinstance(place, str):
@@ -168,6 +224,12 @@ class Values:
         return at not in in_message(self._metric, pattern) or any(
             _CALENDAR.fullmatch(value) for counts in earlier for value in counts
         )
+
+
+def _distinct(shifts: list[Shift]) -> list[Shift]:
+    """The most significant first. A field may also be a `<*>`."""
+    found = {(each.before, each.after): each for each in shifts}
+    return sorted(found.values(), key=lambda each: -each.score)
 
 
 def _changed(name: str, was: _Counts, now: _Counts, least: float) -> Iterator[ChangedValue]:

@@ -42,7 +42,7 @@ def gather(compared: Compared, labels: np.ndarray, most: int) -> dict[str, Any]:
                 "factor": each.factor,
                 "began": each.began,
                 "example": each.example,
-                "values": list(map(in_words, each.values)),
+                "values": list(map(in_words, [*each.shifts, *each.values])),
             }
             for each in (*view.changed, *view.with_values)
         },

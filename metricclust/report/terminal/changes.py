@@ -19,7 +19,7 @@ from metricclust.times.clock import stamp
 
 _VALUES_SHOWN = 3
 _LONGEST_VALUE = 120
-_STYLES = {"new": "bold", "gone": "bold", "up": "bold", "down": "bold", "same": "dim"}
+_TWO_RUNS = "These look like two runs of one job, so they are compared by count"
 
 
 def of_comparison(found: Comparison, width: int = 100, color: bool = False) -> str:
@@ -33,7 +33,7 @@ def _lines(found: Comparison, width: int) -> Iterator[Line]:
     changed = f"{n_changed:,} of {plural(n_clusters, 'cluster')} changed: {listed}"
     yield Text(changed if counts else f"No change in {plural(n_clusters, 'cluster')}", "bold")
     yield from (_side("Before:", found.before, found), _side("After: ", found.after, found))
-    yield f"Rates are compared by {found.by}"
+    yield _TWO_RUNS if found.by == "count" else f"Rates are compared by {found.by}"
     yield from map(safe, found.notes)
     if found.changed:
         yield ""
@@ -75,7 +75,7 @@ def _listing(changes: Sequence[Change], metric: Metric, width: int) -> Iterator[
 
 
 def _change(change: Change) -> Text:
-    text = Text(change.change, _STYLES[change.change])
+    text = Text(change.change, "dim" if change.change == "same" else "bold")
     if change.factor and change.change in ("up", "down"):
         times = max(change.factor, 1 / change.factor)
         text.append(f" {times:,.{int(times < 10)}f}×")
@@ -94,14 +94,14 @@ def _details(listing: Listing, change: Change, metric: Metric) -> list[Text]:
     # A lone line has nothing to generalize, and its values are what a reader wants.
     alone = (change.before + change.after == 1 and not more) or change.example == change.pattern
     lines = listing.pattern(change.example if alone else change.pattern, metric)
-    if not (alone or change.values):
+    if not (alone or change.values or change.shifts):
         example = clip_words(
             display(metric).message(display(metric).brief(first)), 3 * listing.room - 30
         )
         lines += listing.aside(Text(safe(example)))
     if fails_quietly(change.severity, change.failure):
         lines += listing.aside(Text(f"failure: {safe(change.failure or '')}"))
-    for value in change.values[:_VALUES_SHOWN]:
+    for value in [*change.shifts, *change.values][:_VALUES_SHOWN]:
         lines += listing.aside(Text(safe(clip(in_words(value), _LONGEST_VALUE))))
     return lines
 

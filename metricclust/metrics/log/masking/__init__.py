@@ -29,6 +29,14 @@ _MARGIN = 8
 _LONG_NAME, _LONG_NUMBER = 12, 6
 
 _CALENDAR = np.array([int.from_bytes(name.encode()) for name in MONTHS + WEEKDAYS])
+# These look like the random end of a name, but are words.
+_VOWELLESS = np.array(
+    [
+        int.from_bytes(word)
+        for word in b"https httpd smtps smtpd tftpd sshfs tmpfs btrfs pgsql mssql xhtml".split()
+    ]
+)
+_LEAST_SUFFIX = 5
 
 
 def masked(lines: Texts, cues: Cues) -> Coded:
@@ -198,6 +206,8 @@ def _kept(text: np.ndarray, line: int, start: int, end: int, after_mask: bool, c
 @helper
 def _may_be_value(seen: int, length: int) -> bool:
     """A quick test that spares most words the next one, which costs a reference count."""
+    if length >= _LEAST_SUFFIX and not seen & (VOWEL | CAPITAL):
+        return True
     if seen & OTHER_LETTER:
         return seen & CAPITAL != 0 and (length == 3 or length >= 12)
     return length > 1
@@ -207,6 +217,8 @@ def _may_be_value(seen: int, length: int) -> bool:
 def _is_value(text: np.ndarray, start: int, end: int, seen: int) -> bool:
     """Whether a word without digits is hexadecimal, a month, a weekday or random letters."""
     length = end - start
+    if length >= _LEAST_SUFFIX and not seen & (VOWEL | CAPITAL) and _is_suffix(text, start, end):
+        return True
     if length == 3 and seen & CAPITAL:
         code = np.int64(text[start]) << 16 | np.int64(text[start + 1]) << 8 | text[start + 2]
         found = False
@@ -225,6 +237,19 @@ def _is_value(text: np.ndarray, start: int, end: int, seen: int) -> bool:
         capitals += flags & CAPITAL != 0
         vowels += flags & VOWEL != 0
     return 3 * capitals > length and 4 * capitals < 3 * length and 4 * vowels < length
+
+
+@helper
+def _is_suffix(text: np.ndarray, start: int, end: int) -> bool:
+    """Whether these consonants are the random end of a name, as Kubernetes gives its pods."""
+    found = text[start - 1] in (45, 95) and CLASSES[text[start - 2]] & ALPHANUMERIC != 0  # - _
+    code = 0
+    for at in range(start, end):
+        found &= text[at] != 121  # "y" is a vowel here.
+        code = (code << 8 | np.int64(text[at])) & 0xFFFFFFFFFFFF
+    for word in _VOWELLESS:
+        found &= word != code
+    return found
 
 
 @helper

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from metricclust.metrics.log import outcomes
+from metricclust.metrics.log.masking import pairs
 from metricclust.metrics.log.patterns import MASK
 
 # Words beyond these are not compared: a statement shows itself early.
@@ -79,6 +80,7 @@ def words(message: str, delimiters: str) -> tuple[str, ...]:
     if '"' in message or "'" in message or "`" in message:
         message = _QUOTED.sub(MASK, message)
     message = _LEADER.sub(" ", _UNITS.sub("", message))
+    message = pairs.in_order(message)
     if "one" in message or "ONE" in message:
         message = _NONE.sub(MASK, message)
     message = _QUALIFIER.sub(f":{MASK}", _LIST.sub(f"[{MASK}]", message))

@@ -51,7 +51,7 @@ class ParsedEvent(NamedTuple):
         failures = outcomes.failures(self.outcome) if with_outcome else []
         if self.thrown or text.startswith(traces.TRACEBACK) or traces.EXCEPTION.match(text):
             return "ERROR"
-        return None if not failures else "WARN" if failures == ["4xx"] else "ERROR"
+        return None if not failures else "WARN" if outcomes.MILD.issuperset(failures) else "ERROR"
 
 
 def read(form: str, roles: Mapping[str, str]) -> ParsedEvent:
