@@ -7,25 +7,9 @@ import pytest
 import metricclust as mc
 
 STEPS = [
-    f"{verb} the {thing}"
-    for verb, thing in zip(
-        ["Packing", "Signing", "Linking", "Sorting", "Merging", "Copying"] * 2,
-        [
-            "wheel",
-            "bundle",
-            "binary",
-            "index",
-            "layers",
-            "assets",
-            "commit",
-            "schema",
-            "files",
-            "cache",
-            "vault",
-            "notes",
-        ],
-        strict=True,
-    )
+    *("Packing the wheel", "Signing a bundle", "Linking binaries", "Index sorted", "Layers merged"),
+    *("Copying assets", "Commit tagged", "Loading its schema", "Hashing files", "Cache pruned"),
+    *("Vault sealed", "Mailing release notes"),
 ]
 VERDICTS = [
     "make: *** [all] Error 1",

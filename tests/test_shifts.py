@@ -54,7 +54,8 @@ def test_units_are_converted():
     [
         ("Finished job #", range(300), range(3000, 3300)),
         ("Wrote # bytes so far", range(300), range(300, 6000, 19)),
-        ("Child # is ready", [4001, 4007, 4003] * 99, [23005, 23001, 23009] * 99),
+        ("Slot # is ready", [4001, 4007, 4003] * 99, [23005, 23001, 23009] * 99),
+        ("Forked as #", [n % 32768 for n in range(20_000, 35_000, 50)], range(3000, 9000, 20)),
         ("Peer uses port #", drawn(2000), drawn(30_000)),
         ("Sent to node-#", drawn(20), drawn(3000)),
         ("Query took # ms", [0, 0, 1] * 99, [2, 2, 3] * 99),

@@ -71,10 +71,13 @@ def repeats(before: np.ndarray, after: np.ndarray) -> bool:
 def are_runs(before: np.ndarray, after: np.ndarray, scale: float, timed: bool) -> bool:
     """Whether plain counts explain two sides that `repeats` holds for better than rates do. A
     service repeats the lines of its start too, but its other lines follow the scale."""
-    gain = n_moved(before, after, scale) - n_moved(before, after, 1)
-    n_steps = int(((before == after) & (before > 0)).sum())
+    equal = (before == after) & (before > 0)
+    steps, others = (before[equal], after[equal]), (before[~equal], after[~equal])
+    gain = n_moved(*others, scale) - n_moved(*others, 1)
+    if equal.sum() < _MANY_STEPS:
+        return gain > 0 or (gain == 0 and n_moved(*steps, scale) > 0)
     # The largest clusters make the total, so they fit the shares even if the job stopped early.
-    return gain > 0 or (n_steps >= _MANY_STEPS and -gain < (2 if timed else n_steps / 5))
+    return bool(gain >= (0 if timed else -equal.sum() / 10))
 
 
 def n_moved(before: np.ndarray, after: np.ndarray, scale: float) -> int:

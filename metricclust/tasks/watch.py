@@ -48,7 +48,8 @@ def label_stream(
 ) -> None:
     """Write rows with a model's labels, and hold none. A lone pipe is labelled as it arrives.
 
-    `only_novel` and `bursts` are as for `Learner.watch`. `where` are `workers`, `progress` and `client`.
+    `only_novel` and `bursts` are as for `Learner.watch`. `where` are `workers`, `progress` and
+    `client`.
     """
     runtime = Runtime(**where)
     clusters = attrs.evolve(model.clusters, runtime=runtime.replace(progress=False))

@@ -40,7 +40,8 @@ _DIAGNOSIS = re.compile(
     re.IGNORECASE,
 )
 _ADVICE = re.compile(
-    r"\b(?:re-?run|run with|try|please|hint|you (?:can|may|should)|(?:for|get) (?:more|further|details)"
+    r"\b(?:re-?run|run with|try|please|hint|you (?:can|may|should)"
+    r"|(?:for|get) (?:more|further|details)"
     r"|(?:to see|see the|refer to)|(?:full|complete|debug) (?:log|output|report))\b",
     re.IGNORECASE,
 )

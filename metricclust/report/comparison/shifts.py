@@ -22,8 +22,8 @@ _LARGE = ((rates.FACTOR, 0.25), (10, 0.1))
 _PER_DOUBLING, _N_BINS = 8, 1024
 #: Below so many times its last digit, a number is mostly rounding: 0 ms against 2 ms is no shift.
 _ROUNDING = 3
-#: A number whose correlation with its position is above this is counting up or down.
-_TREND = 0.7
+#: A number is counting if it rises, or hardly moves, in this share of the steps from row to row.
+_COUNTING = 0.85
 _PERCENTILES = (50, 75, 90, 95, 25, 10)
 _QUANTITY = expression(rf"^{NUMBER} ?(?P<unit>{'|'.join(SIZES)}|)(?:[ ,;)]|\.?\Z)")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -34,7 +34,7 @@ _MEASURES = re.compile(
 )
 _LABELS = re.compile(
     r"[a-z]?id|port|seq|sequence|offset|index|line|number|no|version|code|status|level|epoch|ts"
-    r"|timestamp|year|uptime|age|thread|process|worker"
+    r"|timestamp|year|uptime|age|thread|process|child|worker"
 )
 
 
@@ -60,7 +60,7 @@ class Histogram(NamedTuple):
     sums: np.ndarray
     #: The commonest.
     unit: str
-    trends: bool
+    is_counting: bool
 
     def percentile(self, percent: float) -> float:
         at = np.cumsum(self.rows).searchsorted(self.rows.sum() * percent / 100)
@@ -73,30 +73,31 @@ class Numbers:
     def __init__(self, n_labels: int) -> None:
         self._keys, self._rows, self._sums = np.empty(0, np.int64), np.empty(0), np.empty(0)
         self._units: dict[str, np.ndarray] = {}
-        #: By label, the sums of 1, x, y, xx, yy and xy, for the positions x and the bins y.
-        self._moments = np.zeros((6, n_labels))
+        #: By label: the steps from one row to the next, and those that a counter would take.
+        self._steps, self._counting_steps = np.zeros((2, n_labels))
 
-    def add(self, labels: np.ndarray, cells: Coded, weights: np.ndarray, at: np.ndarray) -> None:
-        """`at` has the positions of the rows."""
+    def add(self, labels: np.ndarray, cells: Coded, weights: np.ndarray) -> None:
         numbers, floors, units = _parsed(Texts.of(cells.values))
         (own,) = np.nonzero((numbers >= 0)[cells.codes])
         if not len(own):
             return
-        labels, weights, codes, x = labels[own], weights[own], cells.codes[own], at[own] * 1.0
+        labels, weights, codes = labels[own], weights[own], cells.codes[own]
         y = np.log2(np.maximum(numbers, floors)[codes]) * _PER_DOUBLING + _N_BINS // 2
         bins = np.clip(y, 0, _N_BINS - 1).astype(np.int64)
         self._keys, places = numbered(np.append(self._keys, labels.astype(int) * _N_BINS + bins))
         self._rows = np.bincount(places, np.append(self._rows, weights))
         self._sums = np.bincount(places, np.append(self._sums, weights * numbers[codes]))
-        n_labels = self._moments.shape[1]
-        for sums, terms in zip(self._moments, (1, x, y, x * x, y * y, x * y), strict=True):
-            sums += np.bincount(labels, weights * terms, n_labels)
+        n_labels, order = len(self._steps), np.argsort(labels, kind="stable")
+        steps = np.diff(labels[order]) == 0
+        counting = (np.diff(numbers[codes[order]]) > 0) | (abs(np.diff(y[order])) < 1)
+        self._steps += np.bincount(labels[order[1:]], steps, n_labels)
+        self._counting_steps += np.bincount(labels[order[1:]], steps & counting, n_labels)
         for code, unit in enumerate(units.values):
             rows = np.bincount(labels, weights * (units.codes[codes] == code), n_labels)
             self._units[unit] = self._units.get(unit, 0) + rows
 
     def count(self, label: int) -> int:
-        return int(self._moments[0, label])
+        return int(sum(rows[label] for rows in self._units.values()))
 
     @property
     def n_bins(self) -> int:
@@ -108,10 +109,9 @@ class Numbers:
         rows, sums = np.zeros((2, _N_BINS))
         bins = self._keys[own] % _N_BINS
         rows[bins], sums[bins] = self._rows[own], self._sums[own]
-        _, x, y, xx, yy, xy = self._moments[:, label] / self._moments[0, label]
-        trends = (xy - x * y) ** 2 > _TREND**2 * (xx - x * x) * (yy - y * y) + 1e-9
+        counts = self._counting_steps[label] >= _COUNTING * self._steps[label]
         unit = max(sorted(self._units), key=lambda unit: self._units[unit][label])
-        return Histogram(rows, sums, unit, bool(trends))
+        return Histogram(rows, sums, unit, bool(counts))
 
 
 def _parsed(texts: Texts) -> tuple[np.ndarray, np.ndarray, Coded]:
@@ -162,9 +162,9 @@ def _is_measure(name: str, unit: str, was: Histogram, now: Histogram) -> bool:
         return False
     if unit or any(map(_MEASURES.fullmatch, words)):
         goes_on = 0.5 < now.percentile(1) / (was.percentile(99) or 1) < 2
-        return not (was.trends and now.trends and goes_on)
+        return not (was.is_counting and now.is_counting and goes_on)
     # Of a bare number, only that it scatters says that it measures something.
-    return not was.trends and all(
+    return not was.is_counting and all(
         side.percentile(75) > 1.1 * side.percentile(25) and np.count_nonzero(side.rows) > 3
         for side in (was, now)
     )

@@ -78,7 +78,6 @@ class Values:
         self._found: dict[Place, GroupBy] = {}
         self._totals, self._errors = (defaultdict[Place, np.ndarray](self._zeros) for _ in range(2))
         self._numbers = defaultdict[Place, Numbers](partial(Numbers, self._n_labels))
-        self._n_rows = 0
         # The pattern of a JSON record leaves out most of its fields.
         examples = result.representatives_of(labels.tolist()) if self._patterns else []
         names = Counter(name for each in examples for name in _NUMBER_FIELD.findall(as_text(each)))
@@ -94,22 +93,20 @@ class Values:
         (rows,) = np.nonzero(np.isin(labels, self._labels) & (weights > 0))
         for place, own, cells in self._inside(items, labels, rows) if len(rows) else ():
             coded = cells.coded()
-            self._numbers[place].add(labels[own], coded, weights[own], self._n_rows + own)
+            self._numbers[place].add(labels[own], coded, weights[own])
             if isinstance(place, tuple) and not place[1] and cells.contains(" ").any():
                 coded = cells.extract(_FIRST_WORD).coded()
             self._add(place, labels[own], coded, weights[own])
         lines = Texts.of(items).only(rows) if self._fields else Texts([])
         for name, field in self._fields.items():
             coded = lines.extract(field, 1).coded()
-            self._numbers[name].add(labels[rows], coded, weights[rows], self._n_rows + rows)
-        self._n_rows += len(labels)
+            self._numbers[name].add(labels[rows], coded, weights[rows])
 
     def add_column(self, name: str, cells: Coded, labels: np.ndarray, weights: np.ndarray) -> None:
         (rows,) = np.nonzero(np.isin(labels, self._labels))
         self._add(name, labels[rows], cells.take(rows), weights[rows])
         if name not in self._fields:
-            at = self._totals[name].sum() - weights[rows][::-1].cumsum()[::-1]
-            self._numbers[name].add(labels[rows], cells.take(rows), weights[rows], at)
+            self._numbers[name].add(labels[rows], cells.take(rows), weights[rows])
 
     def _add(self, place: Place, labels: np.ndarray, cells: Coded, weights: np.ndarray) -> None:
         np.add.at(self._totals[place], labels, weights)

@@ -3,7 +3,7 @@
 import re
 
 _KEY = r"[A-Za-z][\w./-]*+"
-_VALUE = r"""(?:"[^"]*+"|[^\s,;()\[\]{}]*+)"""
+_VALUE = r"""(?:"[^"]*+"|(?:[^\s,;()\[\]{}]|[(\[{][^()\[\]{}]*+[)\]}])*+)"""
 _PAIR = rf"{_KEY}(?:=>?|: ?){_VALUE}"
 _ASSIGNMENT = rf"{_KEY}={_VALUE}"
 # In a sentence a colon may mean anything, so such pairs count only where they fill a bracket.
