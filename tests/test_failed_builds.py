@@ -14,6 +14,7 @@ STEPS = [
 VERDICTS = [
     "make: *** [all] Error 1",
     "ERROR: For more information, please read the manual of your toolchain",
+    "error: could not compile `shop` due to previous error",
     "FATAL: Build failed",
     "ERROR: Job failed: exit code 1",
 ]
@@ -41,7 +42,7 @@ def test_the_cause_comes_before_warnings_verdicts_and_gone_lines(cause):
     found = mc.diff(STEPS[:8] * 5 + STEPS[:2] + STEPS[8:] * 30, failed, "log").clusters
     changes = [each.change for each in found if each.change != "same"]
     assert found[0].example == cause
-    assert changes == ["new"] * 7 + ["gone"] * 4
+    assert changes == ["new"] * 8 + ["gone"] * 4
 
 
 def test_of_equal_errors_the_earlier_is_first():

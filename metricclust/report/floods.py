@@ -19,6 +19,8 @@ from metricclust.times.periods import Period
 LEAST_ROWS, _MOST_ROWS = 50, 100_000
 #: Rows come in bunches, so no rate is taken over fewer seconds, or fewer rows of other kinds.
 _LEAST_SECONDS, _LEAST_OTHERS = 60, 20
+#: A burst is sudden: its rows come within so many times that span.
+_MOST_SPANS = 15
 #: A stream has no end, so chance is allowed for as in so many tests.
 _N_TESTS = 1_000_000
 
@@ -47,11 +49,11 @@ class _Kind:
         # Rows may be out of order, so the first and the last need not tell the span.
         spans = np.ptp([held[ends - back] for back in np.linspace(0, n - 1, 8).astype(int)], axis=0)
         counted = spans + 1  # Both clocks may tick in whole steps.
-        factors = n / counted * self.length / self.size
+        longest = min(n / FACTOR * self.length / self.size, _MOST_SPANS * self.least_span)
         scores = rates.surprise(n, n + self.size, counted / (counted + self.length))
-        high = (factors >= FACTOR) & (scores >= rates.threshold(_N_TESTS))
+        high = (counted <= longest) & (scores >= rates.threshold(_N_TESTS))
         # It lasts until the rate has halved, so that a rate near the limit is reported once.
-        (decisive,) = np.nonzero(high | (factors < FACTOR / 2))
+        (decisive,) = np.nonzero(high | (counted > 2 * longest))
         states = np.append(self._is_bursting, high[decisive])
         self._is_bursting = bool(states[-1])
         first = len(clock) - len(ends)

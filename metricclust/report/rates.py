@@ -63,9 +63,11 @@ def scale_by_share(before: np.ndarray, after: np.ndarray) -> float:
 
 
 def repeats(before: np.ndarray, after: np.ndarray) -> bool:
-    """Whether most clusters that both sides have are of exactly one size, as a job's steps are."""
+    """Whether most clusters that both sides have, or many and a quarter of them, are of exactly
+    one size, as a job's steps are."""
     shared = (before > 0) & (after > 0)
-    return bool(2 * (shared & (before == after)).sum() > shared.sum())
+    n_equal = (shared & (before == after)).sum()
+    return bool(n_equal * (4 if n_equal >= 2 * _MANY_STEPS else 2) > shared.sum())
 
 
 def are_runs(before: np.ndarray, after: np.ndarray, scale: float, timed: bool) -> bool:

@@ -73,6 +73,11 @@ class Change:
     #: Its rows in each bin of BEFORE, and in each of AFTER; empty without times.
     activity: tuple[list[int], list[int]] = attrs.field(repr=False)
 
+    @property
+    def remarks(self) -> list[str]:
+        """Its shifts and its values, in words."""
+        return _remarks(self.shifts, self.values)
+
 
 @attrs.frozen
 class Comparison:
@@ -229,7 +234,7 @@ class Compared:
             for at, first, last in np.c_[labels, after.first[labels], after.last[labels]].tolist()
         ]
         usual = map(self._example, np.flatnonzero(self.before.sizes).tolist() if suspects else ())
-        scores = causes.scores(suspects, after.n_items, usual)
+        scores = causes.scores(suspects, after.n_items, usual, of_job=self.by == "count")
         found[labels] = [-np.inf if score is None else score for score in scores]
         return found
 
@@ -322,15 +327,17 @@ class Compared:
             columns["failure"] = list(map(facts.failure, labels))
         columns["pattern"] = facts.result.patterns_of(labels)
         columns["example"] = list(map(self._example, labels))
-        found = ([*self.shifts.get(at, []), *self.values.get(at, [])] for at in labels)
-        columns["values"] = ["; ".join(map(in_words, own[:_MOST_VALUES])) or None for own in found]
+        found = (_remarks(self.shifts.get(at, []), self.values.get(at, [])) for at in labels)
+        columns["values"] = ["; ".join(own[:_MOST_VALUES]) or None for own in found]
         return columns
 
 
-def in_words(value: ChangedValue | Shift) -> str:
+def _remarks(moved: list[Shift], values: list[ChangedValue]) -> list[str]:
+    return [*map(shifts.in_words, moved), *map(in_words, values)]
+
+
+def in_words(value: ChangedValue) -> str:
     """`status=<*>: 503 is new (40 of 600)`."""
-    if isinstance(value, Shift):
-        return shifts.in_words(value)
     name, now = f"{value.name}: " * bool(value.name), f"{value.after:,} of {value.of_after:,}"
     if value.change == "new":
         return f"{name}{value.value} is new ({now})"

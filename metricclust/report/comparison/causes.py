@@ -36,7 +36,7 @@ _SOURCE_LINE = re.compile(
 _THROWN = re.compile(r"[A-Za-z](?:Exception|Error)\b|\bpanic(?::|ked\b)")
 _DIAGNOSIS = re.compile(
     r"\b(?:(?:un)?expected|assert\w*|undefined|undeclared|unresolved|unknown|unsupported|missing"
-    r"|incompatible|conflicts?|duplicate|no (?:module|matching|rule))\b",
+    r"|incompatible|mismatched|conflicts?|duplicate|no (?:module|matching|rule))\b",
     re.IGNORECASE,
 )
 _ADVICE = re.compile(
@@ -44,6 +44,9 @@ _ADVICE = re.compile(
     r"|(?:for|get) (?:more|further|details)"
     r"|(?:to see|see the|refer to)|(?:full|complete|debug) (?:log|output|report))\b",
     re.IGNORECASE,
+)
+_CONSEQUENCE = re.compile(
+    r"\b(?:(?:previous|earlier|prior|above) (?:error|failure)|(?:errors?|see) above)", re.IGNORECASE
 )
 _MILD = re.compile(r"\b(?:warn(?:ing)?|note|notice)\b|deprecat", re.IGNORECASE)
 #: So much of an event is read.
@@ -65,7 +68,9 @@ class Suspect(NamedTuple):
     last: int
 
 
-def scores(suspects: Sequence[Suspect], n_events: int, usual: Iterable[str]) -> list[float | None]:
+def scores(
+    suspects: Sequence[Suspect], n_events: int, usual: Iterable[str], of_job: bool
+) -> list[float | None]:
     """For suspects in the order in which they began; None for one that is routine. `usual` has a
     line of each cluster of the good log."""
     lines = list(usual)
@@ -85,11 +90,13 @@ def scores(suspects: Sequence[Suspect], n_events: int, usual: Iterable[str]) -> 
         rarity = min(sum(0.5 if word in known else 1 for word in words) / _ENOUGH_WORDS, 1)
         # Warnings name places in the source too, and most builds have some.
         detail = _detail(text, each.failure) * (0.5 if gravity < 1 else 1)
-        advice = not detail and _ADVICE.search(line) is not None
+        is_sequel = bool(_CONSEQUENCE.search(line) or (not detail and _ADVICE.search(line)))
         # The more of the log comes after it, the likelier it is that the job got over it.
         survived = 1 - (each.last + 1) / n_events
+        if each.severity == "FATAL" and not of_job:  # A job's tools say so more lightly.
+            gravity += 4 * rarity
         found.append(
-            gravity + detail + 3 * rarity - 4 * advice - math.log2(1 + n_earlier) - 3 * survived
+            gravity + detail + 3 * rarity - 4 * is_sequel - math.log2(1 + n_earlier) - 3 * survived
         )
         n_earlier += rarity * _is_grave(each)
     return found

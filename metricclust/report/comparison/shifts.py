@@ -71,7 +71,9 @@ class Numbers:
     """The numbers of one place, for all clusters. Negative ones are left out."""
 
     def __init__(self, n_labels: int) -> None:
-        self._keys, self._rows, self._sums = np.empty(0, np.int64), np.empty(0), np.empty(0)
+        self._keys = np.empty(0, np.int64)
+        self._rows: np.ndarray = np.empty(0)
+        self._sums: np.ndarray = np.empty(0)
         self._units: dict[str, np.ndarray] = {}
         #: By label: the steps from one row to the next, and those that a counter would take.
         self._steps, self._counting_steps = np.zeros((2, n_labels))

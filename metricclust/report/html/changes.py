@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from metricclust.report.comparison import Compared, in_words
+from metricclust.report.comparison import Compared
 from metricclust.report.rates import CHANGES
 from metricclust.report.terminal import changes
 from metricclust.times.activity import Activity
@@ -42,7 +42,7 @@ def gather(compared: Compared, labels: np.ndarray, most: int) -> dict[str, Any]:
                 "factor": each.factor,
                 "began": each.began,
                 "example": each.example,
-                "values": list(map(in_words, [*each.shifts, *each.values])),
+                "values": each.remarks,
             }
             for each in (*view.changed, *view.with_values)
         },

@@ -10,7 +10,7 @@ from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.ids import Changes
 from metricclust.metrics.capabilities import display
 from metricclust.metrics.protocol import Metric
-from metricclust.report.comparison import Change, Comparison, SideTotals, in_words
+from metricclust.report.comparison import Change, Comparison, SideTotals
 from metricclust.report.facts import unit
 from metricclust.report.terminal import LEVEL_STYLES, fails_quietly
 from metricclust.report.terminal.layout import Line, Listing, render
@@ -94,15 +94,15 @@ def _details(listing: Listing, change: Change, metric: Metric) -> list[Text]:
     # A lone line has nothing to generalize, and its values are what a reader wants.
     alone = (change.before + change.after == 1 and not more) or change.example == change.pattern
     lines = listing.pattern(change.example if alone else change.pattern, metric)
-    if not (alone or change.values or change.shifts):
+    if not (alone or change.remarks):
         example = clip_words(
             display(metric).message(display(metric).brief(first)), 3 * listing.room - 30
         )
         lines += listing.aside(Text(safe(example)))
     if fails_quietly(change.severity, change.failure):
         lines += listing.aside(Text(f"failure: {safe(change.failure or '')}"))
-    for value in [*change.shifts, *change.values][:_VALUES_SHOWN]:
-        lines += listing.aside(Text(safe(clip(in_words(value), _LONGEST_VALUE))))
+    for remark in change.remarks[:_VALUES_SHOWN]:
+        lines += listing.aside(Text(safe(clip(remark, _LONGEST_VALUE))))
     return lines
 
 

@@ -243,7 +243,7 @@ def _is_value(text: np.ndarray, start: int, end: int, seen: int) -> bool:
 def _is_suffix(text: np.ndarray, start: int, end: int) -> bool:
     """Whether these consonants are the random end of a name, as Kubernetes gives its pods."""
     found = text[start - 1] in (45, 95) and CLASSES[text[start - 2]] & ALPHANUMERIC != 0  # - _
-    code = 0
+    code = np.int64(0)
     for at in range(start, end):
         found &= text[at] != 121  # "y" is a vowel here.
         code = (code << 8 | np.int64(text[at])) & 0xFFFFFFFFFFFF
