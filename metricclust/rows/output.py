@@ -178,8 +178,9 @@ class Added:
     #: Gives the column `canonical`.
     canonical: Callable[[Batch], Sequence[str]] | None = None
     slots: bool = False
-    #: Gives `write_labels` a last column, `new_domain`. A row that has one counts as novel.
-    new_domains: Callable[[LabelledBatch], Coded] | None = None
+    #: Each gives `write_labels` a last column. Only the rows with a cell in one of them are then
+    #: written, and the novel ones if those are asked for.
+    alerts: Mapping[str, Callable[[LabelledBatch], Coded]] = attrs.Factory(dict)
 
     def columns(
         self, source: Input
@@ -213,15 +214,15 @@ def write_labels(
     first = list(islice(batches, 1))  # A live pipe's columns are known only now.
     added = added or Added()
     types, cells = added.columns(source)
-    types |= {"new_domain": str} if added.new_domains else {}
+    types |= dict.fromkeys(added.alerts, str)
     with opened(source, types, path, format, ignore_closed_pipe) as writer:
         for found in chain(first, batches):
             only = found.labels == NOVEL if only_novel else None
-            domains = [added.new_domains(found)] if added.new_domains else []
-            if only is not None and domains:
-                only |= domains[0].codes >= 0
+            alerts = [alert(found) for alert in added.alerts.values()]
+            for column in alerts:
+                only = (column.codes >= 0) | (False if only is None else only)
             if only is None or only.any():
-                writer.write(found.batch, [*cells(found), *domains], only)
+                writer.write(found.batch, [*cells(found), *alerts], only)
 
 
 def collect(source: Input, batches: Iterable[LabelledBatch], added: Added) -> dict[str, list[Any]]:

@@ -24,6 +24,7 @@ from metricclust.io import destinations
 from metricclust.io.chunk import taken
 from metricclust.io.files import Files
 from metricclust.metrics.protocol import is_built_in
+from metricclust.report.floods import Floods
 from metricclust.rows import output
 from metricclust.rows.batch import Batch
 from metricclust.rows.given import History
@@ -42,18 +43,27 @@ def label_stream(
     format: str | None = None,
     *,
     only_novel: bool = False,
+    bursts: bool = False,
     slots: bool = False,
     **where: Any,
 ) -> None:
     """Write rows with a model's labels, and hold none. A lone pipe is labelled as it arrives.
 
-    `where` are `workers`, `progress` and `client`.
+    `only_novel` and `bursts` are as for `Learner.watch`. `where` are `workers`, `progress` and
+    `client`.
     """
     runtime = Runtime(**where)
     clusters = attrs.evolve(model.clusters, runtime=runtime.replace(progress=False))
     source = _followed(files, model, runtime.progress and path != "-")
-    added = output.Added(slots=slots, new_domains=unseen.column(clusters) if only_novel else None)
-    _write(source, Predictor(clusters, not only_novel), path, format, only_novel, added)
+    label = Predictor(clusters, not only_novel)
+    domains = unseen.column(clusters) if only_novel else None
+    _write(source, label, path, format, only_novel, _added(model, slots, bursts, domains))
+
+
+def _added(model: Clustering, slots: bool, bursts: bool, domains: Any) -> output.Added:
+    floods = Floods(model.clusters, model.period) if bursts else None
+    alerts = {"new_domain": domains, "burst": floods}
+    return output.Added(slots=slots, alerts={name: it for name, it in alerts.items() if it})
 
 
 def _followed(files: Files, model: Clustering, progress: bool = False) -> Input:
@@ -133,10 +143,14 @@ class Learner:
         format: str | None = None,
         *,
         only_novel: bool = False,
+        bursts: bool = False,
         slots: bool = False,
         finish: Callable[[], None] | None = None,
     ) -> None:
         """Write the rows of files with their labels. A lone pipe is labelled as it arrives.
+
+        `only_novel` writes only the novel rows. `bursts` writes only the row at which a kind starts
+        to come far more often than in the model, with a column `burst`. Together they write both.
 
         `finish` is called at the end, also after a signal or an error if the rows so far have
         reached their reader. The learner then knows only the kinds that it has reported.
@@ -153,7 +167,7 @@ class Learner:
                 reported = self._model
 
         domains = unseen.column(self.clusters, learn=True) if only_novel else None
-        added = output.Added(slots=slots, new_domains=domains)
+        added = _added(self._start, slots, bursts, domains)
         try:
             _write(source, label, path, format, only_novel, added)
             delivered = True

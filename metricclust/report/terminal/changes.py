@@ -10,7 +10,7 @@ from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.ids import Changes
 from metricclust.metrics.capabilities import display
 from metricclust.metrics.protocol import Metric
-from metricclust.report.comparison import Change, Comparison, SideTotals, in_words
+from metricclust.report.comparison import Change, Comparison, SideTotals
 from metricclust.report.facts import unit
 from metricclust.report.terminal import LEVEL_STYLES, fails_quietly, new_domains
 from metricclust.report.terminal.layout import Line, Listing, render
@@ -19,7 +19,7 @@ from metricclust.times.clock import stamp
 
 _VALUES_SHOWN = 3
 _LONGEST_VALUE = 120
-_STYLES = {"new": "bold", "gone": "bold", "up": "bold", "down": "bold", "same": "dim"}
+_TWO_RUNS = "These look like two runs of one job, so they are compared by count"
 
 
 def of_comparison(found: Comparison, width: int = 100, color: bool = False) -> str:
@@ -34,7 +34,7 @@ def _lines(found: Comparison, width: int) -> Iterator[Line]:
     headline = changed if counts else f"No change in {plural(n_clusters, 'cluster')}"
     yield Text(new_domains.headline(headline, bool(counts), found.n_new_domains), "bold")
     yield from (_side("Before:", found.before, found), _side("After: ", found.after, found))
-    yield f"Rates are compared by {found.by}"
+    yield _TWO_RUNS if found.by == "count" else f"Rates are compared by {found.by}"
     yield from map(safe, found.notes)
     yield from new_domains.lines(found.new_domains, found.n_new_domains, width)
     if found.changed:
@@ -77,7 +77,7 @@ def _listing(changes: Sequence[Change], metric: Metric, width: int) -> Iterator[
 
 
 def _change(change: Change) -> Text:
-    text = Text(change.change, _STYLES[change.change])
+    text = Text(change.change, "dim" if change.change == "same" else "bold")
     if change.factor and change.change in ("up", "down"):
         times = max(change.factor, 1 / change.factor)
         text.append(f" {times:,.{int(times < 10)}f}×")
@@ -96,15 +96,15 @@ def _details(listing: Listing, change: Change, metric: Metric) -> list[Text]:
     # A lone line has nothing to generalize, and its values are what a reader wants.
     alone = (change.before + change.after == 1 and not more) or change.example == change.pattern
     lines = listing.pattern(change.example if alone else change.pattern, metric)
-    if not (alone or change.values):
+    if not (alone or change.remarks):
         example = clip_words(
             display(metric).message(display(metric).brief(first)), 3 * listing.room - 30
         )
         lines += listing.aside(Text(safe(example)))
     if fails_quietly(change.severity, change.failure):
         lines += listing.aside(Text(f"failure: {safe(change.failure or '')}"))
-    for value in change.values[:_VALUES_SHOWN]:
-        lines += listing.aside(Text(safe(clip(in_words(value), _LONGEST_VALUE))))
+    for remark in change.remarks[:_VALUES_SHOWN]:
+        lines += listing.aside(Text(safe(clip(remark, _LONGEST_VALUE))))
     return lines
 
 
