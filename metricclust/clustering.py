@@ -35,7 +35,7 @@ from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
 from metricclust.metrics.capabilities import Entities, SlotCaptures, required
 from metricclust.metrics.protocol import Metric, require_open
-from metricclust.report import TOP, domains, entities, mapping, plot, rare, table
+from metricclust.report import TOP, domains, entities, mapping, plot, rare, rules, table
 from metricclust.report.facts import Facts
 from metricclust.rows import output
 from metricclust.rows.counted import count_in_parts
@@ -551,6 +551,18 @@ class Clustering:
     ) -> dict[str, list[Any]]:
         """One row for each cluster, as columns that pandas and Polars take."""
         return table.clusters(self.facts(show, times), sort)
+
+    def rules(self) -> rules.Rules:
+        """For a log: a list of `cluster`, `regex` and `grok`, one for each cluster, to be tried in
+        order. Its `.matched` of `.total` events get their own cluster from the first rule that fits.
+
+        Examples:
+            >>> rules = mc.cluster(["sent 12 bytes", "sent 340 bytes"], "log").rules()
+            >>> rules[0]["grok"], rules.matched
+            ('^\\\\s*sent %{INT:sent:int} bytes\\\\s*$', 2)
+        """
+        required(self.metric, SlotCaptures, "rules()")
+        return rules.find(self.facts())
 
     def golden(self) -> dict[str, list[Any]]:
         """One best row for each entity, as columns, with the columns in which its rows differ."""

@@ -176,7 +176,8 @@ def add_redact(add: Callable[..., None]) -> None:
 def add_results(parser: Parser) -> Callable[..., None]:
     add = add_output(parser, "(- is standard output)")
     add_slots(add)
-    add("--clusters", "FILE", "write one row for each cluster, in the same formats")
+    add("--clusters", "FILE", "write one row for each cluster, in the same formats, or as Markdown "
+        "(.md) for a ticket")
     add("--report", "FILE.html", "write an interactive HTML report, which works offline")
     add_redact(add)
     add("--show", "NAME", "list each cluster's most common values of a column or log field, or of "

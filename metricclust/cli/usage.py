@@ -59,6 +59,8 @@ def _cluster(parser: Parser) -> None:
     add("--domains", None, "print the clusters of dns names by registered domain")
     add("--by", "NAME", "rank the values of a column, such as clients, by how unusual their items "
         "are")
+    add("--rules", "FILE.json", "log: write a regular expression and a grok pattern for each "
+        "cluster")
     add("--tree", "FILE", "write the tree in Newick format")
     add("--mapping", "FILE.csv", "write a mapping from each spelling to its canonical form, with "
         "suggestions for the uncertain ones; a rerun keeps your edits")

@@ -8,4 +8,4 @@ No input is held: one pass counts the distinct items, and another labels the row
 INPUT_FORMATS = (
     "lines", "csv", "tsv", "jsonl", "parquet", "xlsx", "zeek", "fasta", "fastq", "npy",
 )  # fmt: skip
-OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
+OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx", "md")

@@ -172,6 +172,14 @@ class Display(Protocol):
         """An item or a pattern, without the header that it opens with."""
         return text
 
+    def split_header(self, text: str, example: str) -> tuple[list[str], str]:
+        """Of an item or its pattern: the fields of its header that name something, and the rest."""
+        return [], text
+
+    def exception(self, text: str) -> str:
+        """The line of an item's stack trace that names the cause; empty if it has none."""
+        return ""
+
     def messages(self, items: Texts) -> Texts:
         """`message`, for a whole column."""
         return items.like(map(self.message, items))

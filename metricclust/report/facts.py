@@ -90,7 +90,8 @@ def unit(metric: Metric) -> str:
 
 def gist(metric: Metric, text: str) -> str:
     """The part of an item in which its variants are shown to differ."""
-    return display(metric).brief(display(metric).message(text))
+    shown = display(metric)
+    return shown.brief(shown.message(shown.split_header(text, text)[1]))
 
 
 class Facts:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import extractOne
 
 from metricclust._core.text import as_text
 from metricclust.engine.model.predict import NOISE, NOVEL
-from metricclust.metrics.capabilities import display
+from metricclust.metrics.capabilities import SEVERITIES, display
 from metricclust.metrics.protocol import Metric
 from metricclust.report.bursts import Burst
 from metricclust.report.facts import Cluster, Facts, RowFacts
@@ -21,6 +23,10 @@ from metricclust.report.slots import Value
 RATIO = 10
 _VARIANTS_SHOWN = 20
 _ALARM = re.compile(r"error|fatal|fail|critical|panic|exception|denied|refused", re.IGNORECASE)
+# Two messages are one statement if their words differ by at most this share.
+_SAME_STATEMENT = 0.34
+_VALUE = re.compile(r"[^\s=:,;()\[\]{}<>\"']+")
+_PLAIN_WORD, _PLAIN_NUMBER = re.compile(r"[^\W\d]{2,}[.!]?"), re.compile(r"-?\d{1,4}\.?")
 
 #: A text and its rows.
 Counted = tuple[str, int]
@@ -47,6 +53,15 @@ class Odd:
 
 
 @attrs.frozen
+class Failure:
+    """A small cluster of errors or failures."""
+
+    cluster: Cluster
+    #: A far larger one, in which nearly the same message tells of no trouble.
+    usual: Cluster | None
+
+
+@attrs.frozen
 class Strays:
     """The commonest of the `distinct` items that are novel, or of those that are noise."""
 
@@ -70,6 +85,9 @@ class Rare:
     #: The first of `n_bursts` bursts, each with its cluster.
     bursts: list[tuple[Cluster, Burst]]
     n_bursts: int
+    #: In a log: the first of `n_failures` small clusters of trouble.
+    failures: list[Failure]
+    n_failures: int
 
 
 def find(facts: Facts, top: int | None) -> Rare:
@@ -95,7 +113,41 @@ def find(facts: Facts, top: int | None) -> Rare:
             strays.append(Strays(name, [(as_text(item), n) for item, n in pairs], distinct))
     counts, bursts = (len(ranked), len(ids), n_as_small), facts.bursts[:top]
     bursting = list(zip(facts.describe(each.cluster for each in bursts), bursts, strict=True))
-    return Rare(odd, smallest, strays, *counts, facts.metric, bursting, len(facts.bursts))
+    pairs_of_ids = _failures(facts) if facts.of_events else []
+    failures = [
+        Failure(facts.describe([own])[0], None if usual is None else facts.describe([usual])[0])
+        for own, usual in pairs_of_ids[:top]
+    ]
+    more = bursting, len(facts.bursts), failures, len(pairs_of_ids)
+    return Rare(odd, smallest, strays, *counts, facts.metric, *more)
+
+
+def _failures(facts: Facts) -> list[tuple[int, int | None]]:
+    """The rare clusters of trouble, each with its usual counterpart. Those that have one come
+    first, as no level need give them away; then the gravest."""
+    ids, sizes, trouble = facts.ranked("size").tolist(), facts.sizes, facts.trouble
+    seldom = [at for at in ids if trouble[at] and is_rare(sizes[at], sizes[ids[0]])]
+    routine = [at for at in ids if not trouble[at] and sizes[at] >= RATIO] if seldom else []
+    words = dict(zip(routine + seldom, _messages(facts, routine + seldom), strict=True))
+    found = []
+    for at in seldom:
+        larger = {other: words[other] for other in routine if is_rare(sizes[at], sizes[other])}
+        near = extractOne(
+            words[at], larger, scorer=Levenshtein.normalized_distance, score_cutoff=_SAME_STATEMENT
+        )
+        if near or (sizes[at] <= RATIO and trouble[at] >= 2 * SEVERITIES.index("ERROR")):
+            found.append((at, near[2] if near else None))
+    return sorted(found, key=lambda pair: (pair[1] is None, -trouble[pair[0]], sizes[pair[0]]))
+
+
+def _messages(facts: Facts, ids: list[int]) -> list[list[int]]:
+    """The words of each cluster's message, as numbers."""
+    numbers, shown, found = dict[str, int](), display(facts.metric), []
+    for line in map(as_text, facts.result.representatives_of(ids)):
+        text = shown.brief(shown.split_header(line.partition("\n")[0], line)[1])
+        words = (word if _PLAIN_WORD.fullmatch(word) else "" for word in _VALUE.findall(text))
+        found.append([numbers.setdefault(word, len(numbers)) for word in words])
+    return found
 
 
 def is_rare(count: int, commonest: int) -> bool:
@@ -133,7 +185,7 @@ def _event_ranking(facts: Facts) -> list[int]:
             line, strays = variants[0].example, sum(each.size for each in variants)
             # At distance 0, two lines differ only in their headers or in what often varies.
             alike = facts.metric(line, usual) == 0
-            ranks[label] = (not _alarms(line, usual), alike, strays / commonest)
+            ranks[label] = (_dullness(facts, variants[0], usual), alike, strays / commonest)
     return sorted(ranks, key=ranks.__getitem__)
 
 
@@ -164,8 +216,24 @@ def _variants(facts: Facts, label: int) -> tuple[Counted, list[_Variant]]:
                 not in wordings
             ):
                 lines[line] = _Variant(line, count, [], Value(label, slot.place, value))
-    order = sorted(lines, key=lambda line: (not _alarms(line, usual[0]), lines[line].size, line))
-    return usual, [lines[line] for line in order]
+    return usual, sorted(
+        lines.values(), key=lambda it: (_dullness(facts, it, usual[0]), it.size, it.example)
+    )
+
+
+def _dullness(facts: Facts, variant: _Variant, usual: str) -> int:
+    """0 for new trouble, 1 for another word, 2 for another small number, 3 for an id or a host."""
+    if _alarms(variant.example, usual):
+        return 0
+    if variant.value:
+        new = set(_VALUE.findall(variant.value.text))
+    else:
+        split = display(facts.metric).split_header
+        ours, theirs = (split(it.partition("\n")[0], it)[1] for it in (variant.example, usual))
+        new = set(_VALUE.findall(ours)) - set(_VALUE.findall(theirs))
+    if any(map(_PLAIN_WORD.fullmatch, new)):
+        return 1
+    return 2 if variant.value and new and all(map(_PLAIN_NUMBER.fullmatch, new)) else 3
 
 
 def _alarms(line: str, usual: str) -> bool:

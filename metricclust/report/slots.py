@@ -207,6 +207,15 @@ def in_message(metric: Metric, pattern: str) -> range:
     return range(total - display(metric).message(pattern).count(WILDCARD), total)
 
 
+def first_line(metric: Metric, pattern: str, event: str) -> str:
+    """The pattern up to the `<*>` in which this event's first line ends."""
+    values = with_defaults(metric, SlotCaptures).captures(pattern, event) if "\n" in event else None
+    for place, value in enumerate(values or ()):
+        if value.endswith("…"):
+            return WILDCARD.join(pattern.split(WILDCARD)[: place + 1]) + WILDCARD * (value != "…")
+    return pattern
+
+
 def _are_few(values: Collection[str]) -> bool:
     return (
         len(values) <= MAX_VALUES

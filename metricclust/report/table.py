@@ -13,6 +13,7 @@ from metricclust.metrics.capabilities import (
     HostNames,
     Outcomes,
     Traits,
+    display,
     has_view,
 )
 from metricclust.report import entities
@@ -51,6 +52,19 @@ def clusters(facts: Facts, sort: str = "size") -> dict[str, list[Any]]:
     if has_view(facts.metric, Entities):
         columns |= entities.golden(facts, labels, columns)
     return columns
+
+
+def readable(facts: Facts, sort: str = "size") -> dict[str, list[Any]]:
+    """The table that people pass on: redacted, and without the columns that say nothing."""
+    columns = clusters(facts.redacted, sort)
+    if facts.of_events:  # A pattern says as much, and an event can fill a page.
+        del columns["representative"]
+        columns["pattern"] = [display(facts.metric).brief(text) for text in columns.pop("pattern")]
+    return {
+        name: cells
+        for name, cells in columns.items()
+        if not cells or any(cell not in (None, "") for cell in cells)
+    }
 
 
 def _top_values(tally: Groups, label: int) -> str:

@@ -11,7 +11,7 @@ from metricclust._core.errors import InputError
 from metricclust._core.tally import numbered
 from metricclust._core.text import as_text
 from metricclust._core.texts import Coded
-from metricclust._core.wording import argument
+from metricclust._core.wording import argument, note
 from metricclust.clustering import Clustering
 from metricclust.engine.distinct import take
 from metricclust.io import destinations, writers
@@ -41,6 +41,7 @@ class Outputs:
     output: str | None = None
     clusters: str | None = None
     tree: str | None = None
+    rules: str | None = None
     report: str | None = None
     mapping: str | None = None
     save: str | None = None
@@ -55,7 +56,7 @@ class Outputs:
 
     @property
     def paths(self) -> dict[str, str]:
-        names = ("output", "clusters", "tree", "report", "mapping", "save")
+        names = ("output", "clusters", "tree", "rules", "report", "mapping", "save")
         return {argument(n): path for n in names if (path := getattr(self, n)) is not None}
 
     def check(self, files: Files, other_inputs: Sequence[str]) -> None:
@@ -78,6 +79,8 @@ class Outputs:
             required(metric, Severities, argument("sort", "severity"))
         if self.slots:
             required(metric, SlotCaptures, argument("slots"))
+        if self.rules:
+            required(metric, SlotCaptures, argument("rules"))
         if self.slots and not self.output:
             raise InputError(f"{argument('slots')} needs {argument('output')}")
         if self.accept_all and not self.mapping:
@@ -119,8 +122,14 @@ def publish(
         how: dict[str, Any] = {"mapping": spellings, "slots": outputs.slots, "client": client}
         result.write(outputs.output, outputs.output_format, **how)
     if outputs.clusters:
-        columns = table.clusters(facts(), outputs.sort)
+        passed_on = writers.format_of(outputs.clusters, outputs.output_format) == "md"
+        view = table.readable if passed_on else table.clusters
+        columns = view(facts(), outputs.sort)
         writers.write_table(outputs.clusters, outputs.output_format, columns)
+    if outputs.rules:
+        found = result.rules()
+        destinations.write_text(outputs.rules, found.to_json())
+        note(found.summary())
     if outputs.report:
         from metricclust.report import html
 

@@ -13,6 +13,7 @@ from metricclust.io.readers import EXTENSIONS
 from metricclust.io.writers.base import Types, Writer
 from metricclust.io.writers.delimited import Delimited
 from metricclust.io.writers.jsonl import JSONLines
+from metricclust.io.writers.markdown import Markdown
 from metricclust.io.writers.parquet import Parquet
 from metricclust.io.writers.xlsx import Workbook
 
@@ -22,6 +23,7 @@ WRITERS: dict[str, Callable[[BinaryIO, Types], Writer]] = {
     "jsonl": JSONLines,
     "parquet": Parquet,
     "xlsx": Workbook,
+    "md": Markdown,
 }
 # The formats that are not text, and the libraries that write them.
 _BINARY = {"parquet": "pyarrow.parquet", "xlsx": "openpyxl"}
@@ -32,7 +34,7 @@ def format_of(path: str, asked: str | None) -> str:
     """The format that was asked for, or that the name tells; else CSV."""
     name = PurePath(path.lower())
     name = name.with_suffix("") if name.suffix in destinations.PACKERS else name
-    chosen = asked or EXTENSIONS.get(name.suffix, "csv")
+    chosen = asked or {**EXTENSIONS, ".md": "md", ".markdown": "md"}.get(name.suffix, "csv")
     if chosen not in WRITERS or name.suffix in _ONLY_READ:
         raise InputError(f"cannot write {path}: use .csv, .tsv, .jsonl, .parquet or .xlsx")
     if chosen == "xlsx" and name != PurePath(path.lower()):

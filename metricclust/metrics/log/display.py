@@ -3,10 +3,13 @@
 import re
 
 from metricclust._core.texts import Texts, expression
+from metricclust.formats.levels import NAMES
 from metricclust.formats.opening import open_events
-from metricclust.metrics.log import fields, outcomes, records
+from metricclust.metrics.log import fields, outcomes, records, traces
+from metricclust.metrics.log.patterns import MASK
 from metricclust.metrics.log.templates.statements import Style
 from metricclust.metrics.protocol import WILDCARD
+from metricclust.times.layouts import MONTHS, WEEKDAYS
 
 _LINE_BREAK = re.compile(r"\r?\n[ \t]*")
 _STAMP_AND_LEVEL = expression(
@@ -17,6 +20,12 @@ _STAMP_AND_LEVEL = expression(
 _BETWEEN_FIELDS = re.compile(r'<\*>(?="[^"]{1,80}"\s?:)|(?<=["\w])<\*>$')
 _THREAD = expression(r"^\[[^\[\]\n]*\] +")
 _PACKAGE = re.compile(r"(?<![\w./-])[a-z]\w*+\.(?:(?:[a-z]\w*+|<\*>)\.){1,12}+(?=[A-Z]+[a-z])")
+_HEADER_END = re.compile(r"(?:[^\w\s\x01][^\w\x01]*|[A-Za-z]+ *|\t)\Z")
+_STAMP = re.compile(
+    rf"\[?(?:(?:<\*>|{'|'.join(MONTHS + WEEKDAYS)}|[\d:,./+TZ-])++\]?[ |]++)+|[ |]*+"
+)
+_HEADER_FIELD = re.compile(r"(?:[^\s|\[]|\[[^\]]*+\]?)++")
+_PROCESS_ID = re.compile(r"(?<=\S)\[(?:<\*>|\d+)\]")
 
 
 def brief(line: str, style: Style) -> str:
@@ -44,6 +53,42 @@ def _of_record(text: str, style: Style) -> str:
     others = [f for f in found if f is not said and f not in levels]
     shown = [f for f in others if f.start >= after or line is not text or outcomes.of_field(f)]
     return " ".join([said.value, *(f"{f.path.rpartition('.')[2]}={f.value}" for f in shown)])
+
+
+def split_header(text: str, header: str) -> tuple[list[str], str]:
+    """The named fields of the header and the message, of a line or a pattern with this masked
+    header. Values make their lengths differ, so the marks that end the header are counted."""
+    if not header:
+        return [], text
+    text, end = open_events(Texts([text])).text[0], 0
+    mark = _HEADER_END.search(header[-40:])
+    last = mark or re.search(r"[^\w\s\x01]|[A-Za-z]+", header[::-1])
+    if last:
+        closing = (last[0] if mark else last[0][::-1]).rstrip(" ")
+        closing += " " * header.endswith(f"{closing} ")
+        *before, _ = text.partition("\n")[0].split(closing, n := header.count(closing))
+        end = len(closing.join(before)) + len(closing) if len(before) == n else 0
+    if not mark and header.rstrip(" ").endswith(MASK):
+        end = _STAMP.match(text, end + text.startswith(" ", end)).end()  # type: ignore[union-attr]
+    if not re.search(r"[^\W\d]", text[end:]):
+        return [], text
+    found = _HEADER_FIELD.findall(_PACKAGE.sub("…", _PROCESS_ID.sub("", text[:end])))
+    return list(filter(_is_name, found)), text[end:].lstrip(" ]|")
+
+
+def _is_name(field: str) -> bool:
+    """It is no stamp, id or level."""
+    words = re.findall(r"[^\W\d_]{2,}", field)
+    return any(word.lower() not in NAMES and word not in MONTHS + WEEKDAYS for word in words)
+
+
+def exception(event: str) -> str:
+    """The last exception of a stack trace, with what it says."""
+    if "\n" not in event:
+        return ""
+    lines = traces.gist(open_events(Texts([event])).text[0], bool).split("\n")[1:]
+    thrown = [line for line in lines if line and not line.startswith(MASK)]
+    return _PACKAGE.sub("…", thrown[-1].removeprefix("Caused by: ").strip()) if thrown else ""
 
 
 def message(line: str) -> str:

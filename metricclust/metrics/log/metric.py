@@ -32,7 +32,7 @@ from metricclust.metrics.edit.sequences import SequenceSpace
 from metricclust.metrics.log import display, events, fields, forms, outcomes, patterns, traces
 from metricclust.metrics.log.masking import cues
 from metricclust.metrics.log.patterns import MASK
-from metricclust.metrics.log.templates import messages, parsing, variables
+from metricclust.metrics.log.templates import labels, messages, parsing, variables
 from metricclust.metrics.log.templates.statements import Statement, Style
 from metricclust.metrics.options import LOG
 from metricclust.metrics.protocol import TEXT, WILDCARD, Metric, require_text
@@ -156,7 +156,9 @@ class Log(Metric, Severities, Outcomes, Times, NamedFields, SlotCaptures):
                 note(f"no event has the field {name!r}, which was named as the {role}")
         style = self.style.learned(readings, counts[order].tolist())
         statements = list(map(style.statement, sample, readings))
-        slots = variables.learn({each.words for each in statements}) | self.slots
+        # Lines with the same words have the same labels.
+        worded = {each.words: each.message for each in statements}
+        slots = variables.learn(set(worded), labels.find(worded.values())) | self.slots
         members: dict[tuple[str, variables.Words], list[str]] = defaultdict(list)
         for each in statements:
             words = variables.apply(each.words, slots)
@@ -242,6 +244,13 @@ class Log(Metric, Severities, Outcomes, Times, NamedFields, SlotCaptures):
 
     def message(self, text: str) -> str:
         return display.message(text)
+
+    def split_header(self, text: str, example: str) -> tuple[list[str], str]:
+        form = self.fold([example])[0]
+        return display.split_header(text, self.style.header(form, self.parsed(form)))
+
+    def exception(self, text: str) -> str:
+        return display.exception(text)
 
     @staticmethod
     def captures(pattern: str, text: str) -> list[str] | None:

@@ -14,6 +14,7 @@ from metricclust.metrics.protocol import WILDCARD
 #: What stands for `WILDCARD` inside the package.
 MASK = "\x01"
 
+UNIT = re.compile(r"[KMGTP]i?B|kB|B|bytes?|[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?")
 _PIECE = re.compile(r"\w+|.", re.DOTALL)
 _MASKS = re.compile(r"\x01(?:[-._/@$\\]*\x01)+")
 # What is left of records whose fields come in different orders.
@@ -82,11 +83,16 @@ def widened(template: str, other: str) -> str:
     ids: dict[str, int] = {}
     pieces = _PIECE.findall(template)
     a, b = ([ids.setdefault(p, len(ids)) for p in side] for side in (pieces, _PIECE.findall(other)))
-    parts = [
-        "".join(pieces[step.src_start : step.src_end]) if step.tag == "equal" else MASK
-        for step in LCSseq.opcodes(a, b)
-    ]
-    return _MASKS.sub(MASK, "".join(parts))
+    found = ""
+    for step in LCSseq.opcodes(a, b):
+        text = "".join(pieces[step.src_start : step.src_end])
+        if step.tag == "equal":
+            found += text
+        elif UNIT.fullmatch(text) and found.rstrip(MASK).endswith(f"{MASK} "):
+            found = found.rstrip(MASK)[:-1]  # A unit that varies is a part of its value.
+        else:
+            found += MASK
+    return _MASKS.sub(MASK, found)
 
 
 def shared(templates: Iterable[str]) -> str:

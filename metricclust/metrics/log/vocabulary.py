@@ -68,3 +68,22 @@ BAD = frozenset(
     critical, expired, evicted, cancelled, canceled, unknown, offline, fault, faulted, deferred,
     notready, not_ready, unimplemented, dataloss, data_loss, alreadyexists, already_exists""")
 )
+
+#: After a label, these tell what happened, and are no names.
+STATES = _words("""up, on, off, ok, start, stop, begin, end, enter, exit, open, close, done, ready,
+    busy, idle, online, alive, active, inactive, success, pause, resume, add, remove, lock, unlock,
+    login, logout, connect, disconnect, enable, disable, allow, accept, reject, drop, null, none""")
+#: As a label, these announce a message.
+ANNOUNCING = _words("warn, warning, info, debug, notice, note, message, msg, reason, cause, event")
+#: A name follows these, as in `queue order-events`.
+THINGS = _words("""user, account, client, owner, sender, role, group, tenant, host, node, server,
+    service, app, application, module, plugin, package, class, bean, component, resource, property,
+    param, parameter, field, column, table, database, schema, index, topic, queue, channel, cache,
+    bucket, file, directory, folder, volume, device, job, task, pod, container, namespace, cluster,
+    profile, project, branch, region, zone, policy, rule, action, command, method, for""")
+#: Words with digits that are no numbered things. Masking also keeps a short one, such as `ssh2`.
+TERMS = _words("""v1, v2, v3, s3, ec2, k8s, k3s, x86, x64, x509, amd64, arm64, aarch64, win64,
+    win32, int32, int64, uint32, uint64, float32, float64, base64, crc32, sha256, sha384, sha512,
+    aes128, aes256, ed25519, utf16, latin1, http2, http3, socks4, socks5, oauth2, saml2, log4j,
+    slf4j, neo4j, i18n, python3, sqlite3, apache2, urllib3, boto3, route53, fail2ban, cgroup2,
+    overlay2, inet6""")

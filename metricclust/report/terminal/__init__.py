@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
+import attrs
 from rich.text import Text
 
 from metricclust._core.text import number, plural, safe
@@ -16,6 +17,7 @@ from metricclust.report import rare as rarities
 from metricclust.report.bursts import Burst
 from metricclust.report.domains import Domain, Domains, roll_up
 from metricclust.report.facts import Cluster, Facts, RowFacts, gist, unit
+from metricclust.report.terminal.headings import Headings
 from metricclust.report.terminal.layout import Line, Listing, excerpt, render
 from metricclust.times.clock import stamp
 from metricclust.times.periods import in_words
@@ -46,14 +48,16 @@ def summary(
     clusters = facts.describe(ids[:top], members=8)
     lines = list(_head(facts))
     if clusters:
-        lines += ["", *_clusters(clusters, facts.metric, width)]
+        strongest = {each.cluster: each for each in facts.bursts}
+        lines += ["", *_clusters(clusters, facts.metric, width, strongest)]
     if len(ids) > len(clusters):
         these = "This is the" if len(clusters) == 1 else f"These are the {len(clusters):,}"
         shown = f"{these} {_ORDERS[sort]}."
         lines += ["", f"{shown} {_not_shown(facts, ids[len(clusters) :].tolist())}"]
     if bursts := facts.bursts[: min(top or _BURSTS_SHOWN, _BURSTS_SHOWN)]:
         bursting = zip(facts.describe(each.cluster for each in bursts), bursts, strict=True)
-        lines += ["", *_bursts(list(bursting), len(facts.bursts), facts.metric, width)]
+        listed = {cluster.id for cluster in clusters}
+        lines += _bursts(list(bursting), len(facts.bursts), facts.metric, width, listed)
     if len(ids):
         lines += ["", *_nearby(facts)]
     hints = overview.hints(facts)
@@ -101,21 +105,30 @@ def rare_lines(found: rarities.Rare, width: int = 100) -> Iterator[Line]:
         listing = Listing([f"{unit(found.metric)}s", "item"], figures, width)
         yield from listing.filled(listing.pattern(text, found.metric) for text, _ in strays.members)
         yield ""
+    bursts = {burst.cluster: burst for _, burst in found.bursts}
+    if found.failures:
+        yield from _failures(found, width, bursts)
+        yield ""
     if found.odd:
         yield _title("Rare variants", len(found.odd), found.n_odd, "cluster")
-        listing = _listing([odd.cluster for odd in found.odd], found.metric, width, ())
-        yield from listing.filled(_odd_lines(listing, odd, found.metric) for odd in found.odd)
+        varied = [odd.cluster for odd in found.odd]
+        listing, headings = _listing(varied, found.metric, width), Headings(varied, found.metric)
+        yield from listing.filled(
+            _odd_lines(listing, odd, headings)
+            + _burst(listing, bursts.get(odd.cluster.id), found.metric)
+            for odd in found.odd
+        )
     else:
         yield f"No cluster has a variant {rarities.RATIO} times rarer than its commonest."
-    if found.bursts:
-        yield ""
-        yield from _bursts(found.bursts, found.n_bursts, found.metric, width)
-    if found.smallest:
+    listed = {each.cluster.id for each in found.failures} | {odd.cluster.id for odd in found.odd}
+    if smallest := [cluster for cluster in found.smallest if cluster.id not in listed]:
         yield ""
         at_most = plural(found.smallest[-1].size, unit(found.metric))
-        title = _title("Smallest clusters", len(found.smallest), found.n_as_small, "cluster")
+        title = _title("Smallest clusters", len(smallest), found.n_as_small, "cluster")
         yield title.append(f" of at most {at_most}")
-        yield from _clusters(found.smallest, found.metric, width)
+        yield from _clusters(smallest, found.metric, width, bursts)
+    listed |= {cluster.id for cluster in smallest}
+    yield from _bursts(found.bursts, found.n_bursts, found.metric, width, listed)
 
 
 def domain_lines(found: Domains, width: int = 100) -> Iterator[Line]:
@@ -144,23 +157,33 @@ def domain_lines(found: Domains, width: int = 100) -> Iterator[Line]:
 
 
 def _bursts(
-    found: Sequence[tuple[Cluster, Burst]], total: int, metric: Metric, width: int
+    found: Sequence[tuple[Cluster, Burst]],
+    total: int,
+    metric: Metric,
+    width: int,
+    listed: Collection[int],
 ) -> Iterator[Line]:
-    yield _title("Bursts", len(found), total, "cluster")
-    periods = _periods([RowFacts(burst.start, burst.end, {}, {}) for _, burst in found])
-    listing = _listing([cluster for cluster, _ in found], metric, width, periods)
-
-    def told(burst: Burst) -> Text:
-        length = in_words(max(burst.end - burst.start, 1))
-        rows = f"{plural(burst.rows, unit(metric))} within {length}"
-        if burst.factor is None:
-            return Text(f"all {rows}")
-        return Text(f"{rows}, {burst.factor:,.0f} times its rate at other times")
-
+    """Those of the clusters that are `listed` already stand beside them."""
+    others = [(cluster, burst) for cluster, burst in found if cluster.id not in listed]
+    if not others:
+        return
+    yield ""
+    yield _title("Bursts", len(others), total, "cluster")
+    clusters = [cluster for cluster, _ in others]
+    listing, headings = _listing(clusters, metric, width), Headings(clusters, metric)
     yield from listing.filled(
-        listing.pattern(cluster.heading, metric) + listing.aside(told(burst))
-        for cluster, burst in found
+        headings.lines(listing, cluster) + _burst(listing, burst, metric)
+        for cluster, burst in others
     )
+
+
+def _burst(listing: Listing, burst: Burst | None, metric: Metric) -> list[Text]:
+    if burst is None:
+        return []
+    rows = f"{plural(burst.rows, unit(metric))} within {in_words(max(burst.end - burst.start, 1))}"
+    start = _periods([RowFacts(burst.start, burst.start, {}, {})])[0]
+    told = f"all {rows}" if burst.factor is None else f"{rows}, {burst.factor:,.0f} times its rate"
+    return listing.aside(Text(f"burst at {start}: {told}{' at other times' * bool(burst.factor)}"))
 
 
 def _subdomains(listing: Listing, domain: Domain) -> list[Text]:
@@ -216,16 +239,14 @@ def _figures(*counts: int) -> list[Text]:
     return [Text(f"{count:,}") for count in counts]
 
 
-def _listing(
-    clusters: Sequence[Cluster], metric: Metric, width: int, periods: Sequence[str]
-) -> Listing:
+def _listing(clusters: Sequence[Cluster], metric: Metric, width: int) -> Listing:
     heads = ["cluster", f"{unit(metric)}s", "distinct"]
     rows = [[Text(str(c.id), "dim"), *_figures(c.size, c.distinct)] for c in clusters]
     if any(cluster.severity for cluster in clusters):
         heads.append("level")
         for row, cluster in zip(rows, clusters, strict=True):
             row.append(Text(cluster.severity or "", LEVEL_STYLES.get(cluster.severity or "", "")))
-    return Listing([*heads, "pattern"], rows, width, periods)
+    return Listing([*heads, "pattern"], rows, width)
 
 
 def _periods(clusters: Sequence[Cluster | RowFacts]) -> list[str]:
@@ -240,16 +261,41 @@ def _periods(clusters: Sequence[Cluster | RowFacts]) -> list[str]:
     return periods
 
 
-def _clusters(clusters: Sequence[Cluster], metric: Metric, width: int) -> Iterator[Line]:
-    listing = _listing(clusters, metric, width, _periods(clusters))
-    return listing.filled(_cluster_lines(listing, cluster, metric) for cluster in clusters)
+def _clusters(
+    clusters: Sequence[Cluster], metric: Metric, width: int, bursts: Mapping[int, Burst]
+) -> Iterator[Line]:
+    listing, headings = _listing(clusters, metric, width), Headings(clusters, metric)
+    return listing.filled(
+        _cluster_lines(listing, cluster, headings, period)
+        + _burst(listing, bursts.get(cluster.id), metric)
+        for cluster, period in zip(clusters, _periods(clusters), strict=True)
+    )
 
 
-def _cluster_lines(listing: Listing, cluster: Cluster, metric: Metric) -> list[Text]:
-    of_events = metric.takes == "event"
-    # A lone event has nothing to generalize, and its values are what a reader wants.
-    alone = of_events and cluster.size == 1 and "\n" not in cluster.representative.rstrip()
-    lines = listing.pattern(cluster.representative if alone else cluster.heading, metric)
+def _failures(found: rarities.Rare, width: int, bursts: Mapping[int, Burst]) -> Iterator[Line]:
+    clusters = [each.cluster for each in found.failures]
+    usual = [each.usual for each in found.failures if each.usual]
+    listing = _listing(clusters, found.metric, width)
+    headings = Headings(clusters + usual, found.metric)
+
+    def lines(failure: rarities.Failure, period: str) -> list[Text]:
+        own = _cluster_lines(listing, failure.cluster, headings, period)
+        if failure.usual:
+            lead = f"usually ({failure.usual.size:,}×): "
+            ours, theirs = (headings.example(each) for each in (failure.cluster, failure.usual))
+            stretch = excerpt(theirs, ours, listing.room - 2 - len(lead), "event")
+            own += listing.aside(Text(lead + stretch.plain))
+        return own + _burst(listing, bursts.get(failure.cluster.id), found.metric)
+
+    yield _title("Rare failures", len(clusters), found.n_failures, "cluster")
+    yield from listing.filled(map(lines, found.failures, _periods(clusters)))
+
+
+def _cluster_lines(
+    listing: Listing, cluster: Cluster, headings: Headings, period: str
+) -> list[Text]:
+    of_events = headings.metric.takes == "event"
+    lines = headings.lines(listing, cluster)
     if cluster.traits:
         lines += listing.aside(Text(safe("set apart by " + ", ".join(cluster.traits))))
     if not of_events and cluster.distinct > 1:
@@ -261,10 +307,11 @@ def _cluster_lines(listing: Listing, cluster: Cluster, metric: Metric) -> list[T
         )
     # An event's example is worth a line only where the pattern leaves one free and hides something.
     if of_events and len(lines) == 1 and "<*>" in lines[0].plain:
-        example = display(metric).brief(cluster.representative.partition("\n")[0])
+        example = headings.example(cluster)
         lines += listing.aside(Text(excerpt(example, example, listing.room - 2, "event").plain))
     if fails_quietly(cluster.severity, cluster.failure):
         lines += listing.aside(Text(f"failure: {safe(cluster.failure or '')}"))
+    lines += listing.aside(Text(f"seen {period}")) if period else []
     return lines + _context(listing, cluster)
 
 
@@ -276,7 +323,8 @@ def _context(listing: Listing, cluster: Cluster | RowFacts) -> list[Text]:
     ]
 
 
-def _odd_lines(listing: Listing, odd: rarities.Odd, metric: Metric) -> list[Text]:
+def _odd_lines(listing: Listing, odd: rarities.Odd, headings: Headings) -> list[Text]:
+    metric = headings.metric
     of_events = metric.takes == "event"
     shown = odd.variants[:_VARIANTS_SHOWN]
     wide = len(f"{max(count for _, count in shown) if of_events else odd.usual[1]:,}")
@@ -287,7 +335,7 @@ def _odd_lines(listing: Listing, odd: rarities.Odd, metric: Metric) -> list[Text
         stretch = excerpt(ours, usual, listing.room - wide - 4, by, informative)
         return Text.assemble(f"  {count:>{wide},}× ", stretch)
 
-    lines = listing.pattern(odd.cluster.pattern, metric)
+    lines = headings.lines(listing, attrs.evolve(odd.cluster, heading=odd.cluster.pattern))
     if not of_events:
         lines.append(Text.assemble(line(*odd.usual), style="dim"))
     under = listing.indented(wide + 2)

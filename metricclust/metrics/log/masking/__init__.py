@@ -170,8 +170,8 @@ def _put_mask(out: np.ndarray, to: int) -> int:
 
 @helper
 def _kept(text: np.ndarray, line: int, start: int, end: int, after_mask: bool, cues: Cues) -> int:
-    """How much to keep of a word with digits: a level, a broken byte, a long name, or a number
-    that tells an outcome."""
+    """How much to keep of a word with digits: a level, a broken byte, a long name, a term, or a
+    number that tells an outcome."""
     length, before = end - start, text[start - 1]
     if length >= _LONG_NAME + _LONG_NUMBER:  # reloadSettings1514044800
         name = start
@@ -190,8 +190,10 @@ def _kept(text: np.ndarray, line: int, start: int, end: int, after_mask: bool, c
         return length if start == line + 1 and length <= 3 and text[end] == 62 else 0
     if before == 92:  # \xf7
         return 3 if length >= 3 and text[start] == 120 and text[start + 1] >= 56 else 0
-    if not CLASSES[text[start]] & DIGIT or (after_mask and CLASSES[before] & JOINS):
+    if after_mask and CLASSES[before] & JOINS:
         return 0
+    if not CLASSES[text[start]] & DIGIT:
+        return length if length <= 8 and kept_values.is_term(text, start, end, cues) else 0
     return length if kept_values.is_kept_number(text, line, start, end, cues) else 0
 
 

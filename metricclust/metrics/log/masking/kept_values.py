@@ -5,8 +5,16 @@ from http import HTTPStatus
 import numpy as np
 
 from metricclust._core.jit import helper
+from metricclust.metrics.log import vocabulary
 from metricclust.metrics.log.masking import cues as cue
-from metricclust.metrics.log.masking.characters import ALPHANUMERIC, CAPITAL, CLASSES, DIGIT, JOINS
+from metricclust.metrics.log.masking.characters import (
+    ALPHANUMERIC,
+    CAPITAL,
+    CLASSES,
+    DIGIT,
+    JOINS,
+    OTHER_LETTER,
+)
 from metricclust.metrics.log.masking.cues import Cues, meaning
 
 # With those of nginx, Cloudflare and Amazon's load balancers.
@@ -18,6 +26,7 @@ _REQUESTS = np.array(
         for word in (*_SHORT_METHODS, "HTTP", "POST", "PATC", "DELE", "HEAD", "OPTI", "<-- ")
     ]
 )
+_TERMS = np.array([int.from_bytes(term.encode()) for term in vocabulary.TERMS])
 _QUOTE, _SPACE, _ZERO = 34, 32, 48
 
 
@@ -53,6 +62,24 @@ def is_kept_number(text: np.ndarray, line: int, start: int, end: int, cues: Cues
     if value == 0:
         return said & (cue.STATUS | cue.COUNTED) != 0 or _counts_failures(text, end, cues)
     return 100 <= value < 600 and _is_status(text, line, start, end, value)
+
+
+@helper
+def is_term(text: np.ndarray, start: int, end: int, cues: Cues) -> bool:
+    """Whether a short word with digits is a known term, or is like `ssh2` and `eth0`. Those have
+    too few variants to make many forms, and a pattern shows one that all its lines share."""
+    if text[start - 1] == 47 or (CLASSES[text[end]] & JOINS and CLASSES[text[end + 1]] & DIGIT):
+        return False  # A part of a path, of an id or of a version.
+    code, stem = 0, 0
+    for at in range(start, end):
+        code = code << 8 | np.int64(text[at] | 32)
+        stem |= CLASSES[text[at]] if at < end - 1 else 0
+    if 3 <= end - start <= 4 and stem & OTHER_LETTER and not stem & DIGIT:
+        return not meaning(text, end - 1, cues) & cue.COUNTED  # `err1` is no error.
+    found = False
+    for term in _TERMS:
+        found |= term == code
+    return found
 
 
 @helper

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from metricclust.metrics.log import outcomes
-from metricclust.metrics.log.patterns import MASK
+from metricclust.metrics.log import outcomes, vocabulary
+from metricclust.metrics.log.patterns import MASK, UNIT
 
 # Words beyond these are not compared: a statement shows itself early.
 MAX_WORDS = 128
@@ -16,10 +16,7 @@ _THROWN = ("Exception", "Error")
 _CONSTANTS = frozenset({"true", "false", "null", "nil", "undefined"})
 # Within a sentence, "none" is a word like any other.
 _NONE = re.compile(r"\b(?:None|NONE|none(?! [a-z]))\b(?![-.(=]\w)")
-_UNITS = re.compile(
-    r" (?<=\x01 )(?:[KMGTP]i?B|kB|B|bytes?|[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)"
-    r"\b(?![=/])"
-)
+_UNITS = re.compile(rf" (?<=\x01 )(?:{UNIT.pattern})\b(?![=/])")
 # One word, or a short name in single quotes. Longer quotations tend to be messages.
 _QUOTED = re.compile(
     r"""(?<![\w"'])\\?(?:["'`][^\s"'`]++["'`]|(?<=.)'[^\s"'`]++(?: [^\s"'`]++){1,3}+')(?!\w)"""
@@ -39,12 +36,25 @@ _KEPT = re.compile(
     r"(?:\x01[-.:_/+,])?(?:(?<![^\s=:(\[{,|\"'])-)?(?<![\w\\])(?<!^<)(?:0x0+|\d+)(?!\w)(?:[-.:_/+,]\x01)?"
     r"|(?<![^\s=:(\[{,|\"'])/[^\s\"',;|()\[\]{}<>]*+"
 )
+# The words with digits that masking kept, so that a pattern can show them.
+_TERM = re.compile(
+    r"(?:\x01[-.:_/+,])?(?:(?<![A-Za-z\d\\])|(?<=\\[nrt]))"
+    rf"(?:[a-z]{{2,3}}\d|{'|'.join(vocabulary.TERMS)})(?![a-z\d])(?:[-.:_/+,]\x01)?",
+    re.IGNORECASE,
+)
+_MAY_BE_TERM = re.compile(r"\d(?<=[A-Za-z]\d)")
 _MAY_BE_KEPT = re.compile(r"[\d/]")
 _PATH_START = re.compile(r"(?:/(?:api|\x01)(?=/))*/[^/?]*")
 
 
 def remasked(text: str) -> str:
-    return _KEPT.sub(MASK, text) if _MAY_BE_KEPT.search(text) else text
+    if not _MAY_BE_KEPT.search(text):
+        return text
+    return _KEPT.sub(MASK, without_terms(text))
+
+
+def without_terms(text: str) -> str:
+    return _TERM.sub(MASK, text) if _MAY_BE_TERM.search(text) else text
 
 
 def sentence(message: str) -> str:
@@ -57,7 +67,7 @@ def path_start(path: str) -> str:
     """The shape of a path's start: its first folder, or the type of a file at the top."""
     if not (found := _PATH_START.match(path)):
         return "*"
-    folder, _, name = found[0].rpartition("/")
+    folder, _, name = without_terms(found[0]).rpartition("/")
     name = f"*.{name.rpartition('.')[2]}" if "." in name[1:] else name
     return f"{folder}/{name}".replace(MASK, "*")
 

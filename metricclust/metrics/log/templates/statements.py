@@ -93,6 +93,13 @@ class Style:
         template = template if template.startswith(MASK) and template != form else header + template
         return Statement(kind, outcome, message, words, template)
 
+    def header(self, form: str, reading: ParsedEvent) -> str:
+        """What stands before the message, masked. A request has no message."""
+        if reading.access or (reading.format and (reading.format.kind or reading.format.block)):
+            return ""
+        own = reading.header.text[: headers.message_start(reading.header, self.layouts)]
+        return forms.parts(form).header + own
+
     def message_field(self, found: Sequence[Field]) -> Field | None:
         return fields.message(found, self.roles.get("message"), self.message_fields)
 
@@ -134,7 +141,7 @@ class Style:
         found, is_json = reading.record.fields, reading.record.json_start is not None
         if (field := self.message_field(found)) is None:
             keys = sorted({key for each in found for key in each.path.split(".")})
-            return " ".join(keys) if is_json else text, form
+            return messages.without_terms(" ".join(keys)) if is_json else text, form
         message = self._after_header(_inside(field.value))
         if records.is_record(message) and (
             inner := self.message_field(records.read(message).fields)

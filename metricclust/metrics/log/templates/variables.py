@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from operator import eq
 
 from metricclust.metrics.log.patterns import MASK
+from metricclust.metrics.log.templates.labels import Labelled
 
 Words = tuple[str, ...]
 #: The words before a slot -> what may follow it: all the rest, or the next words and `_ETC`.
@@ -18,13 +19,13 @@ _ANY_WORD = "\n"
 _FEW, _MANY = 3, 8
 
 
-def learn(statements: set[Words]) -> Slots:
+def learn(statements: set[Words], labelled: Labelled = frozenset()) -> Slots:
     """The slots of these statements. Values that are plain in one place reveal rarer slots."""
-    slots, values = _walk(statements, set())
-    return _walk(statements, values)[0] if values else slots
+    slots, values = _walk(statements, labelled, set())
+    return _walk(statements, labelled, values)[0] if values else slots
 
 
-def _walk(statements: set[Words], known: set[str]) -> tuple[Slots, set[str]]:
+def _walk(statements: set[Words], labelled: Labelled, known: set[str]) -> tuple[Slots, set[str]]:
     """Walk the statements as a tree of prefixes, joining the branches that differ by a value.
 
     Gives the slots, and the values of those that have many.
@@ -33,6 +34,7 @@ def _walk(statements: set[Words], known: set[str]) -> tuple[Slots, set[str]]:
     values: set[str] = set()
     # Words that every line opens with are no evidence, or a header would change the result.
     lead = len(_common_prefix(statements))
+    labels = {label for label, _ in labelled}
     pending: list[tuple[Words, set[Words]]] = [((), set(statements))]
     while pending:
         before, rests = pending.pop()
@@ -45,6 +47,8 @@ def _walk(statements: set[Words], known: set[str]) -> tuple[Slots, set[str]]:
             context = min(_constants(before[lead:]), 2)
         varies = len({rest[0] for rest in rests}) > 1
         sequels = frozenset(_sequels_of_values(rests, context, known, not before) if varies else ())
+        if varies and before and before[-1] in labels:
+            sequels |= frozenset(_sequels_of_labelled(before[-1], rests, labelled))
         if sequels:
             slots[" ".join(before)] = sequels
         branches, filling = defaultdict(set), set()
@@ -123,6 +127,22 @@ def _sequels_of_values(
             yield after[0] + _ETC
             if context and _constants(after):
                 yield _ANY_WORD + after[0] + _ETC
+
+
+def _sequels_of_labelled(label: str, rests: set[Words], labelled: Labelled) -> Iterator[str]:
+    """After a label, two values make a slot, if the rest differs only in labelled values."""
+    alike, n_values = defaultdict(list), 0
+    for rest in rests:
+        if rest[0] == MASK or ((label, rest[0]) in labelled and _may_be_value(rest[0])):
+            masked = (MASK if pair in labelled else pair[1] for pair in pairwise(rest))
+            alike[tuple(masked)].append(rest)
+            n_values += 1
+    if 2 * n_values < len(rests):  # Mostly sentences follow, so it names a component.
+        return
+    for group in alike.values():
+        if len({rest[0] for rest in group}) > 1:
+            same = len({rest[1:] for rest in group}) == 1
+            yield " ".join(group[0][1:]) if same else group[0][1] + _ETC
 
 
 def _fills(rest: Words, sequels: frozenset[str]) -> bool:
