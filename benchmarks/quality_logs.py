@@ -4,11 +4,13 @@
 
 A cluster is right if it holds exactly the lines of one labelled template. Grouping accuracy is the
 share of lines in right clusters. The F1 over groups counts each cluster and template once.
+Text accuracy is the share of lines whose pattern is spelled as their labelled template is.
 Noise is the share of events that are novel to a model of the other half of their log.
 The tables are written into docs/quality.md.
 """
 
 import random
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -34,6 +36,39 @@ def drain(lines: list[str]) -> Labels:
 
     miner = TemplateMiner(config=TemplateMinerConfig())
     return [miner.add_log_message(line)["cluster_id"] for line in lines]
+
+
+def our_patterns(lines: list[str]) -> list[str]:
+    result = mc.cluster(lines, mc.metrics.Log(outcomes=False))
+    patterns = dict(zip(result.ids.tolist(), result.patterns, strict=True))
+    return [patterns[label] for label in result.labels.tolist()]
+
+
+def drain_patterns(lines: list[str]) -> list[str]:
+    from drain3 import TemplateMiner
+    from drain3.template_miner_config import TemplateMinerConfig
+
+    miner = TemplateMiner(config=TemplateMinerConfig())
+    ids = [miner.add_log_message(line)["cluster_id"] for line in lines]
+    patterns = {each.cluster_id: each.get_template() for each in miner.drain.clusters}
+    return [patterns[each] for each in ids]
+
+
+def text_accuracy(truth: list[str], found: list[str]) -> float:
+    """White space does not count, and slots with only punctuation between them are one."""
+
+    def plain(pattern: str) -> str:
+        return re.sub(r"<\*>(?:\W*?<\*>)+", "<*>", "".join(pattern.split()))
+
+    return fmean(plain(a) == plain(b) for a, b in zip(truth, found, strict=True))
+
+
+def rule_accuracy(lines: list[str]) -> float:
+    """The share of lines that get their own cluster from the first rule that matches them."""
+    result = mc.cluster(lines, "log")
+    rules = [(re.compile(rule["regex"]), rule["cluster"]) for rule in result.rules()]
+    found = (next((label for regex, label in rules if regex.match(it)), None) for it in lines)
+    return fmean(a == b for a, b in zip(found, result.labels.tolist(), strict=True))
 
 
 def tip(lines: list[str]) -> Labels:
@@ -91,6 +126,19 @@ def main() -> None:
         rows.append([f"{name}, mean", *map(_cell, zip(*found, strict=True)), "", ""])
     header = ["system", "messages", "raw lines", "messages, by outcome", "raw lines, by outcome"]
     pages.write("quality.md", "logs", pages.table(header, rows))
+
+    shares = [
+        [
+            *(text_accuracy(truth, tool(messages)) for tool in (our_patterns, drain_patterns)),
+            rule_accuracy(raw),
+        ]
+        for (messages, truth), (raw, _) in logs
+    ]
+    shares.append([fmean(column) for column in zip(*shares, strict=True)])
+    named = zip([*public.LOG_SYSTEMS, "mean"], shares, strict=True)
+    rows = [[name, *(f"{share:.3f}" for share in own)] for name, own in named]
+    header = ["system", "text of patterns", "text of Drain3's", "rules"]
+    pages.write("quality.md", "patterns", pages.table(header, rows))
 
     systems = [*public.LOG_SYSTEMS, "Hadoop_full"]
     rows = [[name, *(f"{noise(name, on):.2%}" for on in (False, True))] for name in systems]

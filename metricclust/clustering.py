@@ -554,7 +554,7 @@ class Clustering:
 
     def rules(self) -> rules.Rules:
         """For a log: a list of `cluster`, `regex` and `grok`, one for each cluster, to be tried in
-        order. Its `.matched` of `.total` events get their own cluster from the first rule that fits.
+        order. The first that fits gives `.matched` of `.total` events their own cluster.
 
         Examples:
             >>> rules = mc.cluster(["sent 12 bytes", "sent 340 bytes"], "log").rules()

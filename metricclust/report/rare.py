@@ -21,7 +21,7 @@ from metricclust.report.slots import Value
 
 #: A variant is rare if its cluster's commonest has at least this many times its rows.
 RATIO = 10
-_VARIANTS_SHOWN = 20
+_VARIANTS_SHOWN, _VARIANTS_RANKED = 20, 4
 _ALARM = re.compile(r"error|fatal|fail|critical|panic|exception|denied|refused", re.IGNORECASE)
 # Two messages are one statement if their words differ by at most this share.
 _SAME_STATEMENT = 0.34
@@ -91,7 +91,8 @@ class Rare:
 
 
 def find(facts: Facts, top: int | None) -> Rare:
-    """The sharpest contrasts with the usual member come first; in logs, alarming ones do."""
+    """The sharpest contrasts with the usual member come first; in logs, the alarming ones do, and
+    those that differ only in an id or a host come last."""
     ranked = _event_ranking(facts) if facts.of_events else _ranking(facts)
     odd = []
     for cluster in facts.describe(ranked[:top]):
@@ -123,8 +124,8 @@ def find(facts: Facts, top: int | None) -> Rare:
 
 
 def _failures(facts: Facts) -> list[tuple[int, int | None]]:
-    """The rare clusters of trouble, each with its usual counterpart. Those that have one come
-    first, as no level need give them away; then the gravest."""
+    """The rare clusters of trouble, each with its usual counterpart. Of the smallest, those that
+    have one come first, as no level need give them away; then the gravest."""
     ids, sizes, trouble = facts.ranked("size").tolist(), facts.sizes, facts.trouble
     seldom = [at for at in ids if trouble[at] and is_rare(sizes[at], sizes[ids[0]])]
     routine = [at for at in ids if not trouble[at] and sizes[at] >= RATIO] if seldom else []
@@ -137,7 +138,8 @@ def _failures(facts: Facts) -> list[tuple[int, int | None]]:
         )
         if near or (sizes[at] <= RATIO and trouble[at] >= 2 * SEVERITIES.index("ERROR")):
             found.append((at, near[2] if near else None))
-    return sorted(found, key=lambda pair: (pair[1] is None, -trouble[pair[0]], sizes[pair[0]]))
+    order = {at: (sizes[at] > RATIO, usual is None, -trouble[at], sizes[at]) for at, usual in found}
+    return sorted(found, key=lambda pair: order[pair[0]])
 
 
 def _messages(facts: Facts, ids: list[int]) -> list[list[int]]:
@@ -185,7 +187,8 @@ def _event_ranking(facts: Facts) -> list[int]:
             line, strays = variants[0].example, sum(each.size for each in variants)
             # At distance 0, two lines differ only in their headers or in what often varies.
             alike = facts.metric(line, usual) == 0
-            ranks[label] = (_dullness(facts, variants[0], usual), alike, strays / commonest)
+            dullness = min(_dullness(facts, each, usual) for each in variants[:_VARIANTS_RANKED])
+            ranks[label] = (dullness, alike, strays / commonest)
     return sorted(ranks, key=ranks.__getitem__)
 
 
@@ -216,9 +219,8 @@ def _variants(facts: Facts, label: int) -> tuple[Counted, list[_Variant]]:
                 not in wordings
             ):
                 lines[line] = _Variant(line, count, [], Value(label, slot.place, value))
-    return usual, sorted(
-        lines.values(), key=lambda it: (_dullness(facts, it, usual[0]), it.size, it.example)
-    )
+    order = sorted(lines, key=lambda line: (not _alarms(line, usual[0]), lines[line].size, line))
+    return usual, [lines[line] for line in order]
 
 
 def _dullness(facts: Facts, variant: _Variant, usual: str) -> int:

@@ -6,7 +6,7 @@ from metricclust._core.texts import Texts, expression
 from metricclust.formats.levels import NAMES
 from metricclust.formats.opening import open_events
 from metricclust.metrics.log import fields, outcomes, records, traces
-from metricclust.metrics.log.patterns import MASK
+from metricclust.metrics.log.patterns import MASK, gaps
 from metricclust.metrics.log.templates.statements import Style
 from metricclust.metrics.protocol import WILDCARD
 from metricclust.times.layouts import MONTHS, WEEKDAYS
@@ -20,10 +20,9 @@ _STAMP_AND_LEVEL = expression(
 _BETWEEN_FIELDS = re.compile(r'<\*>(?="[^"]{1,80}"\s?:)|(?<=["\w])<\*>$')
 _THREAD = expression(r"^\[[^\[\]\n]*\] +")
 _PACKAGE = re.compile(r"(?<![\w./-])[a-z]\w*+\.(?:(?:[a-z]\w*+|<\*>)\.){1,12}+(?=[A-Z]+[a-z])")
-_HEADER_END = re.compile(r"(?:[^\w\s\x01][^\w\x01]*|[A-Za-z]+ *|\t)\Z")
-_STAMP = re.compile(
-    rf"\[?(?:(?:<\*>|{'|'.join(MONTHS + WEEKDAYS)}|[\d:,./+TZ-])++\]?[ |]++)+|[ |]*+"
-)
+# So much of a message shows where a header ends.
+_OPENING = 40
+_AFTER_HEADER = re.compile(r"^[ :|\]]*(?:-+ +)?")
 _HEADER_FIELD = re.compile(r"(?:[^\s|\[]|\[[^\]]*+\]?)++")
 _PROCESS_ID = re.compile(r"(?<=\S)\[(?:<\*>|\d+)\]")
 
@@ -55,30 +54,40 @@ def _of_record(text: str, style: Style) -> str:
     return " ".join([said.value, *(f"{f.path.rpartition('.')[2]}={f.value}" for f in shown)])
 
 
-def split_header(text: str, header: str) -> tuple[list[str], str]:
-    """The named fields of the header and the message, of a line or a pattern with this masked
-    header. Values make their lengths differ, so the marks that end the header are counted."""
+def split_header(text: str, example: str, header: str, message: str) -> tuple[list[str], str]:
+    """The named fields of the header, and the message, of an event or its pattern. The `example`
+    is the event, whose form has this `header` and `message`."""
     if not header:
         return [], text
-    text, end = open_events(Texts([text])).text[0], 0
-    mark = _HEADER_END.search(header[-40:])
-    last = mark or re.search(r"[^\w\s\x01]|[A-Za-z]+", header[::-1])
-    if last:
-        closing = (last[0] if mark else last[0][::-1]).rstrip(" ")
-        closing += " " * header.endswith(f"{closing} ")
-        *before, _ = text.partition("\n")[0].split(closing, n := header.count(closing))
-        end = len(closing.join(before)) + len(closing) if len(before) == n else 0
-    if not mark and header.rstrip(" ").endswith(MASK):
-        end = _STAMP.match(text, end + text.startswith(" ", end)).end()  # type: ignore[union-attr]
-    if not re.search(r"[^\W\d]", text[end:]):
+    event = open_events(Texts([example])).text[0]
+    line, text = event.partition("\n")[0], open_events(Texts([text])).text[0]
+    literals = (header + message[:_OPENING] + MASK).split(MASK)
+    if (values := gaps(literals, line)) is None:
+        return [], text
+    in_line = len(header) + sum(len(value) - 1 for value in values[: header.count(MASK)])
+    end = _place_in(text, event, in_line) or _place_in(text, line, in_line)
+    if not re.search(r"[^\W\d]|<\*>", text[end:]):
         return [], text
     found = _HEADER_FIELD.findall(_PACKAGE.sub("…", _PROCESS_ID.sub("", text[:end])))
-    return list(filter(_is_name, found)), text[end:].lstrip(" ]|")
+    return list(filter(_is_name, found)), _AFTER_HEADER.sub("", text[end:])
+
+
+def _place_in(pattern: str, event: str, place: int) -> int:
+    """Where a place in an event is in its pattern; 0 if that does not match."""
+    if pattern.startswith(event[:place]):
+        return place
+    literals, at = pattern.split(WILDCARD), 0
+    values = gaps(literals, event)
+    for literal, value in zip(literals, [] if values is None else [*values, ""], strict=False):
+        if place < len(literal) + len(value) or place == len(literal):
+            return at + min(place, len(literal))
+        at, place = at + len(literal) + len(WILDCARD), place - len(literal) - len(value)
+    return 0
 
 
 def _is_name(field: str) -> bool:
     """It is no stamp, id or level."""
-    words = re.findall(r"[^\W\d_]{2,}", field)
+    words = re.findall(r"[^\W\d_]{2,}", re.sub(r"\w*\d\w*", "", field))
     return any(word.lower() not in NAMES and word not in MONTHS + WEEKDAYS for word in words)
 
 

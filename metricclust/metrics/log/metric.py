@@ -247,7 +247,7 @@ class Log(Metric, Severities, Outcomes, Times, NamedFields, SlotCaptures):
 
     def split_header(self, text: str, example: str) -> tuple[list[str], str]:
         form = self.fold([example])[0]
-        return display.split_header(text, self.style.header(form, self.parsed(form)))
+        return display.split_header(text, example, *self.style.split(form, self.parsed(form)))
 
     def exception(self, text: str) -> str:
         return display.exception(text)

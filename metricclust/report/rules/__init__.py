@@ -88,9 +88,8 @@ def _samples(facts: Facts) -> dict[int, list[str]]:
         found[label].add(item)
     for batch, _, labels, *_ in facts.labelled.batches("reading"):
         (rows,) = np.nonzero(random.random(len(labels)) * facts.sizes[labels] < _SAMPLE)
-        for label, item in zip(
-            labels[rows].tolist(), Texts.of(batch.items).only(rows), strict=True
-        ):
+        items = Texts.of(batch.items).only(rows)
+        for label, item in zip(labels[rows].tolist(), items, strict=True):
             found[label].add(item)
     redactor = Redactor(facts.result.credentials)
     return {
@@ -112,9 +111,7 @@ def _drafted(pattern: str, lines: list[str], whole: bool) -> tuple[Expression, l
             template = MASK + template if enveloped else widened(template, line)
     literals = _UNSPELLED.split(template)
     found = filter(None, (gaps(literals, line) for line in lines))
-    values = [set(column) for column in zip(*found, strict=True)] or [{MARKER}] * (
-        len(literals) - 1
-    )
+    values = list(map(set, zip(*found, strict=True))) or [{MARKER}] * (len(literals) - 1)
     kinds = [
         kind_of(own, literals[place], literals[place + 1], place == len(values) - 1)
         for place, own in enumerate(values)

@@ -89,10 +89,9 @@ class Expression:
     def _steps(self, captures: list[str]) -> list[str]:
         free = [kind in (_FREE, _FREE_LINES) for kind in self.kinds]
         # A line is read without its indent. An opening slot that takes spaces takes that too.
-        indented = (
-            self.literals[0] or not self.kinds or not self.kinds[0].regex.endswith(("*", "?"))
-        )
-        steps = [r"\s*" * bool(indented or self.kinds[0] in _TYPED) + escaped(self.literals[0])]
+        first = self.kinds[0] if self.kinds and not self.literals[0] else None
+        takes_indent = first and first.regex.endswith(("*", "*?"))
+        steps = [("" if takes_indent else r"\s*") + escaped(self.literals[0])]
         for place, (capture, literal) in enumerate(zip(captures, self.literals[1:], strict=True)):
             steps[-1] += capture + escaped(literal)
             # The last text of all is found from the end, so its slot must be free to go on.

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from metricclust._core.text import number, plural, safe
 from metricclust._core.wording import either
-from metricclust.metrics.capabilities import HostNames, display, has_view
+from metricclust.metrics.capabilities import HostNames, has_view
 from metricclust.metrics.protocol import Metric
 from metricclust.report import TOP, heights, overview
 from metricclust.report import rare as rarities
@@ -115,7 +115,7 @@ def rare_lines(found: rarities.Rare, width: int = 100) -> Iterator[Line]:
         listing, headings = _listing(varied, found.metric, width), Headings(varied, found.metric)
         yield from listing.filled(
             _odd_lines(listing, odd, headings)
-            + _burst(listing, bursts.get(odd.cluster.id), found.metric)
+            + _times(listing, "", bursts.get(odd.cluster.id), found.metric)
             for odd in found.odd
         )
     else:
@@ -172,18 +172,21 @@ def _bursts(
     clusters = [cluster for cluster, _ in others]
     listing, headings = _listing(clusters, metric, width), Headings(clusters, metric)
     yield from listing.filled(
-        headings.lines(listing, cluster) + _burst(listing, burst, metric)
+        headings.lines(listing, cluster) + _times(listing, "", burst, metric)
         for cluster, burst in others
     )
 
 
-def _burst(listing: Listing, burst: Burst | None, metric: Metric) -> list[Text]:
-    if burst is None:
-        return []
-    rows = f"{plural(burst.rows, unit(metric))} within {in_words(max(burst.end - burst.start, 1))}"
-    start = _periods([RowFacts(burst.start, burst.start, {}, {})])[0]
-    told = f"all {rows}" if burst.factor is None else f"{rows}, {burst.factor:,.0f} times its rate"
-    return listing.aside(Text(f"burst at {start}: {told}{' at other times' * bool(burst.factor)}"))
+def _times(listing: Listing, period: str, burst: Burst | None, metric: Metric) -> list[Text]:
+    """When a cluster was seen, and its burst."""
+    lines = [f"seen {period}"] if period else []
+    if burst:
+        start = _periods([RowFacts(burst.start, burst.start, {}, {})])[0]
+        length = in_words(max(burst.end - burst.start, 1))
+        rows = f"{plural(burst.rows, unit(metric))} within {length}"
+        rate = burst.factor and f"{rows}, {burst.factor:,.0f} times its rate at other times"
+        lines = ["; ".join([*lines, f"burst at {start}:"]), rate or f"all {rows}"]
+    return [wrapped for line in lines for wrapped in listing.aside(Text(line))]
 
 
 def _subdomains(listing: Listing, domain: Domain) -> list[Text]:
@@ -266,8 +269,7 @@ def _clusters(
 ) -> Iterator[Line]:
     listing, headings = _listing(clusters, metric, width), Headings(clusters, metric)
     return listing.filled(
-        _cluster_lines(listing, cluster, headings, period)
-        + _burst(listing, bursts.get(cluster.id), metric)
+        _cluster_lines(listing, cluster, headings, period, bursts.get(cluster.id))
         for cluster, period in zip(clusters, _periods(clusters), strict=True)
     )
 
@@ -279,20 +281,22 @@ def _failures(found: rarities.Rare, width: int, bursts: Mapping[int, Burst]) -> 
     headings = Headings(clusters + usual, found.metric)
 
     def lines(failure: rarities.Failure, period: str) -> list[Text]:
-        own = _cluster_lines(listing, failure.cluster, headings, period)
+        own = _cluster_lines(
+            listing, failure.cluster, headings, period, bursts.get(failure.cluster.id)
+        )
         if failure.usual:
             lead = f"usually ({failure.usual.size:,}×): "
             ours, theirs = (headings.example(each) for each in (failure.cluster, failure.usual))
             stretch = excerpt(theirs, ours, listing.room - 2 - len(lead), "event")
             own += listing.aside(Text(lead + stretch.plain))
-        return own + _burst(listing, bursts.get(failure.cluster.id), found.metric)
+        return own
 
     yield _title("Rare failures", len(clusters), found.n_failures, "cluster")
     yield from listing.filled(map(lines, found.failures, _periods(clusters)))
 
 
 def _cluster_lines(
-    listing: Listing, cluster: Cluster, headings: Headings, period: str
+    listing: Listing, cluster: Cluster, headings: Headings, period: str, burst: Burst | None
 ) -> list[Text]:
     of_events = headings.metric.takes == "event"
     lines = headings.lines(listing, cluster)
@@ -311,7 +315,7 @@ def _cluster_lines(
         lines += listing.aside(Text(excerpt(example, example, listing.room - 2, "event").plain))
     if fails_quietly(cluster.severity, cluster.failure):
         lines += listing.aside(Text(f"failure: {safe(cluster.failure or '')}"))
-    lines += listing.aside(Text(f"seen {period}")) if period else []
+    lines += _times(listing, period, burst, headings.metric)
     return lines + _context(listing, cluster)
 
 

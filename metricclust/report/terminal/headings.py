@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from metricclust._core.text import clip_words, safe
+from metricclust._core.text import safe
 from metricclust.metrics.capabilities import display
 from metricclust.metrics.protocol import Metric
 from metricclust.report.facts import Cluster, gist
@@ -32,17 +32,18 @@ class Headings:
         if self.metric.takes != "event":
             return listing.pattern(cluster.heading, self.metric)
         event, exception = cluster.representative, self._display.exception(cluster.representative)
-        # A lone event has nothing to generalize, and its values are what a reader wants.
-        if cluster.size == 1 and (exception or "\n" not in event.rstrip()):
+        text = first_line(self.metric, cluster.heading, event)
+        if not exception and cluster.heading.removeprefix(text).strip("<*> "):
+            text = cluster.heading  # Its further lines say something.
+        elif cluster.size == 1:  # A lone event's values are what a reader wants.
             text = event.partition("\n")[0]
-        else:
-            text = first_line(self.metric, cluster.heading, event) if exception else cluster.heading
         message = self._display.brief(self._display.split_header(text, event)[1])
         if exception and message.removesuffix("<*>").strip() == _TRACEBACK:
             message, exception = exception, ""
         lines = listing.pattern(self._with_source(cluster, message, listing.room))
-        if exception:
-            lines.append(Text(f"↳ {clip_words(safe(exception), listing.room - 2)}"))
+        if exception and exception not in " ".join(line.plain.strip() for line in lines):
+            lines.append(Text(f"↳ {safe(exception)}"))
+            lines[-1].truncate(listing.room, overflow="ellipsis")
         return lines
 
     def example(self, cluster: Cluster) -> str:

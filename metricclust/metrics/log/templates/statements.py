@@ -93,12 +93,15 @@ class Style:
         template = template if template.startswith(MASK) and template != form else header + template
         return Statement(kind, outcome, message, words, template)
 
-    def header(self, form: str, reading: ParsedEvent) -> str:
-        """What stands before the message, masked. A request has no message."""
+    def split(self, form: str, reading: ParsedEvent) -> tuple[str, str]:
+        """The header and the message of the first line, masked. A request is all message."""
+        line, outer = reading.header, forms.parts(form).header
         if reading.access or (reading.format and (reading.format.kind or reading.format.block)):
-            return ""
-        own = reading.header.text[: headers.message_start(reading.header, self.layouts)]
-        return forms.parts(form).header + own
+            return "", line.text
+        start = headers.message_start(line, self.layouts)
+        if outer and MASK not in line.text[:start]:  # As in `sshd[7]: error: ...`.
+            start = 0
+        return outer + line.text[:start], line.text[start:]
 
     def message_field(self, found: Sequence[Field]) -> Field | None:
         return fields.message(found, self.roles.get("message"), self.message_fields)
