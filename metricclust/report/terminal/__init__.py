@@ -281,9 +281,8 @@ def _failures(found: rarities.Rare, width: int, bursts: Mapping[int, Burst]) -> 
     headings = Headings(clusters + usual, found.metric)
 
     def lines(failure: rarities.Failure, period: str) -> list[Text]:
-        own = _cluster_lines(
-            listing, failure.cluster, headings, period, bursts.get(failure.cluster.id)
-        )
+        burst = bursts.get(failure.cluster.id)
+        own = _cluster_lines(listing, failure.cluster, headings, period, burst)
         if failure.usual:
             lead = f"usually ({failure.usual.size:,}×): "
             ours, theirs = (headings.example(each) for each in (failure.cluster, failure.usual))

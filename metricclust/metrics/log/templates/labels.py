@@ -13,6 +13,7 @@ _PAIR = re.compile(
     rf"(?<![\w-])(?P<label>{_WORD})(?=(?P<mark> ?(?:: *+|[-=]> ?)\[?| ?[\[{{<]| )(?P<value>{_WORD})"
     rf"(?P<alone>[.!]?\s*+(?:$|[,;|)\]}}>])| ++(?:[\w-]++ ?[:=]|[(\[])|\. )?(?![(:=/.]\w))"
 )
+_NAME_IS = re.compile(rf"(?:[Nn]ame|[Tt]ype|[Mm]ode|[Kk]ey|\bid|Id) (is|was) ({_WORD})(?! [a-z])")
 # Prose has no such words: Service-File-Actions, orderService, GET, max_size.
 _IDENTIFIER = re.compile(r"(?!on[A-Z]).+?(?:[-_]\w|[A-Z])")
 _COPULAS = ("is", "was", "are", "as")
@@ -25,12 +26,14 @@ _STATES = vocabulary.BAD | frozenset(vocabulary.STATES)
 
 
 def find(messages: Iterable[str]) -> Labelled:
-    pairs = {pair.groups() for message in messages for pair in _PAIR.finditer(message)}
-    return frozenset(
-        (label, value)
-        for label, mark, value, alone in pairs
-        if _is_value(label, mark, value, alone is not None) and not _tells_state(label, value)
-    )
+    pairs, found = set[tuple[str, ...]](), set[tuple[str, str]]()
+    for message in messages:
+        pairs.update(pair.groups() for pair in _PAIR.finditer(message))
+        found.update(_NAME_IS.findall(message))
+    for label, mark, value, alone in pairs:
+        if _is_value(label, mark, value, alone is not None):
+            found.add((label, value))
+    return frozenset(pair for pair in found if not _tells_state(*pair))
 
 
 def _is_value(label: str, mark: str, value: str, alone: bool) -> bool:
@@ -42,7 +45,8 @@ def _is_value(label: str, mark: str, value: str, alone: bool) -> bool:
         return identifier or (alone and value[0].isupper())
     if _NAMING.fullmatch(label):
         return identifier or alone
-    return identifier and label.lower() in _THINGS
+    acts_on = len(label) > 5 and label.endswith(("ing", "ed")) and not value.isupper()
+    return identifier and (acts_on or label.lower() in _THINGS)
 
 
 def _is_naming(label: str) -> bool:

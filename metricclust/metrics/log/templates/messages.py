@@ -25,6 +25,8 @@ _QUOTED = re.compile(
 _QUOTED_MESSAGE = re.compile(r'\s*+"([A-Za-z]++)"(?= [\w.]++=)')
 # The second half of `image:latest`, where a value follows and so no sentence has begun.
 _QUALIFIER = re.compile(r":(?<=[\w\x01]:)[a-z]++(?<!ed)(?<!ing)(?= <?\x01)")
+# A name of several words, which fills its field.
+_LONG_NAME = re.compile(r"(?:(?<=[Nn]ame)|(?<=[Tt]itle)): [A-Z]\w*+(?: [A-Z]\w*+)++(?=[,;\])}]|$)")
 _LIST = re.compile(r"\[[\w\x01.-]++(?:, ?[\w\x01.-]++)++\]")
 _LEADER = re.compile(r"\.\.+")
 # Chinese and Japanese put no space between a value and its words.
@@ -92,6 +94,8 @@ def words(message: str, delimiters: str) -> tuple[str, ...]:
     if "one" in message or "ONE" in message:
         message = _NONE.sub(MASK, message)
     message = _QUALIFIER.sub(f":{MASK}", _LIST.sub(f"[{MASK}]", message))
+    if "e: " in message:
+        message = _LONG_NAME.sub(f": {MASK}", message)
     if not message.isascii():
         message = _UNSPACED.sub(f" {MASK} ", message)
     found = [MASK]  # A value that opens a message is dropped: it may as well be of the header.

@@ -135,14 +135,20 @@ def _sequels_of_labelled(label: str, rests: set[Words], labelled: Labelled) -> I
     for rest in rests:
         if rest[0] == MASK or ((label, rest[0]) in labelled and _may_be_value(rest[0])):
             masked = (MASK if pair in labelled else pair[1] for pair in pairwise(rest))
-            alike[tuple(masked)].append(rest)
+            alike[_unmasked(tuple(masked))].append(rest)
             n_values += 1
     if 2 * n_values < len(rests):  # Mostly sentences follow, so it names a component.
         return
     for group in alike.values():
         if len({rest[0] for rest in group}) > 1:
-            same = len({rest[1:] for rest in group}) == 1
-            yield " ".join(group[0][1:]) if same else group[0][1] + _ETC
+            same = len({_unmasked(rest[1:]) for rest in group}) == 1
+            for rest in group:
+                yield " ".join(rest[1:]) if same or len(rest) == 1 else rest[1] + _ETC
+
+
+def _unmasked(words: Words) -> Words:
+    """Without a mask at the start, which is one with a masked value before it."""
+    return words[1:] if words[:1] == (MASK,) else words
 
 
 def _fills(rest: Words, sequels: frozenset[str]) -> bool:
