@@ -22,7 +22,7 @@ import numpy as np
 from metricclust._core.errors import InputError
 from metricclust._core.spellings import equal_but_for_case
 from metricclust._core.texts import Coded, Texts, concatenated
-from metricclust.metrics.protocol import Metric
+from metricclust.metrics.protocol import WILDCARD, Metric
 
 C = TypeVar("C")
 
@@ -79,6 +79,13 @@ class Captured(NamedTuple):
 class SlotCaptures(Protocol):
     def captures(self, pattern: str, item: Any) -> list[str] | None:
         """The value of each `<*>` in this item; None if it does not match."""
+
+    def as_written(self, pattern: str, items: Sequence[Any]) -> tuple[list[str], list[set[str]]]:
+        """For rules: the texts that these items share as they are in a file, and the values that
+        lie between each two."""
+        literals = pattern.split(WILDCARD)
+        found = [values for item in items if (values := self.captures(pattern, item))]
+        return literals, [{row[at] for row in found} for at in range(len(literals) - 1)]
 
     def capture_columns(self, pattern: Coded, items: Sequence[Any]) -> Captured:
         """`captures`, for a whole column in which each item has a pattern of its own."""

@@ -114,13 +114,13 @@ def find(facts: Facts, top: int | None) -> Rare:
             strays.append(Strays(name, [(as_text(item), n) for item, n in pairs], distinct))
     counts, bursts = (len(ranked), len(ids), n_as_small), facts.bursts[:top]
     bursting = list(zip(facts.describe(each.cluster for each in bursts), bursts, strict=True))
-    pairs_of_ids = _failures(facts) if facts.of_events else []
+    rare = _failures(facts) if facts.of_events else []
     failures = [
         Failure(facts.describe([own])[0], None if usual is None else facts.describe([usual])[0])
-        for own, usual in pairs_of_ids[:top]
+        for own, usual in rare[:top]
     ]
-    more = bursting, len(facts.bursts), failures, len(pairs_of_ids)
-    return Rare(odd, smallest, strays, *counts, facts.metric, *more)
+    listed = odd, smallest, strays
+    return Rare(*listed, *counts, facts.metric, bursting, len(facts.bursts), failures, len(rare))
 
 
 def _failures(facts: Facts) -> list[tuple[int, int | None]]:

@@ -234,6 +234,9 @@ class Log(Metric, Severities, Outcomes, Times, NamedFields, SlotCaptures):
             found = found.with_rows(rest, patterns.captured(pattern.take(rest), inside))
         return found
 
+    def as_written(self, pattern: str, items: Sequence[str]) -> tuple[list[str], list[set[str]]]:
+        return patterns.as_written(pattern, items)
+
     def tokens(self, text: str) -> list[tuple[str, str]]:
         kind, words, _ = self.prepare(self.fold([text]))[0]
         seen = set(re.findall(r"\w+", f"{kind} {words}"))

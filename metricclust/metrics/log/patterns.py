@@ -1,12 +1,13 @@
 """Templates: text in which a mask stands for any run of characters."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
+from metricclust._core.credentials import MARKER
 from metricclust._core.texts import Coded, Texts
 from metricclust.metrics.capabilities import Captured
 from metricclust.metrics.protocol import WILDCARD
@@ -20,6 +21,9 @@ _MASKS = re.compile(r"\x01(?:[-._/@$\\]*\x01)+")
 # What is left of records whose fields come in different orders.
 _DEBRIS = re.compile(r"\x01(?:[\"':,]+\x01){2,}")
 _STAMP = re.compile(r"^(\[?)\x01(?:[ ,:+]+\x01)+")
+_LONGEST_WRITTEN = 2000
+# Credentials and stray bytes are no text to look for.
+_UNSPELLED = re.compile(rf"(?:{MARKER}(?:_[g-v]+)?|[\x00\x01\n\ud800-\udfff])+")
 
 
 def gaps(literals: list[str], text: str) -> list[str] | None:
@@ -98,6 +102,21 @@ def widened(template: str, other: str) -> str:
 def shared(templates: Iterable[str]) -> str:
     """A template that matches all that any of these does."""
     return reduce(widened, templates)
+
+
+def as_written(pattern: str, lines: Sequence[str]) -> tuple[list[str], list[set[str]]]:
+    """The literals of a template that matches these lines, and the values of its slots. Unlike
+    their pattern, the lines may have an envelope, colours or escapes."""
+    template = pattern.replace(WILDCARD, MASK).rstrip()
+    if len(template) > _LONGEST_WRITTEN:
+        template = template[:_LONGEST_WRITTEN] + MASK
+    for line in lines:
+        if gaps(template.split(MASK), line) is None:
+            enveloped = gaps((MASK + template).split(MASK), line) is not None
+            template = MASK + template if enveloped else widened(template, line)
+    literals = _UNSPELLED.split(template)
+    found = [values for line in lines if (values := gaps(literals, line))]
+    return literals, [{row[at] for row in found} for at in range(len(literals) - 1)]
 
 
 def readable(template: str) -> str:

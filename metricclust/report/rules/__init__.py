@@ -6,7 +6,6 @@ another cluster's lines is tried after that one's; where two take each other's, 
 
 import heapq
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,13 +13,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust._core.credentials import MARKER, Redactor
+from metricclust._core.credentials import Redactor
 from metricclust._core.errors import InputError
 from metricclust._core.text import plural
 from metricclust._core.texts import Texts, expression
 from metricclust.io import columns
-from metricclust.metrics.log.patterns import MASK, gaps, widened
-from metricclust.metrics.protocol import WILDCARD
+from metricclust.metrics.capabilities import SlotCaptures, with_defaults
+from metricclust.metrics.protocol import Metric
 from metricclust.report.facts import Facts, unit
 from metricclust.report.rules.expressions import Expression, choices, kind_of
 from metricclust.report.slots import first_line
@@ -28,9 +27,6 @@ from metricclust.report.slots import first_line
 #: About so many lines of each cluster show what its slots hold.
 _SAMPLE = 1000
 _ROUNDS = 4
-_LONGEST_TEXT = 2000
-# Credentials and stray bytes are no text to look for.
-_UNSPELLED = re.compile(rf"(?:{MARKER}(?:_[g-v]+)?|[\x00\x01\n\ud800-\udfff])+")
 
 
 class Rules(list[dict[str, Any]]):
@@ -72,8 +68,10 @@ def find(facts: Facts) -> Rules:
         lines = samples[label]
         # Most tools see one line at a time, so the first must do, unless that confuses clusters.
         head = first_line(facts.metric, pattern, max(lines, key=lambda line: "\n" in line))
-        drafts.append(_Draft(label, pattern, lines, *_drafted(head, lines, whole=False)))
-    ordered = _ordered(drafts)
+        drafts.append(
+            _Draft(label, pattern, lines, *_drafted(facts.metric, head, lines, whole=False))
+        )
+    ordered = _ordered(facts.metric, drafts)
     rules = [
         {"cluster": each.label, "regex": each.expression.regex, "grok": each.expression.grok}
         for each in ordered
@@ -98,20 +96,13 @@ def _samples(facts: Facts) -> dict[int, list[str]]:
     }
 
 
-def _drafted(pattern: str, lines: list[str], whole: bool) -> tuple[Expression, list[set[str]]]:
+def _drafted(
+    metric: Metric, pattern: str, lines: list[str], whole: bool
+) -> tuple[Expression, list[set[str]]]:
     """An expression for these events, or for their first lines."""
     open_ended = not whole and any("\n" in line for line in lines)
     lines = [line.partition("\n")[0].rstrip() for line in lines] if open_ended else lines
-    template = pattern.replace(WILDCARD, MASK).rstrip()
-    if len(template) > _LONGEST_TEXT:
-        template = template[:_LONGEST_TEXT] + MASK
-    for line in lines:  # A pattern has no envelope, colours or escapes, and a line may.
-        if gaps(template.split(MASK), line) is None:
-            enveloped = gaps((MASK + template).split(MASK), line) is not None
-            template = MASK + template if enveloped else widened(template, line)
-    literals = _UNSPELLED.split(template)
-    found = filter(None, (gaps(literals, line) for line in lines))
-    values = list(map(set, zip(*found, strict=True))) or [{MARKER}] * (len(literals) - 1)
+    literals, values = with_defaults(metric, SlotCaptures).as_written(pattern, lines)
     kinds = [
         kind_of(own, literals[place], literals[place + 1], place == len(values) - 1)
         for place, own in enumerate(values)
@@ -119,7 +110,7 @@ def _drafted(pattern: str, lines: list[str], whole: bool) -> tuple[Expression, l
     return Expression(literals, kinds, open_ended), values
 
 
-def _ordered(drafts: list[_Draft]) -> list[_Draft]:
+def _ordered(metric: Metric, drafts: list[_Draft]) -> list[_Draft]:
     """The largest clusters first, but each rule after those whose lines it would take."""
     owners = np.repeat(np.arange(len(drafts)), [len(draft.lines) for draft in drafts])
     lines = columns.of_texts([line for draft in drafts for line in draft.lines], len(owners))
@@ -133,7 +124,7 @@ def _ordered(drafts: list[_Draft]) -> list[_Draft]:
         order, stuck = _sorted([set(owners[rows].tolist()) for rows in taken])
         for at in stuck:
             rivals = taken[at][np.isin(owners[taken[at]], stuck)]
-            _narrow(drafts[at], lines.only(rivals).tolist())
+            _narrow(metric, drafts[at], lines.only(rivals).tolist())
             taken[at] = foreign(at)
     order, stuck = _sorted([set(owners[rows].tolist()) for rows in taken])
     # Of rules that no order can separate, those that take the least from others come first.
@@ -156,10 +147,10 @@ def _sorted(earlier: Sequence[set[int]]) -> tuple[list[int], list[int]]:
     return order, [at for at, n in enumerate(waiting) if n]
 
 
-def _narrow(draft: _Draft, rivals: list[str]) -> None:
+def _narrow(metric: Metric, draft: _Draft, rivals: list[str]) -> None:
     """Make a rule take fewer of these lines: by its further lines, or else by one slot's values."""
     if draft.expression.open_ended:
-        draft.expression, draft.values = _drafted(draft.pattern, draft.lines, whole=True)
+        draft.expression, draft.values = _drafted(metric, draft.pattern, draft.lines, whole=True)
         return
     old, texts = draft.expression, Texts(rivals[:: len(rivals) // _SAMPLE + 1])
     found = []

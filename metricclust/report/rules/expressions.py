@@ -1,8 +1,8 @@
 """From a template and the values of its slots to a regular expression and a grok pattern.
 
 No expression backtracks badly. Wherever it can, a slot leaves out a character of the text that
-follows it, so that it has one place to end. A rule may have one slot of free text besides its last.
-With more, each is in an atomic group, which settles for the first place that fits.
+follows it, so that it has one place to end. A slot of free text has many. If a later slot could
+scan the line again for each, it is in an atomic group, which settles for the first.
 """
 
 import re
@@ -87,15 +87,14 @@ class Expression:
         return "^" + "".join(f"(?>{step})" for step in atomic) + last
 
     def _steps(self, captures: list[str]) -> list[str]:
-        free = [kind in (_FREE, _FREE_LINES) for kind in self.kinds]
         # A line is read without its indent. An opening slot that takes spaces takes that too.
         first = self.kinds[0] if self.kinds and not self.literals[0] else None
         takes_indent = first and first.regex.endswith(("*", "*?"))
         steps = [("" if takes_indent else r"\s*") + escaped(self.literals[0])]
         for place, (capture, literal) in enumerate(zip(captures, self.literals[1:], strict=True)):
             steps[-1] += capture + escaped(literal)
-            # The last text of all is found from the end, so its slot must be free to go on.
-            if free[place] and sum(free) > 1 and place < len(captures) - 1:
+            is_free, later = self.kinds[place] in (_FREE, _FREE_LINES), self.kinds[place + 1 :]
+            if is_free and any(_passes_over(kind, literal) for kind in later):
                 steps.append("")
         if self.literals[-1] or not self.kinds or self.kinds[-1] not in (_REST, _REST_LINES):
             steps[-1] += r"[ \t\r]*(?:\n[\s\S]*)?$" if self.open_ended else r"\s*$"
@@ -126,7 +125,7 @@ def escaped(text: str) -> str:
 def kind_of(values: Collection[str], before: str, after: str, is_last: bool) -> Kind:
     """The narrowest common kind of these values, which stand between these texts."""
     joined = "\0".join(values)
-    is_secret = MARKER in joined  # What it stands for may be any text.
+    is_secret = MARKER in joined or not values  # It may be any text.
     at_end = is_last and not after
     if not is_secret and (at_end or not re.match(r"\d|\.\Z|\Z", after)):
         for kind in _TYPED:
@@ -145,7 +144,7 @@ def kind_of(values: Collection[str], before: str, after: str, is_last: bool) -> 
 
 def choices(values: Collection[str]) -> Iterator[Kind]:
     """Kinds that take little but these values, the widest first: their shapes, then themselves."""
-    if any(MARKER in value or not value.isprintable() for value in values):
+    if not values or any(MARKER in value or not value.isprintable() for value in values):
         return
     if all(re.fullmatch(r"[1-5]\d\d", value) for value in values):  # Statuses go by their class.
         yield Kind(f"[{''.join(sorted({value[0] for value in values}))}]\\d\\d")
@@ -156,6 +155,11 @@ def choices(values: Collection[str]) -> Iterator[Kind]:
     for options in (shapes, set(map(escaped, values))):
         if len(options) <= MAX_CHOICES:
             yield Kind("|".join(sorted(options, key=lambda option: (-len(option), option))))
+
+
+def _passes_over(kind: Kind, literal: str) -> bool:
+    """Whether such a slot can take this text, and then fail. The rest of a line never fails."""
+    return kind not in (_REST, _REST_LINES) and bool(re.fullmatch(kind.regex, literal))
 
 
 def _all_are(kind: Kind, values: Collection[str], before: str) -> bool:

@@ -109,18 +109,20 @@ def rare_lines(found: rarities.Rare, width: int = 100) -> Iterator[Line]:
     if found.failures:
         yield from _failures(found, width, bursts)
         yield ""
-    if found.odd:
-        yield _title("Rare variants", len(found.odd), found.n_odd, "cluster")
-        varied = [odd.cluster for odd in found.odd]
+    listed = {each.cluster.id for each in found.failures}
+    if odds := [odd for odd in found.odd if odd.cluster.id not in listed]:
+        yield _title("Rare variants", len(odds), found.n_odd, "cluster")
+        varied = [odd.cluster for odd in odds]
         listing, headings = _listing(varied, found.metric, width), Headings(varied, found.metric)
         yield from listing.filled(
             _odd_lines(listing, odd, headings)
             + _times(listing, "", bursts.get(odd.cluster.id), found.metric)
-            for odd in found.odd
+            for odd in odds
         )
     else:
-        yield f"No cluster has a variant {rarities.RATIO} times rarer than its commonest."
-    listed = {each.cluster.id for each in found.failures} | {odd.cluster.id for odd in found.odd}
+        other = "other " * bool(found.odd)
+        yield f"No {other}cluster has a variant {rarities.RATIO} times rarer than its commonest."
+    listed |= {odd.cluster.id for odd in odds}
     if smallest := [cluster for cluster in found.smallest if cluster.id not in listed]:
         yield ""
         at_most = plural(found.smallest[-1].size, unit(found.metric))

@@ -70,7 +70,7 @@ def is_term(text: np.ndarray, start: int, end: int, cues: Cues) -> bool:
     too few variants to make many forms, and a pattern shows one that all its lines share."""
     if text[start - 1] == 47 or (CLASSES[text[end]] & JOINS and CLASSES[text[end + 1]] & DIGIT):
         return False  # A part of a path, of an id or of a version.
-    code, stem = 0, 0
+    code, stem = np.int64(0), 0
     for at in range(start, end):
         code = code << 8 | np.int64(text[at] | 32)
         stem |= CLASSES[text[at]] if at < end - 1 else 0
