@@ -42,7 +42,8 @@ def test_times_stand_under_the_pattern_and_a_burst_beside_its_cluster():
     text = result.summary()
     assert re.search(r"^ {30,}seen 03-04 10:00:00 to 10:49:50$", text, re.MULTILINE)
     assert listed(text) == ["0", "1"] and "all 100 events within 4 s" in text
-    assert "Bursts: 1 cluster" in result.summary(top=1)
+    assert "Bursts: 1 cluster, listed above" in text
+    assert listed(result.summary(top=1)) == ["0", "1"]
 
 
 def test_a_traceback_is_shown_by_its_exception():

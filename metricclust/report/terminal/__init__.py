@@ -167,10 +167,13 @@ def _bursts(
 ) -> Iterator[Line]:
     """Those of the clusters that are `listed` already stand beside them."""
     others = [(cluster, burst) for cluster, burst in found if cluster.id not in listed]
+    if not found:
+        return
+    title, above = _title("Bursts", len(found), total, "cluster"), len(found) - len(others)
+    yield ""
+    yield title.append(f", {f'{above:,} ' * bool(others)}listed above" * bool(above))
     if not others:
         return
-    yield ""
-    yield _title("Bursts", len(others), total, "cluster")
     clusters = [cluster for cluster, _ in others]
     listing, headings = _listing(clusters, metric, width), Headings(clusters, metric)
     yield from listing.filled(
