@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from metricclust.metrics.protocol import Metric
     from metricclust.metrics.space import Space
     from metricclust.tasks.check import check_metric
+    from metricclust.tasks.compare import compare
     from metricclust.tasks.diff import Diff, diff
+    from metricclust.tasks.hunt import Hunt, hunt
     from metricclust.tasks.match import match
     from metricclust.tasks.pairs import pairs
     from metricclust.tasks.show import rank, show, slots
@@ -37,6 +39,7 @@ __all__ = [
     "Clustering",
     "Dendrogram",
     "Diff",
+    "Hunt",
     "InputError",
     "ItemError",
     "Learner",
@@ -51,7 +54,9 @@ __all__ = [
     "average_link",
     "check_metric",
     "cluster",
+    "compare",
     "diff",
+    "hunt",
     "leaders",
     "load",
     "match",
@@ -70,6 +75,7 @@ _HOMES = {
     "Clustering": "clustering",
     "Dendrogram": "engine.model.dendrogram",
     "Diff": "tasks.diff",
+    "Hunt": "tasks.hunt",
     "Learner": "tasks.watch",
     "Metric": "metrics.protocol",
     "Option": "metrics.options",
@@ -77,7 +83,9 @@ _HOMES = {
     "average_link": "api",
     "check_metric": "tasks.check",
     "cluster": "api",
+    "compare": "tasks.compare",
     "diff": "tasks.diff",
+    "hunt": "tasks.hunt",
     "leaders": "api",
     "load": "clustering",
     "match": "tasks.match",

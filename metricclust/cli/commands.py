@@ -23,16 +23,17 @@ from metricclust.io.files import Files
 from metricclust.io.options import Options
 from metricclust.metrics.capabilities import HostNames, required
 from metricclust.metrics.options import BUILT_IN_OPTIONS, configured
-from metricclust.report import matches, terminal
+from metricclust.report import experiment, matches, terminal
 from metricclust.report.terminal import changes
 from metricclust.rows.inputs import Input
 from metricclust.tasks import publish, watch
+from metricclust.tasks.compare import with_truth
 from metricclust.tasks.match import match_distinct
 from metricclust.tasks.show import texts
 
 
 def run(args: Namespace) -> int:
-    commands = (cluster, predict, update, diff, show, match, pairs, check, warm)
+    commands = (cluster, predict, update, diff, show, match, hunt, pairs, check, compare, warm)
     with command_line(), console.notes():
         return next(each for each in commands if each.__name__ == args.command)(args)
 
@@ -217,10 +218,10 @@ def match(args: Namespace) -> int:
     watchlist = mc.read(args.watchlist, columns=args.watch_column, **shared)
     metric, reason = _metric(args, watchlist)
     with _resources(args) as where:
-        matched = match_distinct(watchlist, files, metric, args.within, **where)
+        matched = match_distinct(watchlist, files, metric, args.within, only=args.reasons, **where)
     if args.output:
         publish.write_matches(matched, args.output, args.output_format, only_hits=args.hits)
-    found, rows, n_entries = matched
+    found, rows, n_entries, order = matched
     screen = console.Screen(outputs.paths.values())
     facts = (
         found,
@@ -229,8 +230,28 @@ def match(args: Namespace) -> int:
         [f"{reason}."] * bool(reason) + _left_out(rows.input),
         n_entries,
     )
-    screen.show(partial(matches.summary, *facts, args.top, screen.width))
+    shown = matches.shown_values(rows, found)
+    screen.show(partial(matches.summary, *facts, args.top, screen.width, order, shown))
     return 0
+
+
+def hunt(args: Namespace) -> int:
+    if args.watched == "-" and "-" in args.files:
+        raise InputError("standard input can be read only once")
+    outputs = _outputs(args, files := _files(args), *filter(None, [args.watched]))
+    watchlist = args.watched and mc.read(args.watched, columns=args.watch_column)
+    columns = {"clients": args.clients, "rcodes": args.rcodes}
+    found = mc.hunt(files, watchlist=watchlist, progress=sys.stderr.isatty(), **columns)
+    screen = console.Screen(outputs.paths.values())
+    try:
+        if outputs.report:
+            found.report(outputs.report)
+        if outputs.output:
+            found.write(outputs.output, outputs.output_format)
+        screen.show(partial(found.summary, args.top, width=screen.width, color=screen.color))
+    except BrokenPipeError:  # The exit status is the answer, whoever reads the rest.
+        destinations.drop_output()
+    return int(bool(found))
 
 
 def pairs(args: Namespace) -> int:
@@ -251,6 +272,24 @@ def check(args: Namespace) -> int:
     return 0 if found.ok else 1
 
 
+def compare(args: Namespace) -> int:
+    outputs = _outputs(args, files := with_truth(_files(args), args.truth))
+    if args.plot:
+        experiment.figure_format(args.plot)
+        destinations.check(outputs.paths | {"--plot": args.plot}, [*files.paths, *_sources(args)])
+    names = ("height", "n_clusters", "truth", "shuffles", "order", "max_memory")
+    settings = {name: getattr(args, name) for name in names}
+    with _resources(args) as where:
+        found = mc.compare(files, _metric(args, files), radii=args.radius, **settings, **where)
+    if args.output:
+        writers.write_table(args.output, args.output_format, found.table())
+    if args.plot:
+        found.plot(args.plot)
+    screen = console.Screen(outputs.paths.values())
+    screen.show(partial(found.summary, screen.width, screen.color))
+    return 0
+
+
 def warm(args: Namespace) -> int:
     names = mc.warm(args.metric or (), progress=sys.stderr.isatty())
     print(f"Compiled for {', '.join(names)}.")
@@ -261,7 +300,7 @@ def _clustered(
     args: Namespace, files: Files, metric: auto.Chosen, where: dict[str, Any]
 ) -> mc.Clustering:
     names = ("height", "n_clusters", "radius", "min_size", "order", "max_leaders", "max_memory")
-    settings = {name: getattr(args, name) for name in (*names, "linkage", "refine")}
+    settings = {name: getattr(args, name) for name in (*names, "linkage", "refine", "max_calls")}
     return mc.cluster(
         files,
         metric,
@@ -296,8 +335,9 @@ def _outputs(args: Namespace, files: Files, *other_inputs: str) -> publish.Outpu
 
 
 def _sources(args: Namespace) -> list[str]:
-    """The files that are read beside the rows."""
-    return [*(args.own.sources if args.own else []), *filter(None, [args.allow])]
+    """The files that are read in addition to the rows."""
+    cache = [args.own.metric.cache_file] if args.own else []
+    return [*(args.own.sources if args.own else []), *filter(None, [args.allow, *cache])]
 
 
 def _metric(args: Namespace, *inputs: Files) -> auto.Chosen:

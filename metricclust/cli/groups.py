@@ -68,14 +68,15 @@ def add_group(parser: Parser, title: str) -> Callable[..., None]:
 
 
 # fmt: off
-def add_clustering(parser: Parser) -> None:
+def add_clustering(parser: Parser, writes: bool = True) -> None:
     add_metric(parser)
     add = add_group(parser, "clusters")
     add("--height", "H", "merge clusters that are at most H apart (default: the metric's own, "
-        "or one from a sample); with several, --output has a column of labels for each",
+        "or one from a sample)"
+        + "; with several, --output has a column of labels for each" * writes,
         type=values.distance, many=True)
-    add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
-        type=values.count)
+    add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height; auto chooses K "
+        "by the mean silhouette", type=values.count_or_auto)
     add("--linkage", "average|single|complete", "the distance between two clusters: the mean (the "
         "default), minimum or maximum distance between their items",
         choices=("average", "single", "complete"), default="average")
@@ -86,10 +87,13 @@ def add_clustering(parser: Parser) -> None:
         "faster but approximate (default: 0, exact)", type=values.radius, default=0)
     add("--max-leaders", "N", "the maximum number of leaders for --radius auto (default: 20000)",
         type=values.count, default=20_000)
+    add("--max-calls", "N", "compute at most N distances, and choose the radius to suit",
+        type=values.count)
     add("--order", "canonical|input", "scan in an order that is independent of the input's (the "
         "default), or in input order", choices=("canonical", "input"), default="canonical")
     add("--unweighted", None, "count each leader once, as the paper does")
-    add("--id", "NAME", "a column of row ids; it is not compared, and names the leaves of --tree")
+    add("--id", "NAME", "a column of row ids; it is not compared"
+        + ", and names the leaves of --tree" * writes)
     add_input(parser)
 
 
@@ -100,6 +104,12 @@ def add_metric(parser: Parser, declare: bool = True) -> None:
     if declare:
         add("--triangle", None, "declare that your function obeys the triangle inequality, which "
             "saves calls; 'metricclust check' tests this")
+        add_cache(add)
+
+
+def add_cache(add: Callable[..., None]) -> None:
+    add("--cache", "FILE", "keep your function's distances in this file, so that a later or "
+        "restarted job computes only the new ones")
 
 
 def add_metric_options(parser: Parser) -> None:
@@ -112,6 +122,7 @@ def add_model(parser: Parser) -> None:
     add = add_group(parser, "metric")
     add("-m --metric", "module:function", "your own metric again, as a model stores no code")
     add("--triangle", None, "as given to 'cluster'")
+    add_cache(add)
 
 
 def add_input(parser: Parser, weights: bool = True) -> None:

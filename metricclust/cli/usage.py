@@ -27,10 +27,16 @@ EXAMPLES = {
   metricclust show app.model app.log --cluster 3 --context 2
   metricclust show app.log --metric log --cluster 3 --slots""",
     "match": "  metricclust match brands.txt dns.log.gz --column query --metric dns",
+    "hunt": """\
+  metricclust hunt dns.log.gz --watchlist brands.txt --report findings.html
+  metricclust hunt new-domains.txt --allow tranco.csv --output findings.csv""",
     "pairs": """\
   metricclust pairs names.txt --metric edit --within 2 --output pairs.csv
   metricclust pairs alleles.tsv --id sample --metric hamming --within 7""",
     "check": "  metricclust check names.txt --metric mine:distance",
+    "compare": """\
+  metricclust compare names.txt --metric edit --height 8 --radius 1 --radius 2 --radius 4
+  metricclust compare shapes.csv --metric mine:distance -k 6 --truth kind --plot radii.pdf""",
     "warm": "  metricclust warm --metric log --metric dns",
 }
 
@@ -42,9 +48,11 @@ COMMON_OPTIONS = {
     "update": "--output --report --top",
     "diff": "--metric --at --last --fail-on --column --report --top",
     "show": "--cluster --context --slots --metric",
-    "match": "--metric --within --column --output --hits",
+    "match": "--metric --within --reason --column --show --output --hits",
+    "hunt": "--watchlist --allow --output --report --top",
     "pairs": "--metric --within --id --column --output",
     "check": "--metric --max-distances --column",
+    "compare": "--metric --radius --height --n-clusters --truth --column --output --plot",
     "warm": "--metric",
 }
 
@@ -76,7 +84,7 @@ def _predict(parser: Parser) -> None:
     groups.add_model(parser)
     groups.add_input(parser, weights=False)
     add = groups.add_output(parser, "(default: standard output)", default="-")
-    add("--novel", None, "write only the novel rows")
+    add("--novel", None, "write only the novel rows; under dns, also those of an unseen domain")
     groups.add_slots(add)
     add("--learn", None, "start a cluster for each novel item, so that it is reported only once")
     add("--save", "MODEL", "with --learn: save the model on exit, also after Ctrl-C (default: "
@@ -134,7 +142,7 @@ def _show(parser: Parser) -> None:
         "median and maximum of numbers")
     add("--top", "N|all", f"how many values to print for each <*> (default: {TOP})",
         type=values.count_or_all, default=TOP)
-    groups.add_clustering(parser)
+    groups.add_clustering(parser, writes=False)
     groups.add_resources(parser, memory=True, scheduler=False)
     groups.add_metric_options(parser)
 
@@ -147,13 +155,33 @@ def _match(parser: Parser) -> None:
     add = groups.add_group(parser, "matching")
     add("--within", "D", "the largest distance of a hit (default: the metric's default height; "
         "under dns, every imitation)", type=values.distance)
+    add("--reason", "REASON,...", "keep only the hits with these reasons; under dns: typo, "
+        "confusable, contained, suffix", many=True, dest="reasons")
     add("--watch-column", "NAME", "the watchlist's column, if it is a table", many=True)
     groups.add_input(parser)
     add = groups.add_output(parser, "(- is standard output)")
     add("--hits", None, "write only the rows that match")
+    add("--show", "NAME", "list each hit's most common values of a column, such as its clients",
+        many=True)
     add("--top", "N|all", "how many hits to print (default: all)", type=values.count_or_all)
     groups.add_resources(parser, scheduler=False)
     groups.add_metric_options(parser)
+
+
+def _hunt(parser: Parser) -> None:
+    """Find domain generators, tunnels and look-alikes in a DNS log. In a plain list of domains, it
+    finds families. Exits with 0 if there are no findings, and with 1 if there are."""
+    add = groups.add_group(parser, "hunting")
+    add("--watchlist", "FILE", "your own domains and brands, whose imitations are findings",
+        dest="watched")
+    add("--watch-column", "NAME", "the watchlist's column, if it is a table", many=True)
+    add("--clients", "NAME", "the column of clients (default: detected)")
+    add("--rcodes", "NAME", "the column of response codes (default: detected)")
+    groups.add_input(parser)
+    add = groups.add_output(parser, "(- is standard output)", what="the findings")
+    add("--report", "FILE.html", "write an HTML report, which works offline")
+    add("--top", "N|all", f"how many findings to print (default: {TOP})",
+        type=values.count_or_all, default=TOP)
 
 
 def _pairs(parser: Parser) -> None:
@@ -180,6 +208,30 @@ def _check(parser: Parser) -> None:
     groups.add_metric_options(parser)
 
 
+def _compare(parser: Parser) -> None:
+    """Measure what a radius saves, and how far it changes the clusters. Runs the paper's method,
+    as published and with weighted leaders, against exact average link."""
+    groups.add_metric(parser)
+    add = groups.add_group(parser, "experiment")
+    add("--radius", "R", "a radius to try; may be repeated (default: 1/8, 1/4 and 1/2 of the "
+        "height)", type=values.distance, action="append")
+    add("--height", "H", "where to cut the trees (default: as for 'cluster')",
+        type=values.distance, many=True)
+    add("-k --n-clusters", "K", "make K clusters, instead of cutting at a height",
+        type=values.count)
+    add("--truth", "NAME", "a column of known labels to score the clusters against; it is not "
+        "compared")
+    add("--shuffles", "N", "repeat the exact run in N other orders, which break ties otherwise "
+        "(default: 3)", type=values.whole, default=3)
+    add("--order", "canonical|input", "scan in an order that is independent of the input's (the "
+        "default), or in input order", choices=("canonical", "input"), default="canonical")
+    groups.add_input(parser)
+    add = groups.add_output(parser, "(- is standard output)", what="the table")
+    add("--plot", "FILE", "draw agreement and calls against the radius: .png, .pdf or .svg")
+    groups.add_resources(parser, memory=True, scheduler=False)
+    groups.add_metric_options(parser)
+
+
 def _warm(parser: Parser) -> None:
     """Compile the inner loops ahead of time. Run it when you build an image, so that no job in it
     has to."""
@@ -197,7 +249,9 @@ COMMANDS: dict[str, Callable[[Parser], None]] = {
     "diff": _diff,
     "show": _show,
     "match": _match,
+    "hunt": _hunt,
     "pairs": _pairs,
     "check": _check,
+    "compare": _compare,
     "warm": _warm,
 }

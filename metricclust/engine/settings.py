@@ -36,6 +36,12 @@ def count_argument(name: str, value: Any) -> int:
     return int(value)
 
 
+def calls_argument(value: Any) -> int:
+    """A budget is often written as 1e6, or computed as a share of all pairs."""
+    is_float = isinstance(value, float) and 1 <= value < math.inf
+    return count_argument("max_calls", int(value) if is_float else value)
+
+
 def linkage_argument(value: Any) -> Linkage:
     if not isinstance(value, str) or value not in get_args(Linkage):
         raise InputError(f'linkage must be "average", "single" or "complete", not {show(value)}')
@@ -82,7 +88,11 @@ def _height(value: Any) -> float | None:
     return None if value is None else distance_argument("height", value)
 
 
-def _n_clusters(value: Any) -> int | None:
+def _n_clusters(value: Any) -> int | Literal["auto"] | None:
+    if isinstance(value, str):
+        if value != "auto":
+            raise InputError(f"n_clusters must be a whole number or 'auto', not {show(value)}")
+        return "auto"
     return None if value is None else count_argument("n_clusters", value)
 
 
@@ -95,7 +105,7 @@ class Cut:
     """Where to cut a tree."""
 
     height: float | None = attrs.field(converter=_height)
-    n_clusters: int | None = attrs.field(converter=_n_clusters)
+    n_clusters: int | Literal["auto"] | None = attrs.field(converter=_n_clusters)
     min_size: int = attrs.field(converter=_min_size)
     #: Go on from the tree to `n_clusters` groups that are no cut of it.
     refine: bool = attrs.field(default=False, converter=bool)

@@ -203,7 +203,7 @@ class Oddity(NamedTuple):
 
 class Oddities(Protocol):
     def oddities(self, groups: Sequence[Sequence[Any]]) -> list[list[Oddity]]:
-        """For `rank`: what is unusual about each group's distinct items, beside the others'."""
+        """For `rank`: what is unusual about each group's distinct items, against the others'."""
         return [[] for _ in groups]
 
 
@@ -214,7 +214,10 @@ Close = Callable[[Metric, Sequence[Any], Sequence[Any], float], Iterable[Pairs]]
 
 
 class Watchlist(Protocol):
-    """A metric's own rules for `match`. Items are given as their forms."""
+    """A metric's own rules for `match`. Items are given as their forms.
+
+    An attribute `reasons` may list its reasons, the gravest first, to sort and filter hits by.
+    """
 
     def hits(self, forms: Sequence[Any], close: Close) -> Iterable[Pairs]:
         """The hits where the user has given no distance."""

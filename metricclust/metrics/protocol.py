@@ -8,6 +8,7 @@ anything. The engines use only the `Space` that a metric builds over its keys.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -70,12 +71,16 @@ class Metric:
     integer: bool = False
     #: Set only by metrics that are scaled to [0, 1].
     default_height: float | None = None
+    #: Where `default_height` leaves most rows alone, a greater height is chosen from the data.
+    adapts_height: bool = False
     #: The least difference between distances that counts; None picks it from the data.
     resolution: float | None = None
     #: Nearly all texts differ until they are folded, so a stream counts their forms instead.
     counts_forms: bool = False
     #: It knows only the distances that it was given, so it can take no new items.
     closed: bool = False
+    #: A file in which its distances are kept.
+    cache_file: str | None = None
 
     def __call__(self, a: Any, b: Any) -> float:
         """The distance between two items as the user has them."""
@@ -131,6 +136,13 @@ class Metric:
     def decode(self, data: Any) -> Any:
         """The inverse of `encode`."""
         return data
+
+
+def with_cache(metric: Metric, path: str | None) -> Metric:
+    """A copy that keeps its distances in this file, or in none."""
+    changed = copy.copy(metric)
+    object.__setattr__(changed, "cache_file", path)  # It may be frozen.
+    return changed
 
 
 def is_built_in(metric: Metric) -> bool:

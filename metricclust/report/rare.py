@@ -12,6 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import extractOne
 
 from metricclust._core.text import as_text
+from metricclust.engine.model import judging
 from metricclust.engine.model.predict import NOISE, NOVEL
 from metricclust.metrics.capabilities import SEVERITIES, display
 from metricclust.metrics.protocol import Metric
@@ -70,6 +71,14 @@ class Strays:
     distinct: int
 
 
+class Misfit(NamedTuple):
+    """An item that is hardly nearer to its own cluster than to another."""
+
+    item: str
+    cluster: int
+    silhouette: float
+
+
 @attrs.frozen
 class Rare:
     """The first of `n_odd` clusters with rare variants, and the smallest of `n_clusters`."""
@@ -88,9 +97,14 @@ class Rare:
     #: In a log: the first of `n_failures` small clusters of trouble.
     failures: list[Failure]
     n_failures: int
+    #: The first of `n_misfits` items with a low silhouette, the lowest first.
+    misfits: list[Misfit] = attrs.Factory(list)
+    n_misfits: int = 0
+    #: How many distinct items were looked at for that, if not all.
+    sampled: int | None = None
 
 
-def find(facts: Facts, top: int | None) -> Rare:
+def find(facts: Facts, top: int | None, misfits: bool = False) -> Rare:
     """The sharpest contrasts with the usual member come first; in logs, the alarming ones do, and
     those that differ only in an id or a host come last."""
     ranked = _event_ranking(facts) if facts.of_events else _ranking(facts)
@@ -120,7 +134,19 @@ def find(facts: Facts, top: int | None) -> Rare:
         for own, usual in rare[:top]
     ]
     listed = odd, smallest, strays
-    return Rare(*listed, *counts, facts.metric, bursting, len(facts.bursts), failures, len(rare))
+    found = Rare(*listed, *counts, facts.metric, bursting, len(facts.bursts), failures, len(rare))
+    return _with_misfits(found, facts, top) if misfits and not facts.of_events else found
+
+
+def _with_misfits(found: Rare, facts: Facts, top: int | None) -> Rare:
+    model = facts.result.model
+    if facts.sizes.sum() != model.leaders.counts.sum():  # The leaders are not of these rows alone.
+        return found
+    at, scores, n = judging.misfits(model, facts.result.runtime.distances(model.leaders.space))
+    items, labels = map(as_text, model.leaders.examples(at[:top])), model.labels[at].tolist()
+    worst = list(map(Misfit, items, labels, scores.tolist()))
+    sampled = n if 0 < n < len(model.labels) else None
+    return attrs.evolve(found, misfits=worst, n_misfits=len(at), sampled=sampled)
 
 
 def _failures(facts: Facts) -> list[tuple[int, int | None]]:

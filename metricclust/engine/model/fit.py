@@ -6,14 +6,19 @@ from typing import Literal, NamedTuple
 import attrs
 import numpy as np
 
+from metricclust._core.errors import InputError
+from metricclust._core.wording import argument
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.distinct import Distinct, by_arrival, take, total_by
 from metricclust.engine.leaders import Scan
+from metricclust.engine.linkage import forecast
 from metricclust.engine.linkage.rules import Linkage
-from metricclust.engine.model import Leaders, Model, defaults, link_height
+from metricclust.engine.model import Leaders, Model, budget, defaults, link_height
 from metricclust.engine.model.dendrogram import Dendrogram
+from metricclust.engine.model.judging import adapted, judged
 from metricclust.engine.model.linking import link
 from metricclust.engine.model.redaction import Redaction
+from metricclust.engine.model.silhouettes import Sample
 from metricclust.engine.settings import Cut, linkage_argument
 from metricclust.metrics.space import Space
 
@@ -31,26 +36,55 @@ class Method:
     weighted: bool
     #: The keys are scanned in an order that the input's does not affect.
     canonical: bool
+    #: No cut was given, so the height is the metric's own, or else is from this sample of the keys.
+    by_default: bool = False
+    sample: Sample | None = None
+    max_calls: int | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.max_calls is not None and self.radius != 0:
+            both = f"{argument('radius')} or {argument('max_calls')}"
+            raise InputError(f"give {both}, not both: the budget chooses the radius")
+
+    def draws(self, n_keys: int) -> bool:
+        """Whether the budget is too small for an exact tree."""
+        return self.max_calls is not None and not budget.buys_all_pairs(n_keys, self.max_calls)
 
 
 class Thinned(NamedTuple):
     """The leaders among the distinct keys."""
 
-    scan: Scan
+    radius: float
     #: Their positions among the keys, and the number of each key's leader.
     positions: np.ndarray
     followed: np.ndarray
     counts: np.ndarray
     #: Between the leaders alone.
     distances: Distances
+    matrix: np.ndarray | None
+
+
+def start(distances: Distances, method: Method, max_memory: float) -> Distances:
+    """Check the distance, and say so if the job will be long."""
+    if method.max_calls is not None and budget.binds(distances.size, method.max_calls):
+        distances = budget.started(distances, method.max_calls, max_memory)
+    else:
+        distances.checked()
+    if method.radius == 0 or method.max_calls is not None:
+        forecast.announce_calls(distances, link_height(method.cut), method.max_calls)
+    return distances
 
 
 def with_height(method: Method, distances: Distances, default: float | None) -> Method:
     """With the metric's `default` height, or one from the data, if no cut was given."""
     if method.cut.height is not None or method.cut.n_clusters is not None:
         return method
-    height = defaults.suggest_height(distances, method.linkage) if default is None else default
-    return attrs.evolve(method, cut=attrs.evolve(method.cut, height=height))
+    height, sample = default, None
+    if default is None:
+        sample = Sample.first(distances)
+        height = defaults.suggest_height(sample, distances.size, method.linkage)
+    cut = attrs.evolve(method.cut, height=height)
+    return attrs.evolve(method, cut=cut, by_default=True, sample=sample)
 
 
 def find_leaders(
@@ -60,13 +94,19 @@ def find_leaders(
     adapt: Callable[[Space], Distances],
     max_memory: float,
 ) -> Thinned:
-    scan, found, followed = _scan(distances, method, max_memory)
-    if len(found) < distances.size:
-        spent = distances.count
-        distances = adapt(distinct.metric.space(take(distinct.keys, found)))
-        distances.count = spent
+    if method.max_calls is not None and method.draws(distances.size):
+        drawn, distances = budget.draw(distances, distinct.counts, method.max_calls, max_memory)
+        found, followed, radius = drawn.positions, drawn.followed, drawn.radius
+        matrix: np.ndarray | None = drawn.matrix
+    else:
+        scan, found, followed = _scan(distances, method, max_memory)
+        matrix, radius = scan.matrix(len(found)), scan.radius
+        if len(found) < distances.size:
+            spent = distances.calls
+            distances = adapt(distinct.metric.space(take(distinct.keys, found)))
+            distances.direct.count = spent
     counts = total_by(followed, distinct.counts, len(found))
-    return Thinned(scan, found, followed, counts, distances)
+    return Thinned(radius, found, followed, counts, distances, matrix)
 
 
 def _scan(
@@ -92,8 +132,7 @@ def _scan(
 
 def link_leaders(leaders: Thinned, method: Method, max_memory: float) -> Dendrogram:
     manner = link_height(method.cut), method.linkage, method.weighted
-    matrix = leaders.scan.matrix(len(leaders.positions))
-    tree = link(leaders.distances, leaders.counts, *manner, max_memory, matrix)
+    tree = link(leaders.distances, leaders.counts, *manner, max_memory, leaders.matrix)
     for height in method.heights:
         tree.scale.check(height)
     return tree
@@ -113,12 +152,19 @@ def cut_tree(
         distances.space.keys,
         found.counts,
         distinct.examples(found.positions),
-        found.scan.radius,
+        found.radius,
         method.weighted,
         method.canonical,
         arrival=by_arrival(found.followed[distinct.of_row], len(found.positions)),
         hashes=None if distinct.hashes is None else distinct.hashes[found.positions],
         redaction=redaction,
+        nearest=method.draws(len(distinct.keys)),
     )
-    model = Model.fresh(leaders.linked_by(distances), tree, method.cut, distances.count)
+    model = Model.fresh(leaders.linked_by(distances), tree, method.cut, distances.calls)
+    if method.sample is not None and method.sample.matrix.max(initial=0) <= distances.space.horizon:
+        if leaders.nearest:  # The sample is then one of the leaders.
+            return judged(model, method.sample, found.counts, np.arange(len(found.counts)))
+        return judged(model, method.sample, distinct.counts, found.followed)
+    if method.by_default and distinct.metric.adapts_height:
+        return adapted(model, distances, max_memory)
     return model.refined(distances, max_memory)

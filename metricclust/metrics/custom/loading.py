@@ -12,7 +12,7 @@ import cloudpickle
 
 from metricclust._core.errors import InputError
 from metricclust.metrics import custom, resolve
-from metricclust.metrics.protocol import Metric
+from metricclust.metrics.protocol import Metric, with_cache
 
 
 class Loaded(NamedTuple):
@@ -21,7 +21,7 @@ class Loaded(NamedTuple):
     sources: list[str]
 
 
-def load(spec: str, triangle: bool = False) -> Loaded:
+def load(spec: str, triangle: bool = False, cache: str | None = None) -> Loaded:
     """`triangle` declares the inequality for a plain function."""
     found, sources = _import(spec)
     if not callable(found):
@@ -33,10 +33,11 @@ def load(spec: str, triangle: bool = False) -> Loaded:
     if not isinstance(found, Metric) and not (
         isinstance(found, type) and issubclass(found, Metric)
     ):
-        return Loaded(custom.metric(found, triangle=triangle), sources)
+        return Loaded(custom.metric(found, triangle=triangle, cache=cache), sources)
     if triangle and not found.triangle:
         raise InputError(f"{spec} is a Metric: declare the triangle inequality in its code")
-    return Loaded(resolve(found), sources)
+    metric = resolve(found)
+    return Loaded(with_cache(metric, os.path.abspath(cache)) if cache else metric, sources)
 
 
 def _import(spec: str) -> tuple[Any, list[str]]:

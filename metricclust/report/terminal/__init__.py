@@ -70,7 +70,7 @@ def summary(
 
 def rare(facts: Facts, top: int | None = TOP, width: int = 100, color: bool = False) -> str:
     """The rare variants in large clusters, and the smallest clusters."""
-    found = rarities.find(facts := facts.redacted, top)
+    found = rarities.find(facts := facts.redacted, top, misfits=True)
     return render([*_head(facts), "", *rare_lines(found, width)], width, color)
 
 
@@ -122,6 +122,15 @@ def rare_lines(found: rarities.Rare, width: int = 100) -> Iterator[Line]:
     else:
         other = "other " * bool(found.odd)
         yield f"No {other}cluster has a variant {rarities.RATIO} times rarer than its commonest."
+    if found.misfits:
+        yield ""
+        title = _title("Worst fits", len(found.misfits), found.n_misfits, "distinct item")
+        yield title.append(f", in a sample of {found.sampled:,}" if found.sampled else "")
+        figures = [
+            [Text(str(m.cluster), "dim"), Text(f"{m.silhouette:.2f}")] for m in found.misfits
+        ]
+        listing = Listing(["cluster", "silhouette", "item"], figures, width)
+        yield from listing.filled(listing.pattern(m.item, found.metric) for m in found.misfits)
     listed |= {odd.cluster.id for odd in odds}
     if smallest := [cluster for cluster in found.smallest if cluster.id not in listed]:
         yield ""
