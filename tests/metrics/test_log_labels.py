@@ -87,3 +87,9 @@ def test_a_unit_that_varies_is_a_part_of_its_value():
     assert result.patterns == ["Sent <*> in <*> to <*> peers"]
     assert result.metric.captures(result.patterns[0], lines[1]) == ["1.5 MB", "2 s", "9"]
     assert mc.cluster(["Took 3 ms", "Took 40 ms"], "log").patterns == ["Took <*> ms"]
+
+
+def test_a_wildcard_in_a_line_joins_the_slot_beside_it():
+    result = mc.cluster([f"Rule <*>{n} fired at {n}" for n in range(20)], "log")
+    assert result.patterns == ["Rule <*> fired at <*>"]
+    assert result.rare().odd == []

@@ -121,6 +121,6 @@ def as_written(pattern: str, lines: Sequence[str]) -> tuple[list[str], list[set[
 
 def readable(template: str) -> str:
     """The template on one line, with one wildcard for the whole stamp."""
-    line = _MASKS.sub(MASK, template.replace("\n", MASK))
+    line = _MASKS.sub(MASK, template.replace("\n", MASK).replace(WILDCARD, MASK))
     line = _DEBRIS.sub(MASK, line)
     return _STAMP.sub(rf"\1{MASK}", line).replace(MASK, WILDCARD)

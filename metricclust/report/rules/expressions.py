@@ -89,7 +89,7 @@ class Expression:
     def _steps(self, captures: list[str]) -> list[str]:
         # A line is read without its indent. An opening slot that takes spaces takes that too.
         first = self.kinds[0] if self.kinds and not self.literals[0] else None
-        takes_indent = first and first.regex.endswith(("*", "*?"))
+        takes_indent = first.regex.endswith(("*", "*?")) if first else not self.literals[0]
         steps = [("" if takes_indent else r"\s*") + escaped(self.literals[0])]
         for place, (capture, literal) in enumerate(zip(captures, self.literals[1:], strict=True)):
             steps[-1] += capture + escaped(literal)
