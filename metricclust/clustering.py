@@ -552,8 +552,8 @@ class Clustering:
     def rare(
         self, top: int | None = TOP, *, show: Columns = None, times: Iterable[Any] | None = None
     ) -> rare.Rare:
-        """The rare variants in large clusters (`.odd`), the `.smallest` clusters, and the items
-        that fit their clusters worst (`.misfits`)."""
+        """The rare variants in large clusters (`.odd`), the `.smallest` clusters, the items that
+        fit their clusters worst (`.misfits`), and a log's rare `.failures`."""
         from metricclust.report.terminal import PrintedRare
 
         found = rare.find(self.facts(show, times, values=True), top, misfits=True)
