@@ -93,3 +93,14 @@ def test_a_wildcard_in_a_line_joins_the_slot_beside_it():
     result = mc.cluster([f"Rule <*>{n} fired at {n}" for n in range(20)], "log")
     assert result.patterns == ["Rule <*> fired at <*>"]
     assert result.rare().odd == []
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Labels: map[app:shop tier:web zone:north]", "Labels: map[zone:north app:shop tier:web]"],
+        ["Limits {cpu=2, memory=4, disk=9} set", "Limits {disk=9, cpu=2, memory=4} set"],
+    ],
+)
+def test_the_order_of_a_maps_pairs_does_not_count(lines):
+    assert mc.cluster(lines[:1], "log", height=0).predict(lines).tolist() == [0, 0]

@@ -28,6 +28,9 @@ _QUALIFIER = re.compile(r":(?<=[\w\x01]:)[a-z]++(?<!ed)(?<!ing)(?= <?\x01)")
 # A name of several words, which fills its field.
 _LONG_NAME = re.compile(r"(?:(?<=[Nn]ame)|(?<=[Tt]itle)): [A-Z]\w*+(?: [A-Z]\w*+)++(?=[,;\])}]|$)")
 _LIST = re.compile(r"\[[\w\x01.-]++(?:, ?[\w\x01.-]++)++\]")
+# A map prints its pairs in any order: `map[a:x b:y]`, `{a=x, b=y}`.
+_PAIR = r"[\w./-]++(?:=|: ?)[^\s,\[\]{}]++"
+_MAP = re.compile(rf"(?:(?<=map\[)|(?<=\{{)){_PAIR}(?:,? {_PAIR})++(?=[\]}}])")
 _LEADER = re.compile(r"\.\.+")
 # Chinese and Japanese put no space between a value and its words.
 _UNSPACED = re.compile(r"(?<=[\u3040-\u9fff])\x01|\x01(?=[\u3040-\u9fff])")
@@ -94,6 +97,8 @@ def words(message: str, delimiters: str) -> tuple[str, ...]:
     if "one" in message or "ONE" in message:
         message = _NONE.sub(MASK, message)
     message = _QUALIFIER.sub(f":{MASK}", _LIST.sub(f"[{MASK}]", message))
+    if "{" in message or "map[" in message:
+        message = _MAP.sub(lambda found: " ".join(sorted(re.findall(_PAIR, found[0]))), message)
     if "e: " in message:
         message = _LONG_NAME.sub(f": {MASK}", message)
     if not message.isascii():
