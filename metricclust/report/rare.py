@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import extractOne
 
 from metricclust._core.text import as_text
 from metricclust.engine.model import judging
 from metricclust.engine.model.predict import NOISE, NOVEL
-from metricclust.metrics.capabilities import display
+from metricclust.metrics.capabilities import SEVERITIES, display
 from metricclust.metrics.protocol import Metric
 from metricclust.report.bursts import Burst
 from metricclust.report.facts import Cluster, Facts, RowFacts
@@ -20,8 +22,12 @@ from metricclust.report.slots import Value
 
 #: A variant is rare if its cluster's commonest has at least this many times its rows.
 RATIO = 10
-_VARIANTS_SHOWN = 20
+_VARIANTS_SHOWN, _VARIANTS_RANKED = 20, 4
 _ALARM = re.compile(r"error|fatal|fail|critical|panic|exception|denied|refused", re.IGNORECASE)
+# Two messages are one statement if their words differ by at most this share.
+_SAME_STATEMENT = 0.34
+_VALUE = re.compile(r"[^\s=:,;()\[\]{}<>\"']+")
+_PLAIN_WORD, _PLAIN_NUMBER = re.compile(r"[^\W\d]{2,}[.!]?"), re.compile(r"-?\d{1,4}\.?")
 
 #: A text and its rows.
 Counted = tuple[str, int]
@@ -45,6 +51,15 @@ class Odd:
     n_variants: int
     #: For each of `variants`, the times and the shown values of its own rows.
     seen: list[RowFacts]
+
+
+@attrs.frozen
+class Failure:
+    """A small cluster of errors or failures."""
+
+    cluster: Cluster
+    #: A far larger one, in which nearly the same message tells of no trouble.
+    usual: Cluster | None
 
 
 @attrs.frozen
@@ -79,6 +94,9 @@ class Rare:
     #: The first of `n_bursts` bursts, each with its cluster.
     bursts: list[tuple[Cluster, Burst]]
     n_bursts: int
+    #: In a log: the first of `n_failures` small clusters of trouble.
+    failures: list[Failure]
+    n_failures: int
     #: The first of `n_misfits` items with a low silhouette, the lowest first.
     misfits: list[Misfit] = attrs.Factory(list)
     n_misfits: int = 0
@@ -87,7 +105,8 @@ class Rare:
 
 
 def find(facts: Facts, top: int | None, misfits: bool = False) -> Rare:
-    """The sharpest contrasts with the usual member come first; in logs, alarming ones do."""
+    """The sharpest contrasts with the usual member come first; in logs, the alarming ones do, and
+    those that differ only in an id or a host come last."""
     ranked = _event_ranking(facts) if facts.of_events else _ranking(facts)
     odd = []
     for cluster in facts.describe(ranked[:top]):
@@ -109,7 +128,13 @@ def find(facts: Facts, top: int | None, misfits: bool = False) -> Rare:
             strays.append(Strays(name, [(as_text(item), n) for item, n in pairs], distinct))
     counts, bursts = (len(ranked), len(ids), n_as_small), facts.bursts[:top]
     bursting = list(zip(facts.describe(each.cluster for each in bursts), bursts, strict=True))
-    found = Rare(odd, smallest, strays, *counts, facts.metric, bursting, len(facts.bursts))
+    rare = _failures(facts) if facts.of_events else []
+    failures = [
+        Failure(facts.describe([own])[0], None if usual is None else facts.describe([usual])[0])
+        for own, usual in rare[:top]
+    ]
+    listed = odd, smallest, strays
+    found = Rare(*listed, *counts, facts.metric, bursting, len(facts.bursts), failures, len(rare))
     return _with_misfits(found, facts, top) if misfits and not facts.of_events else found
 
 
@@ -122,6 +147,35 @@ def _with_misfits(found: Rare, facts: Facts, top: int | None) -> Rare:
     worst = list(map(Misfit, items, labels, scores.tolist()))
     sampled = n if 0 < n < len(model.labels) else None
     return attrs.evolve(found, misfits=worst, n_misfits=len(at), sampled=sampled)
+
+
+def _failures(facts: Facts) -> list[tuple[int, int | None]]:
+    """The rare clusters of trouble, each with its usual counterpart. Of the smallest, those that
+    have one come first, as no level need give them away; then the gravest."""
+    ids, sizes, trouble = facts.ranked("size").tolist(), facts.sizes, facts.trouble
+    seldom = [at for at in ids if trouble[at] and is_rare(sizes[at], sizes[ids[0]])]
+    routine = [at for at in ids if not trouble[at] and sizes[at] >= RATIO] if seldom else []
+    words = dict(zip(routine + seldom, _messages(facts, routine + seldom), strict=True))
+    found = []
+    for at in seldom:
+        larger = {other: words[other] for other in routine if is_rare(sizes[at], sizes[other])}
+        near = extractOne(
+            words[at], larger, scorer=Levenshtein.normalized_distance, score_cutoff=_SAME_STATEMENT
+        )
+        if near or (sizes[at] <= RATIO and trouble[at] >= 2 * SEVERITIES.index("ERROR")):
+            found.append((at, near[2] if near else None))
+    order = {at: (sizes[at] > RATIO, usual is None, -trouble[at], sizes[at]) for at, usual in found}
+    return sorted(found, key=lambda pair: order[pair[0]])
+
+
+def _messages(facts: Facts, ids: list[int]) -> list[list[int]]:
+    """The words of each cluster's message, as numbers."""
+    numbers, shown, found = dict[str, int](), display(facts.metric), []
+    for line in map(as_text, facts.result.representatives_of(ids)):
+        text = shown.brief(shown.split_header(line.partition("\n")[0], line)[1])
+        words = (word if _PLAIN_WORD.fullmatch(word) else "" for word in _VALUE.findall(text))
+        found.append([numbers.setdefault(word, len(numbers)) for word in words])
+    return found
 
 
 def is_rare(count: int, commonest: int) -> bool:
@@ -159,7 +213,8 @@ def _event_ranking(facts: Facts) -> list[int]:
             line, strays = variants[0].example, sum(each.size for each in variants)
             # At distance 0, two lines differ only in their headers or in what often varies.
             alike = facts.metric(line, usual) == 0
-            ranks[label] = (not _alarms(line, usual), alike, strays / commonest)
+            dullness = min(_dullness(facts, each, usual) for each in variants[:_VARIANTS_RANKED])
+            ranks[label] = (dullness, alike, strays / commonest)
     return sorted(ranks, key=ranks.__getitem__)
 
 
@@ -192,6 +247,21 @@ def _variants(facts: Facts, label: int) -> tuple[Counted, list[_Variant]]:
                 lines[line] = _Variant(line, count, [], Value(label, slot.place, value))
     order = sorted(lines, key=lambda line: (not _alarms(line, usual[0]), lines[line].size, line))
     return usual, [lines[line] for line in order]
+
+
+def _dullness(facts: Facts, variant: _Variant, usual: str) -> int:
+    """0 for new trouble, 1 for another word, 2 for another small number, 3 for an id or a host."""
+    if _alarms(variant.example, usual):
+        return 0
+    if variant.value:
+        new = set(_VALUE.findall(variant.value.text))
+    else:
+        split = display(facts.metric).split_header
+        ours, theirs = (split(it.partition("\n")[0], it)[1] for it in (variant.example, usual))
+        new = set(_VALUE.findall(ours)) - set(_VALUE.findall(theirs))
+    if any(map(_PLAIN_WORD.fullmatch, new)):
+        return 1
+    return 2 if variant.value and new and all(map(_PLAIN_NUMBER.fullmatch, new)) else 3
 
 
 def _alarms(line: str, usual: str) -> bool:

@@ -71,7 +71,7 @@ class Diff:
         if unknown := wanted.difference(CHANGES):
             raise InputError(f"a change is one of {', '.join(CHANGES)}, not {show(min(unknown))}")
         counts = self.counts | {"shifted": len(self._compared.shifts)}
-        return any(map(counts.get, wanted)) or (NEW in wanted and bool(self.new_domains))
+        return any(map(counts.get, wanted)) or ("new" in wanted and bool(self.new_domains))
 
     @property
     def new_domains(self) -> list[NewDomain]:

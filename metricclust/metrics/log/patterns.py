@@ -1,12 +1,13 @@
 """Templates: text in which a mask stands for any run of characters."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
+from metricclust._core.credentials import MARKER
 from metricclust._core.texts import Coded, Texts
 from metricclust.metrics.capabilities import Captured
 from metricclust.metrics.protocol import WILDCARD
@@ -14,11 +15,15 @@ from metricclust.metrics.protocol import WILDCARD
 #: What stands for `WILDCARD` inside the package.
 MASK = "\x01"
 
+UNIT = re.compile(r"[KMGTP]i?B|kB|B|bytes?|[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?")
 _PIECE = re.compile(r"\w+|.", re.DOTALL)
 _MASKS = re.compile(r"\x01(?:[-._/@$\\]*\x01)+")
 # What is left of records whose fields come in different orders.
 _DEBRIS = re.compile(r"\x01(?:[\"':,]+\x01){2,}")
 _STAMP = re.compile(r"^(\[?)\x01(?:[ ,:+]+\x01)+")
+_LONGEST_WRITTEN = 2000
+# Credentials and stray bytes are no text to look for.
+_UNSPELLED = re.compile(rf"(?:{MARKER}(?:_[g-v]+)?|[\x00\x01\n\ud800-\udfff])+")
 
 
 def gaps(literals: list[str], text: str) -> list[str] | None:
@@ -82,11 +87,16 @@ def widened(template: str, other: str) -> str:
     ids: dict[str, int] = {}
     pieces = _PIECE.findall(template)
     a, b = ([ids.setdefault(p, len(ids)) for p in side] for side in (pieces, _PIECE.findall(other)))
-    parts = [
-        "".join(pieces[step.src_start : step.src_end]) if step.tag == "equal" else MASK
-        for step in LCSseq.opcodes(a, b)
-    ]
-    return _MASKS.sub(MASK, "".join(parts))
+    found = ""
+    for step in LCSseq.opcodes(a, b):
+        text = "".join(pieces[step.src_start : step.src_end])
+        if step.tag == "equal":
+            found += text
+        elif UNIT.fullmatch(text) and found.rstrip(MASK).endswith(f"{MASK} "):
+            found = found.rstrip(MASK)[:-1]  # A unit that varies is a part of its value.
+        else:
+            found += MASK
+    return _MASKS.sub(MASK, found)
 
 
 def shared(templates: Iterable[str]) -> str:
@@ -94,8 +104,23 @@ def shared(templates: Iterable[str]) -> str:
     return reduce(widened, templates)
 
 
+def as_written(pattern: str, lines: Sequence[str]) -> tuple[list[str], list[set[str]]]:
+    """The literals of a template that matches these lines, and the values of its slots. Unlike
+    their pattern, the lines may have an envelope, colours or escapes."""
+    template = pattern.replace(WILDCARD, MASK).rstrip()
+    if len(template) > _LONGEST_WRITTEN:
+        template = template[:_LONGEST_WRITTEN] + MASK
+    for line in lines:
+        if gaps(template.split(MASK), line) is None:
+            enveloped = gaps((MASK + template).split(MASK), line) is not None
+            template = MASK + template if enveloped else widened(template, line)
+    literals = _UNSPELLED.split(template)
+    found = [values for line in lines if (values := gaps(literals, line))]
+    return literals, [{row[at] for row in found} for at in range(len(literals) - 1)]
+
+
 def readable(template: str) -> str:
     """The template on one line, with one wildcard for the whole stamp."""
-    line = _MASKS.sub(MASK, template.replace("\n", MASK))
+    line = _MASKS.sub(MASK, template.replace("\n", MASK).replace(WILDCARD, MASK))
     line = _DEBRIS.sub(MASK, line)
     return _STAMP.sub(rf"\1{MASK}", line).replace(MASK, WILDCARD)

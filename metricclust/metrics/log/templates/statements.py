@@ -93,6 +93,16 @@ class Style:
         template = template if template.startswith(MASK) and template != form else header + template
         return Statement(kind, outcome, message, words, template)
 
+    def split(self, form: str, reading: ParsedEvent) -> tuple[str, str]:
+        """The header and the message of the first line, masked. A request is all message."""
+        line, outer = reading.header, forms.parts(form).header
+        if reading.access or (reading.format and (reading.format.kind or reading.format.block)):
+            return "", line.text
+        start = headers.message_start(line, self.layouts)
+        if outer and MASK not in line.text[:start]:  # As in `sshd[7]: error: ...`.
+            start = 0
+        return outer + line.text[:start], line.text[start:]
+
     def message_field(self, found: Sequence[Field]) -> Field | None:
         return fields.message(found, self.roles.get("message"), self.message_fields)
 
@@ -134,7 +144,7 @@ class Style:
         found, is_json = reading.record.fields, reading.record.json_start is not None
         if (field := self.message_field(found)) is None:
             keys = sorted({key for each in found for key in each.path.split(".")})
-            return " ".join(keys) if is_json else text, form
+            return messages.without_terms(" ".join(keys)) if is_json else text, form
         message = self._after_header(_inside(field.value))
         if records.is_record(message) and (
             inner := self.message_field(records.read(message).fields)
