@@ -20,7 +20,7 @@ def by_splink(frame: pd.DataFrame) -> list[int]:
 
     varied = sorted(frame, key=lambda name: -frame[name].nunique())
     blocked = [(name,) for name in varied if frame[name].nunique() > len(frame) / 50]
-    if len(frame) > 50_000:  # Those blocks would then take it hours.
+    if len(frame) > 50_000:  # Those blocks would then hold too many pairs.
         blocked = [(varied[0],), (varied[1],), *zip(varied[2::2], varied[3::2], strict=False)]
     settings = SettingsCreator(
         link_type="dedupe_only",

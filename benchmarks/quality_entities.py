@@ -27,7 +27,9 @@ SETS = ("chicago_sites", "febrl3", "restaurants", "cora")
 
 def peer(python: str, name: str, path: Path) -> list[Any]:
     script = Path(__file__).with_name("entity_peers.py")
-    done = subprocess.run([python, script, name, path], capture_output=True, check=True)
+    with tempfile.TemporaryDirectory() as folder:  # DuckDB spills into its working folder.
+        words = [os.path.abspath(python), script.resolve(), name, path.resolve()]
+        done = subprocess.run(words, capture_output=True, check=True, cwd=folder)
     return json.loads(done.stdout)
 
 
@@ -65,10 +67,10 @@ def scaling(python: str | None, sizes: Sequence[int] = (10_000, 100_000, 1_000_0
             seconds, peak = command("cluster", path, "--metric", "entity", "--output", output)
             f1, _ = isolated(score, path, output)
             rows.append([f"{n_rows:,}", f"{seconds:.1f}", f"{peak:.2f}", f"{f1:.4f}", "", ""])
-        if python:
-            labels, seconds = timed(partial(peer, python, "splink", path))
-            f1 = pairwise(json.loads(path.with_suffix(".json").read_text()), labels)[2]
-            rows[-1][-2:] = f"{seconds:.1f}", f"{f1:.4f}"
+            if python and n_rows == 100_000:
+                labels, seconds = timed(partial(peer, python, "splink", path))
+                f1 = pairwise(json.loads(path.with_suffix(".json").read_text()), labels)[2]
+                rows[-1][-2:] = f"{seconds:.1f}", f"{f1:.4f}"
     header = ["rows", "seconds", "peak GB", "F1", "Splink's seconds", "Splink's F1"]
     return pages.table(header, rows[1:], texts=0)
 

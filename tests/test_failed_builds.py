@@ -80,8 +80,8 @@ def test_a_service_is_compared_by_time_though_its_start_repeats():
         ("Labels: map[app:shop tier:web zone:up]", "Labels: map[zone:up app:shop tier:web]", False),
         ("Using {mode: fast, cache: warm}", "Using {cache: warm, mode: fast}", False),
         ("Started with mode=fast cache=warm", "Started with cache=warm mode=fast", False),
-        ("Starting shop-httpd", "Starting shop-smtpd", True),
-        ("Starting shop-rsync", "Starting shop-mysql", True),
+        ("Now shop-httpd runs", "Now shop-smtpd runs", True),
+        ("Now shop-rsync runs", "Now shop-mysql runs", True),
         ("Copied left: right", "Copied right: left", True),
     ],
 )

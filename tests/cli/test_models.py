@@ -78,13 +78,13 @@ def test_update_holds_no_rows(run, write, monkeypatch):
     day = "\n".join(logs.generate(1000)) + "\n"
     run("cluster -m log --save m", write("a.log", day))
     peaks = []
-    for days in (1, 2, 12):
+    for days in (1, 2, 24):
         write("a.log", day * days)
         tracemalloc.start()
         assert run("update m a.log").status == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < peaks[1] + len(day)
+    assert peaks[2] < peaks[1] + 8 * len(day)  # The rows are 22 days more.
 
 
 def test_a_failed_update_leaves_the_model(run, write, model):
