@@ -20,6 +20,7 @@ hosts = st.lists(st.builds(str.__add__, stems, st.sampled_from(ENDS)), min_size=
 @given(hosts)
 def test_keys_parts_and_domains_are_those_of_each_name(items):
     forms = DNS.fold(items)
+    assert forms == list(map(host_of, items))
     keys = DNS.prepare(forms)
     assert keys == [spelling._key(form, DNS.split) for form in forms]
     assert list(zip(*DNS.compared(keys), strict=True)) == list(map(DNS._parts, keys))

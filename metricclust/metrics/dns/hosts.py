@@ -15,6 +15,7 @@ _LONGEST_LABEL = 63
 _IN_NO_NAME = frozenset({"Cc", "Cs", "Zl", "Zp", "Zs"})
 
 _PLAIN = re.compile(r"[a-z0-9_.*-]{0,255}").fullmatch
+_AS_IT_IS = re.compile(r"(?!www\.)[a-z0-9_.*-]{0,255}+(?<!\.)").fullmatch
 _DEFANGED_DOT = re.compile(r"[\[({](?:\.|dot)[\])}]|。")
 _DEFANGED_MARK = re.compile(r"\[(://|[:/@])\]")
 _URL = re.compile(r"(?:[a-z][a-z0-9+.\[\]-]{0,30}:)?//+([^/\\?#]*)")
@@ -34,7 +35,7 @@ _PORT = re.compile(r"\[([^\]]*)\](?::\d*)?|([^:]*):\d*")
 
 def hosts_of(items: Sequence[str], metric: str) -> list[str]:
     require_text(items, metric)
-    return list(map(host_of, items))
+    return [str(it) if _AS_IT_IS(it) and "xn--" not in it else host_of(it) for it in items]
 
 
 def host_of(item: str) -> str:

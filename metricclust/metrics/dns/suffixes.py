@@ -12,7 +12,7 @@ from typing import NamedTuple
 import attrs
 
 from metricclust.metrics.capabilities import HostNames, Oddity
-from metricclust.metrics.dns.hosts import host_of, network_of, unicode_name
+from metricclust.metrics.dns.hosts import host_of, hosts_of, network_of, unicode_name
 from metricclust.metrics.dns.oddities import Query, suspicions
 
 _PRIVATE_SECTION = "===BEGIN PRIVATE DOMAINS==="
@@ -154,7 +154,7 @@ class SuffixRules(HostNames):
         return self.registered_domains([item])[0]
 
     def registered_domains(self, items: Sequence[str]) -> list[str]:
-        hosts, split = list(map(host_of, items)), self.split
+        hosts, split = hosts_of(items, "dns"), self.split
         return [
             host if suffix else network_of(host) or split(host).registered
             for host, suffix in zip(hosts, split.suffixes_of_sites(hosts), strict=True)
