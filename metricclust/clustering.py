@@ -7,7 +7,7 @@ the `Facts` from which `report` draws every view.
 import math
 import os
 from collections.abc import Iterable, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal
 
 import attrs
@@ -21,9 +21,10 @@ from metricclust._core.spellings import Spellings
 from metricclust._core.text import Printed
 from metricclust._core.wording import argument
 from metricclust.distributed.runtime import Runtime
-from metricclust.engine.distinct import inverse, take
-from metricclust.engine.model import Model, export, online, update
+from metricclust.engine.distinct import inverse, take, total_by
+from metricclust.engine.model import Model, deciding, export, online, update
 from metricclust.engine.model.clusters import Clusters
+from metricclust.engine.model.decisions import FREE, Decisions
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.ids import Changes, net_changes
 from metricclust.engine.model.predict import NOISE, predict
@@ -126,6 +127,11 @@ class Clustering:
     def patterns(self) -> list[str]:
         """What each cluster's members share."""
         return self.clusters.patterns
+
+    @property
+    def cluster_names(self) -> dict[int, str]:
+        """By id, the names that were typed in a mapping."""
+        return dict(self.clusters.names)
 
     @property
     def n_clusters(self) -> int:
@@ -342,8 +348,57 @@ class Clustering:
         if refine or n_clusters == "auto":
             distances = self._runtime.distances(model.leaders.space)
             model = model.refined(distances, self._runtime.max_memory)
+        if decisions := self._model.decisions:
+            model = deciding.labelled(model, decisions.over(model.labels), self._runtime.distances)
         given = attrs.evolve(self._given, lower_heights=())
         return attrs.evolve(self, model=model, given=given, changes=None)
+
+    def corrected(
+        self, mapping: Mapping[str, str] | str | os.PathLike[str], *, accept_all: bool = False
+    ) -> "Clustering":
+        """The clusters as the edits of a mapping decide them, numbered afresh.
+
+        Rows with one edited canonical are one cluster, which has that name. The decisions replace
+        any earlier ones, and hold in `cut`, `predict`, `update` and a saved model.
+
+        Args:
+            mapping: What `mapping` returned, a plain dict of edits, or the path of a file.
+            accept_all: Also take the mapping's suggestions.
+
+        Examples:
+            >>> result = mc.cluster(["color", "colour", "hue"], "edit", height=1)
+            >>> result = result.corrected({"color": "Colour", "hue": "Colour"})
+            >>> result.labels.tolist(), result.cluster_names
+            ([0, 0, 0], {0: 'Colour'})
+        """
+        model, given = self._model.undecided, self._given
+        facts, leader_of = self._computed()
+        pins, names, items = _pins(facts, mapping, accept_all)
+        if pins:
+            earlier, n = self._model.decisions, len(model.labels)
+            origins = earlier.over(model.labels).origins if earlier else np.full(n, -1)
+            decisions = Decisions(pins, names, np.full(n, FREE), model.labels, origins, items)
+            rows = facts.rows.items, facts.rows.weights, leader_of
+            model, decisions, leader_of = deciding.pinned(model, decisions, *rows)
+            model = deciding.labelled(model, decisions, self._runtime.distances)
+            given = attrs.evolve(given, leader_of=leader_of[: len(given.leader_of)])
+        return (
+            self
+            if model is self._model
+            else attrs.evolve(self, model=model, given=given, changes=None)
+        )
+
+    def _computed(self) -> tuple[Facts, np.ndarray]:
+        """The clusters before any decision, and the leader of each of their rows. The leaders
+        stand in for the rows that are no longer held."""
+        model, rows, leader_of = self._model.undecided, self._given.rows, self._given.leader_of
+        rest = model.leaders.counts - total_by(leader_of, rows.weights, len(model.labels))
+        if len(others := np.flatnonzero(rest)):
+            items = [*rows.items, *model.leaders.examples(others)]
+            rows = Rows(self.metric, items, np.append(rows.weights, rest[others]))
+            leader_of = np.append(leader_of, others)
+        clusters = attrs.evolve(self.clusters, model=model)
+        return Facts(Labelled(rows, clusters, model.labels[leader_of])), leader_of
 
     def open_ended(self) -> "Clustering":
         """The same clusters and ids, but an update gives a cluster of its own to whatever is past
@@ -470,8 +525,9 @@ class Clustering:
         names, known = dict[int, str](), (self.metric, self.files.only())
         if self.files.reading.id:
             names = self._given.representative_ids(self.clusters, self._item_distances)
-        canonical = None if spellings is None else partial(mapping.canonical, *known, spellings)
-        return output.Added(names, self._height_columns, canonical, slots)
+        canonical = None if spellings is None else mapping.canonical(*known, spellings)
+        named = bool(self.clusters.names)
+        return output.Added(names, self._height_columns, canonical, slots, named=named)
 
     def to_scipy(self, join_at: float | None = None) -> np.ndarray:
         """SciPy's linkage matrix, with a leaf for each of `labels`, and finite heights.
@@ -585,6 +641,7 @@ class Clustering:
         facts = self.facts()
         ids = facts.ranked("size")
         columns = {"cluster": ids.tolist(), "size": facts.sizes[ids].tolist()}
+        columns |= table.names(self.clusters, ids.tolist())
         return columns | entities.golden(facts, ids.tolist(), columns)
 
     def explain(self, i: int, j: int) -> entities.Explanation:
@@ -597,7 +654,10 @@ class Clustering:
     ) -> Spellings:
         """Variant -> canonical, where that is sure. The rest is in its `.suggestions`, which
         `accept_all` takes. Edits of a `previous` mapping stay; in a plain dict, all rows do."""
-        facts = self.facts()
+        facts, decisions = self.facts(), self._model.decisions
+        if decisions:
+            facts = self._computed()[0]
+            previous = decisions.mapping() if previous is None else previous
         return mapping.decide(facts, previous, accept_all, mapping.spellings(facts))
 
     def report(
@@ -615,6 +675,8 @@ class Clustering:
         from metricclust.report import html
 
         self._given.require_no_input(path)
+        if mapping is None and self._model.decisions:
+            mapping = self._model.decisions.mapping()
         review = None if mapping is None else MappingFile().table(self.mapping(mapping))
         with atomic(path) as temporary:
             page = html.render(self.facts(show, times, values=True), title, sort, review)
@@ -624,6 +686,14 @@ class Clustering:
         from metricclust.report import notebook
 
         return notebook.render(self.facts())
+
+
+def _pins(facts: Facts, edits: Any, accept_all: bool) -> mapping.Pins:
+    """`edits` are a mapping or its file."""
+    if not isinstance(edits, Mapping):
+        os.stat(edits)
+        edits = mapping.read(MappingFile(os.fspath(edits)), facts)
+    return mapping.pins(facts, edits, accept_all)
 
 
 def load(path: str | os.PathLike[str], metric: Any = None) -> Clustering:

@@ -38,6 +38,9 @@ class Spellings(dict[str, str]):
         self.suggestions: dict[str, Suggestion] = {}
         #: The rows that have each variant.
         self.counts: dict[str, int] = {}
+        #: The file that it was read from, and each variant's line there.
+        self.source = ""
+        self.lines: dict[str, int] = {}
 
     def edited(self) -> dict[str, str]:
         return {name: to for name, to in self.items() if self.automatic.get(name) != to}

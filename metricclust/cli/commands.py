@@ -48,7 +48,7 @@ def cluster(args: Namespace) -> int:
     files.ranked_by = (args.by,) if args.by else ()
     screen = console.Screen(outputs.paths.values(), asked=bool(views or args.by))
     with _resources(args) as where:
-        result = _clustered(args, files, chosen, where)
+        result = publish.corrected(_clustered(args, files, chosen, where), outputs)
         facts = publish.publish(result, outputs, values=args.rare, client=where.get("client"))
     for remark in () if screen.shown else sorted(result.files.remarks):
         console.tell(remark)
@@ -202,6 +202,9 @@ def show(args: Namespace) -> int:
             model or _clustered(args, files, _metric(args, files), where),
             files if model else None,
         )
+    if args.mapping and model:
+        raise InputError("the model has its own decisions; leave --mapping out")
+    result = result.corrected(args.mapping) if args.mapping else result
     screen = console.Screen([])
     if args.slots:
         found = mc.slots(result, rows, cluster=args.cluster, top=args.top)

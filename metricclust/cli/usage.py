@@ -70,7 +70,7 @@ def _cluster(parser: Parser) -> None:
         "are")
     add("--tree", "FILE", "write the tree in Newick format")
     add("--mapping", "FILE.csv", "write a mapping from each spelling to its canonical form, with "
-        "suggestions for the uncertain ones; a rerun keeps your edits")
+        "suggestions for the uncertain ones; your edits decide the clusters of a rerun")
     add("--accept-all", None, "accept all suggestions of the mapping")
     add("--save", "MODEL", "write a model for predict and update")
     groups.add_resources(parser, memory=True)
@@ -144,6 +144,7 @@ def _show(parser: Parser) -> None:
         type=values.whole, default=0)
     add("--slots", None, "print the values of each <*> of its pattern instead, with the minimum, "
         "median and maximum of numbers")
+    add("--mapping", "FILE.csv", "apply the edits of this mapping, which is only read")
     add("--top", "N|all", f"how many values to print for each <*> (default: {TOP})",
         type=values.count_or_all, default=TOP)
     groups.add_clustering(parser, writes=False)

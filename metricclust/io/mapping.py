@@ -50,6 +50,7 @@ class MappingFile:
         self.path = path
         #: The cells of each variant's row, by column.
         self._rows: dict[str, dict[str, str]] = {}
+        self._lines: dict[str, int] = {}
         self._columns = list(COLUMNS)
         self._separator = "\t" if path.lower().endswith(".tsv") else ","
         self._start, self._end = "", "\n"
@@ -78,8 +79,9 @@ class MappingFile:
         for at, record in enumerate(chunk.records()):
             row = {ours.get(name, name): cell for name, cell in record.items()}
             variant, canonical = unguard(row["variant"]), _name(row["canonical"])
+            line = self._lines.setdefault(variant, int(chunk.lines[at]))
             if (above := _name(self._rows.setdefault(variant, row)["canonical"])) != canonical:
-                both = f"{show(canonical)} here, and to {show(above)} above"
+                both = f"{show(canonical)} here, and to {show(above)} above, on line {line}"
                 raise chunk.error(at, f"{show(variant)} maps to {both}")
 
     def _ours(self) -> dict[str, str]:
@@ -101,10 +103,12 @@ class MappingFile:
         for variant, row in self._rows.items():
             name, canonical = shown.get(variant, variant), _name(row["canonical"])
             found[name] = shown.get(canonical, canonical)
+            found.lines[name] = self._lines[variant]
             doubted = clean(row.get("reason", "") + row.get("distance", ""))
             declined = doubted and not clean(row.get("suggestion", "?"))
             if found[name] and _name(row.get("automatic", "")) == canonical:
                 found.automatic |= {} if declined else {name: found[name]}
+        found.source = self.path
         # Items are known by their cleaned spelling.
         for variant, canonical in found.edited().items():
             found.setdefault(clean(variant) or variant, canonical)

@@ -71,6 +71,8 @@ class Cluster:
     slots: list[Slot]
     #: What sets it apart from the other rows, the most informative first.
     traits: list[str]
+    #: The name that a person gave it.
+    name: str | None = None
 
 
 @attrs.frozen
@@ -123,7 +125,9 @@ class Facts:
         rows = Redacted.of(self.rows, Redactor(self.result.credentials))
         # The model's examples are often these very items, and then need no second look.
         clean = rows.items is self.result.model.leaders.examples.items
-        clusters = self.result if clean else self.result.redacted()
+        clusters = (
+            self.result if clean and not self.result.model.decisions else self.result.redacted()
+        )
         labelled = attrs.evolve(self.labelled, rows=rows, clusters=clusters)
         return Facts(labelled, self._with_slots, self.stand_ins, self.reason)
 
@@ -336,6 +340,7 @@ class Facts:
             n_values={name: len(of.held_by(label)) for name, of in self.context.items()},
             slots=self.slots.of(label) if self.slots else [],
             traits=self.traits(label),
+            name=self.result.names.get(label),
         )
 
 

@@ -39,7 +39,7 @@ def render(facts: Facts) -> str:
 
 
 def _row(cluster: Cluster, facts: Facts) -> str:
-    pattern = _plain(clip(display(facts.metric).brief(cluster.heading), 240))
+    pattern = _plain(clip(display(facts.metric).brief(cluster.name or cluster.heading), 240))
     examples = " · ".join(_plain(clip(text, 60)) for text, _ in cluster.members)
     last = cluster.severity or "" if facts.has_severity else examples
     return (

@@ -18,6 +18,7 @@ from metricclust.metrics.capabilities import (
 from metricclust.report import entities
 from metricclust.report.facts import Facts
 from metricclust.rows.groups import Groups
+from metricclust.rows.labelled import NAME
 from metricclust.times.clock import stamp
 
 _TOP_VALUES = 5
@@ -32,6 +33,7 @@ def clusters(facts: Facts, sort: str = "size") -> dict[str, list[Any]]:
         "size": facts.sizes[ids].tolist(),
         "distinct": facts.distinct[ids].tolist(),
     }
+    columns |= names(facts.result, labels)
     if not has_view(facts.metric, Entities):  # Those have their best rows instead.
         columns["representative"] = list(map(as_text, facts.result.representatives_of(labels)))
         columns["pattern"] = list(facts.result.patterns_of(labels))
@@ -53,6 +55,11 @@ def clusters(facts: Facts, sort: str = "size") -> dict[str, list[Any]]:
     return columns
 
 
+def names(result: Clusters, labels: list[int]) -> dict[str, list[Any]]:
+    """The column of names, if a person gave any."""
+    return {NAME: list(map(result.names.get, labels))} if result.names else {}
+
+
 def _top_values(tally: Groups, label: int) -> str:
     listed = [f"{value} ({count})" for value, count in tally.commonest(label, _TOP_VALUES)]
     more = len(tally.held_by(label)) - len(listed)
@@ -71,7 +78,7 @@ def items(result: Clusters, labels: np.ndarray, distances: np.ndarray) -> dict[s
         "representative": by_row(result.representatives),
         "distance": distances,
         "pattern": by_row(result.patterns),
-    }
+    } | names(result, labels.tolist())
 
 
 def _stamps(times: np.ndarray) -> list[str | None]:

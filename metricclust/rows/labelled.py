@@ -30,6 +30,8 @@ from metricclust.times.clock import in_common_year
 from metricclust.times.stamps import NO_YEAR
 
 COLUMNS = {"cluster": int, "size": int, "representative": str, "distance": float, "pattern": str}
+#: The column of the names that a person gave, which only a result with names has.
+NAME = "cluster_name"
 #: Of a wide table, every row would repeat two more rows. So many characters of each are written.
 _LONGEST = 1000
 #: A stream remembers the labels of about so many bytes of distinct items.
@@ -249,6 +251,11 @@ def _slots(found: LabelledBatch) -> Coded:
     codes = np.full(len(found.labels), -1)
     codes[rows[captured.matched]] = np.flatnonzero(captured.matched)
     return Coded(lists.concat("]"), codes)
+
+
+def cluster_names(clusters: Clusters, labels: np.ndarray) -> Coded:
+    ids, places = np.unique(labels, return_inverse=True)
+    return Coded(list(map(clusters.names.get, ids.tolist())), places)
 
 
 def plain_distances(distances: np.ndarray) -> Coded:

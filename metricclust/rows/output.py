@@ -27,11 +27,13 @@ from metricclust.rows.counted import Counted
 from metricclust.rows.inputs import Input
 from metricclust.rows.labelled import (
     COLUMNS,
+    NAME,
     ClusterColumns,
     Labelled,
     LabelledBatch,
     LogColumns,
     Predicted,
+    cluster_names,
 )
 from metricclust.rows.protocol import Rows
 
@@ -181,6 +183,8 @@ class Added:
     #: Each gives `write_labels` a last column. Only the rows with a cell in one of them are then
     #: written, and the novel ones if those are asked for.
     alerts: Mapping[str, Callable[[LabelledBatch], Coded]] = attrs.Factory(dict)
+    #: Some clusters have names.
+    named: bool = False
 
     def columns(
         self, source: Input
@@ -193,10 +197,13 @@ class Added:
                 described[:] = [ClusterColumns(found.clusters, self.names)]
             first = [self.canonical(found.batch)] if self.canonical else []
             heights = (Coded.of(each[found.batch.examples]) for each in self.by_height.values())
-            return [*first, *described[0](found.labels, found.distances), *heights, *log(found)]
+            last = [cluster_names(found.clusters, found.labels)] if self.named else []
+            own = described[0](found.labels, found.distances)
+            return [*first, *own, *heights, *log(found), *last]
 
         types: dict[str, type] = {"canonical": str} if self.canonical else {}
-        return types | COLUMNS | dict.fromkeys(self.by_height, int) | log.types, cells
+        types |= COLUMNS | dict.fromkeys(self.by_height, int) | log.types
+        return types | ({NAME: str} if self.named else {}), cells
 
 
 def write_labels(

@@ -28,6 +28,7 @@ from metricclust.engine.distinct import Examples
 from metricclust.engine.exact.merges import MERGE
 from metricclust.engine.exact.quanta import Scale
 from metricclust.engine.model import Leaders, Model
+from metricclust.engine.model.decisions import FREE, STAYS, Decisions, Pin
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.redaction import Redaction
 from metricclust.engine.model.silhouettes import Judgement
@@ -98,6 +99,10 @@ def save(
     merges = structured_to_unstructured(tree.merges)
     arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": merges}
     arrays["arrival.npy"] = leaders.arrival
+    if model.decisions:
+        made = model.decisions.over(model.labels)
+        header["decisions"] = {"pins": list(map(list, made.pins)), "names": list(made.names)}
+        arrays["decisions.npy"] = np.stack([made.groups, made.computed, made.origins])
     arrays = {name: array.astype("<i8") for name, array in arrays.items()}
     if leaders.pivots is not None:
         pivots, table, share = leaders.pivots
@@ -229,8 +234,14 @@ def _read(archive: zipfile.ZipFile, given: Metric | None, unpacking: Executor) -
     tree = Dendrogram(merges, counts, scale, header["tree_height"], linkage, examples)
     cut, height = Cut(**header["cut"]), float(header["height"])
     model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
+    if made := header["decisions"]:
+        pins = tuple(Pin(str(a), str(b), bool(c), int(d)) for a, b, c, d in made["pins"])
+        groups, computed, origins = array("decisions.npy", np.int64).reshape(3, len(keys))
+        decisions = Decisions(pins, tuple(map(str, made["names"])), groups, computed, origins)
+        model = attrs.evolve(model, decisions=decisions)
     if (spreads := header["spreads"]) is not None:
-        model = attrs.evolve(model, spreads=np.array(spreads, float).reshape(model.next_id))
+        spreads = np.array(spreads, float).reshape(model.undecided.next_id)
+        model = attrs.evolve(model, spreads=spreads)
     if header["silhouette"] is not None:
         mean, sampled, scores = header["silhouette"]
         scores = {int(k): float(score) for k, score in scores}
@@ -254,7 +265,7 @@ def _check(model: Model) -> None:
     """Kernels trust their indices, so a file's must be in range."""
     leaders, merges = model.leaders, model.dendrogram.merges
     n, lower, upper = len(leaders.keys), merges["lower"], merges["upper"]
-    sound = (
+    sound: Any = (
         leaders.counts.shape == model.labels.shape == (n,) == (len(leaders.examples.items),)
         and np.array_equal(np.sort(leaders.arrival), np.arange(n))
         and merges.ndim == 1
@@ -266,5 +277,9 @@ def _check(model: Model) -> None:
     if leaders.pivots is not None:
         pivots, table, _ = leaders.pivots
         sound = sound and table.shape == (n, len(pivots)) and 0 <= pivots.min() <= pivots.max() < n
+    if made := model.decisions:
+        ranges = (made.groups, FREE, len(made.names)), (made.computed, -1, n), (made.origins, -1, n)
+        sound = sound and all(((low <= of) & (of < high)).all() for of, low, high in ranges)
+        sound = sound and all(STAYS <= pin.group < len(made.names) for pin in made.pins)
     if not sound:
         raise ValueError("its parts do not fit together")

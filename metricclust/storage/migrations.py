@@ -33,6 +33,7 @@ _ADDED: dict[str, Any] = {
     "silhouette": None,
     "spreads": None,
     "period": None,
+    "decisions": None,
     "redact": {"patterns": (), "tag": None},
 }
 

@@ -29,7 +29,7 @@ from metricclust.report.facts import Facts, unit
 from metricclust.report.new_domains import NewDomain
 from metricclust.report.rates import CHANGES, NEW
 from metricclust.rows import output
-from metricclust.rows.labelled import COLUMNS, ClusterColumns, Labelled
+from metricclust.rows.labelled import COLUMNS, NAME, ClusterColumns, Labelled, cluster_names
 from metricclust.rows.protocol import Rows
 from metricclust.rows.redacted import Redacted
 from metricclust.tasks import unseen
@@ -134,13 +134,14 @@ class Diff:
             raise InputError("this needs the rows of files, from mc.read; try table()")
         destinations.check({argument("output"): os.fspath(path)}, self._paths)
         added = {"change": str} | {name: COLUMNS[name] for name in ("cluster", "pattern")}
-        kinds, columns = self._compared.kinds, ClusterColumns(self._clustering.clusters)
+        kinds, columns = self._compared.kinds, ClusterColumns(clusters := self._clustering.clusters)
+        added |= {NAME: str} if clusters.names else {}
         with output.opened(source, added, os.fspath(path), format) as writer:
             for batch, labels, own in self._after.batches("writing", cells=True):
                 found = dict(zip(COLUMNS, columns(labels, np.empty(0)), strict=True))
-                writer.write(
-                    batch, [Coded(CHANGES, kinds[labels]), found["cluster"], found["pattern"]], own
-                )
+                cells = [Coded(CHANGES, kinds[labels]), found["cluster"], found["pattern"]]
+                names = [cluster_names(clusters, labels)] if clusters.names else []
+                writer.write(batch, [*cells, *names], own)
 
 
 def diff(

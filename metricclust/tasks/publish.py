@@ -1,5 +1,6 @@
 """The steps from a result to files, which the commands share."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -83,8 +84,15 @@ class Outputs:
         if self.accept_all and not self.mapping:
             raise InputError(f"{argument('accept_all')} needs {argument('mapping')}")
         if self.mapping:
-            mapping.check(metric)
             MappingFile(self.mapping)  # A fault in it shows now.
+
+
+def corrected(result: Clustering, outputs: Outputs) -> Clustering:
+    """With the decisions of the mapping, which is read only now in case it was edited meanwhile."""
+    if not outputs.mapping:
+        return result
+    edits: Any = outputs.mapping if os.path.exists(outputs.mapping) else {}
+    return result.corrected(edits, accept_all=outputs.accept_all)
 
 
 def publish(
@@ -107,14 +115,11 @@ def publish(
         destinations.write_text(outputs.tree, tree.to_newick())
     spellings = review = None
     if outputs.mapping:
-        seen, spelled = facts(), mapping.spellings(facts())
-        file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
-        mapping.check(result.metric, seen.is_text)
-        earlier = file.earlier(
-            [*mapping.variants(seen.metric, list(seen.members.values)), *spelled]
-        )
-        file.write(spellings := mapping.decide(seen, earlier, outputs.accept_all, spelled))
+        earlier = mapping.read(file := MappingFile(outputs.mapping), facts())
+        file.write(spellings := result.mapping(earlier, accept_all=outputs.accept_all))
         review = file.table(spellings) if outputs.report else None
+    elif outputs.report and result.clusters.model.decisions:
+        review = MappingFile().table(result.mapping())
     if outputs.output:
         how: dict[str, Any] = {"mapping": spellings, "slots": outputs.slots, "client": client}
         result.write(outputs.output, outputs.output_format, **how)

@@ -63,7 +63,8 @@ def label_stream(
 def _added(model: Clustering, slots: bool, bursts: bool, domains: Any) -> output.Added:
     floods = Floods(model.clusters, model.period) if bursts else None
     alerts = {"new_domain": domains, "burst": floods}
-    return output.Added(slots=slots, alerts={name: it for name, it in alerts.items() if it})
+    wanted = {name: it for name, it in alerts.items() if it}
+    return output.Added(slots=slots, alerts=wanted, named=bool(model.clusters.names))
 
 
 def _followed(files: Files, model: Clustering, progress: bool = False) -> Input:

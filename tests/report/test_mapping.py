@@ -139,7 +139,6 @@ def test_a_row_that_the_metric_cannot_take_is_kept():
     assert again == edited | {"bigwidgetsh0p.com": "Shop"}
 
 
-def test_a_mapping_needs_spellings(log):
-    for result in log, mc.cluster([(1, 2)], "hamming", height=1):
-        with pytest.raises(mc.InputError, match="needs text"):
-            result.mapping()
+def test_a_record_is_known_by_its_cells():
+    result = mc.cluster([(1, "a|b"), (1, "a|b"), (1, "c"), (2.0, "d")], "hamming", height=1)
+    assert result.mapping() == {r"1 | a\|b": r"1 | a\|b", "1 | c": r"1 | a\|b", "2 | d": "2 | d"}

@@ -13,6 +13,7 @@ from metricclust._core.keys import all_keys, as_keys
 from metricclust.engine.distances import Distances, Pivots
 from metricclust.engine.distinct import Distinct, Examples, take, total_by
 from metricclust.engine.model.choice import MOST_GROUPS, best_groups, score_cuts
+from metricclust.engine.model.decisions import Decisions
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.redaction import Redaction, keys_of
 from metricclust.engine.model.refine import refine
@@ -133,10 +134,12 @@ class Model:
     #: No cluster has ever had this id, or a higher one.
     next_id: int
     n_distances: int
-    #: Of refined groups, by id: half the mean distance within each, in quanta.
+    #: Of refined groups, by computed label: half the mean distance within each, in quanta.
     spreads: np.ndarray | None = None
     #: Of a cut that was chosen from the data.
     judgement: Judgement | None = None
+    #: What a person decided. `labels` follow it.
+    decisions: Decisions | None = None
 
     @classmethod
     def fresh(cls, leaders: Leaders, tree: Dendrogram, cut: Cut, n_distances: int) -> "Model":
@@ -188,6 +191,13 @@ class Model:
 
     def redacted(self) -> "Model":
         """The same clusters and tree, without credentials. With none, it is this model."""
+        model, old = self._with_redacted_leaders(), self.leaders
+        if self.decisions is None:
+            return model
+        decisions = self.decisions.redacted(old.metric, model.leaders.redaction, old.examples.items)
+        return attrs.evolve(model, decisions=decisions)
+
+    def _with_redacted_leaders(self) -> "Model":
         old = self.leaders
         if not len(old.redaction.credentials.suspects(old.examples.items)):
             return self
@@ -199,6 +209,28 @@ class Model:
             leaders = attrs.evolve(leaders, metric=metric, keys=keys, **stale)
         tree = attrs.evolve(self.dendrogram, leaf_names=leaders.examples)
         return attrs.evolve(self, leaders=leaders, dendrogram=tree)
+
+    @cached_property
+    def undecided(self) -> "Model":
+        """With the clusters as they were computed."""
+        if self.decisions is None:
+            return self
+        labels = self.decisions.over(self.labels).computed
+        next_id = int(labels.max(initial=-1)) + 1
+        return attrs.evolve(self, labels=labels, next_id=next_id, decisions=None)
+
+    @cached_property
+    def label_of_group(self) -> dict[int, int]:
+        """For the decided groups that have rows."""
+        groups = np.arange(0) if self.decisions is None else self.decisions.groups
+        (at,) = np.nonzero(groups >= 0)
+        return dict(zip(groups[at].tolist(), self.labels[at].tolist(), strict=True))
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """By id, the names that a person gave."""
+        names = self.decisions.names if self.decisions else ()
+        return {label: names[at] for at, label in self.label_of_group.items() if names[at]}
 
     @cached_property
     def size_of(self) -> np.ndarray:

@@ -61,6 +61,11 @@ class Clusters:
         return self.patterns_of(self.ids)
 
     @property
+    def names(self) -> dict[int, str]:
+        """By id, the names that a person gave."""
+        return self.model.names
+
+    @property
     def n_clusters(self) -> int:
         return len(self.ids)
 

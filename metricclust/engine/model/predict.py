@@ -12,7 +12,7 @@ from metricclust.engine.distances import Distances, positions
 from metricclust.engine.distinct import Distinct, apply, take
 from metricclust.engine.leaders.blocks import earliest, nearest
 from metricclust.engine.linkage.rules import to_clusters
-from metricclust.engine.model import Leaders, Model
+from metricclust.engine.model import Leaders, Model, deciding
 from metricclust.engine.search import pairs
 from metricclust.metrics.space import Space
 
@@ -28,7 +28,13 @@ def predict(
     model: Model, items: list[Any], adapt: Callable[[Space], Distances]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each item's label, and the distance that decided it."""
-    items = model.leaders.as_stored(items)
+    leaders, given, items = model.leaders, items, model.leaders.as_stored(items)
+    if model.decisions:
+        labels, least = _of_items(model, items, adapt)
+        groups = model.decisions.groups_of(leaders.metric, leaders.redaction, given)
+        for at in np.flatnonzero(np.isin(groups, list(model.label_of_group))).tolist():
+            labels[at], least[at] = model.label_of_group[groups[at]], 0
+        return labels, least
     if len(items) != 1 or not is_key(form := apply(model.leaders.metric.fold, items)[0]):
         return _of_items(model, items, adapt)
     # A program that asks line by line meets the same few forms again and again.
@@ -57,7 +63,12 @@ def _of_items(
 def _within_reach(model: Model, new: Distinct) -> np.ndarray | None:
     """For a few keys and many leaders: those of all clusters that could take one of the keys."""
     n = len(model.labels)
-    if model.cut.refine or n < _MANY_LEADERS or not 0 < len(new.keys) <= _FEW_KEYS:
+    if (
+        model.decisions
+        or model.cut.refine
+        or n < _MANY_LEADERS
+        or not 0 < len(new.keys) <= _FEW_KEYS
+    ):
         return None
     radius = max(model.dendrogram.scale.search_radius(model.height), model.leaders.radius)
     if (near := model.leaders.space.near(new.keys, pairs.with_rounding(radius))) is None:
@@ -80,8 +91,13 @@ def _of_keys(
         at, near = positions(len(unseen), len(leaders.keys)), followed[unseen] >= 0
         least[unseen[near]] = distances.pairs(at[near], followed[unseen[near]].astype(np.int32))
         far = unseen[~near]
-        labels[far], least[far] = _nearest_clusters(distances, model, at[~near])
+        labels[far], least[far] = _nearest_clusters(distances, model.undecided, at[~near])
+        if model.decisions:
+            guides = deciding.guides(model, distances, at[~near], labels[far])
+            labels[far] = np.where(guides < 0, NOVEL, model.labels[guides])
     own = leaders.own(new.items)
+    if model.decisions:  # A leader that was split off has only the rows that are pinned to it.
+        own[np.isin(own, np.flatnonzero(model.decisions.origins >= 0))] = -1
     return np.where(own < 0, labels[new.of_row], model.labels[own]), least[new.of_row]
 
 

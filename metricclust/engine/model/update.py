@@ -12,7 +12,7 @@ from metricclust.engine.distances import Distances, Pivots, positions
 from metricclust.engine.distinct import Distinct, by_arrival, inverse, take, total_by
 from metricclust.engine.exact.quanta import MAX_WEIGHT
 from metricclust.engine.leaders import Scan
-from metricclust.engine.model import Leaders, Model, link_height
+from metricclust.engine.model import Leaders, Model, deciding, link_height
 from metricclust.engine.model.ids import Changes, carry_over
 from metricclust.engine.model.linking import link
 from metricclust.engine.model.predict import follow
@@ -31,7 +31,8 @@ def add_batch(
     old, n = model.leaders, len(model.leaders.keys)
     if old.counts.sum() + weights.sum() > MAX_WEIGHT:
         raise InputError(f"the model would weigh more than {MAX_WEIGHT:,}")
-    items = old.as_stored(items)
+    given, items = items, old.as_stored(items)
+    decisions = model.decisions and model.decisions.over(model.labels)
     # A model of no items has had nothing to learn from yet.
     new = Distinct.of(items, old.metric, weights, fit=not n)
     new = new.canonical() if old.canonical else new
@@ -57,6 +58,9 @@ def add_batch(
     if reordered and new.hashes is not None and (known := _hashes(old)) is not None:
         hashes = np.concatenate([known, new.hashes[added]])
         order = canonical_order(keys, counts, hashes)
+        if decisions:  # Of leaders that share a key, new rows must find the original first.
+            is_split_off = np.isin(order, np.flatnonzero(decisions.origins >= 0))
+            order = order[np.argsort(is_split_off, kind="stable")]
     place = inverse(order)
     leader_of = place[followed[new.of_row]]
     leaders = attrs.evolve(
@@ -74,9 +78,16 @@ def add_batch(
 
     before = np.concatenate([model.labels, np.full(len(added), -1)])[order]
     weighed = np.concatenate([old.counts, np.zeros(len(added), np.int64)])[order]
+    if decisions:
+        rows = given, weights, leader_of
+        fresh, decisions, leader_of = deciding.pinned(
+            fresh, decisions.reordered(order, place), *rows
+        )
+        fresh, more = deciding.labelled(fresh, decisions, adapt), (0, len(fresh.labels) - len(keys))
+        before, weighed = np.pad(before, more, constant_values=-1), np.pad(weighed, more)
     labels, next_id, changes = carry_over(before, fresh.labels, weighed, model.next_id)
-    spreads = None
-    if fresh.spreads is not None:
+    spreads = fresh.spreads
+    if fresh.spreads is not None and not decisions:
         spreads = np.zeros(next_id)
         spreads[labels] = fresh.spreads[fresh.labels]
     grown = attrs.evolve(fresh, labels=labels, next_id=next_id, spreads=spreads)

@@ -14,7 +14,7 @@ from metricclust._core.texts import first_rows
 from metricclust.engine.model.clusters import Clusters
 from metricclust.metrics.capabilities import Outcomes, has_view
 from metricclust.metrics.protocol import Metric
-from metricclust.report import rates
+from metricclust.report import rates, table
 from metricclust.report.comparison import causes, shifts
 from metricclust.report.comparison.shifts import Shift
 from metricclust.report.comparison.values import LEAST_ROWS, ChangedValue
@@ -73,6 +73,8 @@ class Change:
     shifts: list[Shift]
     #: Its rows in each bin of BEFORE, and in each of AFTER; empty without times.
     activity: tuple[list[int], list[int]] = attrs.field(repr=False)
+    #: The name that a person gave it.
+    name: str | None = None
 
     @property
     def remarks(self) -> list[str]:
@@ -298,6 +300,7 @@ class Compared:
             values=self.values.get(label, [])[:_MOST_VALUES],
             shifts=self.shifts.get(label, [])[:_MOST_VALUES],
             activity=(self.before.activity.of(label), self.after.activity.of(label)),
+            name=self.facts.result.names.get(label),
         )
 
     def _example(self, label: int) -> str:
@@ -333,6 +336,7 @@ class Compared:
         if has_view(facts.metric, Outcomes):
             columns["failure"] = list(map(facts.failure, labels))
         columns["pattern"] = facts.result.patterns_of(labels)
+        columns |= table.names(facts.result, labels)
         columns["example"] = list(map(self._example, labels))
         found = (_remarks(self.shifts.get(at, []), self.values.get(at, [])) for at in labels)
         columns["values"] = ["; ".join(own[:_MOST_VALUES]) or None for own in found]

@@ -89,6 +89,7 @@ function inline(text) {
 function headingOf(cluster) {
   if (ids[cluster] < 0)
     return ids[cluster] === -1 ? "In clusters that are too small" : "Near no cluster";
+  if (data.names[ids[cluster]]) return data.names[ids[cluster]];
   const lone = clusters.distinct[cluster] === 1 && members.readable[starts[cluster]];
   return (
     clusters.brief?.[cluster] || lone || inline(detailsOf(cluster).golden ?? patternOf(cluster))

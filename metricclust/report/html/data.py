@@ -15,6 +15,7 @@ import numpy as np
 from metricclust._core.text import as_text, plural
 from metricclust.engine.distinct import take
 from metricclust.engine.model.predict import NOISE, NOVEL
+from metricclust.engine.model.variants import variants
 from metricclust.io.mapping import MappingFile, MappingTable
 from metricclust.metrics.capabilities import (
     Entities,
@@ -88,6 +89,7 @@ def _gather(
         "unit": unit(facts.metric),
         "of_events": facts.of_events,
         "views": facts.metric.views,
+        "names": facts.result.names,
         "sort": sort,
         "columns": spell.columns,
         "gaps": gaps,
@@ -299,10 +301,11 @@ class _Page:
         return {"members": held}
 
     def review(self, table: MappingTable) -> dict[str, Any]:
-        # The browser keeps decisions under this name, and so for this mapping alone.
-        found = table._asdict() | {"key": sha256(ascii(table).encode()).hexdigest()[:16]}
-        if entities := offered(self.metric, Entities):
-            found["row_texts"] = entities.row_texts(self.items)
+        # The browser keeps decisions under `key`, which stays the same when the data change.
+        key = [table.name, self.metric.name, *self.spell.columns]
+        found = table._asdict() | {"key": sha256(ascii(key).encode()).hexdigest()[:16]}
+        if self.spell.columns:
+            found["row_texts"] = variants(self.metric, self.items)
         return found
 
 

@@ -49,6 +49,7 @@ const lineTexts = remembering(() => logLines.text.map(plain));
 const clusterTexts = remembering(() => {
   const texts = clusters.pattern.map((pattern) => (pattern ? plain(pattern) : ""));
   const add = (cluster, text) => text && (texts[cluster] += `\n${plain(text)}`);
+  for (const [id, name] of Object.entries(data.names)) add(clusterWith(id), name);
   for (const column of [clusters.severity, clusters.failure, clusters.brief])
     column?.forEach((text, at) => add(at, text));
   for (const cluster of data.of_events ? everyCluster : [])

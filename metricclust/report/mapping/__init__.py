@@ -3,51 +3,94 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from metricclust._core.errors import InputError, ItemError
+from metricclust._core.errors import ItemError
 from metricclust._core.spellings import Spellings, Suggestion
+from metricclust._core.texts import Coded
 from metricclust.engine.model.clusters import Clusters
+from metricclust.engine.model.decisions import Pin
 from metricclust.engine.model.predict import NOVEL
+from metricclust.engine.model.variants import identities, variants
 from metricclust.io.chunk import taken
-from metricclust.metrics.capabilities import Entities, Rewriting, has_view, offered, with_defaults
+from metricclust.io.mapping import MappingFile
+from metricclust.metrics.capabilities import Rewriting, with_defaults
 from metricclust.metrics.protocol import Metric
 from metricclust.report.facts import Facts
-from metricclust.report.mapping import entities
+from metricclust.report.mapping import edits
+from metricclust.report.mapping import rows as of_rows
 from metricclust.rows.batch import Batch
 from metricclust.rows.inputs import Input
 
-
-def check(metric: Metric, is_text: bool = True) -> None:
-    if has_view(metric, Entities):
-        return
-    if metric.takes in ("event", "record", "row", "vector") or not is_text:
-        raise InputError(
-            f"a mapping needs text, such as names; these items of {metric.name} are no spellings"
-        )
+#: The pins, the names of their groups, and the pins' items.
+Pins = tuple[tuple[Pin, ...], tuple[str, ...], dict[str, Any]]
 
 
-def variants(metric: Metric, items: list[Any]) -> list[str]:
-    """The texts by which a mapping knows these items."""
-    return rows.row_texts(items) if (rows := offered(metric, Entities)) else items
+def of_spellings(facts: Facts) -> bool:
+    """Whether the items are texts that may be rewritten, and not rows or lines of a log."""
+    return facts.is_text and facts.metric.takes not in ("event", "record", "row", "vector")
+
+
+def read(file: MappingFile, facts: Facts) -> Spellings:
+    return file.earlier([*variants(facts.metric, facts.members.values), *spellings(facts)])
+
+
+def texts(facts: Facts, earlier: Spellings) -> list[str]:
+    """The variant of each member. A form of a log keeps the line that stood for it earlier."""
+    metric = facts.metric
+    own, known = variants(metric, facts.members.values), [*earlier, *earlier.edited()]
+    if metric.takes != "event":
+        return own
+    lines = dict(zip(identities(metric, known), known, strict=True))
+    return list(map(lines.get, identities(metric, own), own))
+
+
+def pins(facts: Facts, previous: Mapping[str, str], accept_all: bool) -> Pins:
+    """What the edits decide."""
+    earlier = previous if isinstance(previous, Spellings) else Spellings(previous)
+    if not (accept_all or earlier.edited()):
+        return (), (), {}
+    found, own = decide(facts, earlier, accept_all), texts(facts, earlier)
+    edits.report_unused(earlier, found)
+    labels = dict(zip(own, facts.members.owners.tolist(), strict=True))
+    made, names = edits.pins(found, labels, of_spellings(facts))
+    items = dict(zip(own, facts.members.values, strict=True))
+    return made, names, {pin.variant: items.get(pin.variant) for pin in made}
 
 
 def spellings(facts: Facts) -> dict[str, str]:
     """Cell -> item, where the two differ, as by a space."""
     found: dict[str, str] = {}
-    for batch in facts.rows.batches("reading", cells=True) if facts.rows.input else ():
+    wanted = facts.rows.input and of_spellings(facts)
+    for batch in facts.rows.batches("reading", cells=True) if wanted else ():
         pairs = zip(_typed(batch, facts.rows.input), batch.items, strict=True)
         found |= {cell: item for cell, item in pairs if cell != item and isinstance(item, str)}
     return found
 
 
-def canonical(metric: Metric, source: Input, mapping: Mapping[str, str], batch: Batch) -> list[str]:
+def canonical(
+    metric: Metric, source: Input, mapping: Mapping[str, str]
+) -> Callable[[Batch], Sequence[str]]:
     """For each item. An edit of a cell as it was typed comes before that of its item."""
-    pairs = zip(_typed(batch, source), variants(metric, list(batch.items)), strict=True)
-    return [mapping.get(cell, mapping.get(item, item)) for cell, item in pairs]
+
+    def of_items(batch: Batch) -> list[str]:
+        pairs = zip(_typed(batch, source), variants(metric, list(batch.items)), strict=True)
+        found = ((cell if isinstance(cell, str) else item, item) for cell, item in pairs)
+        return [mapping.get(cell, mapping.get(item, item)) for cell, item in found]
+
+    def of_events(batch: Batch) -> Coded:
+        _, firsts, places = np.unique(batch.examples, return_index=True, return_inverse=True)
+        own = variants(metric, list(taken(batch.items, firsts)))
+        found = map(by_form.get, identities(metric, own), own)
+        return Coded([text.partition("\n")[0] for text in found], places)
+
+    if metric.takes != "event":
+        return of_items
+    by_form = dict(zip(identities(metric, list(mapping)), mapping.values(), strict=True))
+    return of_events
 
 
 def _typed(batch: Batch, source: Input | None) -> list[Any]:
@@ -67,10 +110,10 @@ def decide(
     """What was edited in `previous` stays, and the rest is decided again. `spelled` has the
     cells that differ from their items."""
     result, members = facts.result, facts.members
-    check(result.metric, facts.is_text)
     earlier = previous if isinstance(previous, Spellings) else Spellings(previous or {})
-    if has_view(result.metric, Entities):
-        return entities.decide(facts, earlier, accept_all)
+    earlier = edits.consistent(result.metric, earlier)
+    if not of_spellings(facts):
+        return of_rows.decide(facts, texts(facts, earlier), earlier, accept_all)
     edited = earlier.edited()
     # A canonical that someone typed stands for itself, should it turn up in the data.
     settled = {name: name for name in edited.values() if name.strip()} | edited
@@ -159,12 +202,12 @@ class _Job:
 def _suggestions(
     metric: Metric, doubted: dict[str, tuple[str, str]], counts: dict[str, int]
 ) -> dict[str, Suggestion]:
-    variants = sorted(doubted, key=lambda name: (-counts[name], name))
-    if not variants:
+    names = sorted(doubted, key=lambda name: (-counts[name], name))
+    if not names:
         return {}
-    guides = [doubted[name][1] for name in variants]
-    space = metric.space(metric.prepare(metric.fold(variants + guides)))
-    ends = np.arange(2 * len(variants), dtype=np.int32).reshape(2, -1)
+    guides = [doubted[name][1] for name in names]
+    space = metric.space(metric.prepare(metric.fold(names + guides)))
+    ends = np.arange(2 * len(names), dtype=np.int32).reshape(2, -1)
     return {
         name: Suggestion(
             doubted[name][0],
@@ -172,7 +215,7 @@ def _suggestions(
             distance,
             with_defaults(metric, Rewriting).doubt(name, guide),
         )
-        for name, guide, distance in zip(variants, guides, space.pairs(*ends).tolist(), strict=True)
+        for name, guide, distance in zip(names, guides, space.pairs(*ends).tolist(), strict=True)
     }
 
 

@@ -259,6 +259,8 @@ def _cluster_lines(listing: Listing, cluster: Cluster, metric: Metric) -> list[T
     # A lone event has nothing to generalize, and its values are what a reader wants.
     alone = of_events and cluster.size == 1 and "\n" not in cluster.representative.rstrip()
     lines = listing.pattern(cluster.representative if alone else cluster.heading, metric)
+    if cluster.name and cluster.name != cluster.heading:
+        lines = listing.pattern(cluster.name) + lines
     if cluster.traits:
         lines += listing.aside(Text(safe("set apart by " + ", ".join(cluster.traits))))
     if not of_events and cluster.distinct > 1:

@@ -96,6 +96,7 @@ def _details(listing: Listing, change: Change, metric: Metric) -> list[Text]:
     # A lone line has nothing to generalize, and its values are what a reader wants.
     alone = (change.before + change.after == 1 and not more) or change.example == change.pattern
     lines = listing.pattern(change.example if alone else change.pattern, metric)
+    lines = listing.pattern(change.name) + lines if change.name else lines
     if not (alone or change.remarks):
         example = clip_words(
             display(metric).message(display(metric).brief(first)), 3 * listing.room - 30
