@@ -54,7 +54,7 @@ def test_without_decisions_nothing_changes():
     assert groups(edited(result, {"GLX": "Globex"}).corrected({}).labels) == groups(result.labels)
 
 
-def test_rows_are_joined_and_taken_out_even_of_one_key(tmp_path):
+def test_rows_are_joined_and_taken_out(tmp_path):
     result = edited(mc.cluster(FIRMS, "name"), {"GLX": "Globex", LOUD: LOUD, ACME: "Acme"})
     assert result.labels.tolist() == [0] * 5 + [2, 0, 0, 1, 1, 1]
     assert result.sizes.tolist() == [7, 3, 1]
@@ -73,6 +73,19 @@ def test_rows_are_joined_and_taken_out_even_of_one_key(tmp_path):
             1: "Globex",
         }
         assert grown.mapping()["glx"] == "Globex"
+
+
+def test_lines_of_one_template_are_told_apart(tmp_path):
+    users = ["ada", "bob", "cyd", "dan", "eve", "fay", "gus", "root"]
+    lines = [f"session opened for user {user} on port 22" for user in users]
+    result = mc.cluster(lines, "log")
+    assert result.n_leaders == 1
+    edited(result, {lines[-1]: "root login"}).save(tmp_path / "m")
+    new = [f"session opened for user {user} on port 80" for user in ("root", "hal", "ada")]
+    model = mc.load(tmp_path / "m")
+    grown = model.update(new[:1] * 20).update(new)
+    assert model.predict(new).tolist() == grown.labels.tolist() == [1, 0, 0]
+    assert (grown.sizes.tolist(), grown.n_leaders) == ([22, 9], 2)
 
 
 def test_a_rejected_suggestion_leaves_with_its_spellings():
@@ -139,7 +152,10 @@ def test_a_log_keeps_its_names_in_later_runs(run, write):
     assert "disk full" in run(command).out
     later = log("b.log", 300, 1)
     assert "disk full" in run("diff a.model", later).out
-    assert run("diff a.model --clusters -", later).column("cluster_name") == ["disk full", ""]
+    assert mc.diff(mc.load("a.model"), mc.read(later)).table()["cluster_name"] == [
+        "disk full",
+        None,
+    ]
     for watch in "predict a.model", "predict a.model --learn", "update a.model -o -":
         assert run(watch, later).column("cluster_name") == [""] * 30 + ["disk full"] * 300
     done = run("cluster -m log --mapping m.csv -o -", later)

@@ -121,9 +121,14 @@ def guides(model: Model, distances: Distances, items: np.ndarray, within: np.nda
     for label in touched.tolist():
         own = order[starts[label] : starts[label + 1]]
         own = own[decisions.groups[own] != FREE]
+        # On a tie the group with most leaders wins, and not a row that was taken out of it.
+        _, group_of, sizes = np.unique(
+            decisions.groups[own], return_inverse=True, return_counts=True
+        )
+        own = own[np.argsort(-sizes[group_of], kind="stable")]
         (rows,) = np.nonzero(within == label)
         found[rows] = own[0]
-        if len(np.unique(decisions.groups[own])) > 1:
+        if len(sizes) > 1:
             for some in np.array_split(rows, min(1 + len(rows) * len(own) // _BLOCK, len(rows))):
                 found[some] = own[distances.block(items[some], own).argmin(axis=1)]
     return found

@@ -105,8 +105,9 @@ def test_the_next_run_keeps_reviewed_entities(report, run, write):
     assert report.texts(".review th")[1:] == ["name", "email", "phone"]
     typo = "Ada Quil | ada@quill.org | (0113) 4960001"
     report.button("Accept").first.focus()
-    page.keyboard.type("aae")
-    page.keyboard.type("Ada")
+    page.keyboard.type("aa")
+    page.locator("h1").click()
+    page.keyboard.type("jeAda")
     focus(page, typo, "Take out")
     page.keyboard.press("Enter")
     report.download("Download the mapping").save_as("map.csv")
