@@ -24,7 +24,7 @@ from metricclust.distributed.runtime import Runtime
 from metricclust.engine.distinct import inverse, take, total_by
 from metricclust.engine.model import Model, deciding, export, online, update
 from metricclust.engine.model.clusters import Clusters
-from metricclust.engine.model.decisions import FREE, Decisions
+from metricclust.engine.model.decisions import Decisions
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.ids import Changes, net_changes
 from metricclust.engine.model.predict import NOISE, predict
@@ -356,10 +356,11 @@ class Clustering:
     def corrected(
         self, mapping: Mapping[str, str] | str | os.PathLike[str], *, accept_all: bool = False
     ) -> "Clustering":
-        """The clusters as the edits of a mapping decide them, numbered afresh.
+        """The clusters as the edits of a mapping decide them.
 
         Rows with one edited canonical are one cluster, which has that name. The decisions replace
-        any earlier ones, and hold in `cut`, `predict`, `update` and a saved model.
+        any earlier ones, and hold in `cut`, `predict`, `update` and a saved model. The clusters
+        are numbered afresh, but those of a loaded or updated model keep their ids.
 
         Args:
             mapping: What `mapping` returned, a plain dict of edits, or the path of a file.
@@ -371,22 +372,20 @@ class Clustering:
             >>> result.labels.tolist(), result.cluster_names
             ([0, 0, 0], {0: 'Colour'})
         """
-        model, given = self._model.undecided, self._given
+        old, model, given = self._model, self._model.undecided, self._given
         facts, leader_of = self._computed()
         pins, names, items = _pins(facts, mapping, accept_all)
+        if not (pins or old.decisions):
+            return self
         if pins:
-            earlier, n = self._model.decisions, len(model.labels)
-            origins = earlier.over(model.labels).origins if earlier else np.full(n, -1)
-            decisions = Decisions(pins, names, np.full(n, FREE), model.labels, origins, items)
+            decisions = Decisions.of(pins, names, items, model.labels, old.decisions)
             rows = facts.rows.items, facts.rows.weights, leader_of
             model, decisions, leader_of = deciding.pinned(model, decisions, *rows)
             model = deciding.labelled(model, decisions, self._runtime.distances)
             given = attrs.evolve(given, leader_of=leader_of[: len(given.leader_of)])
-        return (
-            self
-            if model is self._model
-            else attrs.evolve(self, model=model, given=given, changes=None)
-        )
+        if facts.rows is not given.rows:  # It was loaded or updated, so its ids are in use.
+            model = deciding.with_ids_of(old, model)
+        return attrs.evolve(self, model=model, given=given, changes=None)
 
     def _computed(self) -> tuple[Facts, np.ndarray]:
         """The clusters before any decision, and the leader of each of their rows. The leaders

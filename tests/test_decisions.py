@@ -216,3 +216,51 @@ def test_no_credential_is_saved_in_a_variant_or_a_name(metric, tmp_path):
     assert "violet" not in held(tmp_path / "m") + result.summary()
     assert "cust-ada" not in held(tmp_path / "m") + result.summary()
     assert mc.load(tmp_path / "m").predict(lines).tolist() == [0, 0, 1]
+
+
+def test_a_saved_model_is_corrected_and_keeps_its_ids(run, write):
+    write("a.txt", "Hooli\nHooli\nHooli\nGlobex\nGlobex\nGLX\n")
+    run("cluster a.txt -m name --save a.model")
+    write("m.csv", "variant,canonical\nGLX,Globex\nWonka,Globex\n")
+    done = run("update a.model --mapping m.csv -o -", write("b.txt", "Wonka\nGLX\nHooli\n"))
+    assert done.column("cluster") == ["1", "1", "0"] and done.column("size") == ["5", "5", "4"]
+    assert done.column("canonical") == ["Globex", "Globex", "Hooli"]
+    run("update a.model b.txt --mapping new.csv")
+    assert "Wonka,Globex" in Path("new.csv").read_text()
+    assert run("predict a.model b.txt").column("cluster_name") == ["Globex", "Globex", ""]
+
+
+def test_two_logs_are_compared_under_a_mapping(run, write):
+    write("m.csv", text := "variant,canonical\nERROR no space left on device 7,disk full\n")
+    write("a.log", "INFO job done\n" * 9)
+    write("b.log", "INFO job done\n" * 9 + "ERROR no space left on device 12\n")
+    assert "disk full" in run("diff a.log b.log -m log --mapping m.csv").out
+    assert run("diff a.log b.log -m log --mapping m.csv -o m.csv").status == 2
+    assert Path("m.csv").read_text() == text
+
+
+def test_a_person_overrules_the_rules_of_entity():
+    result = mc.cluster(PEOPLE, mc.metrics.Entity(same=["name"]))
+    texts = result.metric.row_texts(PEOPLE)
+    joined = result.corrected({texts[4]: texts[5]})
+    assert joined.labels[4] == joined.labels[5] and len(joined.distances) == len(PEOPLE)
+    assert "Corrected by 1 edited row" in joined.summary()
+
+
+@pytest.mark.parametrize(
+    ("items", "metric"),
+    [
+        (np.array([[0.0, 1], [0, 1.5], [9, 9]]), "euclidean"),
+        ([[0, 1, 9], [1, 0, 9], [9, 9, 0]], "precomputed"),
+        ([1, 2, 9], lambda a, b: abs(a - b)),
+        ([{"a", "b"}, {"a", "b", "c"}, {"z"}], "jaccard"),
+    ],
+)
+def test_any_metric_takes_decisions(items, metric, tmp_path):
+    result = mc.cluster(items, metric, n_clusters=2)
+    mapping = result.mapping()
+    (member,) = (variant for variant, to in mapping.items() if variant != to)
+    (lone,) = mapping.keys() - {member, mapping[member]}
+    moved = edited(result, {member: lone})
+    assert moved.labels[2] == 0 and moved.sizes.tolist() == [2, 1]
+    moved.report(tmp_path / "r.html")

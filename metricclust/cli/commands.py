@@ -125,6 +125,7 @@ def update(args: Namespace) -> int:
     with storage.locked(args.model):
         old, files = _model(args).redacting(args.redact), _files(args)
         (outputs := _outputs(args, files, args.model)).check_metric(old.metric)
+        old = publish.corrected(old, outputs)
         with _resources(args) as where:
             model = old.update(files, max_memory=args.max_memory, **where)
             publish.publish(model, outputs, client=where.get("client"))
@@ -162,6 +163,7 @@ def diff(args: Namespace) -> int:
     outputs = _outputs(args, inputs[-1] if inputs else _files(args), *paths, first)
     metric = auto.Chosen(model.metric) if model else _metric(args, *inputs)
     settings = {name: getattr(args, name) for name in ("at", "last", "height", "radius", "redact")}
+    settings["mapping"] = args.edits
     with _resources(args) as where:
         found = mc.diff(before, after, metric, max_memory=args.max_memory, **settings, **where)
     screen = console.Screen(outputs.paths.values(), asked=args.lines)
@@ -202,9 +204,7 @@ def show(args: Namespace) -> int:
             model or _clustered(args, files, _metric(args, files), where),
             files if model else None,
         )
-    if args.mapping and model:
-        raise InputError("the model has its own decisions; leave --mapping out")
-    result = result.corrected(args.mapping) if args.mapping else result
+    result = result.corrected(args.edits) if args.edits else result
     screen = console.Screen([])
     if args.slots:
         found = mc.slots(result, rows, cluster=args.cluster, top=args.top)
@@ -351,7 +351,8 @@ def _outputs(args: Namespace, files: Files, *other_inputs: str) -> publish.Outpu
 def _sources(args: Namespace) -> list[str]:
     """The files that are read in addition to the rows."""
     cache = [args.own.metric.cache_file] if args.own else []
-    return [*(args.own.sources if args.own else []), *filter(None, [args.allow, *cache])]
+    edits = getattr(args, "edits", None)
+    return [*(args.own.sources if args.own else []), *filter(None, [args.allow, edits, *cache])]
 
 
 def _metric(args: Namespace, *inputs: Files) -> auto.Chosen:

@@ -53,6 +53,7 @@ def hint(args: Namespace, cluster: int, model: str | None) -> str:
     kept = set(_flags(commands["show"]))
     if model:
         kept &= _flags(commands["predict"]).keys() - (() if args.own else ("-m", "--metric"))
+        kept |= {"--mapping"} if args.command == "diff" else set()
     own = {option.flag: option.sets is None for option in args.metric_options if model}
     dropped = ArgumentParser(add_help=False, allow_abbrev=False)
     for flag, has_value in (_flags(commands[args.command]) | own).items():

@@ -98,7 +98,8 @@ def _update(parser: Parser) -> None:
     split."""
     groups.add_model(parser)
     groups.add_input(parser)
-    groups.add_results(parser)
+    add = groups.add_results(parser)
+    add("--mapping", "FILE.csv", "as for 'cluster'; its edits replace the model's decisions")
     groups.add_resources(parser, memory=True)
 
 
@@ -120,6 +121,8 @@ def _diff(parser: Parser) -> None:
         type=values.whole)
     add("--height", "H", "as for 'cluster'", type=values.distance)
     add("--radius", "R|auto", "as for 'cluster'", type=values.radius, default=0)
+    add("--mapping", "FILE.csv", "apply the edits of this mapping, which is only read",
+        dest="edits")
     groups.add_input(parser)
     add = groups.add_output(parser, "(- is standard output); only AFTER's rows are written")
     add("--clusters", "FILE", "write one row for each cluster, in the same formats")
@@ -144,7 +147,7 @@ def _show(parser: Parser) -> None:
         type=values.whole, default=0)
     add("--slots", None, "print the values of each <*> of its pattern instead, with the minimum, "
         "median and maximum of numbers")
-    add("--mapping", "FILE.csv", "apply the edits of this mapping, which is only read")
+    add("--mapping", "FILE.csv", "apply the edits of this mapping, which is only read", dest="edits")
     add("--top", "N|all", f"how many values to print for each <*> (default: {TOP})",
         type=values.count_or_all, default=TOP)
     groups.add_clustering(parser, writes=False)

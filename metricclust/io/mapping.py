@@ -101,7 +101,8 @@ class MappingFile:
         """
         found, shown = Spellings(), {visible(item): item for item in items}
         for variant, row in self._rows.items():
-            name, canonical = shown.get(variant, variant), _name(row["canonical"])
+            bare, canonical = variant.strip(), _name(row["canonical"])
+            name = shown.get(variant) or variant.replace(bare, shown.get(bare, bare))
             found[name] = shown.get(canonical, canonical)
             found.lines[name] = self._lines[variant]
             doubted = clean(row.get("reason", "") + row.get("distance", ""))

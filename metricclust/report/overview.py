@@ -74,6 +74,9 @@ def notes(facts: Facts) -> list[str]:
     activity, sizes, row = facts.activity, facts.sizes, unit(facts.metric)
     found = [*filter(None, [facts.reason]), *facts.metric.notes()]
     found += quality(facts)
+    if decisions := facts.result.model.decisions:
+        edits = plural(sum(pin.edited for pin in decisions.pins), "edited row")
+        found.append(f"Corrected by {edits} of a mapping")
     if activity.n_bins:
         found.append(f"From {stamp(activity.first.min())} to {stamp(activity.last.max())}")
     found += facts.remarks

@@ -278,7 +278,11 @@ def _check(model: Model) -> None:
         pivots, table, _ = leaders.pivots
         sound = sound and table.shape == (n, len(pivots)) and 0 <= pivots.min() <= pivots.max() < n
     if made := model.decisions:
-        ranges = (made.groups, FREE, len(made.names)), (made.computed, -1, n), (made.origins, -1, n)
+        ranges = (
+            (made.groups, FREE, len(made.names)),
+            (made.computed, -1, n + model.next_id),
+            (made.origins, -1, n),
+        )
         sound = sound and all(((low <= of) & (of < high)).all() for of, low, high in ranges)
         sound = sound and all(STAYS <= pin.group < len(made.names) for pin in made.pins)
     if not sound:

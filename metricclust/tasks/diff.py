@@ -1,7 +1,7 @@
 """`diff`: which clusters are new, gone, up, down or shifted."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -154,6 +154,7 @@ def diff(
     height: float | None = None,
     radius: Any = 0,
     redact: Any = (),
+    mapping: Mapping[str, str] | str | os.PathLike[str] | None = None,
     workers: int | None = None,
     progress: bool = False,
     max_memory: float = MAX_MEMORY,
@@ -166,6 +167,7 @@ def diff(
         metric: As for `cluster`; a model has its own.
         at: Instead of `after`, the time at which `before` is cut, such as "2024-03-01 14:30".
         last: Instead of `after`, the span at the end of `before` to compare with the rest, as "1h".
+        mapping: Its edits correct and name the clusters, as in `Clustering.corrected`.
         height: As for `cluster`, and so are `radius`, `redact`, `workers`, `progress` and
             `max_memory`.
 
@@ -185,6 +187,7 @@ def diff(
         named = before.metric if auto.is_auto(metric) else auto.choose(metric).metric
         if height is not None or radius or named.name != before.metric.name:
             raise InputError("a model has its own metric, height and radius; leave those out")
+        before = before if mapping is None else before.corrected(mapping)
         return _against_model(
             before.redacting(redact), Side.read(after, before.metric, before.schema, runtime), where
         )
@@ -207,6 +210,7 @@ def diff(
         result = cluster(
             items, metric, weights=weights, height=height, radius=radius, redact=redact, **where
         )
+    result = result if mapping is None else result.corrected(mapping)
     was.labels = result.item_labels[: len(was.rows.items)]
     now.labels = result.item_labels[-len(now.rows.items) :]
     sides = [side.gathered(result.clusters) for side in (was, now)]

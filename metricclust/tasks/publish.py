@@ -89,10 +89,9 @@ class Outputs:
 
 def corrected(result: Clustering, outputs: Outputs) -> Clustering:
     """With the decisions of the mapping, which is read only now in case it was edited meanwhile."""
-    if not outputs.mapping:
-        return result
-    edits: Any = outputs.mapping if os.path.exists(outputs.mapping) else {}
-    return result.corrected(edits, accept_all=outputs.accept_all)
+    if outputs.mapping and os.path.exists(outputs.mapping):
+        return result.corrected(outputs.mapping, accept_all=outputs.accept_all)
+    return result.corrected({}, accept_all=True) if outputs.accept_all else result
 
 
 def publish(
@@ -115,7 +114,8 @@ def publish(
         destinations.write_text(outputs.tree, tree.to_newick())
     spellings = review = None
     if outputs.mapping:
-        earlier = mapping.read(file := MappingFile(outputs.mapping), facts())
+        file = MappingFile(outputs.mapping)
+        earlier = mapping.read(file, facts()) if os.path.exists(file.path) else None
         file.write(spellings := result.mapping(earlier, accept_all=outputs.accept_all))
         review = file.table(spellings) if outputs.report else None
     elif outputs.report and result.clusters.model.decisions:

@@ -17,6 +17,7 @@ from metricclust.engine.distinct import Examples, total_by
 from metricclust.engine.exact.merges import MERGE
 from metricclust.engine.model import Model
 from metricclust.engine.model.decisions import FREE, STAYS, Decisions
+from metricclust.engine.model.ids import carry_over
 from metricclust.engine.model.redaction import keys_of
 from metricclust.engine.model.variants import variants
 from metricclust.metrics.space import Space
@@ -109,6 +110,17 @@ def labelled(model: Model, decisions: Decisions, adapt: Callable[[Space], Distan
     ids = np.full(len(kinds), -1)
     ids[kept[np.lexsort((firsts[kept], -sizes[kept]))]] = np.arange(len(kept))
     return attrs.evolve(decided, labels=ids[part_of], next_id=len(kept), judgement=None)
+
+
+def with_ids_of(old: Model, new: Model) -> Model:
+    """`new` has the same leaders, and any that were split from them."""
+    before = old.labels
+    if new.decisions:
+        before = np.append(before, before[new.decisions.origins[len(before) :]])
+    elif new.spreads is not None:  # These are by computed label.
+        return new
+    labels, next_id, _ = carry_over(before, new.labels, new.leaders.counts, old.next_id)
+    return attrs.evolve(new, labels=labels, next_id=next_id)
 
 
 def guides(model: Model, distances: Distances, items: np.ndarray, within: np.ndarray) -> np.ndarray:

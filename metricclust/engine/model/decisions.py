@@ -40,6 +40,19 @@ class Decisions:
     #: The items of the variants that have not been redacted yet; None if the data had none.
     items: Mapping[str, Any] = attrs.Factory(dict)
 
+    @classmethod
+    def of(
+        cls,
+        pins: tuple[Pin, ...],
+        names: tuple[str, ...],
+        items: Mapping[str, Any],
+        computed: np.ndarray,
+        earlier: "Decisions | None",
+    ) -> "Decisions":
+        """No leader has a group yet. Those that `earlier` ones split off stay leaders."""
+        origins = earlier.over(computed).origins if earlier else np.full(len(computed), -1)
+        return cls(pins, names, np.full(len(computed), FREE), computed, origins, items)
+
     def over(self, labels: np.ndarray) -> "Decisions":
         """For all the leaders that have these labels."""
         if not len(more := labels[len(self.groups) :]):

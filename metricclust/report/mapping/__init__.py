@@ -35,7 +35,7 @@ def of_spellings(facts: Facts) -> bool:
 
 
 def read(file: MappingFile, facts: Facts) -> Spellings:
-    return file.earlier([*variants(facts.metric, facts.members.values), *spellings(facts)])
+    return file.earlier(variants(facts.metric, facts.members.values))
 
 
 def texts(facts: Facts, earlier: Spellings) -> list[str]:

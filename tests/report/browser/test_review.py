@@ -132,7 +132,7 @@ def reviewing(report, run, write, names, address=""):
 
 
 def rerun(report, run, command=COMMAND):
-    """Each row's canonical. Rows are in one cluster if they have one that was decided."""
+    """Each row's canonical and cluster, after a run with the download."""
     report.download("Download the mapping").save_as("map.csv")
     done = run(command)
     return done.column("canonical"), done.column("cluster")
@@ -168,6 +168,13 @@ def test_the_head_of_a_suggestion_is_taken_out_and_the_rest_accepted(report, run
     canonicals, clusters = rerun(report, run)
     assert canonicals == ["Acme"] * 6 + ["Acme Trading East"] * 3 + ["Acme"]
     assert clusters == ["0"] * 6 + ["1"] * 3 + ["0"]
+
+
+def test_a_name_stands_for_its_cluster_in_the_list(report):
+    result = mc.cluster(FIRMS, "name").corrected({"Globex": "Big Customer"})
+    page = report.show(result)
+    report.search("big customer", "1 ")
+    expect(page.locator("tr.row")).to_contain_text(["Big Customer"])
 
 
 def test_enter_leaves_the_field_of_a_card_with_one_row(report, run, write):
