@@ -147,7 +147,8 @@ def _show(parser: Parser) -> None:
         type=values.whole, default=0)
     add("--slots", None, "print the values of each <*> of its pattern instead, with the minimum, "
         "median and maximum of numbers")
-    add("--mapping", "FILE.csv", "apply the edits of this mapping, which is only read", dest="edits")
+    add("--mapping", "FILE.csv", "apply the edits of this mapping, which is only read",
+        dest="edits")
     add("--top", "N|all", f"how many values to print for each <*> (default: {TOP})",
         type=values.count_or_all, default=TOP)
     groups.add_clustering(parser, writes=False)

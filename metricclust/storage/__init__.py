@@ -240,7 +240,8 @@ def _read(archive: zipfile.ZipFile, given: Metric | None, unpacking: Executor) -
         decisions = Decisions(pins, tuple(map(str, made["names"])), groups, computed, origins)
         model = attrs.evolve(model, decisions=decisions)
     if (spreads := header["spreads"]) is not None:
-        spreads = np.array(spreads, float).reshape(model.undecided.next_id)
+        n_ids = model.undecided.next_id
+        spreads = np.array(spreads[:n_ids], float).reshape(n_ids)
         model = attrs.evolve(model, spreads=spreads)
     if header["silhouette"] is not None:
         mean, sampled, scores = header["silhouette"]
