@@ -117,6 +117,11 @@ function saveDecisions() {
   remember("decisions", { decisions: Object.fromEntries(both), downloaded });
 }
 
+function forgetDormant() {
+  dormant = mapsOf();
+  saveDecisions();
+}
+
 // An undefined value takes the decision back.
 function decide(kind, key, value) {
   if (value === undefined) decisions[kind].delete(key);

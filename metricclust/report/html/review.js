@@ -462,7 +462,8 @@ function reviewTab() {
     nDormant > 0 &&
       el(
         "p.hint",
-        `This report lacks the rows of ${plural(nDormant, "earlier decision")}, which the browser keeps.`,
+        `This report lacks the rows of ${plural(nDormant, "earlier decision")}, which the browser keeps. `,
+        action("forget", () => (forgetDormant(), draw()), "Forget them"),
       ),
     !stored &&
       el(

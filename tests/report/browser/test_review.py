@@ -243,6 +243,14 @@ def test_decisions_and_place_outlast_a_reload_and_changed_data(report, run, writ
     expect(page.locator("#panel")).not_to_contain_text("earlier decision")
 
 
+def test_decisions_about_other_rows_can_be_forgotten(report, run, write):
+    reviewing(report, run, write, FIRMS[-5:]).keyboard.type("jjr")
+    page = reviewing(report, run, write, ["Hooli"])
+    report.button("Forget them").press("Enter")
+    reviewing(report, run, write, FIRMS[-5:])
+    expect(page.locator("#found")).to_have_text("0 of 1 suggestion decided")
+
+
 def test_a_cell_with_spaces_is_no_second_member(report, run, write):
     reviewing(report, run, write, ["Globex", "Globex ", "Hooli", "HOOLI"])
     expect(report.button("With several members 1")).to_be_visible()
