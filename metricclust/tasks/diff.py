@@ -1,7 +1,7 @@
 """`diff`: which clusters are new, gone, up, down or shifted."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -29,7 +29,7 @@ from metricclust.report.facts import Facts, unit
 from metricclust.report.new_domains import NewDomain
 from metricclust.report.rates import CHANGES, NEW
 from metricclust.rows import output
-from metricclust.rows.labelled import COLUMNS, ClusterColumns, Labelled
+from metricclust.rows.labelled import COLUMNS, NAME, ClusterColumns, Labelled, cluster_names
 from metricclust.rows.protocol import Rows
 from metricclust.rows.redacted import Redacted
 from metricclust.tasks import unseen
@@ -134,13 +134,14 @@ class Diff:
             raise InputError("this needs the rows of files, from mc.read; try table()")
         destinations.check({argument("output"): os.fspath(path)}, self._paths)
         added = {"change": str} | {name: COLUMNS[name] for name in ("cluster", "pattern")}
-        kinds, columns = self._compared.kinds, ClusterColumns(self._clustering.clusters)
+        kinds, columns = self._compared.kinds, ClusterColumns(clusters := self._clustering.clusters)
+        added |= {NAME: str} if clusters.names else {}
         with output.opened(source, added, os.fspath(path), format) as writer:
             for batch, labels, own in self._after.batches("writing", cells=True):
                 found = dict(zip(COLUMNS, columns(labels, np.empty(0)), strict=True))
-                writer.write(
-                    batch, [Coded(CHANGES, kinds[labels]), found["cluster"], found["pattern"]], own
-                )
+                cells = [Coded(CHANGES, kinds[labels]), found["cluster"], found["pattern"]]
+                names = [cluster_names(clusters, labels)] if clusters.names else []
+                writer.write(batch, [*cells, *names], own)
 
 
 def diff(
@@ -153,6 +154,7 @@ def diff(
     height: float | None = None,
     radius: Any = 0,
     redact: Any = (),
+    mapping: Mapping[str, str] | str | os.PathLike[str] | None = None,
     workers: int | None = None,
     progress: bool = False,
     max_memory: float = MAX_MEMORY,
@@ -165,6 +167,7 @@ def diff(
         metric: As for `cluster`; a model has its own.
         at: Instead of `after`, the time at which `before` is cut, such as "2024-03-01 14:30".
         last: Instead of `after`, the span at the end of `before` to compare with the rest, as "1h".
+        mapping: Its edits correct and name the clusters, as in `Clustering.corrected`.
         height: As for `cluster`, and so are `radius`, `redact`, `workers`, `progress` and
             `max_memory`.
 
@@ -184,6 +187,7 @@ def diff(
         named = before.metric if auto.is_auto(metric) else auto.choose(metric).metric
         if height is not None or radius or named.name != before.metric.name:
             raise InputError("a model has its own metric, height and radius; leave those out")
+        before = before if mapping is None else before.corrected(mapping)
         return _against_model(
             before.redacting(redact), Side.read(after, before.metric, before.schema, runtime), where
         )
@@ -206,6 +210,7 @@ def diff(
         result = cluster(
             items, metric, weights=weights, height=height, radius=radius, redact=redact, **where
         )
+    result = result if mapping is None else result.corrected(mapping)
     was.labels = result.item_labels[: len(was.rows.items)]
     now.labels = result.item_labels[-len(now.rows.items) :]
     sides = [side.gathered(result.clusters) for side in (was, now)]

@@ -313,6 +313,8 @@ def _cluster_lines(
 ) -> list[Text]:
     of_events = headings.metric.takes == "event"
     lines = headings.lines(listing, cluster)
+    if cluster.name and cluster.name != cluster.heading:
+        lines = listing.pattern(cluster.name) + lines
     if cluster.traits:
         lines += listing.aside(Text(safe("set apart by " + ", ".join(cluster.traits))))
     if not of_events and cluster.distinct > 1:
