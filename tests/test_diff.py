@@ -313,3 +313,11 @@ def test_nights_invent_no_change_and_an_outage_is_one():
     found = mc.diff(days(0, 24), days(48, slow=300), "log")
     assert found.counts["up"] == 1 and "23 h in which there are no rows" in repr(found)
     assert mc.diff(days(0, 1), days(2, 12), "log").counts["down"] == 3
+
+
+def test_the_summary_leaves_out_a_shared_header_and_keeps_times_from_the_counts():
+    usual, new = {f"INFO shop[7]: {BEAT[5:]}": 50}, {"ERROR shop[7]: Disk {n} is full": 9}
+    lines = mc.diff(log(usual), log(usual | new, 1), "log").summary().splitlines()
+    assert lines[-3].endswith("ERROR  Disk <*> is full")
+    assert [line.strip() for line in lines[-2:]] == ["Disk 0 is full", "first at 03-01 13:00:00"]
+    assert lines[-1].index("first") > lines[-3].index("Disk")

@@ -8,11 +8,11 @@ from metricclust._core.text import as_text, clip, clip_words, plural, safe
 from metricclust._core.wording import either
 from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.ids import Changes
-from metricclust.metrics.capabilities import display
 from metricclust.metrics.protocol import Metric
 from metricclust.report.comparison import Change, Comparison, SideTotals
 from metricclust.report.facts import unit
 from metricclust.report.terminal import LEVEL_STYLES, fails_quietly, new_domains
+from metricclust.report.terminal.headings import Headed, Headings
 from metricclust.report.terminal.layout import Line, Listing, render
 from metricclust.times import periods
 from metricclust.times.clock import stamp
@@ -72,8 +72,16 @@ def _listing(changes: Sequence[Change], metric: Metric, width: int) -> Iterator[
         heads.append("level")
         for row, level in zip(rows, (change.severity or "" for change in changes), strict=True):
             row.append(Text(level, LEVEL_STYLES.get(level, "")))
-    listing = Listing([*heads, "pattern"], rows, width, list(map(_when, changes)))
-    return listing.filled(_details(listing, change, metric) for change in changes)
+    listing = Listing([*heads, "pattern"], rows, width)
+    headings = Headings(list(map(_headed, changes)), metric)
+    return listing.filled(_details(listing, change, headings) for change in changes)
+
+
+def _headed(change: Change) -> Headed:
+    """A lone line has nothing to generalize, and its values are what a reader wants."""
+    size, example = change.before + change.after, change.example.rstrip()
+    heading = example if size == 1 and "\n" not in example else change.pattern
+    return Headed(change.id, size, change.pattern, heading, change.example)
 
 
 def _change(change: Change) -> Text:
@@ -91,21 +99,17 @@ def _when(change: Change) -> str:
     return f"{word} {stamp(change.began)[-len('12-31 23:59:59') :]}"
 
 
-def _details(listing: Listing, change: Change, metric: Metric) -> list[Text]:
-    first, _, more = change.example.rstrip().partition("\n")
-    # A lone line has nothing to generalize, and its values are what a reader wants.
-    alone = (change.before + change.after == 1 and not more) or change.example == change.pattern
-    lines = listing.pattern(change.example if alone else change.pattern, metric)
-    if not (alone or change.remarks):
-        example = clip_words(
-            display(metric).message(display(metric).brief(first)), 3 * listing.room - 30
-        )
-        lines += listing.aside(Text(safe(example)))
+def _details(listing: Listing, change: Change, headings: Headings) -> list[Text]:
+    lines = headings.lines(listing, headed := _headed(change))
+    if not (headed.size == 1 or change.example == change.pattern or change.remarks):
+        example = clip_words(headings.example(headed), 3 * listing.room - 30)
+        if headings.metric.takes != "event" or any("<*>" in line.plain for line in lines):
+            lines += listing.aside(Text(safe(example)))
     if fails_quietly(change.severity, change.failure):
         lines += listing.aside(Text(f"failure: {safe(change.failure or '')}"))
     for remark in change.remarks[:_VALUES_SHOWN]:
         lines += listing.aside(Text(safe(clip(remark, _LONGEST_VALUE))))
-    return lines
+    return lines + (listing.aside(Text(when)) if (when := _when(change)) else [])
 
 
 def of_update(

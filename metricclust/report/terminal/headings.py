@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rich.text import Text
 
@@ -16,10 +17,20 @@ _VALUE = re.compile(r"(?:<\*>|[^\W_]*\d[^\W_]*)(?:[-.:_/](?:<\*>|[^\W_]*\d[^\W_]
 _TRACEBACK = "Traceback (most recent call last):"
 
 
+class Headed(NamedTuple):
+    """The part of a `Cluster` that its heading needs."""
+
+    id: int
+    size: int
+    pattern: str
+    heading: str
+    representative: str
+
+
 class Headings:
     """For the clusters of one list. It leaves out the fields of the header that they all share."""
 
-    def __init__(self, clusters: Sequence[Cluster], metric: Metric) -> None:
+    def __init__(self, clusters: Sequence[Cluster | Headed], metric: Metric) -> None:
         self.metric, self._display = metric, display(metric)
         self._fields = {
             each.id: self._display.split_header(each.pattern, each.representative)[0]
@@ -28,7 +39,7 @@ class Headings:
         shapes = [set(map(_shape, fields)) for fields in self._fields.values() if fields]
         self._shared = set.intersection(*shapes) if shapes else set()
 
-    def lines(self, listing: Listing, cluster: Cluster) -> list[Text]:
+    def lines(self, listing: Listing, cluster: Cluster | Headed) -> list[Text]:
         if self.metric.takes != "event":
             return listing.pattern(cluster.heading, self.metric)
         event, exception = cluster.representative, self._display.exception(cluster.representative)
@@ -46,10 +57,10 @@ class Headings:
             lines[-1].truncate(listing.room, overflow="ellipsis")
         return lines
 
-    def example(self, cluster: Cluster) -> str:
+    def example(self, cluster: Cluster | Headed) -> str:
         return gist(self.metric, cluster.representative.partition("\n")[0])
 
-    def _with_source(self, cluster: Cluster, message: str, room: int) -> str:
+    def _with_source(self, cluster: Cluster | Headed, message: str, room: int) -> str:
         """The message never gives way to its header. A logger's name outlasts a [thread]."""
         fields = [field for field in self._fields[cluster.id] if _shape(field) not in self._shared]
         source = ([field for field in fields if field[0] != "["] or fields)[-1:]

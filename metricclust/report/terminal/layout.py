@@ -50,21 +50,11 @@ def render(lines: Iterable[Line], width: int = 100, color: bool = False) -> str:
 
 
 class Listing:
-    """A table of figures whose last column, of text, takes the room that they leave.
+    """A table of figures whose last column, of text, takes the room that they leave."""
 
-    Under a row's figures there is a line for a note.
-    """
-
-    def __init__(
-        self,
-        heads: Sequence[str],
-        figures: Sequence[Sequence[Text]],
-        width: int,
-        notes: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, heads: Sequence[str], figures: Sequence[Sequence[Text]], width: int) -> None:
         rows = [[Text(head, "bold") for head in heads[:-1]], *figures]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        widths[0] += max(max(map(len, notes), default=0) - sum(widths) - 2 * len(widths) + 2, 0)
         self._lefts = [
             Text(_GAP).join(
                 Text.assemble(" " * (wide - len(cell)), cell)
@@ -72,7 +62,7 @@ class Listing:
             )
             for row in rows
         ]
-        self._last, self._notes = heads[-1], notes or [""] * len(figures)
+        self._last = heads[-1]
         self._margin = len(self._lefts[0])
         self.room = max(max(width, _NARROWEST) - self._margin - len(_GAP), _LEAST_ROOM)
         self._console, self._indent = _console(self.room), _GAP
@@ -86,12 +76,9 @@ class Listing:
     def filled(self, cells: Iterable[Iterable[Text]]) -> Iterator[Text]:
         """The table's lines, with these lines of text beside each row of figures."""
         yield Text.assemble(self._lefts[0], _GAP, (self._last, "bold"))
-        for figures, note, cell in zip(self._lefts[1:], self._notes, cells, strict=True):
-            lefts = [figures, Text(note.rjust(self._margin), "dim")] if note else [figures]
-            rights = list(cell)
-            for at in range(max(len(lefts), len(rights))):
-                left = lefts[at] if at < len(lefts) else " " * self._margin
-                yield Text.assemble(left, _GAP, *rights[at : at + 1])
+        for figures, cell in zip(self._lefts[1:], cells, strict=True):
+            for at, line in enumerate(list(cell) or [Text()]):
+                yield Text.assemble(" " * self._margin if at else figures, _GAP, line)
 
     def pattern(self, text: str, metric: Metric = _PLAIN) -> list[Text]:
         """A pattern on a few lines. It loses its header before its middle goes."""
