@@ -167,6 +167,14 @@ def test_a_diff_reports_an_unseen_domain_in_an_old_cluster():
     assert not mc.diff(after, after, "dns") and not mc.diff(KNOWN, after, "edit").new_domains
 
 
+def test_a_diffs_files_name_the_unseen_domain(run, write):
+    before = write("a.txt", "\n".join(KNOWN))
+    after = write("b.txt", "\n".join([*KNOWN, "login.northwlndbank.com"]))
+    for option, cells in ("--output", [""] * 80 + [LOOK_ALIKE]), ("--clusters", [LOOK_ALIKE, ""]):
+        done = run(f"diff {before} {after} -m dns --fail-on gone {option} -")
+        assert done.column("new_domain") == cells
+
+
 def test_a_cut_log_has_unseen_domains_too(write):
     rows = [f"2025-03-04 10:{at // 2:02}:00,{name}\n" for at, name in enumerate(KNOWN)]
     path = write("a.csv", f"time,query\n{''.join(rows)}2025-03-04 10:39:30,login.northwlndbank.com")

@@ -40,6 +40,8 @@ from metricclust.times.periods import Period
 
 #: The lines that are given before and after each new one.
 CONTEXT = 2
+#: A cluster's row in the table names so many of its new domains.
+_MOST_DOMAINS = 5
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -116,7 +118,23 @@ class Diff:
 
     def table(self) -> dict[str, list[Any]]:
         """One row for each cluster, as columns that pandas and Polars take."""
-        return self._compared.table()
+        table = self._compared.table()
+        if (domains := self._domains) is not None:
+            own: dict[int, list[str]] = {}
+            pairs = np.c_[self._after.labels, domains.codes][domains.codes >= 0]
+            for label, code in np.unique(pairs, axis=0).tolist():
+                own.setdefault(label, []).append(domains.values[code])
+            table["new_domain"] = [_first_of(own.get(label, [])) for label in table["cluster"]]
+        return table
+
+    @cached_property
+    def _domains(self) -> Coded | None:
+        """The new domain of each of AFTER's distinct items, under a metric that has domains."""
+        rows, new = self._after.rows, self.new_domains
+        if not unseen.KnownDomains.apply_to(rows.metric):
+            return None
+        codes = unseen.places_among(new, rows.metric, rows.items)
+        return Coded([each.in_words() for each in new], codes)
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
         """Write the HTML report: one file, which works offline."""
@@ -134,13 +152,16 @@ class Diff:
             raise InputError("this needs the rows of files, from mc.read; try table()")
         destinations.check({argument("output"): os.fspath(path)}, self._paths)
         added = {"change": str} | {name: COLUMNS[name] for name in ("cluster", "pattern")}
+        if (domains := self._domains) is not None:
+            added["new_domain"] = str
         kinds, columns = self._compared.kinds, ClusterColumns(self._clustering.clusters)
         with output.opened(source, added, os.fspath(path), format) as writer:
             for batch, labels, own in self._after.batches("writing", cells=True):
                 found = dict(zip(COLUMNS, columns(labels, np.empty(0)), strict=True))
-                writer.write(
-                    batch, [Coded(CHANGES, kinds[labels]), found["cluster"], found["pattern"]], own
-                )
+                cells = [Coded(CHANGES, kinds[labels]), found["cluster"], found["pattern"]]
+                if domains is not None:
+                    cells.append(Coded(domains.values, domains.codes[batch.examples]))
+                writer.write(batch, cells, own)
 
 
 def diff(
@@ -255,6 +276,11 @@ def _facts(
     facts = Facts(Labelled(rows, result.clusters, labels), stand_ins=True).redacted
     assert isinstance(facts.rows, Redacted)
     return facts, facts.rows.redactor
+
+
+def _first_of(domains: list[str]) -> str | None:
+    more = [f"and {len(domains) - _MOST_DOMAINS:,} more"] * (len(domains) > _MOST_DOMAINS)
+    return "; ".join(domains[:_MOST_DOMAINS] + more) or None
 
 
 def _redacted(lines: Iterator[Line], redactor: Redactor) -> Iterator[Line]:

@@ -32,7 +32,7 @@ class KnownDomains:
     ) -> None:
         self._metric, self._rows = metric, Counter[str]()
         pairs = Counter[tuple[int, str]]()
-        each = zip(self._domains(items), counts.tolist(), labels.tolist(), strict=True)
+        each = zip(_domains(metric, items), counts.tolist(), labels.tolist(), strict=True)
         for domain, count, label in each:
             if domain and count:
                 self._rows[domain] += count
@@ -55,15 +55,10 @@ class KnownDomains:
         known = clusters.leader_items, clusters.leader_counts, clusters.leader_labels
         return cls(clusters.metric, *known)
 
-    def _domains(self, items: Sequence[Any]) -> list[str | None]:
-        """None for an address, or a name of one label."""
-        found = with_defaults(self._metric, HostNames).registered_domains(items)
-        return [domain if "." in domain and "/" not in domain else None for domain in found]
-
     def new(self, items: Sequence[Any], counts: np.ndarray, labels: np.ndarray) -> list[NewDomain]:
         """The domains of these items that are not known, the likeliest imitations first."""
         rows, fits = Counter[str](), dict[str, str]()
-        each = zip(self._domains(items), counts.tolist(), labels.tolist(), strict=True)
+        each = zip(_domains(self._metric, items), counts.tolist(), labels.tolist(), strict=True)
         for domain, count, label in each:
             if domain and count and domain not in self._rows:
                 rows[domain] += count
@@ -90,13 +85,24 @@ class KnownDomains:
         items, labels = take(found.examples, used), np.empty(len(used), np.int64)
         labels[places] = found.labels
         new = self.new(items, np.ones(len(used), np.int64), labels)
-        position: dict[str | None, int] = {each.domain: at for at, each in enumerate(new)}
-        codes = np.array([position.get(d, -1) for d in self._domains(items)], np.int64)[places]
+        codes = places_among(new, self._metric, items)[places]
         if learn:
             firsts = np.unique(codes, return_index=True)[1]
             codes[np.setdiff1d(np.arange(len(codes)), firsts)] = -1
             self._rows.update(each.domain for each in new)
         return Coded([each.in_words() for each in new], codes)
+
+
+def _domains(metric: Metric, items: Sequence[Any]) -> list[str | None]:
+    """None for an address, or a name of one label."""
+    found = with_defaults(metric, HostNames).registered_domains(items)
+    return [domain if "." in domain and "/" not in domain else None for domain in found]
+
+
+def places_among(new: Sequence[NewDomain], metric: Metric, items: Sequence[Any]) -> np.ndarray:
+    """The place of each item's domain among the new ones, or -1."""
+    position: dict[str | None, int] = {each.domain: at for at, each in enumerate(new)}
+    return np.array([position.get(each, -1) for each in _domains(metric, items)], np.int64)
 
 
 def column(clusters: Clusters, learn: bool = False) -> Callable[[LabelledBatch], Coded] | None:
