@@ -1,10 +1,11 @@
 """What a user's function is: its code, and the values that the code can see."""
 
+import io
 import pickle
 import sys
 import sysconfig
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -33,7 +34,8 @@ def identify(function: Any) -> Identity:
             codes.append(f"{value.__module__}:{value.__qualname__}")
         elif not isinstance(value, ModuleType | type | partial | MethodType):
             codes += [getattr(value, "__qualname__", "")] * callable(value)
-            values[path] = _digest(value) if not _has_own_methods(value) else ""
+            values[path], held = ("", []) if _has_own_methods(value) else _pickled(value)
+            pending += [(f"{path}[{at}]", each) for at, each in enumerate(held)]
         pending += [(f"{path}.{name}", part) for name, part in _parts(value)]
     return Identity(xxh3_128_hexdigest(ascii(codes).encode()), values)
 
@@ -59,18 +61,26 @@ def _parts(value: Any) -> Iterator[tuple[str, Any]]:
         yield from _seen_by(value) if _is_own(value) or value.__closure__ else ()
     elif isinstance(value, type):
         for kind in filter(_is_own, value.__mro__):
-            members = ((name, getattr(it, "__func__", it)) for name, it in vars(kind).items())
-            yield from (it for it in members if callable(it[1]) or not it[0].startswith("_"))
+            members = ((name, _unbound(it)) for name, it in vars(kind).items())
+            yield from (it for it in members if callable(it[1]) or not it[0].endswith("__"))
     elif hasattr(value, "__wrapped__"):  # As numba and `functools.cache` leave it.
         yield "", value.__wrapped__
     elif _is_own(type(value)):
         yield "class", type(value)
-        # Of other objects, such as the nodes of a graph, there may be no end.
+        # Of other objects, such as the nodes of a graph, there may be no end, so each is one value.
         own = getattr(value, "__dict__", {}).items()
         yield from (
-            (name, _digest(it) if _has_own_methods(it) and not callable(it) else it)
-            for name, it in own
+            (name, [it] if _has_own_methods(it) and not callable(it) else it) for name, it in own
         )
+
+
+def _unbound(member: Any) -> Any:
+    """The function of a class's property, or of its static or class method."""
+    if isinstance(member, property):
+        return member.fget
+    if isinstance(member, cached_property):
+        return member.func
+    return getattr(member, "__func__", member)
 
 
 def _seen_by(function: FunctionType) -> Iterator[tuple[str, Any]]:
@@ -101,8 +111,29 @@ def _spelled(code: CodeType) -> str:
     return repr((code.co_code, code.co_names, constants))
 
 
-def _digest(value: Any) -> str:
+class _Pickler(pickle.Pickler):
+    """A pickle has only the names of the user's code. This one sets the functions aside, and
+    spells out the classes, whose objects may come and go, as in a memo."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.held: list[Any] = []
+
+    def reducer_override(self, value: Any) -> Any:
+        if not (isinstance(value, FunctionType | type) and _is_own(value)):
+            return NotImplemented
+        if isinstance(value, FunctionType):
+            self.held.append(value)
+            return str, (value.__qualname__,)
+        methods = (it.__code__ for _, it in _parts(value) if isinstance(it, FunctionType))
+        return str, (ascii([_spelled(code) for method in methods for code in _codes(method)]),)
+
+
+def _pickled(value: Any) -> tuple[str, list[Any]]:
+    """A digest of a value, and the user's functions that it holds, at any depth."""
+    pickler = _Pickler(file := io.BytesIO())
     try:
-        return xxh3_128_hexdigest(pickle.dumps(value))
+        pickler.dump(value)
     except Exception:  # Such as an open file.
-        return type(value).__qualname__
+        return type(value).__qualname__, pickler.held
+    return xxh3_128_hexdigest(file.getvalue()), pickler.held
