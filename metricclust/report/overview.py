@@ -57,6 +57,8 @@ def quality(facts: Facts) -> list[str]:
     mean = f"Mean silhouette {judgement.mean:.2f}"
     if judgement.sampled:
         mean += f", on a sample of {judgement.sampled:,} distinct items"
+    if facts.result.model.leaders.radius and judgement.leaders:
+        mean += ", with each item in its leader's place"
     if judgement.mean <= UNCLEAR:
         mean += ": the data show no clear groups"
     elif judgement.mean < CLEAR:

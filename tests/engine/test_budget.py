@@ -86,3 +86,26 @@ def test_a_long_job_names_the_option_after_a_few_calls(monkeypatch, caplog):
     with pytest.raises(KeyboardInterrupt):
         mc.cluster(BLOBS, slow)
     assert d.calls < 20 and "179,700 calls" in caplog.text
+
+
+@pytest.mark.parametrize("linkage", ["average", "single"])
+def test_a_cutoff_form_keeps_to_a_budget_of_all_pairs(linkage):
+    d, pairs = Counted(), 130 * 129 // 2
+    metric = mc.metric(d, cutoff=lambda a, b, limit: min(d(a, b), limit + 1))
+    result = mc.cluster(POINTS, metric, height=25, linkage=linkage, max_calls=pairs)
+    result.summary()
+    exact = mc.cluster(POINTS, manhattan, height=25, linkage=linkage)
+    assert d.calls <= pairs and result.labels.tolist() == exact.labels.tolist()
+
+
+def test_a_budget_that_buys_fewer_leaders_than_clusters_is_named():
+    with pytest.raises(mc.InputError, match="max_calls=300 buys too few leaders for 9 clusters"):
+        mc.cluster(POINTS, manhattan, n_clusters=9, max_calls=300)
+
+
+def test_the_summary_says_that_a_silhouette_is_of_the_leaders():
+    rough, exact = (
+        mc.cluster(POINTS, manhattan, n_clusters="auto", max_calls=n) for n in (900, None)
+    )
+    assert "leader's place" in rough.summary(width=200)
+    assert "leader's place" not in exact.summary(width=200)

@@ -170,6 +170,47 @@ def test_a_changed_function_is_refused(cache, first, second):
     assert mc.cluster(POINTS, mc.metric(first, cache=cache), height=30).n_distances == 0
 
 
+def defined(source):
+    """As in a notebook."""
+    names = {"__name__": "__notebook__", "manhattan": manhattan, "np": np}
+    exec(source, names)
+    return names["d"]
+
+
+CALLED = "\n def __call__(self, a, b): return self._w * manhattan(a, b)\nd = D()"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "ways = {'x': lambda a, b: N * manhattan(a, b)}\ndef d(a, b): return ways['x'](a, b)",
+        "def d(a, b, scale=lambda x: N * x): return scale(manhattan(a, b))",
+        "scale = np.vectorize(lambda x: N * x)\ndef d(a, b): return scale(manhattan(a, b)).item()",
+        f"class D:\n _w = N{CALLED}",
+        f"class D:\n @property\n def _w(self): return N{CALLED}",
+        "class K:\n def w(self): return N\nk = [K()]\nd = lambda a, b: k[0].w() * manhattan(a, b)",
+    ],
+)
+def test_a_change_is_found_wherever_the_function_keeps_it(cache, source):
+    def job(n):
+        metric = mc.metric(defined(source.replace("N", n)), cache=cache)
+        return mc.cluster(POINTS[:20], metric, n_clusters=2)
+
+    assert job("1").n_distances and not job("1").n_distances
+    with pytest.raises(mc.InputError, match="another function"):
+        job("2")
+
+
+def test_a_memo_is_no_change_and_a_setting_that_changes_no_sampled_pair_is_named(cache, caplog):
+    source = "class K: pass\nmemo, cap = {}, %d\n"
+    source += "def d(a, b): memo[a] = K(); return min(manhattan(a, b), cap)"
+    for d in [defined(source % 900)] * 2:
+        mc.cluster(POINTS[:20], mc.metric(d, cache=cache), n_clusters=2)
+    assert "has changed" not in caplog.text
+    mc.cluster(POINTS[:20], mc.metric(defined(source % 901), cache=cache), n_clusters=2)
+    assert "cap has changed" in caplog.text
+
+
 def test_a_changed_helper_is_refused_and_a_comment_is_not(tmp_path, cache):
     (tmp_path / "items.txt").write_text("a\nbb\ncccc\n")
 

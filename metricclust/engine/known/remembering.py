@@ -12,6 +12,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.wording import note
 from metricclust.engine.distances import (
     TASK_SECONDS,
     Distances,
@@ -43,9 +44,15 @@ def remembering(
     space = _RememberingSpace(direct, known, passing)
     if saves and metric.cache_file and not known.cache:
         cache = known.open(metric.cache_file, getattr(metric, "function", metric))
-        if cache.changed and known.resumed and not space.agrees():
-            known.forget()
-            raise cache.refusal(f"{cache.changed[0].lstrip('.')} has changed")
+        if cache.changed and known.resumed:
+            change = f"{cache.changed[0].lstrip('.')} has changed"
+            if not space.agrees():
+                known.forget()
+                raise cache.refusal(change)
+            note(
+                f"{change}, but the distances that were checked have not, so the cache "
+                f"{cache.path} is used; delete it if any others have"
+            )
     return _Remembering(space, progress=direct.progress)
 
 
@@ -90,6 +97,7 @@ class _RememberingSpace(Space):
         return float(self.pairs(positions(1, i), positions(1, j))[0])
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        cutoff = cutoff if self.cuts_off else math.inf
         found = self.recall(left, right, cutoff)
         if len(missing := np.flatnonzero(np.isnan(found))):
             lower, higher = np.sort([left[missing], right[missing]], axis=0)
@@ -193,7 +201,8 @@ class _Remembering(Distances):
         return min(self._own.known.table.memory, 4 * self.size**2)
 
     def remember_all(self) -> bool:
-        self._own.may_forget = False
+        # A pair that was cut off would be computed again for a greater cutoff.
+        self._own.may_forget = self._own.cuts_off = False
         return self._own.known.table.holds(self.size + 64)
 
     @property

@@ -98,6 +98,11 @@ def find_leaders(
         drawn, distances = budget.draw(distances, distinct.counts, method.max_calls, max_memory)
         found, followed, radius = drawn.positions, drawn.followed, drawn.radius
         matrix: np.ndarray | None = drawn.matrix
+        if radius and isinstance(k := method.cut.n_clusters, int) and k > len(found):
+            raise InputError(
+                f"{argument('max_calls', method.max_calls)} buys too few leaders for {k:,} "
+                f"clusters, only {len(found):,}: allow more calls"
+            )
     else:
         scan, found, followed = _scan(distances, method, max_memory)
         matrix, radius = scan.matrix(len(found)), scan.radius
