@@ -61,6 +61,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         weighted: bool = True,
         order: Any = "canonical",
         max_leaders: int = 20_000,
+        max_calls: int | None = None,
         max_memory: float = MAX_MEMORY,
         n_jobs: int | None = None,
     ) -> None:
@@ -74,6 +75,7 @@ class LeaderAverageLink(ClusterMixin, BaseEstimator):
         self.weighted = weighted
         self.order = order
         self.max_leaders = max_leaders
+        self.max_calls = max_calls
         self.max_memory = max_memory
         self.n_jobs = n_jobs
 

@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import metricclust as mc
 from metricclust.engine.linkage import forecast
+from metricclust.estimator import LeaderAverageLink
 from tests.engine.test_known import POINTS, Counted, manhattan
 
 rng = np.random.default_rng(0)
@@ -109,3 +110,9 @@ def test_the_summary_says_that_a_silhouette_is_of_the_leaders():
     )
     assert "leader's place" in rough.summary(width=200)
     assert "leader's place" not in exact.summary(width=200)
+
+
+def test_the_estimator_takes_a_budget():
+    labels = LeaderAverageLink(d := Counted(), n_clusters=4, max_calls=2000).fit_predict(POINTS)
+    direct = mc.cluster(POINTS, manhattan, n_clusters=4, max_calls=2000)
+    assert d.calls <= 2000 and labels.tolist() == direct.labels.tolist()
