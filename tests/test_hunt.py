@@ -50,6 +50,11 @@ def test_browsing_is_no_finding():
     assert found.table() == {name: [] for name in COLUMNS}
 
 
+def test_a_credential_in_a_clients_name_is_redacted():
+    found = hunted(("https://bob:hunter2secret@proxy.lan", JOINED))
+    assert found.findings[0].clients == ["https://bob:REDACTED@proxy.lan"]
+
+
 def test_a_generator_that_joins_words_is_found_and_outranks_a_person():
     assert brief(hunted(("printer", JOINED))) == [("generator", ["printer"], 30)]
     clients, names = zip(*USUAL, *BROWSING, *(("printer", name) for name in JOINED), strict=True)

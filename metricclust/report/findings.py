@@ -18,7 +18,7 @@ _MOST_CLIENTS = 20
 
 @attrs.frozen
 class Finding:
-    """One generator, tunnel, look-alike or family. Its text is raw."""
+    """One generator, tunnel, look-alike or family. Its text is raw, but has no credentials."""
 
     kind: str
     #: Who asked for its names, the busiest first.

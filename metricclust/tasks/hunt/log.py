@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.columns import find, no_column
+from metricclust._core.credentials import Credentials, Redactor
 from metricclust._core.errors import InputError
 from metricclust._core.items import as_items
 from metricclust._core.texts import Coded
@@ -67,9 +68,10 @@ def read(given: Any, clients: Any, rcodes: Any, times: Any, dns: DNS, runtime: R
     queries = list(map(dns.query, names.values))
     found = _grouped(rows, names.codes, columns.get("client"), columns.get("rcode"))
     facts = (each.tolist() for each in (found.owners, found.counts, found.first, found.last))
+    senders = Redactor(Credentials())(list(found.values))
     asked = [
         Asked(client, queries[at // 2]._replace(missing=True) if at % 2 else queries[at // 2], *own)
-        for client, at, *own in zip(found.values, *facts, strict=True)
+        for client, at, *own in zip(senders, *facts, strict=True)
     ]
     return QueryLog(asked, rows, "client" in columns, "rcode" in columns)
 
