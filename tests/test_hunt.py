@@ -50,6 +50,11 @@ def test_browsing_is_no_finding():
     assert found.table() == {name: [] for name in COLUMNS}
 
 
+def test_a_credential_in_a_clients_name_is_redacted():
+    found = hunted(("https://bob:hunter2secret@proxy.lan", JOINED))
+    assert found.findings[0].clients == ["https://bob:REDACTED@proxy.lan"]
+
+
 def test_a_generator_that_joins_words_is_found_and_outranks_a_person():
     assert brief(hunted(("printer", JOINED))) == [("generator", ["printer"], 30)]
     clients, names = zip(*USUAL, *BROWSING, *(("printer", name) for name in JOINED), strict=True)
@@ -165,6 +170,14 @@ def test_a_diff_reports_an_unseen_domain_in_an_old_cluster():
         assert LOOK_ALIKE in found.summary() and "No change" not in found.summary()
         assert [each.domain for each in found.new_domains] == ["northwlndbank.com"]
     assert not mc.diff(after, after, "dns") and not mc.diff(KNOWN, after, "edit").new_domains
+
+
+def test_a_diffs_files_name_the_unseen_domain(run, write):
+    before = write("a.txt", "\n".join(KNOWN))
+    after = write("b.txt", "\n".join([*KNOWN, "login.northwlndbank.com"]))
+    for option, cells in ("--output", [""] * 80 + [LOOK_ALIKE]), ("--clusters", [LOOK_ALIKE, ""]):
+        done = run(f"diff {before} {after} -m dns --fail-on gone {option} -")
+        assert done.column("new_domain") == cells
 
 
 def test_a_cut_log_has_unseen_domains_too(write):
