@@ -29,7 +29,7 @@ def generate(n_rows: int, seed: int = 0, households: float = 0.1) -> tuple[list[
     return rows, [person for _, person in found]
 
 
-def _zipf(rng: random.Random, size: int, syllables: int) -> Callable[[], str]:
+def zipf(rng: random.Random, size: int, syllables: int) -> Callable[[], str]:
     """Draws names, a few of which are common."""
     names = [brand(rng, syllables).title() for _ in range(size)]
     weights = list(accumulate(1 / rank for rank in range(5, size + 5)))
@@ -37,8 +37,8 @@ def _zipf(rng: random.Random, size: int, syllables: int) -> Callable[[], str]:
 
 
 def _records(rng: random.Random, households: float) -> Iterator[tuple[list[str], int]]:
-    given, surname = _zipf(rng, 3_000, 2), _zipf(rng, 50_000, 3)
-    street, town = _zipf(rng, 20_000, 2), _zipf(rng, 2_000, 3)
+    given, surname = zipf(rng, 3_000, 2), zipf(rng, 50_000, 3)
+    street, town = zipf(rng, 20_000, 2), zipf(rng, 2_000, 3)
     districts: dict[str, int] = {}
     person: dict[str, str] = {}
     for number in count():

@@ -17,12 +17,13 @@ from metricclust.engine.distinct import Distinct
 from metricclust.engine.leaders import Scan
 from metricclust.engine.leaders.stream import CHUNK, FoundLeaders, scan_stream
 from metricclust.engine.linkage.rules import Linkage
-from metricclust.engine.model import budget, fit
+from metricclust.engine.model import budget, constraints, fit
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.linking import link
 from metricclust.engine.model.redaction import Redaction
 from metricclust.engine.settings import MAX_MEMORY, Cut
 from metricclust.io.files import Files
+from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
 from metricclust.metrics.protocol import Metric
 from metricclust.rows.given import GivenRows, History
@@ -108,9 +109,10 @@ def cluster(
     # A budget cannot spare a sample for the height, which then comes from the leaders.
     method = method if method.draws(distances.size) else fit.with_height(method, distances, default)
     found = fit.find_leaders(distinct, distances, method, runtime.distances, max_memory)
+    constraints.require_exact(distinct.metric, found.radius)
     method = fit.with_height(method, found.distances, default)
     tree = fit.link_leaders(found, method, max_memory)
-    model = fit.cut_tree(tree, found, distinct, method, redaction, max_memory)
+    model = fit.cut_tree(tree, found, distinct, method, redaction, max_memory).checked()
 
     given = GivenRows(rows, found.followed[distinct.of_row], lower_heights=heights[:-1])
     return Clustering(model, runtime.disconnected(), given, History(rows.schema()), reason=reason)
@@ -136,6 +138,9 @@ def _count_distinct(
     with runtime.rows(items, weights, metric) as rows:
         where = {"remote": runtime.remote, "threads": runtime.folding(metric)}
         distinct = Distinct.of(rows.items, metric, rows.weights, fit=True, **where)
+    constraints.require_copies_apart(
+        distinct, lambda: weights is not None or bool((rows.schema() or Schema()).weight_column)
+    )
     if method.canonical and method.draws(len(distinct.keys)):
         distinct = budget.in_own_order(distinct)
     return rows, distinct.canonical() if method.canonical else distinct

@@ -24,6 +24,7 @@ from metricclust.distributed.runtime import Runtime
 from metricclust.engine.distinct import inverse, take
 from metricclust.engine.model import Model, export, online, update
 from metricclust.engine.model.clusters import Clusters
+from metricclust.engine.model.constraints import apart_from
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.ids import Changes, net_changes
 from metricclust.engine.model.predict import NOISE, predict
@@ -343,7 +344,7 @@ class Clustering:
             distances = self._runtime.distances(model.leaders.space)
             model = model.refined(distances, self._runtime.max_memory)
         given = attrs.evolve(self._given, lower_heights=())
-        return attrs.evolve(self, model=model, given=given, changes=None)
+        return attrs.evolve(self, model=model.checked(), given=given, changes=None)
 
     def open_ended(self) -> "Clustering":
         """The same clusters and ids, but an update gives a cluster of its own to whatever is past
@@ -430,7 +431,10 @@ class Clustering:
     def _grown(
         self, rows: Rows, runtime: Runtime, now: Runtime, earlier: Period | None
     ) -> "Clustering":
-        rows = attrs.evolve(rows, items=self.clusters.aligned(rows.items))
+        items = apart_from(
+            self.metric, self._model.leaders.examples, self.clusters.aligned(rows.items)
+        )
+        rows = attrs.evolve(rows, items=items)
         model, leader_of, changes = update.add_batch(
             self._model, rows.items, rows.weights, now.distances, now.max_memory
         )

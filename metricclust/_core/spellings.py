@@ -1,7 +1,19 @@
 """Spellings as plain data, which the metrics, the views and the mapping's file share."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
+
+# After a number: milli or mega, pico or peta; bits or bytes; and the molar and the newton metre.
+_CASED_UNIT = re.compile(
+    r"\d[\s-]?(?:([mMpP])(?i:wh?|va?|a|hz|j|pa|n|ω|ohms?|f|s|ev|sv|bq|gy)"
+    r"|(?:[kK]|[MGT]i?)(b)(?:ps)?|([mnµμu]M|Nm|Mg))(?![^\W\d_])"
+)
+
+
+def cased_units(text: str) -> tuple[str, ...]:
+    """The letters of its units whose case is their meaning: `5 mW` is not `5 MW`."""
+    return tuple(map("".join, _CASED_UNIT.findall(text)))
 
 
 def commonest_first(counts: Mapping[str, int]) -> list[str]:
@@ -11,9 +23,10 @@ def commonest_first(counts: Mapping[str, int]) -> list[str]:
 
 def equal_but_for_case(counts: Mapping[str, int]) -> Iterable[list[str]]:
     """Lists of spellings that differ only in case, spacing and a final full stop or comma."""
-    alike: dict[str, list[str]] = {}
+    alike: dict[tuple[str, ...], list[str]] = {}
     for text in commonest_first(counts):
-        alike.setdefault(" ".join(text.casefold().split()).rstrip(".,"), []).append(text)
+        letters = " ".join(text.casefold().split()).rstrip(".,")
+        alike.setdefault((letters, *cased_units(text)), []).append(text)
     return alike.values()
 
 

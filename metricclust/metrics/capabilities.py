@@ -262,8 +262,24 @@ class GivenDistances(Protocol):
 class Copies(Protocol):
     def told_apart(self, items: list[Any], seen: dict[Any, int]) -> list[Any]:
         """The items, with a mark on each copy that must not count as its original. `seen` is the
-        metric's own, and lasts for one collection or one file."""
+        metric's own, and lasts for one job."""
         return items
+
+
+class Constraints(Protocol):
+    """Rules on which items may share a cluster. A job that would break one is refused."""
+
+    def constraints(self) -> list[str]:
+        """Each as the user gave it."""
+        return []
+
+    def broken_rule(self, keys: Sequence[Any], labels: np.ndarray) -> str | None:
+        """The first of them that these clusters break. Noise is no cluster."""
+        return None
+
+    def parts_copies(self) -> bool:
+        """Whether the last of them keeps even exact copies apart."""
+        return False
 
 
 class Bulk(Protocol):

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -186,14 +186,14 @@ class Input:
     def batches(self, doing: str | None = "reading") -> Iterator[Batch]:
         """One pass, in which rows become items. `doing` names its progress bar; None draws none."""
         n_empty, seen, ticks = 0, FilterCounts(), Ticks()
-        copies = defaultdict[str, dict[Any, int]](dict)
+        copies: dict[Any, int] = {}
         for batch in self._chosen(self._selected(doing), seen):
             assert self.selector is not None
             if not self._needs_items:
                 batch = batch.with_items(self.selector(batch.chunk))
             if self._marks_copies:
                 batch.items = with_defaults(self.metric, Copies).told_apart(
-                    list(batch.items), copies[batch.chunk.file]
+                    list(batch.items), copies
                 )
             batch.shown = {name: context.shown(batch, name, self.metric) for name in self.spooled}
             ticks.add(batch.seconds)

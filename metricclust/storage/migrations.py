@@ -23,7 +23,7 @@ from metricclust.metrics.protocol import Metric
 
 FORMAT = 4
 #: Raise a metric's edition whenever its keys or distances change. Those not named here have 1.
-EDITIONS = {"cosine": 2, "dns": 3, "dns-shape": 3, "gower": 2, "log": 4, "name": 2}
+EDITIONS = {"cosine": 2, "dns": 3, "dns-shape": 3, "entity": 2, "gower": 2, "log": 4, "name": 3}
 
 #: What later formats added to `model.json`, with the values that stand for that in earlier ones.
 _ADDED: dict[str, Any] = {
@@ -86,10 +86,14 @@ def migrated(model: Model, saved: dict[str, Any]) -> Model:
 def _metric(name: str, state: dict[str, Any], examples: list[Any], counts: np.ndarray) -> Metric:
     """The fitted metric, from its saved fields and the leaders."""
     if name == "name":  # All that it had learned was of the old forms.
-        return (blank := metrics.Name()).fit(blank.fold(examples), counts)
+        blank = metrics.Name(state.get("legal_forms", ()))
+        fitted = blank.fit(blank.fold(examples), counts)
+        return attrs.evolve(fitted, consensus=state.get("consensus", False))
     if name == "log" and "outcomes" not in state:
         return _log_with_outcomes(state, examples, counts)
     metric: Any = built_in(name)(**state)
+    if name == "entity" and examples:
+        return metric.learned(metric.fold(examples), counts)
     if name == "gower" and examples:
         forms = metric.fold(examples)
         return metric.with_labels(forms).with_values(forms, counts)

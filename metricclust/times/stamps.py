@@ -58,7 +58,7 @@ class Stamps:
         widths = np.array(list(map(len, spelled)))[shapes.codes] + 1
         starts = np.cumsum(widths) - widths
         for code, own in runs_of(shapes.codes):
-            if parts := _parts(spelled[code]):
+            if parts := parts_of(spelled[code]):
                 matrix = sliding_window_view(text, len(spelled[code]))[starts[own]]
                 self._read(_Digits(matrix, parts), rows[own])
 
@@ -118,7 +118,7 @@ def _compiled() -> list[re.Pattern[str]]:
 
 
 @lru_cache(1 << 12)
-def _parts(shape: str) -> _Parts | None:
+def parts_of(shape: str) -> _Parts | None:
     """By the layout that starts first and, of those, reaches furthest."""
     matches = filter(None, (layout.search(shape) for layout in _compiled()))
     best = min(matches, key=lambda found: (found.start(), -found.end()), default=None)

@@ -13,6 +13,7 @@ from metricclust._core.keys import all_keys, as_keys
 from metricclust.engine.distances import Distances, Pivots
 from metricclust.engine.distinct import Distinct, Examples, take, total_by
 from metricclust.engine.model.choice import MOST_GROUPS, best_groups, score_cuts
+from metricclust.engine.model.constraints import require_exact, require_kept
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.redaction import Redaction, keys_of
 from metricclust.engine.model.refine import refine
@@ -160,6 +161,13 @@ class Model:
         else:
             model = self._regrouped(distances, max_memory)
         return attrs.evolve(model, n_distances=self.n_distances + distances.calls - before)
+
+    def checked(self) -> "Model":
+        """Itself, if its clusters keep the metric's rules."""
+        own = self.leaders
+        require_exact(own.metric, own.radius)
+        require_kept(own.metric, own.keys, self.labels, self.cut, self.dendrogram.linkage)
+        return self
 
     def _best_cut(self, sample: Sample) -> "Model":
         scores = score_cuts(self.dendrogram, sample, self.cut.min_size)

@@ -70,7 +70,7 @@ def add_batch(
     )
     touched = np.concatenate([counts[:n] != old.counts, np.ones(len(added), bool)])
     growth = Growth(distances, np.concatenate([positions(n), found]), touched, order)
-    fresh = _linked(model, leaders, growth, adapt, max_memory)
+    fresh = _linked(model, leaders, growth, adapt, max_memory).checked()
 
     before = np.concatenate([model.labels, np.full(len(added), -1)])[order]
     weighed = np.concatenate([old.counts, np.zeros(len(added), np.int64)])[order]

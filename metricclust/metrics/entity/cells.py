@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from metricclust._core.text import as_text
-from metricclust.metrics.name.folding import plain, words
+from metricclust.metrics.name.folding import plain, whole_numbers, words
+from metricclust.times import days
 
 _NOTHING = (
     r"n ?a|nan|none|null|nil|unk|unknown|missing|undefined|empty|blank|tbd|tba|x{3,}"
@@ -45,14 +46,24 @@ def spelled(cell: Any) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
 
 
-def folded(cell: Any) -> str:
+def date_style(cells: Iterable[Any]) -> days.Style | None:
+    """How a column writes its dates, if it holds dates."""
+    distinct = set(cells)
+    return days.style_of(
+        [cell if type(cell) is str else spelled(cell) for cell in distinct if cell]
+    )
+
+
+def folded(cell: Any, style: days.Style | None = None) -> str:
     if type(cell) is str and _WORDS.fullmatch(cell) and cell not in _NAMES:  # As most cells are.
         return "" if _PLACEHOLDER.fullmatch(text := cell.lower()) else text
-    return _folded(spelled(cell))
+    if day := days.digits(written := spelled(cell), style):
+        return "" if _PLACEHOLDER.fullmatch(day) else day
+    return _folded(written)
 
 
 def _folded(written: str) -> str:
-    text = plain(written)
+    text = whole_numbers(plain(written))
     if written in _NAMES or _NUMBER.fullmatch(text):
         return text
     parts = words(_SIGNED.sub(lambda found: found[1] + found[2].translate(_SIGNS), text))
@@ -67,9 +78,9 @@ def _folded(written: str) -> str:
     return joined
 
 
-def for_rule(cell: Any) -> str:
-    """A rule tells all values apart that differ by more than case."""
-    text = spelled(cell).casefold()
+def for_rule(cell: Any, style: days.Style | None = None) -> str:
+    """A rule tells all values apart that differ by more than case, or the spelling of a date."""
+    text = days.digits(written := spelled(cell), style) or written.casefold()
     return "" if text in ("", "-", "?", "n/a", "null", "unknown") else text
 
 
@@ -83,8 +94,10 @@ def placeholders(
     common = {value for value, n in ranked if n >= max(_FEWEST_ROWS, _GAP * ranked[-1][1])}
     if not common:
         return frozenset()
-    others = [cell for cell in set(cells) if cell is not None]
-    if 2 * sum(bool(_CONTACT.search(spelled(cell))) for cell in others) <= len(others):
+    # By rows, as a few stray codes would outnumber the two values `male` and `female`.
+    written = Counter(cells)
+    contacts = sum(n for cell, n in written.items() if _CONTACT.search(spelled(cell)))
+    if 2 * contacts <= sum(n for cell, n in written.items() if spelled(cell)):
         return frozenset()
     return frozenset(value for value in common if _are_strangers(at, value, rows, tallies))
 

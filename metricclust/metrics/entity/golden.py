@@ -7,18 +7,21 @@ from typing import Any
 from rapidfuzz.distance import Indel
 
 from metricclust.metrics.entity.cells import folded, spelled
+from metricclust.times.days import Style
 
 _MOST_COMPARED = 20
 
 
-def best_value(cells: Sequence[Any], counts: Sequence[int]) -> tuple[Any, bool]:
+def best_value(
+    cells: Sequence[Any], counts: Sequence[int], style: Style | None = None
+) -> tuple[Any, bool]:
     """The value that most rows have, as most of them spell it, and whether some have another.
 
     On a tie, it is the value most like the others, and then the longest. None if there is none.
     """
     spellings: dict[str, Counter[Any]] = {}
     for cell, count in zip(cells, counts, strict=True):
-        if value := folded(cell):
+        if value := folded(cell, style):
             spellings.setdefault(value, Counter())[cell] += count
     if not spellings:
         return None, False

@@ -21,8 +21,9 @@ from metricclust._core.items import Fields, row_type
 from metricclust._core.text import clean
 from metricclust._core.wording import argument
 from metricclust.metrics.capabilities import Entities, Evidence
-from metricclust.metrics.entity import blocking, columns, learning, levels, weights
+from metricclust.metrics.entity import blocking, columns, learning, levels, marks, weights
 from metricclust.metrics.entity.cells import (
+    date_style,
     folded,
     for_rule,
     placeholders,
@@ -30,12 +31,14 @@ from metricclust.metrics.entity.cells import (
     without_placeholders,
 )
 from metricclust.metrics.entity.golden import best_value
+from metricclust.metrics.entity.rules import content, first_broken
 from metricclust.metrics.entity.space import EntitySpace, Rules
 from metricclust.metrics.options import ENTITY, names
 from metricclust.metrics.protocol import TEXT, Metric
 from metricclust.metrics.records import cells
 from metricclust.metrics.sets import grams
 from metricclust.metrics.space import Space
+from metricclust.times.days import Style
 
 Key = tuple[str, ...]
 
@@ -81,6 +84,9 @@ class Entity(Metric, Entities):
     fillers: dict[str, frozenset[str]] = attrs.field(
         factory=dict, kw_only=True, repr=False, hash=False, metadata=TEXT
     )
+    #: Learned: how each column of dates writes them, and where a Jr. or a flat may stand.
+    dates: dict[str, Style] = attrs.field(factory=dict, kw_only=True, repr=False, hash=False)
+    roles: marks.Roles = attrs.field(default=None, kw_only=True, repr=False, hash=False)
     n_rows: int = _learned(0)
     #: Learned: whether the rule `distinct` met rows that count as one item.
     had_copies: bool = _learned(False)
@@ -104,12 +110,25 @@ class Entity(Metric, Entities):
         for at, (header, values) in enumerate(self.fold(items)):
             header = header or self.columns or cells.numbered(len(values))
             row = Fields(zip(header, values, strict=False))
-            seen[row] = number = seen.get(row, 0) + 1
+            seen[same] = number = seen.get(same := content(row, _COPY), 0) + 1
             if number > 1:
                 row = Fields(row | {_COPY: number})
                 named = isinstance(items[at], Mapping)
                 marked[at] = row if named else row_type(tuple(row))(row.values())
         return marked
+
+    def broken_rule(self, keys: Sequence[Key], labels: np.ndarray) -> str | None:
+        first = len(self.compared)
+        codes, _ = levels.encode(keys, range(first, first + len(self.needs)))
+        at = first_broken(codes, len(self.same), labels)
+        return None if at is None else self.constraints()[at]
+
+    def parts_copies(self) -> bool:
+        return bool(self.distinct)
+
+    def constraints(self) -> list[str]:
+        kinds = ("same", self.same), ("distinct", self.distinct)
+        return [argument(kind, name) for kind, own in kinds for name in own]
 
     def __call__(self, a: Any, b: Any) -> float:
         return Metric.__call__(self.fit(self.fold([a, b]), np.ones(2, np.int64)), a, b)
@@ -120,10 +139,17 @@ class Entity(Metric, Entities):
     def fit(self, distinct: Sequence[Any], counts: np.ndarray) -> Entity:
         if self.columns or not distinct:
             return self
-        fitted = self._with_columns(distinct, counts)
-        fitted, rows, tallies = fitted._with_fillers(fitted._aligned(distinct))
+        return self._with_columns(distinct, counts).learned(distinct, counts)
+
+    def learned(self, distinct: Sequence[Any], counts: np.ndarray) -> Entity:
+        """With all else learned anew, once the columns are known."""
+        fitted = attrs.evolve(self, fillers={})
+        by_name = fitted._aligned(distinct)
+        dates = {name: style for name in by_name if (style := date_style(by_name[name]))}
+        fitted, rows, tallies = attrs.evolve(fitted, dates=dates)._with_fillers(by_name)
         width = len(fitted.compared)
         codes, values = levels.encode(rows, range(width))
+        fitted = attrs.evolve(fitted, roles=marks.roles(fitted.compared, values))
         repeated = [{value: n for value, n in tally.items() if n > 1} for tally in tallies]
         frequencies = list(map(grams.count, tallies))
         table = levels.pack(codes, values, frequencies, repeated)
@@ -200,7 +226,8 @@ class Entity(Metric, Entities):
         steps = [(name, folded) for name in self.compared] + [(n, for_rule) for n in self.needs]
         parts = []
         for name, fold in steps:
-            known = {cell: fold(cell) for cell in dict.fromkeys(by_name[name])}
+            style = self.dates.get(name)
+            known = {cell: fold(cell, style) for cell in dict.fromkeys(by_name[name])}
             if fold is folded and name in self.fillers:
                 known = {cell: "" if it in self.fillers[name] else it for cell, it in known.items()}
             parts.append(list(map(known.__getitem__, by_name[name])))
@@ -227,7 +254,7 @@ class Entity(Metric, Entities):
     def distance(self, a: Key, b: Key) -> float:
         if a == b:
             return 0.0
-        if self._obstacle(a, b):
+        if self._obstacle(a, b) or not self._marks([a, b]).allow(*marks.PAIR)[0]:
             return weights.NEVER
         if not self._share_a_block(a, b):
             return 1.0
@@ -253,14 +280,16 @@ class Entity(Metric, Entities):
             [[levels.level(*each)] for each in zip(a, b, self.frequencies, strict=False)]
         )
         held = np.maximum(self._held(a), self._held(b))
-        return found, np.array(
-            [weights.ceilings(self.weights, *n) for n in enumerate(held[:, None])]
-        )
+        most = np.array([weights.ceilings(self.weights, *n) for n in enumerate(held[:, None])])
+        return found, self._marks([a, b]).lowered(most, *marks.PAIR)
+
+    def _marks(self, keys: Sequence[Key]) -> marks.Marks:
+        return marks.of(keys, self.roles)
 
     def _rules(self, keys: Sequence[Key]) -> Rules:
         first = len(self.compared)
         codes, _ = levels.encode(keys, range(first, first + len(self.needs) + 1))
-        return Rules(codes, len(self.same))
+        return Rules(codes, len(self.same), self._marks(keys))
 
     def space(self, keys: Sequence[Key]) -> Space:
         if not self.columns:
@@ -286,7 +315,7 @@ class Entity(Metric, Entities):
             found.append(f"Left out as a row id: {', '.join(self.row_ids)}")
         if self.had_copies:
             rule = argument("distinct")
-            found.append(f"Weighted rows, and copies across files, are one item despite {rule}")
+            found.append(f"Weighted rows are one item each, despite {rule}")
         if len(self.compared) == 1:
             found.append(f"One column is little evidence: try {argument('metric', 'name')}")
         return found
@@ -313,6 +342,8 @@ class Entity(Metric, Entities):
             remark = "The rows are equal once folded."
         elif rule := self._obstacle(*keys):
             remark = f"The rule {rule} keeps the rows apart."
+        elif not self._marks(keys).allow(*marks.PAIR)[0]:
+            remark = "The rows differ in a generation, such as Jr., or in a house or flat number."
         elif not self._share_a_block(*keys):
             remark = "The rows share nothing that is rare, so they are not compared."
         elif weights.against_relatives(self.weights, found)[0] < min(0, prior + bits.sum()):
@@ -330,7 +361,7 @@ class Entity(Metric, Entities):
         return Evidence(by_column, prior, self.distance(*keys), remark)
 
     def compared_cell(self, column: str, cell: Any) -> str | None:
-        value = folded(cell) if column in self.compared else ""
+        value = folded(cell, self.dates.get(column)) if column in self.compared else ""
         return None if value in self.fillers.get(column, ()) else value or None
 
     def row_texts(self, items: Sequence[Any]) -> list[str]:
@@ -349,7 +380,7 @@ class Entity(Metric, Entities):
         for name, column in self._aligned(self.fold(items)).items():
             own = self.fillers.get(name)
             row[name], differ = best_value(
-                without_placeholders(own, column) if own else column, counts
+                without_placeholders(own, column) if own else column, counts, self.dates.get(name)
             )
             if differ and name in self.compared:
                 conflicts.append(name)

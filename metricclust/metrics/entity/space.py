@@ -8,6 +8,7 @@ import numpy as np
 
 from metricclust.metrics.entity import blocking, learning, weights
 from metricclust.metrics.entity.levels import PackedTable, compare
+from metricclust.metrics.entity.marks import Marks
 from metricclust.metrics.protocol import Metric
 from metricclust.metrics.sets.search import IndexedSpace, RankedSets
 
@@ -17,11 +18,12 @@ class Rules(NamedTuple):
 
     codes: np.ndarray
     n_same: int
+    marks: Marks
 
     def allow(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         a, b = self.codes[left, :-1], self.codes[right, :-1]
         broken = (a == b) != (np.arange(a.shape[1]) < self.n_same)
-        return ~(broken & (a >= 0) & (b >= 0)).any(axis=1)
+        return ~(broken & (a >= 0) & (b >= 0)).any(axis=1) & self.marks.allow(left, right)
 
 
 class EntitySpace(IndexedSpace):
@@ -40,7 +42,7 @@ class EntitySpace(IndexedSpace):
         super().__init__(metric, keys)
         self.table, self.sets, self.rules, self.weights = table, blocks, rules, learned
         self.ceilings = learning.ceilings(learned, table)
-        self.bound = weights.NEVER if rules.codes.shape[1] > 1 else 1
+        self.bound = weights.NEVER if rules.codes.shape[1] > 1 or len(rules.marks.decisive) else 1
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
         left, right = left.astype(np.int32), right.astype(np.int32)
@@ -54,6 +56,7 @@ class EntitySpace(IndexedSpace):
 
     def _weighed(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         most = learning.lower_ceilings(self.table, self.ceilings, left, right)
+        most = self.rules.marks.lowered(most, left, right)
         return weights.distances(
             weights.total(self.weights, compare(self.table, left, right), most)
         )

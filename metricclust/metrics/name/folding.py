@@ -6,6 +6,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from metricclust._core.spellings import cased_units
 from metricclust.metrics.name.legal_forms import LEGAL_FORMS
 
 # Latin letters that Unicode does not decompose into a base and an accent.
@@ -29,11 +30,14 @@ _SIGN = (
 )
 _TOKEN = re.compile(rf"{_NUMBER}|[{_WIDE}]|{_SIGN}|[^\s\d{_WIDE}!-/:-@\[-`{{-~]+|[+%<=>$]")
 _WORD = re.compile(rf"[{_WIDE}]|[^\s{_WIDE}!-/:-@\[-`{{-~]+")
-# Numbers, signs, Roman numerals (of one letter only at the end), and Chinese ordinals.
+# Numbers, signs, Roman numerals (of one letter only at the end), Chinese ordinals, Jr. and Sr.
 _FIGURE = re.compile(
     r"(?<!\S)(?:\S*\d\S*|[-+#*%<=>$€£¥±≤≥]|(?=[ivx](?:[ivx]|$))x{0,3}(?:ix|iv|v?i{0,3})"
-    r"|第(?: [一二三四五六七八九十百])+)(?!\S)"
+    r"|第(?: [一二三四五六七八九十百])+|(?<= )[js]r$)(?!\S)"
 )
+# Three zeros may be thousands, and 1.2.0 is a version.
+_ZERO_FRACTION = re.compile(r"(?<![\d.])(\d+)\.00?(?!\.?\d)")
+GENERATIONS = {"jr": "jr", "jnr": "jr", "junior": "jr", "sr": "sr", "snr": "sr", "senior": "sr"}
 _BETWEEN_INITIALS = re.compile(r"(?<=\b[a-z]) (?=[a-z]\b)")
 _SURNAME_FIRST = re.compile(r"([^\W\d]+), ?([^\W\d]+(?: [^\W\d]\.?)?)")
 # After a number, quotes are feet and inches, unless they close a quotation.
@@ -53,6 +57,8 @@ class Folded(NamedTuple):
     #: The numbers and signs among the words, in order.
     figures: tuple[str, ...]
     forms: tuple[str, ...]
+    #: What the case of its units says.
+    units: tuple[str, ...]
 
 
 def plain(text: str) -> str:
@@ -85,6 +91,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def whole_numbers(text: str) -> str:
+    """With `1999` for `1999.0`, as a spreadsheet or a frame may have written it."""
+    return _ZERO_FRACTION.sub(r"\1", text) if ".0" in text else text
+
+
 def _with_lengths(name: str) -> str:
     marked = _INCHES.sub(" in ", _FEET.sub(" ft ", name))
     return name if marked == name or _QUOTATION.search(name) else marked
@@ -110,12 +121,14 @@ class Folder:
         self._firsts, self._lasts = ({form[at] for form in self._forms} for at in (0, -1))
 
     def __call__(self, name: str) -> Folded:
-        text = plain(_with_lengths(name))
+        text = whole_numbers(plain(_with_lengths(name)))
         tokens, forms = self._without_forms(_tokens(text))
         if not forms and (person := _SURNAME_FIRST.fullmatch(text)):
             tokens = _tokens(f"{person[2]} {person[1]}")
+        if len(tokens) > 1:
+            tokens[-1] = GENERATIONS.get(tokens[-1], tokens[-1])
         joined = " ".join(tokens or name.casefold().split()) or "\0"
-        return Folded(joined, tuple(_FIGURE.findall(joined)), forms)
+        return Folded(joined, tuple(_FIGURE.findall(joined)), forms, cased_units(name))
 
     def _without_forms(self, tokens: list[str]) -> tuple[list[str], tuple[str, ...]]:
         """A legal form stands at an end of the name, and is never all of it."""

@@ -16,7 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from metricclust._core.errors import InputError, optional, show
 from metricclust._core.wording import either
 from metricclust.metrics.name import rewriting
-from metricclust.metrics.name.folding import Folder, plain, words
+from metricclust.metrics.name.folding import GENERATIONS, Folder, plain, whole_numbers, words
 from metricclust.metrics.name.space import NEARLY, NameSpace
 from metricclust.metrics.options import NAME, names
 from metricclust.metrics.protocol import TEXT, Metric, require_text
@@ -105,7 +105,8 @@ class Name(Metric):
         folded, found = self._folder(text), []
         letters, form = "".join(words(folded.words)), " ".join(folded.forms)
         for piece in _PIECE.findall(text):
-            seen = "".join(words(plain(piece))) or piece * (piece in folded.figures)
+            seen = "".join(words(whole_numbers(plain(piece)))) or piece * (piece in folded.figures)
+            seen = seen if seen in letters else GENERATIONS.get(seen, seen)
             if seen not in letters and seen not in folded.figures:
                 seen, form = form, ""  # The first word of a legal form stands for all of it.
             found.append((piece, seen))

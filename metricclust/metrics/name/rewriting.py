@@ -1,13 +1,17 @@
 """Which names of a cluster are surely one, and what is in doubt about the others.
 
 Two names are surely one if they are equal once folded, whatever their spaces, or once a rare slip
-of the finger is mended. A legal form may be left out where only one form could be meant.
+of the finger is mended. A real word is never a slip. A legal form may be left out where only one
+form could be meant.
 """
 
+import gzip
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import accumulate
+from pathlib import Path
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -16,10 +20,12 @@ from metricclust._core.spellings import commonest_first
 from metricclust._core.text import clip
 from metricclust.metrics.name.folding import Folded
 
+#: Real words that look like a slip of another, from `scripts/confusable_words.py`.
+CONFUSABLE = Path(__file__).with_name("confusable.txt.gz")
 #: A word and its name are this many times as common as their slip, and a legal form as its rivals.
 _RATIO = 5
 #: One letter more or less makes another short word, and one other letter even a longer one.
-_SHORT, _LONG = 6, 9
+SHORT, _LONG = 6, 9
 #: Initials, and words such as `de`, have at most this many letters.
 _PARTICLE = 2
 _VOWELS = frozenset("aeiouy")
@@ -46,7 +52,9 @@ def same_spellings(
         if len(alike) > 1:
             _mend(alike, folded, counts, usage, spread)
         for texts in alike.values():
-            yield from _by_legal_form(texts, folded, counts)
+            for units in dict.fromkeys(folded[text].units for text in texts):
+                own = [text for text in texts if folded[text].units == units]
+                yield from _by_legal_form(own, folded, counts)
 
 
 def _key(words: str, alike: Mapping[str, list[str]], folded: Mapping[str, Folded]) -> str:
@@ -74,20 +82,20 @@ def _mend(
     rows = {key: sum(map(counts.__getitem__, texts)) for key, texts in alike.items()}
     names = {key: folded[texts[0]] for key, texts in alike.items()}
     vocabulary = {word for name in names.values() for word in name.words.split()}
-    common = [word for word in vocabulary if usage[word] >= _RATIO and len(word) >= _SHORT]
+    common = [word for word in vocabulary if usage[word] >= _RATIO and len(word) >= SHORT]
     meant = {}
     for word in vocabulary:
         if spread[word] > 1:  # Other names have it too, so it is a word in its own right.
             continue
         near = process.extract(word, common, scorer=OSA.distance, score_cutoff=1, limit=None)
         likely = [right for right, _, _ in near if usage[right] >= _RATIO * max(usage[word], 1)]
-        if len(likely) == 1 and _is_slip(word, likely[0]):
+        if len(likely) == 1 and is_slip(word, likely[0]) and not _is_real(word):
             meant[word] = likely[0]
     for key, name in sorted(names.items()):
         words = name.words.split()
         # With one other word, as in `John A. Thomson`, only a long word is beyond doubt.
         full = sum(len(word) > _PARTICLE for word in words)
-        shortest = _SHORT if full + bool(name.forms) > 2 else _LONG
+        shortest = SHORT if full + bool(name.forms) > 2 else _LONG
         mended = [meant[w] if len(meant.get(w, "")) >= shortest else w for w in words]
         right = _LOOSE_SPACE.sub("", " ".join(mended))
         if mended == words or right not in alike or name.figures != names[right].figures:
@@ -97,7 +105,7 @@ def _mend(
             alike[right] += alike.pop(key)
 
 
-def _is_slip(word: str, right: str) -> bool:
+def is_slip(word: str, right: str) -> bool:
     """For words that are one edit apart. Another beginning, ending or vowel is how real names
     differ: Gambia and Zambia, Daniel and Daniela, Colombia and Columbia."""
     if not (word + right).isalpha() or word[0] != right[0] or word[-1] != right[-1]:
@@ -106,6 +114,15 @@ def _is_slip(word: str, right: str) -> bool:
         return True
     changed = [{a, b} for a, b in zip(word, right, strict=True) if a != b]
     return len(changed) == 2 or (len(right) >= _LONG and not changed[0] <= _VOWELS)
+
+
+@cache
+def _confusable() -> frozenset[str]:
+    return frozenset(gzip.decompress(CONFUSABLE.read_bytes()).decode().split())
+
+
+def _is_real(word: str) -> bool:
+    return word in _confusable() or word.removesuffix("s") in _confusable()
 
 
 def _by_legal_form(
@@ -137,6 +154,8 @@ def doubt(variant: Folded, suggestion: Folded) -> str:
     if variant.figures != suggestion.figures:
         return "numbers or signs differ"
     ours, theirs = variant.words.split(), suggestion.words.split()
+    if ours == theirs and variant.units != suggestion.units:
+        return "units differ"
     if ours == theirs:
         return "legal forms differ" if variant.forms else "the legal form is not given"
     extra, lacking = (
