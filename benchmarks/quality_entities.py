@@ -20,7 +20,7 @@ from typing import Any
 import metricclust as mc
 from benchmarks import pages
 from benchmarks.measure import command, isolated, pairwise, timed
-from datasets import people, public
+from datasets import people, public, sparse_people
 
 SETS = ("chicago_sites", "febrl3", "restaurants", "cora")
 
@@ -41,6 +41,16 @@ def quality(python: str) -> str:
         rows.append([name, f"{len(truth):,}", *(f"{score:.3f}" for score in scores)])
     header = ["set", "rows", "precision", "recall", "F1", "Splink's F1", "string_grouper's F1"]
     return pages.table(header, rows)
+
+
+def sparse() -> str:
+    rows = []
+    for most, blank, wrong in (7, 0.2, 0.2), (7, 0.3, 0.15), (3, 0.25, 0.2), (2, 0.3, 0.2):
+        records, truth = sparse_people.generate(3000, 11, blank, wrong, most)
+        items = [dict(zip(sparse_people.COLUMNS, record, strict=True)) for record in records]
+        scores = pairwise(truth, mc.cluster(items, "entity").labels)
+        rows.append([f"1 to {most}", f"{blank:.0%}", f"{wrong:.0%}", *(f"{x:.3f}" for x in scores)])
+    return pages.table(["rows of a person", "blank", "wrong", "precision", "recall", "F1"], rows)
 
 
 def write_people(path: Path, n_rows: int) -> None:
@@ -76,6 +86,7 @@ def scaling(python: str | None, sizes: Sequence[int] = (10_000, 100_000, 1_000_0
 if __name__ == "__main__":
     python = os.environ.get("METRICCLUST_PEERS")
     pages.write("performance.md", "entities", scaling(python))  # First, while the process is small.
+    pages.write("quality.md", "sparse", sparse())
     if python:
         pages.write("quality.md", "entities", quality(python))
     else:

@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from metricclust.metrics import Entity
 from metricclust.metrics.entity import blocking
 from metricclust.metrics.entity import cells as entity_cells
 from metricclust.metrics.entity.cells import folded
+from metricclust.times import days
 from tests.examples import variants
 
 COLUMNS = ["name", "email", "phone", "city"]
@@ -238,3 +240,13 @@ WORDS = ["1", "0", "12", "Na", "nan", "No", "name", "xxx", "A", "b", "tbd", " ",
 @given(st.lists(st.sampled_from(WORDS)).map("".join))
 def test_plain_words_are_folded_as_any_cell_is(cell):
     assert entity_cells.folded(cell) == entity_cells._folded(entity_cells.spelled(cell))
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [["000", "1", "999", "1000", "-", " ", ".0"], ["no", "Name", "a1", ".", "@", "0", "é"]],
+)
+def test_phones_and_emails_are_folded_as_any_cell_is(pieces):
+    for cell in map("".join, product(["", *pieces], repeat=5)):
+        if not days.digits(cell.strip()):
+            assert folded(cell) == entity_cells._folded(entity_cells.spelled(cell)), cell

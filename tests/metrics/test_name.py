@@ -104,6 +104,13 @@ def test_only_what_is_equal_once_folded_is_at_0(a, b):
     assert name(a, b) > 0
 
 
+def test_a_zero_fraction_is_nothing_and_a_generation_is_a_figure():
+    name = mc.metrics.Name()
+    assert name("Survey 1999", "Survey 1999.0") == name("Tab 5 mg", "Tab 5.00mg") == 0
+    assert name("Box 1", "Box 1.000") == name("Kit 1.2", "Kit 1.2.0") == 1
+    assert name("Ben Oke Jr.", "Ben Oke, Senior") == 1 > name("Ben Oke Jr.", "Ben Oke")
+
+
 def test_rare_parts_count_more():
     places = ["Duke", "Cornell", "Rice", "Purdue", "Yale", "Brown", "Emory", "Tufts", "Boston"]
     names = [f"Department of Computer Science, {place} University" for place in places]

@@ -19,6 +19,10 @@ def mapped(items, previous=None, height=None, **options):
         ("Acme Trading Corp", "Acme Tarding Corp"),
         ("Acme Trading Corp", "Acme Tradding Corp"),
         ("Zenith International", "Zenith Internarional"),
+        ("Aspirin 500 mg", "ASPIRIN 500 MG"),
+        ("Heater 5 MW", "HEATER 5MW"),
+        ("Garden Birds 1999", "Garden Birds 1999.0"),
+        ("Ben Oke Jr.", "Ben Oke Junior"),
         ("Nutricia N.V.", "N.V. Nutricia"),
         ("Brill GmbH & Co. KG", "BRILL GMBH AND CO KG"),
         ("株式会社山川", "山川（株）"),
@@ -48,6 +52,13 @@ def test_what_is_sure_is_rewritten(usual, rare):
         ("Kia Niro", "Kia Niro EV", "legal forms differ"),
         ("Acme Pvt Ltd", "Acme Pte Ltd", "legal forms differ"),
         ("HDMI cable 6'", 'HDMI cable 6"', "has 'in' for 'ft'"),
+        ("Charleston", "Charlestown", "has 'charlestown' for 'charleston'"),
+        ("Johnson City Library", "Johnston City Library", "has 'johnston' for 'johnson'"),
+        ("Academy of Martial Arts", "Academy of Marital Arts", "has 'marital' for 'martial'"),
+        ("Charleston's Best Pies", "Charlestown's Best Pies", "has 'charlestowns' for"),
+        ("Heater 5 MW", "Heater 5 mW", "units differ"),
+        ("Fibre plan 100MB/s", "Fibre plan 100Mb/s", "units differ"),
+        ("Glass tube 5 mm", "Glass tube 5 mM", "units differ"),
         ("Air China", "China Air", "the words are in another order"),
         ("Sunrise Spa", "Sunrise", "the legal form is not given"),
         ("Acme Trading", "Acme Trading East", "adds 'east'"),
@@ -124,6 +135,11 @@ def test_other_metrics_are_sure_only_of_case_and_spacing():
     mapping = mc.cluster(items, "edit", height=6, min_size=2).mapping()
     assert [mapping[item] for item in items[2:]] == ["acme corp", "acme crop", "initech ltd"]
     assert list(mapping.suggestions) == ["acme crop"]
+
+
+def test_the_case_of_a_unit_counts_under_other_metrics_too():
+    mapping = mc.cluster(["5 MW"] * 3 + ["5 mW", "5 Mw"], "edit", height=2).mapping()
+    assert (mapping["5 mW"], mapping["5 Mw"]) == ("5 mW", "5 MW")
 
 
 def test_a_typed_canonical_stands_for_itself_and_a_blank_one_guides_nothing():

@@ -22,6 +22,8 @@ _NO_MAILBOX = re.compile(
     rf"(?!(?:nan|blank)$)(?:{_NOTHING}|no|no ?e?mail|no ?reply|do ?not ?reply|nobody|test|dummy)"
 )
 _WORDS = re.compile(r"(?:[1-9][0-9]* )?[A-Za-z]+(?: [A-Za-z]+)*")
+_EMAIL = re.compile(r"(?a)[^\W\d_][^\W_]*(?:[.@][^\W\d_][^\W_]*)+")
+_DIGITS = re.compile(r"[0-9]{3,}(?:[- ][0-9]{3,})+|(?![1-9]0+$)[0-9]+")
 _NUMBER = re.compile(r"-?\d+\.\d+|-\d+|[1-9]0{3,}")
 # Written in this way, these are names of people.
 _NAMES = frozenset({"Na", "Nan", "Blank"})
@@ -57,8 +59,17 @@ def date_style(cells: Iterable[Any]) -> days.Style | None:
 def folded(cell: Any, style: days.Style | None = None) -> str:
     if type(cell) is str and _WORDS.fullmatch(cell) and cell not in _NAMES:  # As most cells are.
         return "" if _PLACEHOLDER.fullmatch(text := cell.lower()) else text
-    if day := days.digits(written := spelled(cell), style):
-        return "" if _PLACEHOLDER.fullmatch(day) else day
+    # Phone numbers and plain emails come next, and need none of the general steps either.
+    if _DIGITS.fullmatch(written := spelled(cell)):
+        digits: str | None = written.replace("-", "").replace(" ", "")
+    elif "@" in written and _EMAIL.fullmatch(written):
+        mailbox, _, host = written.lower().replace(".", " ").partition("@")
+        text = f"{mailbox} {host.replace('@', ' ')}"
+        return "" if _NO_MAILBOX.fullmatch(mailbox) or _PLACEHOLDER.fullmatch(text) else text
+    else:
+        digits = days.digits(written, style)
+    if digits:
+        return "" if _PLACEHOLDER.fullmatch(digits) else digits
     return _folded(written)
 
 

@@ -25,6 +25,8 @@ NAMES = (
 PARTLY, ALIKE, CLOSE, ONE_EDIT, EQUAL, MISSING = range(2, 8)
 #: In a shorter value, one edit leaves too little.
 _SHORTEST = 4
+#: The digits of a date. To swap its day and month is one edit.
+_DATE, _NINE = 8, ord("9")
 
 
 def level(a: str, b: str, frequencies: grams.Frequencies) -> int:
@@ -33,6 +35,8 @@ def level(a: str, b: str, frequencies: grams.Frequencies) -> int:
     if a == b:
         return EQUAL
     if max(len(a), len(b)) >= _SHORTEST and OSA.distance(a, b, score_cutoff=1) == 1:
+        return ONE_EDIT
+    if len(a) == _DATE and ord(a[0]) <= _NINE and b == a[:4] + a[6:] + a[4:6]:
         return ONE_EDIT
     return min(int(5 * grams.cosine(a, b, frequencies)), CLOSE)
 
@@ -99,12 +103,23 @@ def _one_edit(table: PackedTable, a: int, b: int) -> bool:
 
 
 @helper
+def _day_for_month(table: PackedTable, a: int, b: int) -> bool:
+    i, j, points = table.offsets[a], table.offsets[b], table.points
+    if table.offsets[a + 1] - i != _DATE or table.offsets[b + 1] - j != _DATE or points[i] > _NINE:
+        return False
+    k = 0
+    while k < _DATE and points[i + k] == points[j + (k if k < 4 else k ^ 2)]:
+        k += 1
+    return k == _DATE
+
+
+@helper
 def _level(table: PackedTable, a: int, b: int) -> int:
     if a < 0 or b < 0:
         return MISSING
     if a == b:
         return EQUAL
-    if _one_edit(table, a, b):
+    if _one_edit(table, a, b) or _day_for_month(table, a, b):
         return ONE_EDIT
     shared = grams.shared_weight(table.sets, a, b)
     return min(int(5 * grams.packed_cosine(table.sets, a, b, shared)), CLOSE)

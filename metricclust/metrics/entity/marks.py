@@ -1,12 +1,13 @@
-"""Small parts of a row that make it another thing: Jr. or Sr., and the number of a flat.
+"""Small parts of a row that make it another thing: Jr. or Sr., and a house's or flat's number.
 
 Rows that differ in one are nearly equal as text, so no learned weight could keep them apart. But
-people move. So where a table has more than addresses, another flat only means that the address is
-no evidence.
+people move. So where a table has more than addresses, another number only means that the address
+is no evidence.
 """
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from operator import itemgetter
 from typing import NamedTuple, TypedDict
 
@@ -15,12 +16,13 @@ import numpy as np
 from metricclust.metrics.name.folding import GENERATIONS
 
 _NAMES = re.compile(r"name|nom|naam|suffix|generation|person|customer|patient")
+_STREETS = re.compile(r"^(?!.*(?:mail(?!ing)|\bip|mac|web)).*(?:addr|adres|street|stra(?:ss|ß)e)")
 _PLACES = re.compile(
-    r"addr|adres|street|stra(?:ss|ß)e|road|house(?!hold)|building|town|city|suburb|locality|zip"
-    r"|post.?code|postal|plz|state\b|province|county|country|region|district|^lat|^lon|^lng"
+    r"post.?code|postal|zip|(?<![a-z])(?:road|house|building|town|city|suburb|locality|plz|state"
+    r"|province|county|country|region|district|lat|latitude|lon|lng|longitude)(?![a-z])"
 )
 _FLATS = re.compile(r"(?:unit|apt|apartment|flat|suite)(?:[\W_]*(?:no|nr|num|number))?\W*")
-_OTHERS = re.compile(r"name|mail|phone|birth|born|dob")
+_OTHERS = re.compile(rf"{_NAMES.pattern}|company|firm|business|title|mail|phone|birth|born|dob")
 
 _SUFFIXES = GENERATIONS | {"ii": "jr", "iii": "iii", "iv": "iv"}
 _WAY = (
@@ -54,14 +56,12 @@ class Roles(TypedDict):
 def roles(columns: Sequence[str], values: Sequence[Sequence[str]]) -> Roles:
     """By the headers, and by each column's distinct values."""
     headers = [column.lower() for column in columns]
-    address = [
-        at
-        for at, header in enumerate(headers)
-        if "mail" not in header.replace("mailing", "")
-        and (_PLACES.search(header) or _are_addresses(values[at]))
+    streets = [
+        at for at, it in enumerate(headers) if _STREETS.search(it) or _are_addresses(values[at])
     ]
-    flats = [at for at, header in enumerate(headers) if address and _FLATS.fullmatch(header)]
-    address = sorted({*address, *flats})
+    flats = [at for at, header in enumerate(headers) if streets and _FLATS.fullmatch(header)]
+    places = [at for at, header in enumerate(headers) if streets and _PLACES.search(header)]
+    address = sorted({*streets, *flats, *places})
     rest = [at for at in range(len(headers)) if at not in address]
     if 0 in address and not any(_OTHERS.search(headers[at]) for at in rest):
         return Roles(names=[], address=sorted(address + rest), flats=flats, of_addresses=True)
@@ -76,8 +76,10 @@ def _are_addresses(values: Sequence[str]) -> bool:
 
 def _generation(name: str) -> str:
     """At the end, as in `Ben Oke Jr`, or after the surname, as in `Oke Jr Ben`."""
+    if " " not in name:
+        return _SUFFIXES.get(name, "")
     words = name.split()
-    return _SUFFIXES.get(words[-1]) or GENERATIONS.get(words[min(len(words) - 1, 1)], "")
+    return _SUFFIXES.get(words[-1]) or GENERATIONS.get(words[1], "")
 
 
 def _flat(cell: str) -> str:
@@ -98,15 +100,16 @@ class Marks(NamedTuple):
 
     #: Rows that differ in one of these are different things.
     decisive: np.ndarray
-    flats: np.ndarray
+    #: Rows that differ in one of these have different addresses.
+    doors: np.ndarray
     address: list[int]
 
     def allow(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return ~_differ(self.decisive, left, right)
 
     def lowered(self, most: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """The ceilings of each column and pair, with 0 for the addresses of different flats."""
-        most[np.ix_(self.address, _differ(self.flats, left, right))] = 0
+        """The ceilings of each column and pair, with 0 for those of different addresses."""
+        most[np.ix_(self.address, _differ(self.doors, left, right))] = 0
         return most
 
 
@@ -120,23 +123,25 @@ def _differ(codes: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarra
 
 def of(rows: Sequence[Sequence[str]], found: Roles) -> Marks:
     """The marks of folded rows."""
-    generations = _coded(rows, dict.fromkeys(found["names"], _generation))
     readers = dict.fromkeys(found["address"], _flat) | dict.fromkeys(found["flats"], _whole_flat)
-    flats = _coded(rows, readers)
+    houses = _coded(rows, dict.fromkeys(found["address"], _house))
+    doors = np.concatenate([houses, _coded(rows, readers)])
     if found["of_addresses"]:
-        houses = _coded(rows, dict.fromkeys(found["address"], _house))
-        return Marks(np.concatenate([flats, houses]), flats[:0], [])
-    return Marks(generations, flats, found["address"])
+        return Marks(doors, doors[:0], [])
+    # Each column on its own, as one may name the father.
+    generations = [_coded(rows, {at: _generation}) for at in found["names"]]
+    return Marks(np.concatenate([doors[:0], *generations]), doors, found["address"])
 
 
 def _coded(rows: Sequence[Sequence[str]], readers: dict[int, Callable[[str], str]]) -> np.ndarray:
-    """One row of codes, from the last column with a mark; or none, if no two marks differ."""
+    """One row of codes, from the first column with a mark; or none, if no two marks differ."""
     codes, numbers = np.full(len(rows), -1, np.int32), dict[str, int]()
     for at, read in readers.items():
-        cells = set(map(itemgetter(at), rows)) - {""}
-        marked = {cell: mark for cell in cells if (mark := read(cell))}
-        if marked:
-            code_of = {cell: numbers.setdefault(it, len(numbers)) for cell, it in marked.items()}
-            own = np.fromiter((code_of.get(row[at], -1) for row in rows), np.int32, len(rows))
-            codes = np.where(own < 0, codes, own)
+        cells = set(column := list(map(itemgetter(at), rows))) - {""}
+        code_of = {
+            cell: numbers.setdefault(mark, len(numbers)) for cell in cells if (mark := read(cell))
+        }
+        if code_of:
+            own = np.fromiter(map(code_of.get, column, repeat(-1)), np.int32, len(rows))
+            codes = np.where(codes < 0, own, codes)
     return codes[None][: int(len(numbers) > 1)]

@@ -348,6 +348,8 @@ class Entity(Metric, Entities):
             remark = "The rows share nothing that is rare, so they are not compared."
         elif weights.against_relatives(self.weights, found)[0] < min(0, prior + bits.sum()):
             remark = "The rows differ as related things do, such as the people of a household."
+        elif weights.is_sparse(found)[0]:
+            remark = "The rows have few columns in common, and the distance allows for that."
         likeness = [levels.NAMES[level] for level in found[:, 0]]
         alone = weights.evidence({**self.weights, "implied": []}, found, most)[:, 0]
         for first, second in self.weights["implied"]:

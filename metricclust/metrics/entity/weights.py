@@ -7,10 +7,16 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from metricclust.metrics.entity.levels import MISSING, ONE_EDIT
+
 BIT = 100
 #: The distance between rows that a rule keeps apart. It outweighs all else in any mean.
 NEVER = 1e9
 _SURE = 10 * BIT
+#: A pair is sparse if both rows have fewer columns than this, and the table has more than they do.
+_FULL = 4
+#: The most that a sparse pair gains if all its cells agree, and the least doubt that is left.
+_ALLOWANCE, _DOUBT = 250, -5
 
 
 class Weights(TypedDict):
@@ -69,10 +75,26 @@ def against_relatives(weights: Weights, levels: np.ndarray) -> np.ndarray:
     return prior + np.sum(parts, axis=0)
 
 
+def is_sparse(levels: np.ndarray) -> np.ndarray:
+    return (levels < MISSING).sum(axis=0, dtype=np.int8) < min(len(levels), _FULL)
+
+
+def _allowing_for_blanks(totals: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """The prior counts only the matches that were found, which sparse ones seldom are. And a pair
+    that blanks leave in doubt stays just short of a match, or in a cluster's mean it would outvote
+    a sure one."""
+    (at,) = np.nonzero(is_sparse(levels))
+    own, full = levels[:, at], min(len(levels), _FULL)
+    known = np.maximum((own < MISSING).sum(axis=0), 1)
+    found = totals[at] + _ALLOWANCE * (full - known) // full * (own >= ONE_EDIT).all(axis=0)
+    totals[at] = np.where(found < 0, np.minimum(found * known**2 // full**2, _DOUBT), found)
+    return totals
+
+
 def total(weights: Weights, levels: np.ndarray, most: np.ndarray) -> np.ndarray:
     """Two rows must be likelier one thing than two strangers, and likelier than two relatives."""
     strangers = weights["prior"] + evidence(weights, levels, most).sum(axis=0)
-    return np.minimum(strangers, against_relatives(weights, levels))
+    return np.minimum(_allowing_for_blanks(strangers, levels), against_relatives(weights, levels))
 
 
 def distances(totals: np.ndarray) -> np.ndarray:
