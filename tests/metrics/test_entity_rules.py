@@ -10,7 +10,7 @@ from datasets import people
 from metricclust.metrics import Entity
 
 RULES = [Entity(same="side"), Entity(distinct="side")]
-ADA = {"name": "Ada Quill", "email": "ada@quill.org", "side": "a"}
+ADA = {"name": "Ada Quill", "email": "aq7@mail.org", "side": "a"}
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_no_later_cut_breaks_them(frame, metric, k, refine):
 
 
 def test_an_update_keeps_copies_of_old_rows_apart(tmp_path):
-    others = [{"name": name, "email": None, "side": None} for name in ("Li Wen", "Eva Roth")]
+    others = [{"name": name, "email": f"{name}@b.de", "side": None} for name in ("Li", "Eva")]
     mc.cluster([ADA, ADA, ADA | {"side": "b"}, *others], RULES[1]).save(tmp_path / "m")
     grown = mc.load(tmp_path / "m").update([ADA, ADA])
     assert sorted(grown.sizes.tolist()) == [1] * 5 + [2] and grown.labels[0] != grown.labels[1]

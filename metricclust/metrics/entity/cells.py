@@ -44,7 +44,7 @@ _CONTACT = re.compile(r"@|(?:\d\W{0,2}){7}")
 
 def spelled(cell: Any) -> str:
     """A frame with gaps holds whole numbers as floats, and writes them to files as such."""
-    text = as_text(cell).strip()
+    text = (cell if type(cell) is str else as_text(cell)).strip()
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
 
 
@@ -125,7 +125,9 @@ def _are_strangers(
     )
 
 
-def without_placeholders(fillers: frozenset[str], cells: Sequence[Any]) -> Sequence[Any]:
+def without_placeholders(
+    fillers: frozenset[str], cells: Sequence[Any], style: days.Style | None
+) -> Sequence[Any]:
     """The cells with fillers blanked, unless nothing else is left: it may be a switchboard."""
-    kept = [None if folded(cell) in fillers else cell for cell in cells]
+    kept = [None if folded(cell, style) in fillers else cell for cell in cells]
     return kept if any(map(folded, kept)) else cells

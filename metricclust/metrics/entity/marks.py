@@ -6,7 +6,7 @@ is no evidence.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
 from operator import itemgetter
 from typing import NamedTuple, TypedDict
@@ -109,7 +109,7 @@ class Marks(NamedTuple):
 
     def lowered(self, most: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """The ceilings of each column and pair, with 0 for those of different addresses."""
-        most[np.ix_(self.address, _differ(self.doors, left, right))] = 0
+        most[np.ix_(np.array(self.address, int), _differ(self.doors, left, right))] = 0
         return most
 
 
@@ -133,7 +133,9 @@ def of(rows: Sequence[Sequence[str]], found: Roles) -> Marks:
     return Marks(np.concatenate([doors[:0], *generations]), doors, found["address"])
 
 
-def _coded(rows: Sequence[Sequence[str]], readers: dict[int, Callable[[str], str]]) -> np.ndarray:
+def _coded(
+    rows: Sequence[Sequence[str]], readers: Mapping[int, Callable[[str], str]]
+) -> np.ndarray:
     """One row of codes, from the first column with a mark; or none, if no two marks differ."""
     codes, numbers = np.full(len(rows), -1, np.int32), dict[str, int]()
     for at, read in readers.items():

@@ -380,9 +380,9 @@ class Entity(Metric, Entities):
     ) -> tuple[dict[str, Any], list[str]]:
         row, conflicts = {}, []
         for name, column in self._aligned(self.fold(items)).items():
-            own = self.fillers.get(name)
+            own, style = self.fillers.get(name), self.dates.get(name)
             row[name], differ = best_value(
-                without_placeholders(own, column) if own else column, counts, self.dates.get(name)
+                without_placeholders(own, column, style) if own else column, counts, style
             )
             if differ and name in self.compared:
                 conflicts.append(name)
