@@ -14,6 +14,10 @@ _ISO = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", re.ASCII)
 #: A quick test that every date passes, and that most other cells fail at once.
 _START = re.compile(r"(?:[A-Za-z]{3,9}[-/., ]+){0,2}(?:\d\d?|\d{4})\D")
 _FULL_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
 _ONES = str.maketrans("0123456789", "1" * 10)
 #: The hundred years that two digits stand for end between these.
 _EARLIEST_END, _LAST_SHORT_YEAR = 2025, 2068
@@ -39,6 +43,8 @@ def digits(text: str, style: Style | None = None) -> str | None:
     if (parts := stamps.parts_of(text.translate(_ONES))) is None:
         return None
     part = {name: text[start:end] for name, (start, end) in parts.items()}
+    if "name" in part and not _is_month(part["name"].lower()):  # As in `5 Market 12`.
+        return None
     month_first, last_year = (style["month_first"], style["last_year"]) if style else ("", 0)
     if "a" in part:
         day, month, year = int(part["a"]), int(part["b"]), part["c"]
@@ -54,6 +60,10 @@ def digits(text: str, style: Style | None = None) -> str | None:
         last = last_year or _LAST_SHORT_YEAR
         year = str(last - (last - int(year)) % 100)
     return f"{year}{month:02}{day:02}{_clock(part)}"
+
+
+def _is_month(word: str) -> bool:
+    return any(month.startswith(word) for month in _MONTHS)
 
 
 def _clock(part: dict[str, str]) -> str:

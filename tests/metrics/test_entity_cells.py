@@ -44,6 +44,7 @@ def test_dates_in_doubt_go_by_the_others_of_their_column():
     for written in ("03/04/1990", "04/03/1990"):
         assert folded(written, date_style([written, "1990-04-03"])) == "19900403"
     assert folded("2020-01-02 10:30") != folded("2020-01-02 11:30")
+    assert folded("5 Market 12") != folded("5 Marine 12")
     assert date_style(["1.2.10", "3.40.11", "20.45.77"]) is None
 
 
