@@ -17,6 +17,8 @@ _SURE = 10 * BIT
 _FULL = 4
 #: The most that a sparse pair gains if all its cells agree, and the least doubt that is left.
 _ALLOWANCE, _DOUBT = 250, -5
+#: The allowance makes no match surer than this, so a strict height still asks for real evidence.
+_LIKELY = 3 * BIT
 
 
 class Weights(TypedDict):
@@ -86,7 +88,8 @@ def _allowing_for_blanks(totals: np.ndarray, levels: np.ndarray) -> np.ndarray:
     (at,) = np.nonzero(is_sparse(levels))
     own, full = levels[:, at], min(len(levels), _FULL)
     known = np.maximum((own < MISSING).sum(axis=0), 1)
-    found = totals[at] + _ALLOWANCE * (full - known) // full * (own >= ONE_EDIT).all(axis=0)
+    gain = _ALLOWANCE * (full - known) // full * (own >= ONE_EDIT).all(axis=0)
+    found = totals[at] + np.clip(_LIKELY - totals[at], 0, gain)
     totals[at] = np.where(found < 0, np.minimum(found * known**2 // full**2, _DOUBT), found)
     return totals
 
