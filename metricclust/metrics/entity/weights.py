@@ -78,7 +78,10 @@ def against_relatives(weights: Weights, levels: np.ndarray) -> np.ndarray:
 
 
 def is_sparse(levels: np.ndarray) -> np.ndarray:
-    return (levels < MISSING).sum(axis=0, dtype=np.int8) < min(len(levels), _FULL)
+    """Whether blanks leave each pair few columns, in one of which it agrees."""
+    known = levels < MISSING
+    few = known.sum(axis=0, dtype=np.int8) < min(len(levels), _FULL)
+    return few & (known & (levels >= ONE_EDIT)).any(axis=0)
 
 
 def _allowing_for_blanks(totals: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -87,7 +90,7 @@ def _allowing_for_blanks(totals: np.ndarray, levels: np.ndarray) -> np.ndarray:
     a sure one."""
     (at,) = np.nonzero(is_sparse(levels))
     own, full = levels[:, at], min(len(levels), _FULL)
-    known = np.maximum((own < MISSING).sum(axis=0), 1)
+    known = (own < MISSING).sum(axis=0)
     gain = _ALLOWANCE * (full - known) // full * (own >= ONE_EDIT).all(axis=0)
     found = totals[at] + np.clip(_LIKELY - totals[at], 0, gain)
     totals[at] = np.where(found < 0, np.minimum(found * known**2 // full**2, _DOUBT), found)
