@@ -5,8 +5,9 @@ once, so that the pairs grow in proportion to the rows. Rows that share no block
 definition, and so the index misses no pair.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, combinations_with_replacement
+from itertools import chain, combinations_with_replacement, count, repeat
 
 import numpy as np
 
@@ -74,9 +75,10 @@ def _words(
     """All words; and for each word of each row, in whichever column, the row and the word."""
     texts = list(chain.from_iterable(values))
     spoken = " ".join(texts).split(" ")
-    number = {word: at for at, word in enumerate(dict.fromkeys(spoken))}
+    number = defaultdict[str, int](count().__next__)
     words = np.fromiter(map(number.__getitem__, spoken), np.int64, len(spoken))
-    starts = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
+    spaces = np.fromiter(map(str.count, texts, repeat(" ")), np.int64, len(texts))
+    starts = np.append(0, np.cumsum(spaces + 1))
     rows, places = np.nonzero(table.codes >= 0)
     codes = table.codes[rows, places]
     sizes = starts[codes + 1] - starts[codes]
@@ -109,7 +111,7 @@ def pack(
 ) -> RankedSets:
     def kinds() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         vocabulary, rows, words = _words(table, values)
-        rare = np.array([word not in common for word in vocabulary], bool)[words]
+        rare = ~np.fromiter(map(common.__contains__, vocabulary), bool, len(vocabulary))[words]
         yield rows[rare], words[rare]
         for i, j, limit in limits:
             rows, blocks, products = _cells(table, i, j)

@@ -1,6 +1,8 @@
 """How alike two cells are, as one of a few levels: for two texts, and for a packed table."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import count
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -57,9 +59,9 @@ def encode(rows: Sequence[Sequence[str]], places: range) -> tuple[np.ndarray, li
     codes, values, first = np.empty((len(rows), len(places)), np.int32), [], 0
     for at, place in enumerate(places):
         column = list(map(itemgetter(place), rows))
-        values.append(list(filter(None, dict.fromkeys(column))))
-        code_of = {"": -1} | {value: code for code, value in enumerate(values[-1], first)}
+        code_of = defaultdict(count(first).__next__, {"": -1})
         codes[:, at] = np.fromiter(map(code_of.__getitem__, column), np.int32, len(rows))
+        values.append(list(code_of)[1:])
         first += len(values[-1])
     return codes, values
 
