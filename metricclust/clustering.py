@@ -24,6 +24,7 @@ from metricclust.distributed.runtime import Runtime
 from metricclust.engine.distinct import inverse, take, total_by
 from metricclust.engine.model import Model, deciding, export, online, update
 from metricclust.engine.model.clusters import Clusters
+from metricclust.engine.model.constraints import apart_from
 from metricclust.engine.model.decisions import Decisions
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.ids import Changes, net_changes
@@ -348,6 +349,7 @@ class Clustering:
         if refine or n_clusters == "auto":
             distances = self._runtime.distances(model.leaders.space)
             model = model.refined(distances, self._runtime.max_memory)
+        model = model.checked()  # A person may overrule the rules, but a cut may not.
         if decisions := self._model.decisions:
             model = deciding.labelled(model, decisions.over(model.labels), self._runtime.distances)
         given = attrs.evolve(self._given, lower_heights=())
@@ -484,7 +486,10 @@ class Clustering:
     def _grown(
         self, rows: Rows, runtime: Runtime, now: Runtime, earlier: Period | None
     ) -> "Clustering":
-        rows = attrs.evolve(rows, items=self.clusters.aligned(rows.items))
+        items = apart_from(
+            self.metric, self._model.leaders.examples, self.clusters.aligned(rows.items)
+        )
+        rows = attrs.evolve(rows, items=items)
         model, leader_of, changes = update.add_batch(
             self._model, rows.items, rows.weights, now.distances, now.max_memory
         )

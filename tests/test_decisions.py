@@ -264,3 +264,14 @@ def test_any_metric_takes_decisions(items, metric, tmp_path):
     moved = edited(result, {member: lone})
     assert moved.labels[2] == 0 and moved.sizes.tolist() == [2, 1]
     moved.report(tmp_path / "r.html")
+
+
+def test_a_join_overrules_a_rule_also_after_a_cut_and_an_update():
+    rows = [
+        {"name": name, "town": town} for name, town in [("Ann Lee", "York"), ("Ann Lee", "Hull")]
+    ]
+    result = mc.cluster(rows, mc.metrics.Entity(same="town"))
+    assert result.n_clusters == 2
+    joined = result.corrected(dict.fromkeys(result.metric.row_texts(rows), "Ann"))
+    assert joined.cut(height=0.4).labels.tolist() == [0, 0]
+    assert joined.update([{"name": "Bo Kim", "town": "York"}]).sizes.tolist() == [2, 1]

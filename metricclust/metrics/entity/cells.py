@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from metricclust._core.text import as_text
-from metricclust.metrics.name.folding import plain, words
+from metricclust.metrics.name.folding import plain, whole_numbers, words
+from metricclust.times import days
 
 _NOTHING = (
     r"n ?a|nan|none|null|nil|unk|unknown|missing|undefined|empty|blank|tbd|tba|x{3,}"
@@ -21,6 +22,8 @@ _NO_MAILBOX = re.compile(
     rf"(?!(?:nan|blank)$)(?:{_NOTHING}|no|no ?e?mail|no ?reply|do ?not ?reply|nobody|test|dummy)"
 )
 _WORDS = re.compile(r"(?:[1-9][0-9]* )?[A-Za-z]+(?: [A-Za-z]+)*")
+_EMAIL = re.compile(r"(?a)[^\W\d_][^\W_]*(?:[.@][^\W\d_][^\W_]*)+")
+_DIGITS = re.compile(r"[0-9]{3,}(?:[- ][0-9]{3,})+|(?![1-9]0+$)[0-9]+")
 _NUMBER = re.compile(r"-?\d+\.\d+|-\d+|[1-9]0{3,}")
 # Written in this way, these are names of people.
 _NAMES = frozenset({"Na", "Nan", "Blank"})
@@ -41,18 +44,37 @@ _CONTACT = re.compile(r"@|(?:\d\W{0,2}){7}")
 
 def spelled(cell: Any) -> str:
     """A frame with gaps holds whole numbers as floats, and writes them to files as such."""
-    text = as_text(cell).strip()
+    text = (cell if type(cell) is str else as_text(cell)).strip()
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
 
 
-def folded(cell: Any) -> str:
+def date_style(cells: Iterable[Any]) -> days.Style | None:
+    """How a column writes its dates, if it holds dates."""
+    distinct = set(cells)
+    return days.style_of(
+        [cell if type(cell) is str else spelled(cell) for cell in distinct if cell]
+    )
+
+
+def folded(cell: Any, style: days.Style | None = None) -> str:
     if type(cell) is str and _WORDS.fullmatch(cell) and cell not in _NAMES:  # As most cells are.
         return "" if _PLACEHOLDER.fullmatch(text := cell.lower()) else text
-    return _folded(spelled(cell))
+    # Phone numbers and plain emails come next, and need none of the general steps either.
+    if _DIGITS.fullmatch(written := spelled(cell)):
+        digits: str | None = written.replace("-", "").replace(" ", "")
+    elif "@" in written and _EMAIL.fullmatch(written):
+        mailbox, _, host = written.lower().replace(".", " ").partition("@")
+        text = f"{mailbox} {host.replace('@', ' ')}"
+        return "" if _NO_MAILBOX.fullmatch(mailbox) or _PLACEHOLDER.fullmatch(text) else text
+    else:
+        digits = days.digits(written, style)
+    if digits:
+        return "" if _PLACEHOLDER.fullmatch(digits) else digits
+    return _folded(written)
 
 
 def _folded(written: str) -> str:
-    text = plain(written)
+    text = whole_numbers(plain(written))
     if written in _NAMES or _NUMBER.fullmatch(text):
         return text
     parts = words(_SIGNED.sub(lambda found: found[1] + found[2].translate(_SIGNS), text))
@@ -67,9 +89,9 @@ def _folded(written: str) -> str:
     return joined
 
 
-def for_rule(cell: Any) -> str:
-    """A rule tells all values apart that differ by more than case."""
-    text = spelled(cell).casefold()
+def for_rule(cell: Any, style: days.Style | None = None) -> str:
+    """A rule tells all values apart that differ by more than case, or the spelling of a date."""
+    text = days.digits(written := spelled(cell), style) or written.casefold()
     return "" if text in ("", "-", "?", "n/a", "null", "unknown") else text
 
 
@@ -83,8 +105,10 @@ def placeholders(
     common = {value for value, n in ranked if n >= max(_FEWEST_ROWS, _GAP * ranked[-1][1])}
     if not common:
         return frozenset()
-    others = [cell for cell in set(cells) if cell is not None]
-    if 2 * sum(bool(_CONTACT.search(spelled(cell))) for cell in others) <= len(others):
+    # By rows, as a few stray codes would outnumber the two values `male` and `female`.
+    written = Counter(cells)
+    contacts = sum(n for cell, n in written.items() if _CONTACT.search(spelled(cell)))
+    if 2 * contacts <= sum(n for cell, n in written.items() if spelled(cell)):
         return frozenset()
     return frozenset(value for value in common if _are_strangers(at, value, rows, tallies))
 
@@ -101,7 +125,9 @@ def _are_strangers(
     )
 
 
-def without_placeholders(fillers: frozenset[str], cells: Sequence[Any]) -> Sequence[Any]:
+def without_placeholders(
+    fillers: frozenset[str], cells: Sequence[Any], style: days.Style | None
+) -> Sequence[Any]:
     """The cells with fillers blanked, unless nothing else is left: it may be a switchboard."""
-    kept = [None if folded(cell) in fillers else cell for cell in cells]
+    kept = [None if folded(cell, style) in fillers else cell for cell in cells]
     return kept if any(map(folded, kept)) else cells
