@@ -267,9 +267,7 @@ def test_any_metric_takes_decisions(items, metric, tmp_path):
 
 
 def test_a_join_overrules_a_rule_also_after_a_cut_and_an_update():
-    rows = [
-        {"name": name, "town": town} for name, town in [("Ann Lee", "York"), ("Ann Lee", "Hull")]
-    ]
+    rows = [{"name": "Ann Lee", "town": town} for town in ("York", "Hull")]
     result = mc.cluster(rows, mc.metrics.Entity(same="town"))
     assert result.n_clusters == 2
     joined = result.corrected(dict.fromkeys(result.metric.row_texts(rows), "Ann"))
