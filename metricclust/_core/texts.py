@@ -225,9 +225,10 @@ class Texts(Sequence[str]):
         """All matches of an expression without groups, joined."""
         return Texts(list(map(separator.join, map(pattern.findall, self._values))))
 
-    def without(self, pattern: Pattern, count: int = 1) -> Texts:
-        """Less the first match or, with a count of 0, all matches."""
-        return Texts(list(map(pattern.sub, repeat(""), self._values, repeat(count))))
+    def without(self, pattern: Pattern, count: int = 1, mask: str = "") -> Texts:
+        """Less the first match or, with a count of 0, all matches. A `mask`, which has no backslash
+        and no dollar sign, takes the place of each."""
+        return Texts(list(map(pattern.sub, repeat(mask), self._values, repeat(count))))
 
     def escaped(self) -> Texts:
         """Each row as a JSON string."""

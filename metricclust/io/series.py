@@ -196,9 +196,9 @@ class SeriesTexts(Texts):
         found = self.series.str.extract_all(_for_polars(pattern) or "")
         return SeriesTexts(found.list.join(separator))
 
-    def without(self, pattern: Pattern, count: int = 1) -> Texts:
+    def without(self, pattern: Pattern, count: int = 1, mask: str = "") -> Texts:
         replace = self.series.str.replace if count else self.series.str.replace_all
-        return SeriesTexts(replace(_for_polars(pattern) or "", ""))
+        return SeriesTexts(replace(_for_polars(pattern) or "", mask))
 
     def escaped(self) -> Texts:
         records = self.series.to_frame("a").to_struct().struct.json_encode()

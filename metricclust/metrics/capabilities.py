@@ -116,6 +116,10 @@ class Traits(Protocol):
         """A function from the positions of one cluster's keys to what sets them apart from the
         other keys, the most significant first."""
 
+    def label_columns(self) -> Sequence[str]:
+        """The columns whose values are only equal or not, even if they look like numbers."""
+        return ()
+
 
 class Evidence(NamedTuple):
     """Why two rows are one thing or two. Evidence is in bits, and positive for one thing."""

@@ -162,12 +162,17 @@ class Facts:
         values, counts, _, labels = self._tally
         return Groups(labels, values, counts, *extremes(labels, len(labels), None, None))
 
+    @property
+    def member_of(self) -> np.ndarray:
+        """For each of the rows' items, its place among `members`."""
+        return self._tally[2]
+
     @cached_property
     def _by_row(self) -> tuple[Activity, np.ndarray, np.ndarray, dict[str, Groups]]:
         """In one pass: the activity of clusters, and by member the first time, the last, and the
         values of each shown column."""
         activity, labels = Activity(len(self.sizes)), self.labelled.labels
-        source, (*_, member_of, _) = self.rows.input, self._tally
+        source, member_of = self.rows.input, self.member_of
         first, last = np.full((2, len(self.members)), np.nan)
         limit = len(self.members) + SPARE
         shown = {name: GroupBy(lambda found: found.heaviest(limit)) for name in self.rows.shown}
@@ -245,7 +250,11 @@ class Facts:
     @cached_property
     def bursts(self) -> list[bursts.Burst]:
         """Those of trouble come first, and then the strongest."""
-        return sorted(bursts.find(self.activity), key=lambda burst: -self.trouble[burst.cluster])
+        labels, batches = self.labelled.labels, self.rows.batches
+        found = bursts.find(
+            self.activity, lambda: ((b.seconds, labels[b.examples], b.weights) for b in batches())
+        )
+        return sorted(found, key=lambda burst: -self.trouble[burst.cluster])
 
     @cached_property
     def distinct(self) -> np.ndarray:

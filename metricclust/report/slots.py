@@ -106,7 +106,11 @@ class Slots:
             for place in in_message(result.metric, pattern)
         }
         self._n_values, context = 0, {name: GroupBy() for name in show}
-        sample, shares, random = GroupBy(), _shares(sizes), np.random.default_rng(0)
+        sample, shares, random = (
+            GroupBy(),
+            sample_shares(sizes, MAX_SAMPLE),
+            np.random.default_rng(0),
+        )
         unseen = np.ones(len(sizes), bool)
         for (batch, _, labels, *_), found in overlapped(
             self._found, batches, lambda each: each.batch.is_large
@@ -187,12 +191,12 @@ class Slots:
         return found.number, found.first, found.last
 
 
-def _shares(sizes: np.ndarray) -> np.ndarray:
+def sample_shares(sizes: np.ndarray, limit: int) -> np.ndarray:
     """By label, the chance of a row to be in the sample. Those cut down get equally many."""
     rising = np.sort(sizes)
     needed = np.cumsum(rising) + rising * np.arange(len(sizes))[::-1]
-    whole = int(needed.searchsorted(MAX_SAMPLE, "right"))
-    most = (MAX_SAMPLE - rising[:whole].sum()) / max(len(sizes) - whole, 1)
+    whole = int(needed.searchsorted(limit, "right"))
+    most = (limit - rising[:whole].sum()) / max(len(sizes) - whole, 1)
     return np.ones(len(sizes)) if whole == len(sizes) else most / np.maximum(sizes, 1)
 
 

@@ -34,7 +34,7 @@ from metricclust.rows.protocol import Rows
 from metricclust.rows.redacted import Redacted
 from metricclust.tasks import unseen
 from metricclust.tasks.show import Line, marked_lines
-from metricclust.tasks.sides import Side
+from metricclust.tasks.sides import BothSides, Side
 from metricclust.times.moments import Moment, duration
 from metricclust.times.periods import Period
 
@@ -55,6 +55,8 @@ class Diff:
     #: The clusters of both sides together.
     _clustering: Clustering
     _compared: Compared
+    #: A side, or the leaders of a model with their labels.
+    _before: Side | Labelled
     _after: Side
     _paths: tuple[str, ...]
 
@@ -125,7 +127,11 @@ class Diff:
         destinations.check({argument("report"): os.fspath(path)}, self._paths)
         names = dict.fromkeys((self._compared.after.name, self._compared.before.name))
         title = title or (" against ".join(names) if all(names) else "Changes")
-        page = html.render_changes(self._compared, title, self._clustering.changes is not None)
+        side = self._before if isinstance(self._before, Side) else None
+        rows = BothSides.of(self._before.rows, side, self._after)
+        labels = np.append(self._before.labels, self._after.labels)
+        facts = Facts(Labelled(rows, self._clustering.clusters, labels), values=True)
+        page = html.render_changes(self._compared, facts, rows.first_after, title, side is None)
         destinations.write_text(os.fspath(path), page)
 
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
@@ -218,7 +224,7 @@ def diff(
     compared.values = later.changed(earlier, compared.unchanged.tolist())
     compared.notes += overview.redactions(facts)
     compared.new_domains = unseen.between(was.redacted(redactor), now.redacted(redactor))
-    return Diff(result, compared, now, was.paths + now.paths)
+    return Diff(result, compared, was, now, was.paths + now.paths)
 
 
 def _against_model(model: Clustering, now: Side, where: dict[str, Any]) -> Diff:
@@ -227,7 +233,7 @@ def _against_model(model: Clustering, now: Side, where: dict[str, Any]) -> Diff:
     if not now.rows.items:
         raise _empty(now.name or "AFTER", model.metric, [("the model", model.period)])
     with now.locating():
-        result = model.open_ended().update(now.rows.items, now.rows.weights, **where)
+        result = (opened := model.open_ended()).update(now.rows.items, now.rows.weights, **where)
     now.labels = result.item_labels
     both = result.clusters
     earlier, later = Gathered(both, "the model"), now.gathered(both)
@@ -244,7 +250,12 @@ def _against_model(model: Clustering, now: Side, where: dict[str, Any]) -> Diff:
     notes += overview.redactions(facts)
     compared = Compared(facts, earlier, later, notes)
     compared.new_domains = unseen.between(model.clusters, now.redacted(redactor))
-    return Diff(result, compared, now, now.paths)
+    leaders = Rows(model.metric, opened.leader_items, opened.leader_counts)
+    # The update may have reordered and regrouped the model's leaders, but they arrived first.
+    labels, arrived = np.empty(opened.n_leaders, np.int64), both.model.leaders.arrival
+    labels[opened.clusters.model.leaders.arrival] = both.leader_labels[arrived[: len(labels)]]
+    before = Labelled(leaders, both, labels)
+    return Diff(result, compared, before, now, now.paths)
 
 
 def _facts(

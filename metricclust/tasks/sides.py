@@ -1,7 +1,7 @@
 """One side of a comparison: an input, or the rows of one that are before or after a time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from metricclust._core.columns import find
 from metricclust._core.credentials import Redactor
 from metricclust._core.errors import InputError
-from metricclust._core.items import as_items
+from metricclust._core.items import aligned, as_items
 from metricclust._core.wording import argument
 from metricclust.distributed.partitions import is_partitioned
 from metricclust.distributed.runtime import Runtime
@@ -124,3 +124,36 @@ class Side:
         if source and source.has_fields and (absent := empty - source.layout.names.keys()):
             raise InputError(f"{self.name}: no column or field is called {min(absent)!r}")
         return values
+
+
+@attrs.define(eq=False, kw_only=True)
+class BothSides(Rows):
+    """The rows of a comparison as one input. AFTER's `items` come last. A model has items, but no
+    rows to go through."""
+
+    before: Side | None
+    after: Side
+
+    @classmethod
+    def of(cls, earlier: Rows, before: Side | None, after: Side) -> "BothSides":
+        """`earlier` has the items of `before`, or of the model."""
+        columns = getattr(earlier.items[0], "columns", ())
+        items = [*earlier.items, *aligned(after.rows.items, columns)]
+        # The two parts of one input have the same items, which must count once.
+        weights = np.append(earlier.weights, after.rows.weights * (earlier is not after.rows))
+        return cls(earlier.metric, items, weights, before=before, after=after)
+
+    @property
+    def first_after(self) -> int:
+        return len(self.items) - len(self.after.rows.items)
+
+    @property
+    def shown(self) -> Sequence[str]:
+        earlier = (self.before or self.after).rows.shown
+        return [name for name in self.after.rows.shown if name in earlier]
+
+    def batches(self, doing: str | None = None, cells: bool = False) -> Iterator[Batch]:
+        if self.before and self.before.rows is not self.after.rows:
+            yield from self.before.rows.batches(doing, cells)
+        for batch, _, own in self.after.batches(doing, cells):
+            yield attrs.evolve(batch, examples=batch.examples + self.first_after * own)

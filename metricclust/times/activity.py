@@ -17,7 +17,7 @@ def span(seconds: int) -> str:
     return name if seconds == unit else f"{seconds // unit:,} {name}s"
 
 
-def _widths() -> Iterator[int]:
+def widths() -> Iterator[int]:
     """Round spans in seconds. Each divides the next, so widening never splits a bin."""
     yield from (1, 5, 15, 30, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE)
     yield from (HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR)
@@ -64,7 +64,7 @@ class Activity:
     def _bin(self, *rows: np.ndarray) -> None:
         times, labels, weights = map(np.concatenate, zip(self._binned(), rows, strict=True))
         low, high = self.first.min(), self.last.max()
-        self.width = next(width for width in _widths() if high // width - low // width < MAX_BINS)
+        self.width = next(width for width in widths() if high // width - low // width < MAX_BINS)
         self._origin = int(low // self.width)
         self.n_bins = int(high // self.width) - self._origin + 1
         bins = np.floor(times).astype(np.int64) // self.width - self._origin

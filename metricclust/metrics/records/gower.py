@@ -165,6 +165,9 @@ class Gower(RecordMetric):
     def traits(self, keys: Sequence[Any], counts: np.ndarray) -> Callable[[np.ndarray], list[str]]:
         return super().traits(self._named(keys), counts)
 
+    def label_columns(self) -> Sequence[str]:
+        return [name for name, it in zip(self.columns or (), self.spans, strict=False) if not it]
+
     @property
     def _numeric(self) -> list[int]:
         return [at for at, span in enumerate(self.spans) if span and at not in self._ranks]

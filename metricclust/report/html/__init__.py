@@ -25,8 +25,10 @@ SCRIPTS = (
     "dom",
     "data",
     "state",
+    "rows",
     "export",
     "search",
+    "selection",
     "charts",
     "timeline",
     "members",
@@ -34,6 +36,7 @@ SCRIPTS = (
     "details",
     "select",
     "list",
+    "domains",
     "compare",
     "decisions",
     "review",
@@ -85,16 +88,20 @@ def render(
     return _page(title, head, content)
 
 
-def render_changes(compared: Compared, title: str, of_model: bool) -> str:
-    """The page of a comparison, whose earlier side may be a model."""
+def render_changes(
+    compared: Compared, facts: Facts, first_after: int, title: str, of_model: bool
+) -> str:
+    """The page of a comparison, whose earlier side may be a model. The `facts` are of both sides,
+    and AFTER has their items from `first_after` on."""
     totals, *notes = changes.head(compared)
     head = [("totals", totals), *(("aside", f"{note}.") for note in notes)]
-    return _page(title, head, data.gather_changes(compared, of_model))
+    return _page(title, head, data.gather_changes(compared, facts.redacted, first_after, of_model))
 
 
 def _page(title: str, head: list[tuple[str, str]], content: dict[str, Any]) -> str:
     style, script = source("page.css"), "".join(source(f"{name}.js") for name in SCRIPTS)
     content |= {name: _shortened(content[name]) for name in ("clusters", "members")}
+    content["rows"]["columns"] = _shortened(content["rows"]["columns"])
     held = json.dumps(content, allow_nan=False, separators=(",", ":"))
     return _PAGE.format(
         policy=f"default-src 'none'; style-src {source_hash(style)}; "

@@ -3,6 +3,11 @@
 const { changes } = data;
 const kindOf = (cluster) => changes.kinds[changes.kind[cluster]];
 const changeOf = (cluster) => changes?.details[ids[cluster]];
+// A model has no rows to select from.
+const afterOf = (cluster) =>
+  isNarrowed(cluster) ? view.chosen.after[cluster] : changes.after[cluster];
+const beforeOf = (cluster) =>
+  changes.of_model ? changes.before[cluster] : sizeOf(cluster) - afterOf(cluster);
 const burstOf = (cluster) => data.bursts[ids[cluster]];
 const times = (factor) => `${count(Number(factor.toFixed(factor < 10 ? 1 : 0)))}×`;
 
@@ -26,7 +31,7 @@ function burstCell(cluster) {
   return (
     burst && [
       el("b", burst.factor ? times(burst.factor) : "only then"),
-      el("div.aside.when", `peak ${moment(burst.peak)}`),
+      el("div.aside.when", `from ${moment(burst.start)}`),
     ]
   );
 }

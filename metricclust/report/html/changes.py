@@ -9,7 +9,6 @@ import numpy as np
 from metricclust.report.comparison import Compared
 from metricclust.report.rates import CHANGES
 from metricclust.report.terminal import changes
-from metricclust.times.activity import Activity
 
 _UNWRAPPED = 10_000
 _MOST_DOMAINS = 20
@@ -19,14 +18,6 @@ def head(compared: Compared) -> list[str]:
     """The lines with which the terminal's summary opens, and the new look-alike domains."""
     alike = [each.in_words() for each in compared.new_domains if each.resembles][:_MOST_DOMAINS]
     return changes.of_comparison(compared.view(top=0), _UNWRAPPED).splitlines() + alike
-
-
-def activity(compared: Compared) -> Activity:
-    """Both sides on one axis of time."""
-    both = Activity(len(compared.before.sizes))
-    both.absorb(compared.before.activity)
-    both.absorb(compared.after.activity)
-    return both
 
 
 def gather(compared: Compared, labels: np.ndarray, most: int) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 // Charts, as SVG. Each is drawn at the width that it gets, so that its text keeps its size.
 
 const panel = document.getElementById("panel");
-// Inside a card.
-const chartWidth = () => panel.clientWidth - 30;
+// Inside a card. A page in a hidden frame has no width at all.
+const chartWidth = () => Math.max(panel.clientWidth - 30, 240);
 
 function canvas(name, width, height, label, ...content) {
   return svg(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from metricclust.engine.model.clusters import Clusters
 from metricclust.metrics.capabilities import display
 from metricclust.report import heights
 from metricclust.report.facts import Facts
-from metricclust.times.activity import Activity, span
+from metricclust.times.activity import Activity, span, widths
 from metricclust.times.clock import LEAP_YEAR, YEARLESS
 
 MAX_LEAVES = 120
@@ -29,25 +30,23 @@ def summary(facts: Facts, ids: np.ndarray) -> dict[str, Any]:
 
 
 def time(activity: Activity, labels: np.ndarray) -> dict[str, Any] | None:
-    """The bins of time, and for each cluster its first and last time and its rows in the bins."""
+    """The bins of time, and for each cluster its first and last time."""
     if not activity.n_bins:
         return None
     first, last = (
         [round(time, 3) if np.isfinite(time) else None for time in times[labels].tolist()]
         for times in (activity.first, activity.last)
     )
-    # Most bins of most clusters are empty, so these are flat pairs of a bin and its rows.
-    counts = (enumerate(activity.of(label)) for label in labels.tolist())
+    finer = takewhile(activity.width.__ge__, widths())
     return {
         "start": activity.start,
         "step": activity.width,
         "n_bins": activity.n_bins,
-        "span": span(activity.width),
+        "steps": [(width, span(width)) for width in finer],
         "yearless": YEARLESS,
         "leap_year": LEAP_YEAR,
         "first": first,
         "last": last,
-        "bins": [[it for pair in pairs if pair[1] for it in pair] for pairs in counts],
     }
 
 

@@ -4,6 +4,7 @@ const GROUPS_OFFERED = 12;
 const COLUMNS_COMPARED = 60;
 // A column of numbers with no more values than this is read as codes.
 const FEW_VALUES = 6;
+const MOSTLY = 0.9;
 
 const traitList = (traits) =>
   el(
@@ -24,9 +25,7 @@ function chosenGroups() {
   if (!TABS.compare) return [];
   return state.groups
     ? listed("groups").filter((id) => clusterWith(id) >= 0)
-    : largestGroups()
-        .slice(0, 4)
-        .map((c) => String(ids[c]));
+    : largestGroups().map((c) => String(ids[c]));
 }
 
 // For each of these columns, a map from a value to its rows among the members [start, end).
@@ -42,13 +41,33 @@ function tallies(start, end, places) {
 }
 
 const talliesOfAll = remembering((places) => tallies(0, members.text.length, places));
-const isNumber = (cell) => cell.trim() !== "" && Number.isFinite(Number(cell));
+const isBlank = (cell) => !cell?.trim();
+// A number with a leading zero is a code, and so is one in a column of postcodes.
+const asNumber = (cell) => (/^0[\dxob]/i.test(cell) ? NaN : Number(cell));
+const POSTCODES = /(?<![a-z])(zip|post(al)?[\W_]?code|plz)(?![a-z])|zipcode/i;
+const asDate = (cell) =>
+  /^\d{4}-\d\d-\d\d/.test(cell) ? Date.parse(cell.slice(0, 10)) : NaN;
+const SCALES = [
+  { read: asNumber, write: (value) => String(Number(value.toPrecision(7))) },
+  { read: asDate, write: (value) => new Date(value).toISOString().slice(0, 10), whole: true },
+];
+
+// How the values of a column lie on a line; nothing if they are labels.
+function scaleOf(at, tally) {
+  if (data.label_columns.includes(columns[at]) || POSTCODES.test(columns[at])) return null;
+  const cells = [...tally.keys()].filter((cell) => !isBlank(cell));
+  if (cells.some((cell) => /^0\d+$/.test(cell))) return null;
+  return SCALES.find(({ read }) => {
+    const n = cells.filter((cell) => Number.isFinite(read(cell))).length;
+    return n > FEW_VALUES && n >= cells.length - 2;
+  });
+}
 
 // The values at these shares of the rows; null without any number.
-function quantiles(tally, shares) {
+function quantiles(tally, { read }, shares) {
   const pairs = [...tally]
-    .filter(([cell]) => isNumber(cell))
-    .map(([cell, n]) => [Number(cell), n])
+    .map(([cell, n]) => [isBlank(cell) ? NaN : read(cell), n])
+    .filter(([value]) => Number.isFinite(value))
     .sort((a, b) => a[0] - b[0]);
   const total = sum(pairs.map(([, n]) => n));
   const at = (share) => {
@@ -69,23 +88,35 @@ function gauge(from, to, tick) {
   );
 }
 
-function numberProfile(tally, [low, high]) {
-  const spread = quantiles(tally, [0.1, 0.9, 0.5]);
-  if (!spread) return labelProfile(tally);
-  const [from, to, median] = spread.map((value) => String(Number(value.toPrecision(7))));
+const shareOf = (name, n, total) => [
+  el("div.share", name, el("span.aside", percent(n, total))),
+  gauge(0, n / total),
+];
+
+function scaleProfile(tally, scale, [low, high]) {
+  const spread = quantiles(tally, scale, scale.whole ? [0, 1, 0.5] : [0.1, 0.9, 0.5]);
+  if (!spread) return null;
+  const [from, to, median] = spread.map(scale.write);
+  const ends = from === to ? from : `${from} to ${to}`;
   return [
-    el("div.share", el("b", median), from !== to && el("span.aside", `${from} to ${to}`)),
+    scale.whole
+      ? el("div.share", el("b", ends))
+      : el("div.share", el("b", median), from !== to && el("span.aside", ends)),
     gauge(...spread.map((value) => (value - low) / (high - low || 1))),
   ];
 }
 
-function labelProfile(tally) {
-  const total = sum([...tally.values()]);
-  const top = [...tally].sort((a, b) => b[1] - a[1]).slice(0, 2);
-  return top.map(([value, n]) => [
-    el("div.share", code(safe(clip(value, 60)) || "(empty)"), el("span.aside", percent(n, total))),
-    gauge(0, n / total),
-  ]);
+// The few values of a column that is mostly blank say nothing of the group.
+function columnProfile(tally, scale, extent) {
+  const [total, filled] = [sum([...tally.values()]), [...tally].filter(([it]) => !isBlank(it))];
+  const blanks = total - sum(filled.map(([, n]) => n));
+  const blank = blanks > 0 && shareOf(el("i", "blank"), blanks, total);
+  if (blanks > MOSTLY * total) return blank;
+  const top = filled.sort((a, b) => b[1] - a[1]).slice(0, 2);
+  const values =
+    (scale && scaleProfile(tally, scale, extent)) ||
+    top.map(([value, n]) => shareOf(code(safe(clip(value, 60))), n, total));
+  return 2 * blanks > total ? [blank, values] : [values, blank];
 }
 
 function compareTab() {
@@ -105,9 +136,9 @@ function compareTab() {
   const total = sum(clusters.size);
   const row = (at) => {
     const all = everyone[inOrder.indexOf(at)];
-    const numbers = [...all.keys()].filter(isNumber).length;
-    const scale = numbers > FEW_VALUES && numbers >= all.size - 2 && quantiles(all, [0.01, 0.99]);
-    const profile = (tally) => (scale ? numberProfile(tally, scale) : labelProfile(tally));
+    const scale = scaleOf(at, all);
+    const extent = scale && quantiles(all, scale, [0.01, 0.99]);
+    const profile = (tally) => columnProfile(tally, scale, extent);
     return el(
       "tr",
       el("th", { scope: "row" }, safe(columns[at])),
@@ -150,7 +181,7 @@ function compareTab() {
     el("div.tools", group("Groups to compare", offered.map(choose))),
     aside(
       "A trait gives its share in the group, and then in all other rows. Shaded cells set their group apart. ",
-      "Numbers show their median and their middle 80%. ",
+      "Numbers show their median and their middle 80%, and dates their range. ",
       ids.length > GROUPS_OFFERED && "To add another group, open it under Clusters. ",
       places.length < columns.length &&
         `These are ${places.length} of ${count(columns.length)} columns. `,

@@ -20,7 +20,7 @@ function lengthen(table, length) {
 }
 
 const data = await unpack(document.getElementById("data").textContent);
-const { clusters, members, lines: logLines, columns, time, unit } = data;
+const { clusters, members, columns, time, unit } = data;
 lengthen(clusters, clusters.size.length);
 lengthen(members, members.text.length);
 const CELL = "\x1f";
@@ -37,12 +37,8 @@ function running(numbers) {
 const ids = running(clusters.id_steps).subarray(1);
 const everyCluster = ids.map((_, at) => at);
 const starts = running(clusters.held);
-for (const column of [...data.context, logLines].filter(Boolean))
-  column.starts = running(column.held);
+for (const column of data.context) column.starts = running(column.held);
 const odd = new Map(data.rare.odd.map((entry) => [entry.id, entry]));
-for (const entry of time || data.context.length ? odd.values() : []) {
-  for (const [member, seen] of entry.members ?? []) members.seen[member] ??= seen;
-}
 
 // -1 where the page has no such cluster.
 const clusterWith = (id) => (id === undefined || id === "" ? -1 : ids.indexOf(Number(id)));

@@ -6,6 +6,8 @@ list or a pattern stands for none, and a representative that is a member is its 
 
 from __future__ import annotations
 
+import os
+import shlex
 from hashlib import sha256
 from typing import Any
 
@@ -13,6 +15,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.text import as_text, plural
+from metricclust._core.texts import first_rows
 from metricclust.engine.distinct import take
 from metricclust.engine.model.predict import NOISE, NOVEL
 from metricclust.io.mapping import MappingFile, MappingTable
@@ -24,26 +27,24 @@ from metricclust.metrics.capabilities import (
     display,
     has_view,
     offered,
+    with_defaults,
 )
 from metricclust.report import rare
 from metricclust.report.comparison import Compared
-from metricclust.report.domains import roll_up
 from metricclust.report.facts import Facts, gist, unit
 from metricclust.report.html import changes, charts, slots
 from metricclust.report.html.marks import Marker, of_words
-from metricclust.report.html.members import MAX_ITEMS, Held, Speller, hold
+from metricclust.report.html.members import Held, Speller, hold
+from metricclust.report.html.rows import HeldRows
 from metricclust.report.mapping import decide
-from metricclust.rows.groups import GroupBy
 from metricclust.rows.redacted import Redacted
-from metricclust.times.activity import Activity
 
 #: The first clusters have their traits, their best row and their neighbours.
 MAX_DETAILED = 5000
-#: The first members have the times and the shown values of their own rows.
-MAX_SEEN = 20_000
-#: Domains, and clusters with rare variants.
+#: Clusters with rare variants.
 MAX_LISTED = 1000
 _NEIGHBOURS = 3
+_MOST_PATHS = 3
 _OF_A_MODEL = "A model holds only one example of each leader."
 
 
@@ -54,23 +55,25 @@ def gather(facts: Facts, sort: str, mapping: MappingTable | None = None) -> dict
         mapping = MappingFile().table(decide(facts))
     elif mapping and isinstance(rows := facts.rows, Redacted):
         mapping = MappingTable._make(map(rows.redactor.scrubber(rows.items), mapping))
-    page, content = _gather(facts, facts.ranked(sort), facts.activity, sort)
+    page, content = _gather(facts, facts.ranked(sort), sort)
     content["gaps"] += [_OF_A_MODEL] * facts.stand_ins
     return content | {"review": mapping and page.review(mapping)}
 
 
-def gather_changes(compared: Compared, of_model: bool) -> dict[str, Any]:
-    """For the page of a comparison."""
-    page, content = _gather(compared.facts, compared.ranked, changes.activity(compared), "size")
+def gather_changes(
+    compared: Compared, facts: Facts, first_after: int, of_model: bool
+) -> dict[str, Any]:
+    """For the page of a comparison. The `facts` are of both sides, and AFTER's items come last."""
+    page, content = _gather(facts, compared.ranked, "size", first_after)
     content["gaps"] += [_OF_A_MODEL] * of_model
     return content | {
         "sort": "change",
-        "changes": changes.gather(compared, page.labels, MAX_DETAILED),
+        "changes": changes.gather(compared, page.labels, MAX_DETAILED) | {"of_model": of_model},
     }
 
 
 def _gather(
-    facts: Facts, ranked: np.ndarray, activity: Activity, sort: str
+    facts: Facts, ranked: np.ndarray, sort: str, first_after: int | None = None
 ) -> tuple[_Page, dict[str, Any]]:
     labels = np.append(ranked, [label for label in (NOVEL, NOISE) if facts.sizes[label]])
     labels = labels.astype(np.int64)
@@ -79,9 +82,8 @@ def _gather(
     spell = Speller(facts.members.values)
     members = hold(facts.members, places, spell)
     context = {name: hold(of, places, Speller(())) for name, of in facts.context.items()}
-    spell_lines = Speller(())
-    lines = hold(facts.slots.sample if facts.slots else GroupBy().result(), places, spell_lines)
-    gaps = _gaps(facts, members, context, lines, max(spell.n_cut, spell_lines.n_cut))
+    rows = HeldRows(facts, first_after)
+    gaps = _gaps(facts, members, context, rows, max(spell.n_cut, rows.spell.n_cut))
     labels = labels[np.isin(labels, members.labels)]
     page = _Page(facts, spell, labels, members)
     return page, {
@@ -90,23 +92,25 @@ def _gather(
         "views": facts.metric.views,
         "sort": sort,
         "columns": spell.columns,
+        "label_columns": with_defaults(facts.metric, Traits).label_columns(),
         "gaps": gaps,
+        "show": _show_command(facts) if rows.n_left_out else None,
         "clusters": page.clusters(),
         "members": page.members(),
         "details": page.details(),
         "slots": slots.gather(facts),
-        "lines": page.column(lines) if lines.texts else None,
+        "rows": rows.columns(labels, members),
         "context": [page.context(name, held) for name, held in context.items()],
         "rare": page.odd(),
-        "domains": _domains(facts, sort) if has_view(facts.metric, HostNames) else None,
-        "time": charts.time(activity, labels),
+        "domains": page.domains() if has_view(facts.metric, HostNames) else None,
+        "time": charts.time(facts.activity, labels),
         "bursts": {each.cluster: attrs.asdict(each) for each in facts.bursts},
         **charts.summary(facts, ranked),
     }
 
 
 def _gaps(
-    facts: Facts, members: Held, context: dict[str, Held], lines: Held, n_cut: int
+    facts: Facts, members: Held, context: dict[str, Held], rows: HeldRows, n_cut: int
 ) -> list[str]:
     """What a search cannot find."""
     found = []
@@ -120,23 +124,28 @@ def _gaps(
                 f"This report holds {len(held.texts):,} of {total} {what}, and the search cannot "
                 "find the others."
             )
-    n_lines, n_rows = int(lines.counts.sum()), int(facts.sizes.sum())
-    if facts.metric.counts_forms and n_lines < n_rows:
-        sample = f"a sample of {n_lines:,} of the {n_rows:,} events, and " * bool(n_lines)
+    if rows.n_left_out:
+        counted = "The search sees" if rows.has_lines else "Times and shown values are counted in"
         found.append(
-            f"The search sees {sample}one line of those that differ only in numbers, ids and "
-            "paths, so it may miss such a value."
+            f"{counted} {rows.n_held:,} of the {rows.n_held + rows.n_left_out:,} "
+            f"{unit(facts.metric)}s, as the largest clusters are sampled. To see all of one, "
+            f"run {_show_command(facts)} ID, with any other options that made this report."
         )
-    if context and len(_varied(facts, members)) > MAX_SEEN:
-        found.append("A shown value finds all of its clusters, but not all of its members.")
+    elif facts.metric.counts_forms and not rows.has_lines:
+        found.append(
+            "The search sees one line of those that differ only in numbers, ids and paths, so it "
+            "may miss such a value."
+        )
     if n_cut:
         found.append(f"The search sees only the start of {plural(n_cut, 'very long item')}.")
     return found
 
 
-def _varied(facts: Facts, members: Held) -> list[int]:
-    """The members that are not alone in their cluster, and so have content of their own."""
-    return np.flatnonzero(facts.distinct[members.labels] > 1).tolist()
+def _show_command(facts: Facts) -> str:
+    """All of it but the cluster's id."""
+    paths = facts.rows.input.paths if facts.rows.input else ()
+    named = shlex.join(map(os.path.basename, paths)) if 0 < len(paths) <= _MOST_PATHS else "FILE..."
+    return f"metricclust show {named} --metric {facts.metric.name} --cluster"
 
 
 class _Page:
@@ -223,19 +232,12 @@ class _Page:
             elif facts.of_events:
                 marks[at] = of_words(held.texts[at], self.centre_texts[labels[at]], "event") or 0
         readable = enumerate(map(display(self.metric).readable, items))
-        seen = {}
-        if facts.context or facts.activity.n_bins:
-            seen = {
-                at: attrs.asdict(facts.seen([int(held.positions[at])], most=MAX_ITEMS))
-                for at in _varied(facts, held)[:MAX_SEEN]
-            }
         return {
             "text": held.texts,
             "count": held.counts.tolist(),
             "distance": distances,
             "marks": marks,
             "readable": {at: text for at, text in readable if text},
-            "seen": seen,
         }
 
     def details(self) -> dict[int, dict[str, Any]]:
@@ -260,17 +262,23 @@ class _Page:
                 own["domains"] = facts.domain_index.of(label)[:12]
         return found
 
-    def column(self, held: Held) -> dict[str, Any]:
+    def context(self, name: str, held: Held) -> dict[str, Any]:
         (kept,) = np.nonzero(np.isin(held.labels, self.labels))
         return {
-            "text": [held.texts[at] for at in kept.tolist()],
+            "name": name,
+            "text": take(held.texts, kept),
             "count": held.counts[kept].tolist(),
             "held": self._lengths(held.labels).tolist(),
+            "total": self._lengths(self.facts.context[name].owners).tolist(),
         }
 
-    def context(self, name: str, held: Held) -> dict[str, Any]:
-        total = self._lengths(self.facts.context[name].owners).tolist()
-        return {"name": name, **self.column(held), "total": total}
+    def domains(self) -> dict[str, Any]:
+        """Each member's registered domain. A name is 0 where it is that of its first member."""
+        index = self.facts.domain_index
+        firsts, numbers = first_rows(of_members := index.domain_of[self.held.positions])
+        names = np.array(take(index.names, of_members[firsts]), object)
+        names[names == np.array(take(self.held.texts, firsts), object)] = 0
+        return {"names": names.tolist(), "steps": np.diff(numbers, prepend=0).tolist()}
 
     def odd(self) -> dict[str, Any]:
         found = rare.find(self.facts, MAX_LISTED)
@@ -304,8 +312,3 @@ class _Page:
         if entities := offered(self.metric, Entities):
             found["row_texts"] = entities.row_texts(self.items)
         return found
-
-
-def _domains(facts: Facts, sort: str) -> dict[str, Any]:
-    found = roll_up(facts, MAX_LISTED, sort)
-    return {"listed": list(map(attrs.asdict, found.domains)), "total": found.n_domains}

@@ -21,7 +21,7 @@ function farthestOf(cluster) {
 }
 
 function memberList(cluster) {
-  const [all, matching] = [membersOf(cluster), matchingMembers(cluster)];
+  const [all, matching] = [membersOf(cluster), sizeOf(cluster) ? chosenMembers(cluster) : membersOf(cluster)];
   const list = [...(state.all ? all : matching)];
   const measured = ids[cluster] >= 0;
   const byDistance = measured && state.members === "distance";
@@ -87,28 +87,44 @@ function memberList(cluster) {
   );
 }
 
-// The lines of a log that the search finds, as they were written.
-function foundLines(cluster) {
-  const lines = matchingLines(cluster).sort(([a], [b]) => compare(a, b));
-  const [page, pager] = paged(lines, "lpage", "line", LINES);
-  const row = ([text, n], at) =>
+// The selected lines of a log, as they were written.
+function lineList(cluster) {
+  const lines = chosenLines(cluster);
+  if (!lines.length || (clusters.size[cluster] === 1 && !view.chosen)) return null;
+  const [[page, pager], lineOf] = [paged(lines, "lpage", "line", LINES), lineWriter()];
+  const weighted = page.some((row) => heldRows.weight[row] !== 1);
+  const line = (row) =>
     el(
       "tr",
-      el("td.number", count(n)),
-      el("td.wide", foldable(code(highlighted(shown(text))), `found-${at}`)),
+      weighted && el("td.number", count(heldRows.weight[row])),
+      el("td.wide", foldable(code(highlighted(shown(lineOf(row)))), `found-${row}`)),
+      changes && el("td", el("span.tag", heldRows.after[row] ? "after" : "before")),
     );
-  const texts = () => lines.map(([text]) => shown(text)).join("\n");
-  return (
-    lines.length > 0 &&
+  const texts = () => lines.map((row) => shown(lineOf(row))).join("\n");
+  const which = view.chosen ? " found" : "";
+  return el(
+    "div.paged.found",
     el(
-      "div.paged.found",
-      el(
-        "div.tools",
-        el("h3", `${plural(rowsOf(lines), unit)} found`),
-        copyButton("copy-found", "Copy the lines found", texts),
-      ),
-      el("table.members", el("tbody", page.map(row))),
-      pager,
+      "div.tools",
+      el("h3", plural(weightOf(lines), unit), which),
+      copyButton("copy-found", `Copy the lines${which}`, texts),
+    ),
+    el("table.members", el("tbody", page.map(line))),
+    pager,
+  );
+}
+
+// How to see the rows that did not fit into the page.
+function sampleNote(cluster) {
+  if (!data.show) return null;
+  const rows = range(rowStarts[cluster], rowStarts[cluster + 1]);
+  const held = weightOf(rows.filter((row) => heldRows.member[row] >= 0));
+  return (
+    held < weightOf(rows) &&
+    aside(
+      `This report holds ${count(held)} of the cluster's ${plural(weightOf(rows), unit)}. `,
+      "With any other options that made it, this command prints all: ",
+      code(safe(`${data.show} ${ids[cluster]}`)),
     )
   );
 }
@@ -135,14 +151,19 @@ function neighbours(cluster) {
   return el("table.members.near", el("tbody", near.map(row)));
 }
 
-function slotValues({ values, numbers, sampled }) {
+function slotValues({ values, numbers, sampled }, cluster) {
   const figures =
     numbers &&
     values.length > 5 &&
     ["least", "median", "greatest"]
       .map((name) => `${name} ${Number(numbers[name].toPrecision(15))}${numbers.unit}`)
       .join(", ");
-  const remarks = [figures, sampled && `in a sample of ${plural(sampled, unit)}`].filter(Boolean);
+  const remarks = [
+    figures,
+    sampled
+      ? `in a sample of ${plural(sampled, unit)}`
+      : isNarrowed(cluster) && `in all ${plural(clusters.size[cluster], unit)}`,
+  ].filter(Boolean);
   const most = values.length > 16 ? 5 : 16;
   return [
     valueChips(values, values.length, most),
@@ -156,7 +177,9 @@ function details(cluster) {
   const leads = members.text[membersOf(cluster)[0]] === representativeOf(cluster);
   const [farthest, ...asFar] = farthestOf(cluster);
   const example = changeOf(cluster)?.example;
-  const [whole, timed] = [inline(patternOf(cluster)), time && time.first[cluster] !== null];
+  const [whole, timed] = [inline(patternOf(cluster)), time && firstSeen(cluster) !== null];
+  const burst = burstOf(cluster);
+  const zoom = () => selectSpan(Math.floor(burst.start), Math.floor(burst.end) + 1);
   const comparing = address({
     tab: "compare",
     groups: [...new Set([...chosenGroups(), String(ids[cluster])])].join(","),
@@ -170,6 +193,7 @@ function details(cluster) {
         foldable(pattern(whole.trimEnd(), data.of_events ? safeLines : safe), "pattern-lines"),
       ),
     example &&
+      !chosenLines(cluster).length &&
       clusters.size[cluster] > 1 &&
       data.of_events &&
       field(
@@ -183,7 +207,7 @@ function details(cluster) {
         foldable(code(shown(inline(representativeOf(cluster)))), "representative-lines"),
       ),
     clusters.size[cluster] > 1 &&
-      slotsOf(cluster).map((slot) => field(pattern(slot.name), slotValues(slot))),
+      slotsOf(cluster).map((slot) => field(pattern(slot.name), slotValues(slot, cluster))),
     traits.length > 0 &&
       field(
         "Set apart by",
@@ -192,10 +216,7 @@ function details(cluster) {
       ),
     conflicts.length > 0 && field("Rows differ in", safe(conflicts.join(", "))),
     data.context.map((column) =>
-      field(
-        safe(column.name),
-        valueChips(valuesOf(column, cluster), column.total[cluster], 24),
-      ),
+      field(safe(column.name), valueChips(...chosenValues(column, cluster), 24)),
     ),
     domains &&
       clusters.n_domains[cluster] < clusters.distinct[cluster] &&
@@ -206,10 +227,11 @@ function details(cluster) {
     timed &&
       field(
         "Seen",
-        period(time.first[cluster], time.last[cluster]),
+        period(firstSeen(cluster), lastSeen(cluster)),
         clusters.size[cluster] > 1 && activityChart([cluster], Math.min(chartWidth(), 720), 96),
       ),
-    burstOf(cluster) && field("Burst", burstInWords(burstOf(cluster))),
+    burst &&
+      field("Burst", `${burstInWords(burst)} `, action("zoom-burst", zoom, "Select this span")),
     clusters.held[cluster] > MEMBERS &&
       farthest !== undefined &&
       field(
@@ -228,8 +250,10 @@ function details(cluster) {
     .filter(Boolean);
   return el(
     "div.details",
-    foundLines(cluster),
+    sampleNote(cluster),
+    view.chosen && lineList(cluster),
     facts.length > 0 && el("dl", facts),
+    !view.chosen && lineList(cluster),
     memberList(cluster),
   );
 }

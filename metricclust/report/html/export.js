@@ -43,37 +43,43 @@ function downloadTable(name, fields, rows) {
   download(name, [fields.map(([title]) => guard(title)), ...Array.from(rows, cells)]);
 }
 
-function downloadClusters(found, more = []) {
-  const seen = (ends) => (cluster) => (ends[cluster] === null ? "" : stamp(ends[cluster]));
+function downloadClusters(found) {
+  const seen = (end) => (cluster) => (end(cluster) === null ? "" : stamp(end(cluster)));
   const clustered = (text) => (cluster) => (ids[cluster] < 0 ? "" : inline(text(cluster)));
   const top = (column) => (cluster) => {
-    const values = valuesOf(column, cluster, 5).map(([value, n]) => `${value} (${n})`);
-    const rest = column.total[cluster] - values.length;
+    const [all, total] = chosenValues(column, cluster);
+    const values = all.slice(0, 5).map(([value, n]) => `${value} (${n})`);
+    const rest = total - values.length;
     return [...values, ...(rest ? [`+${rest} more`] : [])].join("; ");
   };
-  const own = ["size", "distinct", "severity", "failure"].filter((name) => clusters[name]);
+  const own = ["severity", "failure"].filter((name) => clusters[name]);
   downloadTable(
     "clusters.csv",
     [
       ["cluster", (cluster) => ids[cluster]],
+      ["size", sizeOf],
+      ["distinct", distinctOf],
       ...own.map((name) => [name, (cluster) => clusters[name][cluster]]),
-      ...more,
+      ...(view.chosen ? [["whole_size", (cluster) => clusters.size[cluster]]] : []),
       ...(changes
         ? [
             ["change", kindOf],
-            ["before", (c) => changes.before[c]],
-            ["after", (c) => changes.after[c]],
+            ["before", beforeOf],
+            ["after", afterOf],
           ]
         : []),
       ...(hasBursts
-        ? [["peak", (cluster) => burstOf(cluster) && stamp(burstOf(cluster).peak)]]
+        ? [
+            ["burst", (cluster) => burstOf(cluster) && stamp(burstOf(cluster).start)],
+            ["peak", (cluster) => burstOf(cluster) && stamp(burstOf(cluster).peak)],
+          ]
         : []),
       ["representative", clustered(representativeOf)],
       ["pattern", clustered(patternOf)],
       ...(time
         ? [
-            ["first_seen", seen(time.first)],
-            ["last_seen", seen(time.last)],
+            ["first_seen", seen(firstSeen)],
+            ["last_seen", seen(lastSeen)],
           ]
         : []),
       ...data.context.map((column) => [`top_${column.name}`, top(column)]),
@@ -83,10 +89,19 @@ function downloadClusters(found, more = []) {
 }
 
 function downloadLines(found) {
+  const lineOf = lineWriter();
   downloadTable(
     "lines.csv",
-    ["line", "count", "cluster"].map((name, at) => [name, (row) => row[at]]),
-    [...found].flatMap((cluster) => matchingLines(cluster).map((line) => [...line, ids[cluster]])),
+    [
+      ["line", ([, row]) => lineOf(row)],
+      ["count", ([, row]) => heldRows.weight[row]],
+      ["cluster", ([cluster]) => ids[cluster]],
+      ...shownCells.map(({ text, code }, at) => [
+        data.context[at].name,
+        ([, row]) => text[code[row]],
+      ]),
+    ],
+    [...found].flatMap((cluster) => chosenLines(cluster).map((row) => [cluster, row])),
   );
 }
 
@@ -101,7 +116,7 @@ function downloadItems(rows) {
     [
       ...item,
       ["cluster", ([cluster]) => ids[cluster]],
-      ["count", ([, member]) => members.count[member]],
+      ["count", ([, member]) => countOf(member)],
       ["distance", ([cluster, member]) => (ids[cluster] < 0 ? "" : members.distance[member])],
     ],
     rows,

@@ -4,9 +4,7 @@ const found = document.getElementById("found");
 const downloads = document.getElementById("downloads");
 
 function facetButtons(facet, list) {
-  const weights = sizesWithin(view.span);
-  const tally = (value) =>
-    list.filter((cluster) => weights[cluster] && facet.has(cluster, value)).length;
+  const tally = (value) => list.filter((cluster) => facet.has(cluster, value)).length;
   const present = facet.values.filter((value) =>
     everyCluster.some((cluster) => facet.has(cluster, value)),
   );
@@ -30,16 +28,15 @@ function facetButtons(facet, list) {
 }
 
 function examples(cluster) {
-  const hits = search(state.q)?.hits[cluster];
+  const hits = hasHits(cluster) && distinctOf(cluster);
   const { traits } = detailsOf(cluster);
-  const lines = matchingLines(cluster);
-  if (changeOf(cluster)?.values.length) return changedValues(cluster);
-  if (lines.length)
-    return el(
-      "div.examples.clamp.one",
-      `${count(rowsOf(lines))} found: `,
-      code(excerpt(lines[0][0], 100)),
-    );
+  const lines = hasHits(cluster) ? chosenLines(cluster) : [];
+  const changed = changedValues(cluster);
+  if (lines.length) {
+    const first = code(excerpt(lineWriter()(lines[0]), 100));
+    return [changed, el("div.examples.clamp.one", `${count(weightOf(lines))} found: `, first)];
+  }
+  if (changed.length) return changed;
   const values = hits ? [] : matchingValues(slotsOf(cluster).flatMap((slot) => slot.values));
   if (values.length) return chips(values, values.length, 4);
   if (!hits && traits?.length) return traitList(traits);
@@ -47,7 +44,7 @@ function examples(cluster) {
   if (lone && members.readable[starts[cluster]])
     return el("div.examples.text", highlighted(safe(members.text[starts[cluster]])));
   if (data.of_events ? !hits : lone || (columns.length && !hits)) return null;
-  const few = matchingMembers(cluster).slice(0, data.of_events ? 1 : 8);
+  const few = chosenMembers(cluster).slice(0, data.of_events ? 1 : 8);
   const texts = few.map((member) =>
     excerpt(inline(members.readable[member] ?? members.text[member]), 150),
   );
@@ -68,11 +65,11 @@ function severityCell(cluster) {
 
 // A column is {kind, cell} with a `sort` or a `title`. On a phone, its `noun` follows its number.
 function listColumns({ below = examples, domains = false, facts = true }) {
-  const number = (sort, noun, value) => ({
+  const number = (sort, noun, value, wholes) => ({
     sort,
     kind: "number",
     noun,
-    cell: (c) => count(value(c)),
+    cell: (c) => [count(value(c)), value(c) < wholes[c] && el("div.aside", `of ${count(wholes[c])}`)],
   });
   const opener = (cluster) => {
     const [id, open] = [ids[cluster], clusterWith(state.open) === cluster];
@@ -88,18 +85,12 @@ function listColumns({ below = examples, domains = false, facts = true }) {
     { sort: "cluster", kind: "id", cell: opener },
     changes && [
       { sort: "change", kind: "level", cell: changeCell },
-      number("before", "before", (c) => changes.before[c]),
-      number("after", "after", (c) => changes.after[c]),
+      number("before", "before", beforeOf, changes.before),
+      number("after", "after", afterOf, changes.after),
     ],
-    (!changes || view.span) && {
-      ...number("size", `${unit}s`, sizeOf),
-      cell: (c) => [
-        count(sizeOf(c)),
-        view.span && el("div.aside", `of ${count(clusters.size[c])}`),
-      ],
-    },
-    !changes && number("distinct", "distinct", (c) => clusters.distinct[c]),
-    domains && number("domains", "domains", (c) => clusters.n_domains[c]),
+    !changes && number("size", `${unit}s`, sizeOf, clusters.size),
+    !changes && number("distinct", "distinct", distinctOf, clusters.distinct),
+    domains && number("domains", "domains", (c) => clusters.n_domains[c], []),
     clusters.severity && { sort: "severity", kind: "level", cell: severityCell },
     {
       sort: "pattern",
@@ -111,7 +102,7 @@ function listColumns({ below = examples, domains = false, facts = true }) {
         facts && {
           title: safe(column.name),
           kind: "context",
-          cell: (c) => valueChips(valuesOf(column, c), column.total[c], 2),
+          cell: (c) => valueChips(...chosenValues(column, c), 2),
         },
     ),
     facts && hasBursts && { sort: "burst", kind: "burst", cell: burstCell },
@@ -119,8 +110,7 @@ function listColumns({ below = examples, domains = false, facts = true }) {
       time && {
         sort: "first-seen",
         kind: "time",
-        cell: (c) =>
-          time.first[c] !== null && [sparkline(c), el("div.aside", moment(time.first[c]))],
+        cell: (c) => firstSeen(c) !== null && [sparkline(c), el("div.aside", moment(firstSeen(c)))],
       },
   ]
     .flat()
@@ -168,40 +158,27 @@ function clusterRows(cluster, heads) {
 const countClusters = (list) =>
   list.length - list.slice(-2).filter((cluster) => ids[cluster] < 0).length;
 
-function hasLines(list) {
-  const lines = search(state.q)?.lines;
-  return Boolean(lines) && list.some((cluster) => lines.hits[cluster]);
-}
-
 function describeFound(list, total) {
-  const [hits, n] = [search(state.q)?.hits, countClusters(list)];
-  const [noun, tally] = hasLines(list)
-    ? [unit, (cluster) => rowsOf(matchingLines(cluster))]
-    : ["item", (cluster) => hits[cluster]];
-  const having = hits ? list.filter(tally) : [];
-  const of = plural(total, "cluster");
-  if (!having.length) return n < total || hits ? `${count(n)} of ${of}` : of;
-  const [things, some] = [sum(Array.from(having, tally)), countClusters(having)];
+  const [n, of] = [countClusters(list), plural(total, "cluster")];
+  const having = view.chosen ? list.filter(search(state.q) ? hasHits : sizeOf) : [];
+  if (!having.length) return n < total || view.chosen ? `${count(n)} of ${of}` : of;
+  const [rows, some] = [sum(Array.from(having, sizeOf)), countClusters(having)];
+  const items = logLines ? rows : sum(Array.from(having, distinctOf));
+  const things = [plural(items, logLines ? unit : "item"), "found, in", count(some), "of", of];
+  const weight = items < rows ? `, with ${plural(rows, unit)}` : "";
   const others = n > some ? `, and ${count(n - some)} more by their patterns or values` : "";
-  return `${plural(things, noun)} found, in ${count(some)} of ${of}${others}`;
+  return things.join(" ") + weight + others;
 }
 
 function clusterList(tab, options = {}) {
-  view.span = selectedSpan();
   const sort = sortOf(options.sort ?? data.sort);
-  const { searched, anyTime, list } = select(
-    tab,
-    state.q,
-    FACETS.map((facet) => listed(facet.key)),
-    view.span,
-    sort,
-  );
+  const facets = FACETS.map((facet) => listed(facet.key));
+  const { searched, list } = select(tab, view.key, facets, sort);
   const [page, pager] = paged(list, "page", "cluster");
   const [heads, open] = [listColumns(options), clusterWith(state.open)];
   found.replaceChildren(describeFound(list, countClusters(SOURCES[tab]())));
   const pairs = () =>
-    [...list].flatMap((cluster) => matchingMembers(cluster).map((member) => [cluster, member]));
-  const inSpan = view.span ? [["size_in_span", sizeOf]] : [];
+    [...list].flatMap((cluster) => chosenMembers(cluster).map((member) => [cluster, member]));
   const table = el(
     "table.list",
     el(
@@ -234,17 +211,19 @@ function clusterList(tab, options = {}) {
       page.map((cluster) => clusterRows(cluster, heads)),
     ),
   );
-  const filters = [options.tools, ...FACETS.map((facet) => facetButtons(facet, searched))].filter(
-    Boolean,
-  );
+  const filters = [
+    options.tools,
+    ...FACETS.map((facet) => facetButtons(facet, searched)),
+    keepingTools(),
+  ].filter(Boolean);
   downloads.replaceChildren(
-    action("csv-clusters", () => downloadClusters(list, inSpan), "Clusters as CSV"),
-    hasLines(list)
+    action("csv-clusters", () => downloadClusters(list), "Clusters as CSV"),
+    logLines && view.chosen
       ? action("csv-lines", () => downloadLines(list), "Lines found as CSV")
       : action("csv-items", () => downloadItems(pairs()), "Items as CSV"),
   );
   return [
-    time && timeline(anyTime),
+    time && timeline(list),
     filters.length > 0 && el("div.tools", filters),
     el(
       "div.paged",

@@ -70,7 +70,7 @@ function sighting(seen) {
       seen.first_seen !== null &&
         el("span.aside", `Seen ${period(seen.first_seen, seen.last_seen)}`),
       Object.entries(seen.context).map(([name, values]) =>
-        el("span.named", el("span.aside", safe(name)), valueChips(values, seen.n_values[name], 5)),
+        el("span.named", el("span.aside", safe(name)), valueChips(values, seen.n_values?.[name], 5)),
       ),
     )
   );
@@ -114,23 +114,24 @@ const copied = (member) =>
 const scrolling = (name, table) =>
   el("div.scroll", { tabindex: 0, role: "group", "aria-label": name }, table);
 
-// `brief` leaves out the distances and the buttons. `tag` gives a word to put beside a member.
-function memberTable(cluster, list, { brief = false, tag = () => null, best } = {}) {
+// `brief` has whole counts, and no distances or buttons. `tag` gives a word to put beside a member.
+function memberTable(cluster, list, { brief = false, tag = () => null, best, seen } = {}) {
+  const seenOf = seen ?? ((member) => memberSighting(cluster, member));
   const [places, measured] = [columnsFor(list), !brief && ids[cluster] >= 0];
-  const sighted = columns.length > 0 && list.some((member) => members.seen[member]);
+  const sighted = columns.length > 0 && list.some(seenOf);
   const tagged = (member) => tag(member) && el(`span.tag.${tag(member)}`, tag(member));
   const row = (member) =>
     el(
       "tr",
-      el("td.number", count(members.count[member])),
+      el("td.number", count(brief ? members.count[member] : countOf(member))),
       measured && el("td.number.distance", short(members.distance[member])),
       columns.length
         ? [
             el("td", tagged(member)),
             cells(members.text[member], places, members.marks[member]),
-            sighted && el("td", sighting(members.seen[member])),
+            sighted && el("td", sighting(seenOf(member))),
           ]
-        : el("td.wide", memberText(member), tagged(member), sighting(members.seen[member])),
+        : el("td.wide", memberText(member), tagged(member), sighting(seenOf(member))),
       !brief &&
         el(
           "td.copy",
@@ -195,6 +196,8 @@ function variants(cluster, most) {
         )
       : memberTable(cluster, [usual, ...first.map(([member]) => member)], {
           brief: true,
+          seen: (it) =>
+            hasRows && (own.find(([member]) => member === it)?.[1] ?? memberSighting(cluster, it)),
           tag: (it) => it === usual && "usual",
         }),
     total > first.length && aside(`+${plural(total - first.length, "more rare variant")}`),

@@ -1,24 +1,15 @@
 // Which clusters a list has, and in which order.
 
-// The rows of a cluster that count: with a span of time, those within it.
-const sizesWithin = remembering((span) =>
-  span ? Array.from(everyCluster, (c) => rowsWithin(c, span)) : clusters.size,
-);
-const sizeOf = (cluster) => sizesWithin(view.span)[cluster];
-
-// What the address selects, read once for each drawing.
-const view = { span: null };
-
 // By name: the title, the key of a cluster, and whether the least comes first.
 const SORTS = Object.fromEntries(
   [
     ["cluster", { title: "Cluster", key: (c) => ids[c], rising: true }],
     changes && ["change", { title: "Change", key: (c) => -c }], // The page's data has the worst first.
-    changes && ["before", { title: "Before", key: (c) => changes.before[c] }],
-    changes && ["after", { title: "After", key: (c) => changes.after[c] }],
+    changes && ["before", { title: "Before", key: beforeOf }],
+    changes && ["after", { title: "After", key: afterOf }],
     hasBursts && ["burst", { title: "Burst", key: (c) => burstOf(c)?.score ?? 0 }],
     ["size", { title: `${capital(unit)}s` }],
-    ["distinct", { title: "Distinct", key: (c) => clusters.distinct[c] }],
+    ["distinct", { title: "Distinct", key: distinctOf }],
     clusters.n_domains && ["domains", { title: "Domains", key: (c) => clusters.n_domains[c] }],
     clusters.severity && ["severity", { title: "Severity", key: (c) => clusters.gravity[c] }],
     [
@@ -31,7 +22,7 @@ const SORTS = Object.fromEntries(
     ],
     time && [
       "first-seen",
-      { title: "First seen", key: (c) => time.first[c] ?? Infinity, rising: true },
+      { title: "First seen", key: (c) => firstSeen(c) ?? Infinity, rising: true },
     ],
   ].filter(Boolean),
 );
@@ -51,7 +42,7 @@ function sortOf(usual) {
 // Ties keep the order of the page's data. Noise and novel items stay last.
 function sorted(list, { name, rising }) {
   if (!SORTS[name]) return list;
-  const weights = sizesWithin(view.span);
+  const weights = view.chosen?.sizes ?? clusters.size;
   const key = SORTS[name].key ?? ((cluster) => weights[cluster]);
   const keys = new Array(ids.length);
   for (const cluster of list) keys[cluster] = key(cluster);
@@ -85,19 +76,12 @@ const passes = (facet, chosen) => (cluster) =>
   !chosen.length || chosen.some((value) => facet.has(cluster, value));
 
 // The clusters of a tab that the address lets through, at each step of filtering.
-const select = remembering((tab, query, chosen, span, sort) => {
-  const [hits, weights] = [search(query), sizesWithin(span)];
-  const searched = hits ? SOURCES[tab]().filter(hits.matches) : SOURCES[tab]();
-  const anyTime = FACETS.reduce(
-    (list, facet, at) => list.filter(passes(facet, chosen[at])),
+const select = remembering((tab, selection, facets, sort) => {
+  const searched = view.chosen ? SOURCES[tab]().filter(view.chosen.has) : SOURCES[tab]();
+  const passed = FACETS.reduce(
+    (list, facet, at) => list.filter(passes(facet, facets[at])),
     searched,
   );
-  const inOrder = tab === "clusters" && sort.name === data.sort && !sort.reversed && !span;
-  const list = inOrder
-    ? anyTime
-    : sorted(
-        anyTime.filter((cluster) => weights[cluster]),
-        sort,
-      );
-  return { searched, anyTime, list };
+  const inOrder = tab === "clusters" && sort.name === data.sort && !sort.reversed && !view.chosen;
+  return { searched, list: inOrder ? passed : sorted(passed.slice(), sort) };
 });

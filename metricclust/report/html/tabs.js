@@ -56,79 +56,9 @@ function rareTab() {
 
 const rareKind = () => (state.show === "smallest" || !odd.size ? "smallest" : "variants");
 
-function domainsTab() {
-  const { listed: held, total } = data.domains;
-  const figures = { size: "Rows", distinct: "Distinct", n_clusters: "Clusters" };
-  const name = (state.sort ?? "").replace(/^-/, "");
-  const sort = {
-    name,
-    reversed: name !== state.sort,
-    rising: (name === "name") === (name === state.sort),
-  };
-  const texts = (domain) => [domain.name, ...domain.families.map(([text]) => text)].map(plain);
-  const list = held.filter((domain) => texts(domain).some(matchesQuery));
-  if (name === "name" || Object.hasOwn(figures, name))
-    list.sort((a, b) => (sort.rising ? 1 : -1) * compare(a[name], b[name]));
-  const [page, pager] = paged(list, "page", "domain");
-  const everywhere = (q) => address({ tab: "", sort: "", page: "", q });
-  const row = (domain) =>
-    el(
-      "tr.row",
-      el(
-        "td.domain",
-        el("a.text", { href: everywhere(`"${domain.name}"`) }, highlighted(safe(domain.name))),
-      ),
-      Object.entries(figures).map(([key, title]) =>
-        el("td.number", { "data-noun": title.toLowerCase() }, count(domain[key])),
-      ),
-      el("td.wide", chips(domain.families.slice(0, 4), domain.n_families)),
-    );
-  found.replaceChildren(
-    `${state.q ? `${count(list.length)} of ` : ""}${plural(held.length, "domain")}`,
-  );
-  if (held.length < total) {
-    found.append(
-      el(
-        "span.gap-note",
-        `These are the first ${count(held.length)} of ${count(total)} registered domains. `,
-        state.q && el("a", { href: everywhere(state.q) }, "Search all names"),
-      ),
-    );
-  }
-  const fields = [
-    ["domain", (domain) => domain.name],
-    ...Object.keys(figures).map((key) => [key, (domain) => domain[key]]),
-  ];
-  downloads.replaceChildren(
-    action("csv-domains", () => downloadTable("domains.csv", fields, list), "Domains as CSV"),
-  );
-  return [
-    el(
-      "div.paged",
-      el(
-        "div.card",
-        el(
-          "table.list",
-          el(
-            "thead",
-            el(
-              "tr",
-              sortHead("domain", "name", "Domain", sort),
-              Object.entries(figures).map(([key, title]) => sortHead("number", key, title, sort)),
-              el("th.wide", "Largest families"),
-            ),
-          ),
-          el("tbody", page.map(row)),
-        ),
-      ),
-      pager,
-    ),
-  ];
-}
-
 function spanningTab() {
   const below = (cluster) =>
-    detailsOf(cluster).domains && !state.q
+    detailsOf(cluster).domains && !view.chosen
       ? chips(detailsOf(cluster).domains.slice(0, 5), clusters.n_domains[cluster])
       : examples(cluster);
   return clusterList("across", { domains: true, below });
@@ -172,6 +102,7 @@ let drawnOpen;
 function draw() {
   const focused = document.activeElement?.dataset?.key;
   readAddress();
+  readSelection();
   const name = Object.hasOwn(TABS, state.tab ?? "") ? state.tab : "clusters";
   const link = ([tab, { title }]) =>
     el(
@@ -193,7 +124,7 @@ function draw() {
   document.getElementById("searching").hidden = !TABS[name].searches;
   if (!typing && searchBox.value !== (state.q ?? "")) searchBox.value = state.q ?? "";
   panel.replaceChildren(el("div", TABS[name].build()));
-  if (state.q && name !== "review")
+  if (view.chosen && name !== "review")
     found.append(...data.gaps.map((gap) => el("span.gap-note", safe(gap))));
 
   const opened = state.open !== drawnOpen && control(`cluster-${state.open}`);
@@ -206,7 +137,7 @@ function draw() {
 
 let typing = null;
 searchBox.placeholder = `Search ${
-  logLines ? plural(sum(logLines.count), unit) : plural(members.text.length, "item")
+  logLines ? plural(data.rows.n_held, unit) : plural(members.text.length, "item")
 }`;
 searchBox.addEventListener("input", () => {
   clearTimeout(typing);
