@@ -42,7 +42,16 @@ class Outcome:
 def held_by(report):
     """The data in the file of an HTML report."""
     packed = re.search(r'type="application/gzip">(.*?)</script>', Path(report).read_text("utf-8"))
-    return json.loads(gzip.decompress(b64decode(packed[1])))
+    data = json.loads(gzip.decompress(b64decode(packed[1])))
+    if lines := data["rows"]["lines"]:  # Written out, or a test for a credential would miss it.
+        numbers, values = data["rows"]["columns"]["template"], lines["values"].split("\n")
+        numbers = numbers + numbers[-1:] * (len(values) - len(numbers))
+        lines["written"] = [
+            "".join(map(str.__add__, lines["templates"][at].split("\0"), [*own.split(), ""]))
+            for at, own in zip(numbers, values, strict=False)
+            if at >= 0
+        ]
+    return data
 
 
 @pytest.fixture

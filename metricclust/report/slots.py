@@ -106,11 +106,8 @@ class Slots:
             for place in in_message(result.metric, pattern)
         }
         self._n_values, context = 0, {name: GroupBy() for name in show}
-        sample, shares, random = (
-            GroupBy(),
-            sample_shares(sizes, MAX_SAMPLE),
-            np.random.default_rng(0),
-        )
+        sample, random = GroupBy(), np.random.default_rng(0)
+        shares = sample_shares(sizes, MAX_SAMPLE)
         unseen = np.ones(len(sizes), bool)
         for (batch, _, labels, *_), found in overlapped(
             self._found, batches, lambda each: each.batch.is_large

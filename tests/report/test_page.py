@@ -1,12 +1,14 @@
+import re
 from html.parser import HTMLParser
 from itertools import zip_longest
 
 import numpy as np
+import pytest
 from scipy.cluster.hierarchy import cophenet
 from scipy.spatial.distance import squareform
 
 import metricclust as mc
-from metricclust.report.html import charts, members
+from metricclust.report.html import charts, members, rows
 from tests.shell import held_by
 
 MARKUP = ["</script><b>x</b>", "<!--<script>", "<img src=x>", "caf\udcf7", "{title}"]
@@ -50,6 +52,24 @@ def test_a_very_long_item_is_cut_between_lines_and_the_page_says_so(tmp_path, mo
     _, data = written(mc.cluster(["first line\nsecond line\nthird line"], "log"), tmp_path)
     assert data["members"]["text"] == ["first line\nsecond line\n… 10 more characters"]
     assert "only the start of 1 very long item" in data["gaps"][0]
+
+
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_every_line_is_held_as_it_was_written_less_its_credentials(tmp_path, in_a_file):
+    texts = ["a\0b 7 \0", "café 12é x", "caf\udcf7 0x1F", "42", "no digits", "password=hunter{}"]
+    lines = [f"2024-05-01 12:00:00 INFO {n} {texts[n % 6].format(n)}" for n in range(3000)]
+    (tmp_path / "a.log").write_bytes("\n".join(lines).encode(errors="surrogateescape"))
+    result = mc.cluster(mc.read(tmp_path / "a.log") if in_a_file else lines, "log")
+    held = written(result, tmp_path)[1]["rows"]["lines"]
+    expected = [re.sub(r"hunter\d+", "REDACTED", line) for line in lines]
+    assert sorted(held["written"]) == sorted(expected)
+    assert len(held["templates"]) == len(texts)
+
+
+def test_the_limit_is_on_rows_and_not_on_their_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(rows, "MAX_ROWS", 5)
+    result = mc.cluster(["job 1 done", "job 2 done"], "log", weights=[900, 100])
+    assert written(result, tmp_path)[1]["rows"]["complete"]
 
 
 def test_distances_are_to_the_representative(tmp_path):

@@ -1,7 +1,11 @@
-"""One Chromium for all these tests. Each has a context of its own, and may raise no error."""
+"""One browser for all these tests. Each has a context of its own, and may raise no error.
+
+It is Chromium, unless METRICCLUST_FIREFOX names the program of a Firefox.
+"""
 
 import csv
 import itertools
+import os
 import shutil
 from pathlib import Path
 
@@ -9,16 +13,21 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FIREFOX = os.environ.get("METRICCLUST_FIREFOX")
 PATIENCE = 20_000  # Milliseconds, for a busy machine.
 
 
 @pytest.fixture(scope="package")
 def browser():
-    if not CHROMIUM:
+    if not (CHROMIUM or FIREFOX):
         pytest.skip("needs chromium on PATH")
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        if FIREFOX:  # This channel drives an ordinary build, through WebDriver BiDi.
+            program = shutil.which(FIREFOX) or FIREFOX
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+        else:
+            yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 class Report:
@@ -46,6 +55,17 @@ class Report:
 
     def search(self, query, found):
         self.page.get_by_role("searchbox").fill(query)
+        expect(self.page.locator("#found")).to_contain_text(found)
+
+    def type(self, query, found):
+        """Search by the keys alone."""
+        self.page.evaluate("document.activeElement.blur()")
+        for key in ("/", "Control+a", "Delete"):
+            self.page.keyboard.press(key)
+        self.page.keyboard.type(query)
+        self.page.wait_for_function(
+            "q => (new URLSearchParams(location.hash.slice(1)).get('q') ?? '') === q", arg=query
+        )
         expect(self.page.locator("#found")).to_contain_text(found)
 
     def texts(self, selector):

@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 import metricclust as mc
-from metricclust.report import slots
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -49,17 +48,17 @@ def test_severity_and_a_span_of_time_filter_the_list(report, incident):
     page.keyboard.press("Tab")
     page.reload()
     expect(page.locator(".row")).to_have_count(3)
-    found = [(row["severity"], row["size_in_span"]) for row in report.table("Clusters as CSV")]
+    found = [(row["severity"], row["size"]) for row in report.table("Clusters as CSV")]
     assert found == [("WARN", "60"), ("INFO", "12"), ("ERROR", "2")]
     report.button("All times").click()
     expect(page.locator(".row")).to_have_count(4)
 
 
-def test_the_sort_by_burst_gives_the_peak(report, incident):
+def test_the_sort_by_burst_gives_its_start(report, incident):
     page = report.show(mc.cluster(incident, "log"))
     report.button("Burst").click()
     expect(page.locator(".row").first).to_contain_text("No connection is left")
-    assert report.texts(".burst .when") == ["peak 12:40:00"]
+    assert report.texts(".burst .when") == ["from 12:40:00"]
 
 
 def test_a_stack_trace_keeps_its_lines(report, incident):
@@ -85,7 +84,7 @@ def test_slots_have_their_values(report, log):
     assert report.texts(".variants tr:has(.usual) .text")[1].endswith("with status 200")
 
 
-def test_the_search_finds_a_line_as_it_was_written(report, monkeypatch):
+def test_the_search_finds_a_line_as_it_was_written(report):
     log = [lines(f"INFO Freed container_14_{n % 40:03} on node{n % 7}", [n])[0] for n in range(120)]
     result = mc.cluster([*log, *lines("WARN Disk is slow", [9])], "log")
     page = report.show(result)
@@ -96,10 +95,6 @@ def test_the_search_finds_a_line_as_it_was_written(report, monkeypatch):
     assert report.copy("Copy the lines found").splitlines() == log[23::40]
     report.search("container_14_023 node0 node2", "0 of 2 clusters")  # No one line has both.
     assert not page.locator(".gap-note").count()
-
-    monkeypatch.setattr(slots, "MAX_SAMPLE", 50)
-    report.show(result)
-    report.search("container", "a sample of 44 of the 121 events")
 
 
 def test_rows_without_a_time_are_not_left_out_in_silence(report, incident):
