@@ -4,6 +4,7 @@ const GROUPS_OFFERED = 12;
 const COLUMNS_COMPARED = 60;
 // A column of numbers with no more values than this is read as codes.
 const FEW_VALUES = 6;
+const POSTCODES = /(?<![a-z])(zip|zipcode|post(al)?[\W_]?code)(?![a-z])/i;
 const MOSTLY = 0.9;
 
 const traitList = (traits) =>
@@ -42,13 +43,10 @@ function tallies(start, end, places) {
 
 const talliesOfAll = remembering((places) => tallies(0, members.text.length, places));
 const isBlank = (cell) => !cell?.trim();
-// A number with a leading zero is a code, and so is one in a column of postcodes.
-const asNumber = (cell) => (/^0[\dxob]/i.test(cell) ? NaN : Number(cell));
-const POSTCODES = /(?<![a-z])(zip|post(al)?[\W_]?code|plz)(?![a-z])|zipcode/i;
 const asDate = (cell) =>
   /^\d{4}-\d\d-\d\d/.test(cell) ? Date.parse(cell.slice(0, 10)) : NaN;
 const SCALES = [
-  { read: asNumber, write: (value) => String(Number(value.toPrecision(7))) },
+  { read: Number, write: (value) => String(Number(value.toPrecision(7))) },
   { read: asDate, write: (value) => new Date(value).toISOString().slice(0, 10), whole: true },
 ];
 
@@ -56,7 +54,7 @@ const SCALES = [
 function scaleOf(at, tally) {
   if (data.label_columns.includes(columns[at]) || POSTCODES.test(columns[at])) return null;
   const cells = [...tally.keys()].filter((cell) => !isBlank(cell));
-  if (cells.some((cell) => /^0\d+$/.test(cell))) return null;
+  if (cells.some((cell) => /^0\d+$/.test(cell))) return null; // Only codes have leading zeros.
   return SCALES.find(({ read }) => {
     const n = cells.filter((cell) => Number.isFinite(read(cell))).length;
     return n > FEW_VALUES && n >= cells.length - 2;
@@ -97,11 +95,10 @@ function scaleProfile(tally, scale, [low, high]) {
   const spread = quantiles(tally, scale, scale.whole ? [0, 1, 0.5] : [0.1, 0.9, 0.5]);
   if (!spread) return null;
   const [from, to, median] = spread.map(scale.write);
-  const ends = from === to ? from : `${from} to ${to}`;
   return [
     scale.whole
-      ? el("div.share", el("b", ends))
-      : el("div.share", el("b", median), from !== to && el("span.aside", ends)),
+      ? el("div.dates", el("b", from), from !== to && [" to ", el("b", to)])
+      : el("div.share", el("b", median), from !== to && el("span.aside", `${from} to ${to}`)),
     gauge(...spread.map((value) => (value - low) / (high - low || 1))),
   ];
 }

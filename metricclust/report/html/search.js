@@ -111,8 +111,8 @@ const search = remembering((query) => {
     for (let member = starts[cluster]; member < starts[cluster + 1]; member++) {
       if (!hasAll(texts[member], terms)) continue;
       // In a log a member is one line, which stands for others that may lack the words.
-      if (logLines) isHinted[cluster] = 1;
-      else [isHit[member], any] = [1, true];
+      isHinted[cluster] = 1;
+      if (!logLines) [isHit[member], any] = [1, true];
     }
     if (any) continue;
     if (hasAll(others[cluster], terms)) isWhole[cluster] = 1;

@@ -27,8 +27,8 @@ const selectRows = remembering((query, span, kept) => {
       if (heldRows.after?.[row]) after[cluster] += weight[row];
       if (memberOf[row] >= 0) counts[memberOf[row]] += weight[row];
     }
-    if (span || kept) continue;
-    // A member's own count also has those of its rows that the page lacks.
+    // A member's own count also has the rows that the page lacks, but not their times or sides.
+    if (span || kept || (changes && !data.rows.complete && !whole)) continue;
     for (let member = starts[cluster]; member < starts[cluster + 1]; member++) {
       if (!whole && !hits.isHit[member]) continue;
       sizes[cluster] += members.count[member] - counts[member];

@@ -14,6 +14,9 @@ from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FIREFOX = os.environ.get("METRICCLUST_FIREFOX")
+IN_CHROMIUM = {"permissions": ["clipboard-read", "clipboard-write"]}
+#: Firefox cannot be told to emulate these.
+IN_FIREFOX = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
 PATIENCE = 20_000  # Milliseconds, for a busy machine.
 
 
@@ -88,7 +91,7 @@ class Report:
 
 @pytest.fixture
 def report(browser, tmp_path):
-    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
+    context = browser.new_context(offline=True, **(IN_FIREFOX if FIREFOX else IN_CHROMIUM))
     context.set_default_timeout(PATIENCE)
     page, faults = context.new_page(), []
     page.on("pageerror", lambda error: faults.append(error.stack))
