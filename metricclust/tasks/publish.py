@@ -1,5 +1,6 @@
 """The steps from a result to files, which the commands share."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -86,8 +87,14 @@ class Outputs:
         if self.accept_all and not self.mapping:
             raise InputError(f"{argument('accept_all')} needs {argument('mapping')}")
         if self.mapping:
-            mapping.check(metric)
             MappingFile(self.mapping)  # A fault in it shows now.
+
+
+def corrected(result: Clustering, outputs: Outputs) -> Clustering:
+    """With the decisions of the mapping, which is read only now in case it was edited meanwhile."""
+    if outputs.mapping and os.path.exists(outputs.mapping):
+        return result.corrected(outputs.mapping, accept_all=outputs.accept_all)
+    return result.corrected({}, accept_all=True) if outputs.accept_all else result
 
 
 def publish(
@@ -110,14 +117,12 @@ def publish(
         destinations.write_text(outputs.tree, tree.to_newick())
     spellings = review = None
     if outputs.mapping:
-        seen, spelled = facts(), mapping.spellings(facts())
-        file = MappingFile(outputs.mapping)  # Only now, in case it was edited while the job ran.
-        mapping.check(result.metric, seen.is_text)
-        earlier = file.earlier(
-            [*mapping.variants(seen.metric, list(seen.members.values)), *spelled]
-        )
-        file.write(spellings := mapping.decide(seen, earlier, outputs.accept_all, spelled))
+        file = MappingFile(outputs.mapping)
+        earlier = mapping.read(file, facts()) if os.path.exists(file.path) else None
+        file.write(spellings := result.mapping(earlier, accept_all=outputs.accept_all))
         review = file.table(spellings) if outputs.report else None
+    elif outputs.report and result.clusters.model.decisions:
+        review = MappingFile().table(result.mapping())
     if outputs.output:
         how: dict[str, Any] = {"mapping": spellings, "slots": outputs.slots, "client": client}
         result.write(outputs.output, outputs.output_format, **how)
