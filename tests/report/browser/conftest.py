@@ -14,9 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FIREFOX = os.environ.get("METRICCLUST_FIREFOX")
-IN_CHROMIUM = {"permissions": ["clipboard-read", "clipboard-write"]}
-#: Firefox cannot be told to emulate these.
-IN_FIREFOX = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
+CLIPBOARD = {"dom.events.testing.asyncClipboard": True}
 PATIENCE = 20_000  # Milliseconds, for a busy machine.
 
 
@@ -28,7 +26,9 @@ def browser():
     with sync_playwright() as playwright:
         if FIREFOX:  # This channel drives an ordinary build, through WebDriver BiDi.
             program = shutil.which(FIREFOX) or FIREFOX
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=program, firefox_user_prefs=CLIPBOARD
+            )
         else:
             yield playwright.chromium.launch(executable_path=CHROMIUM)
 
@@ -91,7 +91,8 @@ class Report:
 
 @pytest.fixture
 def report(browser, tmp_path):
-    context = browser.new_context(offline=True, **(IN_FIREFOX if FIREFOX else IN_CHROMIUM))
+    permissions = [] if FIREFOX else ["clipboard-read", "clipboard-write"]
+    context = browser.new_context(offline=True, permissions=permissions)
     context.set_default_timeout(PATIENCE)
     page, faults = context.new_page(), []
     page.on("pageerror", lambda error: faults.append(error.stack))

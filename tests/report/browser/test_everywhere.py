@@ -43,6 +43,8 @@ RESULTS = {
 
 
 def nameless(page):
+    if page.context.browser.browser_type.name != "chromium":  # Only it gives this tree.
+        return []
     nodes = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
     roles = ((node.get("role", {}).get("value"), node.get("name", {})) for node in nodes)
     return [role for role, name in roles if role in CONTROLS and not name.get("value", "").strip()]
