@@ -72,14 +72,14 @@ class Shaped(Texts):
             return super().matches(pattern)
         return self._shapes.matches(pattern)[self._codes]
 
-    def without(self, pattern: Pattern, count: int = 1) -> Texts:
-        if count == 1 and _is_blind(pattern):
+    def without(self, pattern: Pattern, count: int = 1, mask: str = "") -> Texts:
+        if count == 1 and not mask and _is_blind(pattern):
             found = list(map(pattern.search, self._shapes))
             if not any(each and each.start() for each in found):
                 ends = np.array([each.end() if each else 0 for each in found], np.int64)
                 rests = self.cut(ends[self._codes]).tolist()
                 return Shaped(rests, self._shapes.cut(ends), self._codes)
-        return super().without(pattern, count)
+        return super().without(pattern, count, mask)
 
 
 def _shape(literal: str) -> str:
