@@ -80,6 +80,8 @@ class Report:
         return self.page.evaluate("navigator.clipboard.readText()")
 
     def download(self, name):
+        if FIREFOX:
+            pytest.skip("Playwright reports no download in Firefox")
         with self.page.expect_download() as coming:
             self.button(name).press("Enter")
         return coming.value

@@ -56,7 +56,7 @@ def test_the_address_holds_the_place(report, many):
     report.tab("Charts")
     page.go_back()
     expect(page.locator("[aria-current], [aria-sort], .row.open")).to_have_text(place)
-    report.show(page.url.partition("#")[0][7:], "tab=constructor&sort=__proto__&page=x&open=9e9")
+    page.evaluate("location.hash = 'tab=constructor&sort=__proto__&page=x&open=9e9&only=x&to=x'")
     expect(page.locator(".row")).to_have_count(50)
 
 
