@@ -240,7 +240,7 @@ def test_a_burst_is_named_and_an_even_rate_is_not():
     result = mc.cluster(CALM + log({SLOW: 90}, hour=0.5, hours=1 / 30), "log")
     ((cluster, burst),) = result.rare().bursts
     assert ("Slow" in cluster.pattern, burst.rows, burst.other_rows) == (True, 91, 5)
-    assert "91 events within 2 min" in result.summary() and "Bursts" in repr(result.rare())
+    assert "91 events within 118 s" in result.summary() and "Bursts" in repr(result.rare())
 
 
 @pytest.mark.parametrize("sides", ["a.log b.log", "a.log b.log --at 13:00"])

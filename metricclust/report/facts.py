@@ -283,9 +283,7 @@ class Facts:
     def failure(self, label: int) -> str | None:
         return self._verdicts[1].get(label)
 
-    def seen(
-        self, members: list[int], value: Value | None = None, most: int = _TOP_VALUES
-    ) -> RowFacts:
+    def seen(self, members: list[int], value: Value | None = None) -> RowFacts:
         """The facts of the rows of the members at these places, or of those with a slot's value."""
         _, firsts, lasts, context = self._by_row
         if value and self.slots:
@@ -297,7 +295,8 @@ class Facts:
         for name, member in product(context, members):
             counts[name].update(dict(context[name].pairs_of(member)))
         ranked = {
-            n: sorted(c.items(), key=lambda p: (-p[1], p[0]))[:most] for n, c in counts.items()
+            n: sorted(c.items(), key=lambda p: (-p[1], p[0]))[:_TOP_VALUES]
+            for n, c in counts.items()
         }
         n_values = {name: len(values) for name, values in counts.items()}
         if np.isnan(first):
