@@ -166,12 +166,17 @@ class Facts:
         values, counts, _, labels = self._tally
         return Groups(labels, values, counts, *extremes(labels, len(labels), None, None))
 
+    @property
+    def member_of(self) -> np.ndarray:
+        """For each of the rows' items, its place among `members`."""
+        return self._tally[2]
+
     @cached_property
     def _by_row(self) -> tuple[Activity, np.ndarray, np.ndarray, dict[str, Groups]]:
         """In one pass: the activity of clusters, and by member the first time, the last, and the
         values of each shown column."""
         activity, labels = Activity(len(self.sizes)), self.labelled.labels
-        source, (*_, member_of, _) = self.rows.input, self._tally
+        source, member_of = self.rows.input, self.member_of
         first, last = np.full((2, len(self.members)), np.nan)
         limit = len(self.members) + SPARE
         shown = {name: GroupBy(lambda found: found.heaviest(limit)) for name in self.rows.shown}
@@ -249,7 +254,11 @@ class Facts:
     @cached_property
     def bursts(self) -> list[bursts.Burst]:
         """Those of trouble come first, and then the strongest."""
-        return sorted(bursts.find(self.activity), key=lambda burst: -self.trouble[burst.cluster])
+        labels, batches = self.labelled.labels, self.rows.batches
+        found = bursts.find(
+            self.activity, lambda: ((b.seconds, labels[b.examples], b.weights) for b in batches())
+        )
+        return sorted(found, key=lambda burst: -self.trouble[burst.cluster])
 
     @cached_property
     def distinct(self) -> np.ndarray:
@@ -274,9 +283,7 @@ class Facts:
     def failure(self, label: int) -> str | None:
         return self._verdicts[1].get(label)
 
-    def seen(
-        self, members: list[int], value: Value | None = None, most: int = _TOP_VALUES
-    ) -> RowFacts:
+    def seen(self, members: list[int], value: Value | None = None) -> RowFacts:
         """The facts of the rows of the members at these places, or of those with a slot's value."""
         _, firsts, lasts, context = self._by_row
         if value and self.slots:
@@ -288,7 +295,8 @@ class Facts:
         for name, member in product(context, members):
             counts[name].update(dict(context[name].pairs_of(member)))
         ranked = {
-            n: sorted(c.items(), key=lambda p: (-p[1], p[0]))[:most] for n, c in counts.items()
+            n: sorted(c.items(), key=lambda p: (-p[1], p[0]))[:_TOP_VALUES]
+            for n, c in counts.items()
         }
         n_values = {name: len(values) for name, values in counts.items()}
         if np.isnan(first):
