@@ -23,6 +23,7 @@ from benchmarks.measure import command, isolated, pairwise, timed
 from datasets import people, public
 
 SETS = ("chicago_sites", "febrl3", "restaurants", "cora")
+LINKED = ("amazon_google", "imdb_tmdb")
 
 
 def peer(python: str, name: str, path: Path) -> list[Any]:
@@ -41,6 +42,23 @@ def quality(python: str) -> str:
         rows.append([name, f"{len(truth):,}", *(f"{score:.3f}" for score in scores)])
     header = ["set", "rows", "precision", "recall", "F1", "Splink's F1", "string_grouper's F1"]
     return pages.table(header, rows)
+
+
+def links() -> str:
+    rows = []
+    for name in LINKED:
+        sides = [f"{name}.a", f"{name}.b"]
+        ours, theirs = ([row["id"] for row in public.table(side)] for side in sides)
+        files = mc.read([public.path(side) for side in sides], ignore="id")
+        labels = mc.cluster(files, mc.metrics.Entity(distinct="file")).labels.tolist()
+        partners = dict(zip(labels[len(ours) :], theirs, strict=True))
+        found = {(a, partners[at]) for a, at in zip(ours, labels, strict=False) if at in partners}
+        truth = {(row["a"], row["b"]) for row in public.table(f"{name}.links")}
+        right = len(found & truth)
+        scores = right / len(found), right / len(truth), 2 * right / (len(found) + len(truth))
+        sizes = f"{len(ours):,} and {len(theirs):,}", f"{len(truth):,}"
+        rows.append([name, *sizes, *(f"{score:.3f}" for score in scores)])
+    return pages.table(["set", "rows", "links", "precision", "recall", "F1"], rows)
 
 
 def write_people(path: Path, n_rows: int) -> None:
@@ -76,6 +94,7 @@ def scaling(python: str | None, sizes: Sequence[int] = (10_000, 100_000, 1_000_0
 if __name__ == "__main__":
     python = os.environ.get("METRICCLUST_PEERS")
     pages.write("performance.md", "entities", scaling(python))  # First, while the process is small.
+    pages.write("quality.md", "links", links())
     if python:
         pages.write("quality.md", "entities", quality(python))
     else:

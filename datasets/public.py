@@ -65,6 +65,11 @@ FILES = {
     "febrl3": ("entities/febrl3.csv", "Febrl, in splink_datasets"),
     "restaurants": ("entities/restaurants.csv", "dedupeio/dedupe"),
     "cora": ("entities/cora.csv", "pyJedAI"),
+    **{
+        f"{name}.{part}": (f"entities/{name}.{part}.{ending}", "pyJedAI")
+        for name in ("amazon_google", "imdb_tmdb")
+        for part, ending in (("a", "csv.gz"), ("b", "csv.gz"), ("links", "csv"))
+    },
     "affiliations": ("entities/affiliations.csv", "Database Group Leipzig"),
     "amplicons": ("strings/amplicons.txt.gz", "BioMarKs reads, in Debian's vsearch-examples"),
     "cities": ("science/cities.csv.gz", "GeoNames' cities500, as the columns lat and lon"),

@@ -139,6 +139,8 @@ class Reading(Options):
     #: The columns that the metric needs, and those that it can do without.
     needed: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    #: The files may have different columns, so one of them may lack a picked or ignored one.
+    uneven: bool = False
     #: A file whose name tells nothing is a table, not one item a line.
     tabular: bool = False
     #: The file is a watchlist, whose layout no option settles.
@@ -157,5 +159,6 @@ class Reading(Options):
         """The columns that each file must have, because the user named them."""
         context = (name for name in self.context if name not in self.inside)
         typed = (*self.as_number, *self.as_text)
-        named = (*self.columns, *self.ignore, *typed, *context, self.weight_column, self.id)
+        picked = () if self.uneven else (*self.columns, *self.ignore)
+        named = (*picked, *typed, *context, self.weight_column, self.id)
         return tuple(dict.fromkeys(filter(None, named)))

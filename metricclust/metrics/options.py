@@ -55,6 +55,13 @@ def _column_weight(typed: str) -> tuple[str, float]:
     return name, float(weight)
 
 
+def _column_pair(typed: str) -> tuple[str, str]:
+    name, _, other = typed.partition("=")
+    if not (name and other):
+        raise ValueError("give two columns, such as zip=postcode")
+    return name, other
+
+
 def _role(typed: str) -> tuple[str, str]:
     role, equals, name = typed.partition("=")
     if not equals:
@@ -90,6 +97,14 @@ ENTITY = (
         "rows that agree in this column never merge; 'file' is a row's input file",
         "NAME",
         collect=list,
+    ),
+    Option(
+        "--same-column",
+        "same_column",
+        "these columns of different files hold the same thing",
+        "NAME=NAME",
+        _column_pair,
+        list,
     ),
 )
 PRECOMPUTED = (

@@ -65,6 +65,8 @@ class Metric:
     needs: tuple[str, ...] = ()
     #: Columns that it has learned to leave out, so that new rows may lack them.
     left_out: tuple[str, ...] = ()
+    #: Its files may have different columns. A row is then blank in those that its file lacks.
+    joins_tables: bool = False
     #: The triangle inequality holds, so distances may be pruned by it.
     triangle: bool = False
     #: Every distance is a whole number.

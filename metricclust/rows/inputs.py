@@ -85,6 +85,8 @@ class Input:
         self.live = self.sources[0].live is not None
         #: A row's place includes its file.
         self.several = len(self.sources) > 1
+        if self.several and metric.joins_tables:
+            self.reading = attrs.evolve(self.reading, uneven=True)
         self.layout = Layout()
         #: Whether a pass has filled in the layout.
         self.laid_out = False
@@ -344,7 +346,10 @@ class Input:
         made, named = self.selector, self.reading.named
         assert made is not None
         spare = (*self.reading.left_out, *made.own_file)
-        compared = [] if made.sparse else [name for name in made.columns if name not in spare]
+        wanted = made.columns
+        if self.reading.uneven and not self.known.columns:
+            wanted = self.reading.needed
+        compared = [] if made.sparse else [n for n in wanted if n not in spare]
         # JSON may lack the fields that only other files showed.
         in_json = [*named, *compared] if made.columns == self.known.columns else list(named)
         for table, group in groupby(chunks, lambda chunk: chunk.table):

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from metricclust._core.columns import find, is_sparse, label, listed
+from metricclust._core.columns import find, is_sparse, label, listed, no_column
 from metricclust._core.errors import InputError
 from metricclust._core.wording import argument
 from metricclust.io import numbers
@@ -104,7 +104,12 @@ def _picked(
         and not (reading.columns or reading.ignore)
     ):
         return (), False  # Each record is an event.
-    if isinstance(first, JsonChunk) and not reading.columns:
+    if reading.uneven:
+        fields = _fields_of_all(rows)
+        for name in (*reading.columns, *reading.ignore):
+            if not any(f"{label(it)}.".startswith(f"{label(name)}.") for it in fields):
+                raise no_column("the input", name, fields)
+    elif isinstance(first, JsonChunk) and not reading.columns:
         seen, n_rows, n_cells = set(), 0, 0
         for chunk in rows():
             seen.update(chunk.fields())
@@ -127,6 +132,18 @@ def _picked(
         advice = f"pick the ones to compare with {option}"
         raise InputError(f"{first.table} has several columns: {advice}; {listed(fields)}")
     return tuple(kept), sparse
+
+
+def _fields_of_all(rows: Pass) -> list[str]:
+    """Each once, as early as any file has it, so that the order of the files changes nothing."""
+    headers = {
+        tuple(sorted(chunk.fields()) if isinstance(chunk, JsonChunk) else chunk.fields())
+        for chunk in rows()
+    }
+    found: dict[str, str] = {}
+    for _, name in sorted(pair for header in headers for pair in enumerate(header)):
+        found.setdefault(label(name), name)
+    return list(found.values())
 
 
 def _add_stated_types(

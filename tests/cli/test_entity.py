@@ -52,3 +52,19 @@ def test_clusters_are_golden_rows_and_stay_text(run, write):
     rows = list(csv.DictReader(Path("g.csv").read_text().splitlines()))
     assert [rows[0][name] for name in ("size", "name", "conflicts")] == ["3", "Ada Quill", "name"]
     assert "'=Eva Roth" in [row["name"] for row in rows]
+
+
+def test_files_with_different_columns_are_linked_in_either_order(run, write):
+    write("a.csv", OURS.replace("3,Ada Quill,ada@quill.org,Leeds\n", ""))
+    write("b.csv", "mail,who,note\nomar@finch.net,Omar Finch,x\nada@quill.org,Ada Quil,y\n")
+    pairs = "--same-column who=name --same-column mail=email --ignore note"
+    for files in ("a.csv b.csv", "b.csv a.csv"):
+        command = f"cluster {files} -m entity --distinct file {pairs}"
+        done = run(f"{command} -o - --save m")
+        labels = done.column("cluster")
+        assert labels[0] == labels[3] != labels[1] == labels[2]
+        assert sorted(done.column("who")) == ["", "", "Ada Quil", "Omar Finch"]
+        assert run(f"predict m {files}").column("cluster") == labels
+    assert "no column 'nte'" in run(f"{command} --ignore nte").error
+    assert "no column 'city'" in run(f"{command} --same city").error
+    assert "zip=postcode" in run(f"{command} --same-column who").error

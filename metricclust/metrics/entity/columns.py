@@ -54,6 +54,10 @@ def naming(columns: Sequence[str], lengths: Sequence[float]) -> Naming:
     return Naming([*given, *titles, *names] or [0], bool(given) and not personal)
 
 
+def are_people(columns: Sequence[str]) -> bool:
+    return any(_GIVEN_NAME.search(it) or _PERSONAL.search(it) for it in map(str.lower, columns))
+
+
 def contained(rows: Sequence[Sequence[str]], width: int) -> list[tuple[int, int]]:
     """Pairs of columns in which the first repeats the second, as a full name does a surname."""
     sample = rows[:: len(rows) // _SAMPLED_ROWS + 1]

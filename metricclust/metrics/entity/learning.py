@@ -86,6 +86,12 @@ def learn(
     return weights
 
 
+def are_related(weights: Weights, levels: np.ndarray) -> np.ndarray:
+    """Whether a column that tells relatives apart differs in each pair, and decides so."""
+    decisive = list(weights["relatives"][1]) if weights["relatives"] else []
+    return (levels[decisive] <= ALIKE).any(axis=0) & (against_relatives(weights, levels) < 0)
+
+
 def ceilings(weights: Weights, table: PackedTable) -> np.ndarray:
     """By value. The last place, which the code -1 reaches, is for an empty cell."""
     found = np.zeros(len(table.counts) + 1, np.int32)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -21,7 +22,17 @@ from metricclust._core.items import Fields, row_type
 from metricclust._core.text import clean
 from metricclust._core.wording import argument
 from metricclust.metrics.capabilities import Entities, Evidence
-from metricclust.metrics.entity import blocking, columns, learning, levels, marks, weights
+from metricclust.metrics.entity import (
+    blocking,
+    columns,
+    learning,
+    levels,
+    likeness,
+    linking,
+    marks,
+    matching,
+    weights,
+)
 from metricclust.metrics.entity.cells import (
     date_style,
     folded,
@@ -31,6 +42,7 @@ from metricclust.metrics.entity.cells import (
     without_placeholders,
 )
 from metricclust.metrics.entity.golden import best_value
+from metricclust.metrics.entity.linking import Linking
 from metricclust.metrics.entity.rules import content, first_broken
 from metricclust.metrics.entity.space import EntitySpace, Rules
 from metricclust.metrics.options import ENTITY, names
@@ -57,7 +69,10 @@ class Entity(Metric, Entities):
 
     Args:
         same: Rows that differ in one of these columns never share a cluster.
-        distinct: Rows that agree in one of these columns never share a cluster.
+        distinct: Rows that agree in one of these columns never share a cluster. A column that
+            names each row's table links those tables one to one.
+        same_column: A dict or pairs of columns that hold the same thing in different tables, where
+            neither their headers nor their cells show it.
 
     Examples:
         >>> items = [{"name": n, "town": "York"} for n in ("Ann Lee", "ANN LEE", "Bo Kim")]
@@ -73,10 +88,16 @@ class Entity(Metric, Entities):
 
     same: tuple[str, ...] = attrs.field(default=(), converter=names)
     distinct: tuple[str, ...] = attrs.field(default=(), converter=names)
+    same_column: tuple[tuple[str, str], ...] = attrs.field(default=(), converter=matching.as_pairs)
     #: Learned: all columns, those of them that are evidence, and those that number the rows.
     columns: tuple[str, ...] = _learned(())
     compared: tuple[str, ...] = _learned(())
     row_ids: tuple[str, ...] = _learned(())
+    #: Learned: the columns that are compared under another's name, and those that a table lacks.
+    matches: matching.Matches = attrs.field(factory=dict, kw_only=True, repr=False, hash=False)
+    partial: tuple[str, ...] = _learned(())
+    #: Learned: the compared columns that only one of several tables has.
+    unshared: tuple[str, ...] = _learned(())
     #: Learned, by compared column: the rows that have each 3-gram, and each repeated value.
     frequencies: tuple[grams.Frequencies, ...] = _learned((), metadata=TEXT)
     counts: tuple[dict[str, int], ...] = _learned((), metadata=TEXT)
@@ -94,6 +115,13 @@ class Entity(Metric, Entities):
     limits: tuple[blocking.Limit, ...] = _learned(())
     common_words: frozenset[str] = _learned(frozenset(), metadata=TEXT)
     weights: weights.Weights = attrs.field(default=None, kw_only=True, repr=False, hash=False)
+    #: Learned, where the columns alone miss links between tables: how whole rows are compared.
+    links: Linking | None = attrs.field(default=None, kw_only=True, repr=False, hash=False)
+    row_frequencies: tuple[grams.Frequencies, ...] = _learned((), metadata=TEXT)
+
+    @property
+    def joins_tables(self) -> bool:  # type: ignore[override]
+        return bool(self.distinct or self.same_column)
 
     @property
     def needs(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -101,7 +129,7 @@ class Entity(Metric, Entities):
 
     @property
     def left_out(self) -> tuple[str, ...]:  # type: ignore[override]
-        return (*self.row_ids, _COPY)
+        return (*self.row_ids, *self.partial, *chain(*self.same_column), _COPY)
 
     def told_apart(self, items: list[Any], seen: dict[Any, int]) -> list[Any]:
         if not self.distinct:
@@ -143,8 +171,8 @@ class Entity(Metric, Entities):
 
     def learned(self, distinct: Sequence[Any], counts: np.ndarray) -> Entity:
         """With all else learned anew, once the columns are known."""
-        fitted = attrs.evolve(self, fillers={})
-        by_name = fitted._aligned(distinct)
+        fitted = attrs.evolve(self, fillers={}, links=None, row_frequencies=())
+        by_name = fitted._merged(distinct)
         dates = {name: style for name in by_name if (style := date_style(by_name[name]))}
         fitted, rows, tallies = attrs.evolve(fitted, dates=dates)._with_fillers(by_name)
         width = len(fitted.compared)
@@ -155,14 +183,15 @@ class Entity(Metric, Entities):
         table = levels.pack(codes, values, frequencies, repeated)
         limits, common = blocking.learn(table, values)
         lengths = [sum(map(len, column)) / max(len(column), 1) for column in values]
+        blocks, rules = blocking.pack(table, values, limits, common), fitted._rules(rows)
         learned = learning.learn(
             table,
-            blocking.pack(table, values, limits, common),
-            fitted._rules(rows).allow,
+            blocks,
+            rules.allow,
             columns.naming(fitted.compared, lengths),
             columns.contained(rows, width),
         )
-        return attrs.evolve(
+        fitted = attrs.evolve(
             fitted,
             frequencies=tuple(frequencies),
             counts=tuple(repeated),
@@ -172,6 +201,31 @@ class Entity(Metric, Entities):
             common_words=common,
             weights=learned,
         )
+        if (tables := fitted._tables(rows)) is None:
+            return fitted
+        titles = likeness.title_columns(fitted.compared, tallies, fitted.unshared)
+        search = linking.search_rows(rows, table, values, titles, tables, rules.allow)
+        by_columns = EntitySpace(fitted, rows, table, blocks, rules, learned)
+        links = linking.learn(search, by_columns.totals, columns.are_people(fitted.compared))
+        if links is None:
+            return fitted
+        return attrs.evolve(
+            fitted,
+            links=links,
+            row_frequencies=search.frequencies,
+            limits=search.limits,
+            common_words=search.common_words,
+        )
+
+    def _tables(self, keys: Sequence[Key]) -> np.ndarray | None:
+        """The number of each row's table, if the rule `distinct` tells a few tables apart."""
+        first = len(self.compared) + len(self.same)
+        codes, _ = levels.encode(keys, range(first, first + len(self.distinct)))
+        for column in codes.T:
+            found, tables = np.unique(column, return_inverse=True)
+            if 2 <= len(found) <= linking.MOST_TABLES:
+                return tables
+        return None
 
     def _with_columns(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Entity:
         found = tuple(name for name in cells.learn_columns(forms, counts) if name != _COPY)
@@ -191,7 +245,48 @@ class Entity(Metric, Entities):
         row_ids = tuple(n for n in free if columns.numbers_rows(n, by_name[n], sources))
         if not (compared := tuple(name for name in free if name not in row_ids)):
             raise InputError("the rows have no column to compare, other than ids and rules")
-        return attrs.evolve(fitted, compared=compared, row_ids=row_ids)
+        fitted = attrs.evolve(fitted, compared=compared, row_ids=row_ids)
+        return fitted._with_matches(by_name) if self.joins_tables else fitted
+
+    def _with_matches(self, by_name: dict[str, list[Any]]) -> Entity:
+        """Columns are matched as the user says, then by their headers, then by their cells."""
+        fitted = self._matched(matching.stated(self.same_column, self.columns, self.needs))
+        rows = fitted._folded(matching.merged(by_name, fitted.matches))
+        if (tables := fitted._tables(rows)) is None:
+            return fitted
+
+        def holders(metric: Entity) -> matching.Holders:
+            merged = matching.merged(by_name, metric.matches)
+            return matching.holders({name: merged[name] for name in metric.compared}, tables)
+
+        fitted = fitted._matched(matching.by_header(fitted.matches, holders(fitted)))
+        if matching.open_pairs(held := holders(fitted)):
+            links = fitted._likely_links(matching.merged(by_name, fitted.matches), held)
+            fitted = fitted._matched(matching.by_content(fitted.matches, held, links))
+        own = matching.holders(by_name, tables)
+        return attrs.evolve(
+            fitted,
+            partial=tuple(name for name in self.columns if len(own[name]) <= tables.max()),
+            unshared=tuple(name for name, has in holders(fitted).items() if len(has) == 1),
+        )
+
+    def _matched(self, matches: matching.Matches) -> Entity:
+        # The user may match an id, which then is evidence.
+        row_ids = tuple(n for n in self.row_ids if n not in (*matches, *matches.values()))
+        aside = {*matches, *row_ids, *self.distinct}
+        if not (compared := tuple(name for name in self.columns if name not in aside)):
+            raise InputError("the rows have no column to compare, other than ids and rules")
+        return attrs.evolve(self, matches=matches, compared=compared, row_ids=row_ids)
+
+    def _likely_links(
+        self, by_name: dict[str, list[Any]], held: matching.Holders
+    ) -> list[tuple[Key, Key]]:
+        dates = {name: style for name in by_name if (style := date_style(by_name[name]))}
+        rows = sorted(set(attrs.evolve(self, dates=dates)._folded(by_name)))
+        if (tables := self._tables(rows)) is None:
+            return []
+        unshared = [name for name in held if len(held[name]) == 1]
+        return linking.likely_links(rows, self.compared, unshared, tables)
 
     def _with_fillers(
         self, by_name: dict[str, list[Any]]
@@ -210,9 +305,10 @@ class Entity(Metric, Entities):
         return attrs.evolve(self, fillers=found)._with_fillers(by_name)
 
     def _aligned(self, forms: Sequence[cells.Form]) -> dict[str, list[Any]]:
-        """The cells of each column. New rows may lack the ids."""
+        """The cells of each column. New rows may lack the ids, and what a table lacked."""
         headers = {form[0] for form in forms}
-        spare = {it: set(self.row_ids).difference(it) | {_COPY}.intersection(it) for it in headers}
+        optional = set(self.left_out) - {_COPY}
+        spare = {it: optional.difference(it) | {_COPY}.intersection(it) for it in headers}
         spare[()] = set()
         rows = [
             form[1]
@@ -221,6 +317,9 @@ class Entity(Metric, Entities):
             for at, form in enumerate(forms)
         ]
         return {name: list(map(itemgetter(at), rows)) for at, name in enumerate(self.columns)}
+
+    def _merged(self, forms: Sequence[cells.Form]) -> dict[str, list[Any]]:
+        return matching.merged(self._aligned(forms), self.matches)
 
     def _folded(self, by_name: dict[str, list[Any]]) -> list[Key]:
         steps = [(name, folded) for name in self.compared] + [(n, for_rule) for n in self.needs]
@@ -239,6 +338,7 @@ class Entity(Metric, Entities):
         by_name = self._aligned(forms)
         copies = [values[it.index(_COPY)] if _COPY in it else None for it, values in forms]
         typed = zip(*by_name.values(), copies, strict=True)
+        by_name = matching.merged(by_name, self.matches)
         return [
             (*row, "" if self._singles_out(row) else "\0".join(map(spelled, own)))
             for row, own in zip(self._folded(by_name), typed, strict=True)
@@ -258,7 +358,20 @@ class Entity(Metric, Entities):
             return weights.NEVER
         if not self._share_a_block(a, b):
             return 1.0
-        return float(weights.distances(weights.total(self.weights, *self._compare(a, b)))[0])
+        found, most = self._compare(a, b)
+        total = weights.total(self.weights, found, most)
+        if self.links:
+            related = learning.are_related(self.weights, found)
+            total = linking.total(self.links, np.array([sum(self._likeness(a, b))]), total, related)
+        return float(weights.distances(total)[0])
+
+    def _likeness(self, a: Key, b: Key) -> tuple[int, int]:
+        """That of two whole rows, and their lead over their second best matches."""
+        assert self.links
+        rows = [key[: len(self.compared)] for key in (a, b)]
+        one, other = (likeness.texts(row, self.links["titles"]) for row in rows)
+        alike = likeness.between(one, other, self.row_frequencies)
+        return alike, linking.lead(alike, *(linking.rival(self.links, row) for row in rows))
 
     def _obstacle(self, a: Key, b: Key) -> str | None:
         """The rule that keeps two rows apart."""
@@ -271,8 +384,12 @@ class Entity(Metric, Entities):
         return [counts.get(cell, 1) for cell, counts in zip(key, self.counts, strict=False)]
 
     def _share_a_block(self, a: Key, b: Key) -> bool:
-        n = len(self.compared)
-        return blocking.share_a_block(a[:n], b[:n], self._held(a), self.limits, self.common_words)
+        n, titles = len(self.compared), self.links["titles"] if self.links else []
+        one, other = (
+            [likeness.with_codes(cell) if at in titles else cell for at, cell in enumerate(key[:n])]
+            for key in (a, b)
+        )
+        return blocking.share_a_block(one, other, self._held(a), self.limits, self.common_words)
 
     def _compare(self, a: Key, b: Key) -> tuple[np.ndarray, np.ndarray]:
         """Each column's level and ceiling, as for a batch of one pair."""
@@ -296,8 +413,13 @@ class Entity(Metric, Entities):
             return super().space(keys)
         codes, values = levels.encode(keys, range(len(self.compared)))
         table = levels.pack(codes, values, self.frequencies, self.counts)
+        scorer = None
+        if self.links:
+            values = linking.with_codes(values, self.links["titles"])
+            rows = [key[: len(self.compared)] for key in keys]
+            scorer = linking.Scorer.of(self.links, rows, self.row_frequencies)
         blocks = blocking.pack(table, values, self.limits, self.common_words)
-        return EntitySpace(self, keys, table, blocks, self._rules(keys), self.weights)
+        return EntitySpace(self, keys, table, blocks, self._rules(keys), self.weights, scorer)
 
     def encode(self, value: Any) -> Any:
         return cells.storable(value)
@@ -306,7 +428,10 @@ class Entity(Metric, Entities):
         if not self.columns:
             return []
         found = ["Evidence in bits, for equal / different cells: " + ", ".join(self._spans)]
-        if self.weights["relatives"]:
+        if self.links:
+            found.append("The tables word things differently, so best matches of whole rows count")
+        found += matching.notes(self.matches, self.unshared)
+        if self.weights["relatives"] and (not self.links or self.links["people"]):
             decisive = ", ".join(self.compared[at] for at in self.weights["relatives"][1])
             found.append(f"Similar rows that differ in {decisive} are taken for different things")
         for name, values in self.fillers.items():
@@ -325,7 +450,7 @@ class Entity(Metric, Entities):
         """For each column, the evidence of its average repeated value, and of a difference."""
         spans = []
         for at, name in enumerate(self.compared):
-            if not self.frequencies[at][0]:  # No row has a value.
+            if not self.frequencies[at][0] or name in self.unshared:  # No pair has two values.
                 continue
             held = np.array(sorted(self.counts[at].values()) or [1])
             equal = np.average(weights.ceilings(self.weights, at, held), weights=held)
@@ -334,7 +459,7 @@ class Entity(Metric, Entities):
 
     def evidence(self, a: Any, b: Any) -> Evidence:
         forms = self.fold([a, b])
-        keys, by_name = self.prepare(forms), self._aligned(forms)
+        keys, by_name = self.prepare(forms), self._merged(forms)
         found, most = self._compare(*keys)
         bits = weights.evidence(self.weights, found, most)[:, 0] / weights.BIT
         prior, remark = self.weights["prior"] / weights.BIT, None
@@ -346,21 +471,26 @@ class Entity(Metric, Entities):
             remark = "The rows differ in a generation, such as Jr., or in a house or flat number."
         elif not self._share_a_block(*keys):
             remark = "The rows share nothing that is rare, so they are not compared."
+        elif self.links and not (
+            self.links["people"] and learning.are_related(self.weights, found)[0]
+        ):
+            remark = linking.remark(self.links, *self._likeness(*keys))
         elif weights.against_relatives(self.weights, found)[0] < min(0, prior + bits.sum()):
             remark = "The rows differ as related things do, such as the people of a household."
-        likeness = [levels.NAMES[level] for level in found[:, 0]]
+        verdicts = [levels.NAMES[level] for level in found[:, 0]]
         alone = weights.evidence({**self.weights, "implied": []}, found, most)[:, 0]
         for first, second in self.weights["implied"]:
             if alone[first] * alone[second] > 0:
                 with_it = f"counted with {self.compared[first]}"
-                likeness[second] = f"{levels.NAMES[found[second, 0]]}, {with_it}"
+                verdicts[second] = f"{levels.NAMES[found[second, 0]]}, {with_it}"
         by_column = {
             name: (by_name[name][0], by_name[name][1], words, weight)
-            for name, words, weight in zip(self.compared, likeness, bits.tolist(), strict=True)
+            for name, words, weight in zip(self.compared, verdicts, bits.tolist(), strict=True)
         }
         return Evidence(by_column, prior, self.distance(*keys), remark)
 
     def compared_cell(self, column: str, cell: Any) -> str | None:
+        column = self.matches.get(column, column)
         value = folded(cell, self.dates.get(column)) if column in self.compared else ""
         return None if value in self.fillers.get(column, ()) else value or None
 
@@ -377,7 +507,7 @@ class Entity(Metric, Entities):
         self, items: Sequence[Any], counts: Sequence[int]
     ) -> tuple[dict[str, Any], list[str]]:
         row, conflicts = {}, []
-        for name, column in self._aligned(self.fold(items)).items():
+        for name, column in self._merged(self.fold(items)).items():
             own = self.fillers.get(name)
             row[name], differ = best_value(
                 without_placeholders(own, column) if own else column, counts, self.dates.get(name)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricclust.metrics.entity import blocking, learning, weights
+from metricclust.metrics.entity import blocking, learning, linking, weights
 from metricclust.metrics.entity.levels import PackedTable, compare
 from metricclust.metrics.entity.marks import Marks
 from metricclust.metrics.protocol import Metric
@@ -38,10 +38,11 @@ class EntitySpace(IndexedSpace):
         blocks: RankedSets,
         rules: Rules,
         learned: weights.Weights,
+        scorer: linking.Scorer | None = None,
     ) -> None:
         super().__init__(metric, keys)
         self.table, self.sets, self.rules, self.weights = table, blocks, rules, learned
-        self.ceilings = learning.ceilings(learned, table)
+        self.ceilings, self.scorer = learning.ceilings(learned, table), scorer
         self.bound = weights.NEVER if rules.codes.shape[1] > 1 or len(rules.marks.decisive) else 1
 
     def pairs(self, left: np.ndarray, right: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
@@ -54,9 +55,15 @@ class EntitySpace(IndexedSpace):
         found[equal[(codes[left[equal]] == codes[right[equal]]).all(axis=1)]] = 0
         return found
 
-    def _weighed(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    def totals(self, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The evidence of the columns, and whether the rows differ as relatives do."""
         most = learning.lower_ceilings(self.table, self.ceilings, left, right)
         most = self.rules.marks.lowered(most, left, right)
-        return weights.distances(
-            weights.total(self.weights, compare(self.table, left, right), most)
-        )
+        levels = compare(self.table, left, right)
+        return weights.total(self.weights, levels, most), learning.are_related(self.weights, levels)
+
+    def _weighed(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        total, related = self.totals(left, right)
+        if self.scorer:
+            total = linking.total(self.scorer.links, self.scorer(left, right), total, related)
+        return weights.distances(total)
