@@ -70,14 +70,19 @@ def test_tables_with_nothing_in_common_are_not_linked():
 
 def test_relatives_in_two_tables_are_not_linked():
     frame = persons(600, households=0.8).sort_values(["street", "postcode"])
-    found = links(mc.cluster(stacked(frame[::2], frame[1::2]), Entity(distinct="table")).labels, len(frame[::2]))
+    found = links(
+        mc.cluster(stacked(frame[::2], frame[1::2]), Entity(distinct="table")).labels,
+        len(frame[::2]),
+    )
     assert len(found) <= 0.02 * len(frame)
 
 
 def test_three_tables_are_linked():
     ours, theirs = shops(80)
     third = theirs.assign(title=theirs["title"].str.replace(" by ", " from "), about="", price=0)
-    labels = mc.cluster(stacked(ours, theirs, third), Entity(distinct="table")).labels.reshape(3, -1)
+    labels = mc.cluster(stacked(ours, theirs, third), Entity(distinct="table")).labels.reshape(
+        3, -1
+    )
     assert (labels == labels[0]).all(axis=0).mean() > 0.9
 
 
@@ -122,7 +127,9 @@ def test_columns_are_matched_by_header_and_by_content():
 
 def test_several_columns_are_joined_to_match_one():
     ours = persons(80)[["given_name", "surname", "born"]].dropna()
-    theirs = pd.DataFrame({"name": ours["given_name"] + " " + ours["surname"], "born": ours["born"]})
+    theirs = pd.DataFrame(
+        {"name": ours["given_name"] + " " + ours["surname"], "born": ours["born"]}
+    )
     metric = Entity(distinct="table", same_column={"given_name": "name", "surname": "name"})
     result = mc.cluster(stacked(ours, theirs), metric)
     assert "Matched columns: name = given_name = surname" in result.summary()

@@ -104,10 +104,10 @@ def rival(linking: Linking, row: Sequence[str]) -> int:
     return linking["rivals"].get(digest(row), linking["usual_rival"])
 
 
-def with_codes(values: Sequence[Sequence[str]], titles: Sequence[int]) -> list[Sequence[str]]:
+def with_codes(values: Sequence[Sequence[str]], titles: Sequence[int]) -> list[list[str]]:
     """Each column's values, as they are blocked."""
     return [
-        list(map(likeness.with_codes, column)) if at in titles else column
+        list(map(likeness.with_codes, column)) if at in titles else list(column)
         for at, column in enumerate(values)
     ]
 
@@ -165,11 +165,11 @@ def search_rows(
 
 
 def likely_links(
-    keys: Sequence[tuple[str, ...]],
+    keys: Sequence[Sequence[str]],
     names: Sequence[str],
     unshared: Sequence[str],
     tables: np.ndarray,
-) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
+) -> list[tuple[Sequence[str], Sequence[str]]]:
     """The better half of the mutual best matches, which need no matched columns."""
     codes, values = levels.encode(keys, range(len(names)))
     tallies = [Counter(filter(None, map(itemgetter(at), keys))) for at in range(len(names))]
@@ -188,11 +188,11 @@ def learn(fitted: Search, by_columns: Totals, people: bool) -> Linking | None:
         """Those of the pairs that the columns leave open, ascending, and how many they link."""
         left, right, score = found.scored(len(fitted.rows))
         totals, related = by_columns(left, right)
-        return np.sort(score[(totals <= 0) & ~(related & people)]), np.count_nonzero(totals > 0)
+        return np.sort(score[(totals <= 0) & ~(related & people)]), int(np.sum(totals > 0))
 
     targets, n_linked = open_scores(fitted.found)
     decoys, _ = open_scores(fitted.found.take(~fitted.found.mutual()))
-    most_false = _most_false(fitted.sizes, np.count_nonzero(fitted.found.mutual()) // 2)
+    most_false = _most_false(fitted.sizes, int(fitted.found.mutual().sum()) // 2)
     if (threshold := _threshold(targets[::-1], decoys, most_false, n_linked)) is None:
         return None
     rivals, by_digest = fitted.found.rivals(len(fitted.rows)), dict[str, int]()
@@ -220,7 +220,7 @@ def _threshold(
     """The score above which true targets outnumber false ones the most. The targets descend."""
     # Half of the false targets lie below the decoys' median, and hardly a true one (Storey).
     middle = np.median(decoys) if len(decoys) else UNIT / 2
-    n_false = min(2 * np.count_nonzero(targets <= middle) + 1, most_false, len(targets))
+    n_false = min(2.0 * int(np.sum(targets <= middle)) + 1, most_false, len(targets))
     above = len(decoys) - np.searchsorted(decoys, targets)
     false, taken = n_false * (above + 1) / (len(decoys) + 1), np.arange(1, len(targets) + 1)
     sure = np.max(taken[false <= _MOST_FALSE * taken], initial=0)

@@ -28,9 +28,10 @@ _LEAST_AGREEMENT, _SHARED_WORD = 0.35, 0.15
 
 def as_pairs(given: Any) -> tuple[tuple[str, str], ...]:
     """For the option, which takes a dict or pairs of names."""
-    pairs = list(given.items() if isinstance(given, Mapping) else given)
+    pairs = list(given.items() if isinstance(given, Mapping) else given or ())
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-        raise InputError(f"same_column takes a dict or pairs of names, not {show(given)}")
+        problem = f"takes a dict or pairs of names, not {show(given)}"
+        raise InputError(f"{argument('same_column')} {problem}")
     return tuple((str(a), str(b)) for a, b in pairs)
 
 

@@ -31,6 +31,7 @@ from metricclust.metrics.entity import (
     linking,
     marks,
     matching,
+    tables,
     weights,
 )
 from metricclust.metrics.entity.cells import (
@@ -201,10 +202,11 @@ class Entity(Metric, Entities):
             common_words=common,
             weights=learned,
         )
-        if (tables := fitted._tables(rows)) is None:
+        places = range(width + len(fitted.same), width + len(fitted.needs))
+        if (sources := tables.numbered([row[at] for row in rows] for at in places)) is None:
             return fitted
         titles = likeness.title_columns(fitted.compared, tallies, fitted.unshared)
-        search = linking.search_rows(rows, table, values, titles, tables, rules.allow)
+        search = linking.search_rows(rows, table, values, titles, sources, rules.allow)
         by_columns = EntitySpace(fitted, rows, table, blocks, rules, learned)
         links = linking.learn(search, by_columns.totals, columns.are_people(fitted.compared))
         if links is None:
@@ -216,16 +218,6 @@ class Entity(Metric, Entities):
             limits=search.limits,
             common_words=search.common_words,
         )
-
-    def _tables(self, keys: Sequence[Key]) -> np.ndarray | None:
-        """The number of each row's table, if the rule `distinct` tells a few tables apart."""
-        first = len(self.compared) + len(self.same)
-        codes, _ = levels.encode(keys, range(first, first + len(self.distinct)))
-        for column in codes.T:
-            found, tables = np.unique(column, return_inverse=True)
-            if 2 <= len(found) <= linking.MOST_TABLES:
-                return tables
-        return None
 
     def _with_columns(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Entity:
         found = tuple(name for name in cells.learn_columns(forms, counts) if name != _COPY)
@@ -249,26 +241,10 @@ class Entity(Metric, Entities):
         return fitted._with_matches(by_name) if self.joins_tables else fitted
 
     def _with_matches(self, by_name: dict[str, list[Any]]) -> Entity:
-        """Columns are matched as the user says, then by their headers, then by their cells."""
-        fitted = self._matched(matching.stated(self.same_column, self.columns, self.needs))
-        rows = fitted._folded(matching.merged(by_name, fitted.matches))
-        if (tables := fitted._tables(rows)) is None:
-            return fitted
-
-        def holders(metric: Entity) -> matching.Holders:
-            merged = matching.merged(by_name, metric.matches)
-            return matching.holders({name: merged[name] for name in metric.compared}, tables)
-
-        fitted = fitted._matched(matching.by_header(fitted.matches, holders(fitted)))
-        if matching.open_pairs(held := holders(fitted)):
-            links = fitted._likely_links(matching.merged(by_name, fitted.matches), held)
-            fitted = fitted._matched(matching.by_content(fitted.matches, held, links))
-        own = matching.holders(by_name, tables)
-        return attrs.evolve(
-            fitted,
-            partial=tuple(name for name in self.columns if len(own[name]) <= tables.max()),
-            unshared=tuple(name for name, has in holders(fitted).items() if len(has) == 1),
-        )
+        stated = self._matched(matching.stated(self.same_column, self.columns, self.needs))
+        found = tables.align(by_name, stated.compared, self.distinct, stated.matches)
+        fitted = stated._matched(found.matches)
+        return attrs.evolve(fitted, partial=found.partial, unshared=found.unshared)
 
     def _matched(self, matches: matching.Matches) -> Entity:
         # The user may match an id, which then is evidence.
@@ -277,16 +253,6 @@ class Entity(Metric, Entities):
         if not (compared := tuple(name for name in self.columns if name not in aside)):
             raise InputError("the rows have no column to compare, other than ids and rules")
         return attrs.evolve(self, matches=matches, compared=compared, row_ids=row_ids)
-
-    def _likely_links(
-        self, by_name: dict[str, list[Any]], held: matching.Holders
-    ) -> list[tuple[Key, Key]]:
-        dates = {name: style for name in by_name if (style := date_style(by_name[name]))}
-        rows = sorted(set(attrs.evolve(self, dates=dates)._folded(by_name)))
-        if (tables := self._tables(rows)) is None:
-            return []
-        unshared = [name for name in held if len(held[name]) == 1]
-        return linking.likely_links(rows, self.compared, unshared, tables)
 
     def _with_fillers(
         self, by_name: dict[str, list[Any]]
@@ -477,6 +443,8 @@ class Entity(Metric, Entities):
             remark = linking.remark(self.links, *self._likeness(*keys))
         elif weights.against_relatives(self.weights, found)[0] < min(0, prior + bits.sum()):
             remark = "The rows differ as related things do, such as the people of a household."
+        elif weights.is_sparse(found)[0]:
+            remark = "The rows have few columns in common, and the distance allows for that."
         verdicts = [levels.NAMES[level] for level in found[:, 0]]
         alone = weights.evidence({**self.weights, "implied": []}, found, most)[:, 0]
         for first, second in self.weights["implied"]:
@@ -508,9 +476,9 @@ class Entity(Metric, Entities):
     ) -> tuple[dict[str, Any], list[str]]:
         row, conflicts = {}, []
         for name, column in self._merged(self.fold(items)).items():
-            own = self.fillers.get(name)
+            own, style = self.fillers.get(name), self.dates.get(name)
             row[name], differ = best_value(
-                without_placeholders(own, column) if own else column, counts, self.dates.get(name)
+                without_placeholders(own, column, style) if own else column, counts, style
             )
             if differ and name in self.compared:
                 conflicts.append(name)
