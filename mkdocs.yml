@@ -67,6 +67,8 @@ plugins:
             docstring_style: google
             docstring_section_style: list
             docstring_options:
+              # A metric's arguments are its attrs fields, which the parser does not see.
+              warn_unknown_params: false
               warn_missing_types: false
               returns_named_value: false
               returns_multiple_items: false
