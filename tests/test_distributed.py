@@ -3,7 +3,9 @@
 import os
 import socket
 import threading
+from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import dask.bag
 import dask.dataframe
@@ -16,7 +18,7 @@ import pytest
 import metricclust as mc
 from datasets import logs
 from metricclust.cli import main
-from metricclust.distributed import connect
+from metricclust.distributed import OnCluster, connect
 from tests.examples import FORMS, Opaque, edit, opaque_edit, variants
 from tests.test_storage import ROOT, sample
 
@@ -177,14 +179,22 @@ def test_a_worker_killed_in_mid_run_changes_no_label(client, tmp_path):
     def fatal(a, b):
         calls.append(None)
         if len(calls) == 5000 and os.getpid() != home and not marker.exists():
-            marker.touch()
-            psutil.Process().kill()
+            with suppress(FileExistsError):  # Of two workers that get here at once, one lives.
+                marker.touch(exist_ok=False)
+                psutil.Process().kill()
         return edit(a, b)
 
     items = variants(800)
     result = mc.cluster(items, fatal, height=2, client=client)
     assert marker.exists()
     assert np.array_equal(result.labels, mc.cluster(items, "edit", height=2).labels)
+
+
+def test_a_function_is_tied_to_no_worker_that_could_be_replaced(client):
+    with mock.patch.object(client, "submit", wraps=client.submit) as submit:
+        assert list(OnCluster(client)(abs, [-1, -2])) == [1, 2]
+    unpacking, *tasks = (call.kwargs["workers"] for call in submit.call_args_list)
+    assert unpacking is None and all(tasks)
 
 
 def test_a_closed_port_is_an_error(capsys):

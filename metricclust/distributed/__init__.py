@@ -96,23 +96,28 @@ class OnCluster:
     def __call__(self, function: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator[Any]:
         if id(function) not in self._sent:
             # As a task, not scattered data: the scheduler can then replace a lost worker's copy.
+            # Tied to a worker, it would wait for ever once all the workers had been restarted.
             sent = self._submit(_unpack, dumps(function))
             self._sent = dict(list(self._sent.items())[-1:]) | {id(function): (function, sent)}
         sent, blocks, size = self._sent[id(function)][1], iter(blocks), 1
         groups = iter(lambda: list(islice(blocks, size)), [])
         # Pickled here, or Dask would search each block for futures and tasks to run.
         tasks = in_order(
-            lambda group: self._submit(_call, sent, dumps(group)), groups, 4 * self.workers
+            lambda group: self._submit(_call, sent, dumps(group), on=next(self._turns)),
+            groups,
+            4 * self.workers,
         )
         for results, seconds in tasks:
             # A task costs Dask some milliseconds, so quick blocks travel together.
             size = max(1, min(size + 1, int(_TASK_SECONDS * len(results) / max(seconds, 1e-6))))
             yield from results
 
-    def _submit(self, task: Callable[..., Any], *arguments: Any) -> Any:
+    def _submit(
+        self, task: Callable[..., Any], *arguments: Any, on: list[str] | None = None
+    ) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            place = {"workers": next(self._turns), "allow_other_workers": True}
+            place = {"workers": on, "allow_other_workers": on is not None}
             key = f"metricclust-{secrets.token_hex()}"
             return self.client.submit(task, *arguments, key=key, **place)
 
