@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from unittest import mock
@@ -195,6 +196,17 @@ def test_a_function_is_tied_to_no_worker_that_could_be_replaced(client):
         assert list(OnCluster(client)(abs, [-1, -2])) == [1, 2]
     unpacking, *tasks = (call.kwargs["workers"] for call in submit.call_args_list)
     assert unpacking is None and all(tasks)
+
+
+def test_a_long_task_is_waited_for_only_while_there_are_workers(client, monkeypatch):
+    monkeypatch.setattr("metricclust.distributed._PATIENCE_SECONDS", 0.05)
+    assert list(OnCluster(client)(time.sleep, [0.3])) == [None]
+    mapper = OnCluster(client)
+    assert mapper.workers
+    monkeypatch.setattr(client, "nthreads", dict)
+    monkeypatch.setattr(client, "wait_for_workers", mock.Mock(side_effect=TimeoutError))
+    with pytest.raises(mc.InputError, match="no worker"):
+        list(mapper(time.sleep, [0.5]))
 
 
 def test_a_closed_port_is_an_error(capsys):

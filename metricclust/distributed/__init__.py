@@ -17,6 +17,7 @@ from metricclust._core.parallel import dumps, in_order
 
 _CONNECT_SECONDS = 4
 _TASK_SECONDS = 0.2
+_PATIENCE_SECONDS = 30
 
 
 @contextmanager
@@ -96,14 +97,14 @@ class OnCluster:
     def __call__(self, function: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator[Any]:
         if id(function) not in self._sent:
             # As a task, not scattered data: the scheduler can then replace a lost worker's copy.
-            # Tied to a worker, it would wait for ever once all the workers had been restarted.
+            # Tied to a worker, it would wait for ever once all of them had been restarted.
             sent = self._submit(_unpack, dumps(function))
             self._sent = dict(list(self._sent.items())[-1:]) | {id(function): (function, sent)}
         sent, blocks, size = self._sent[id(function)][1], iter(blocks), 1
         groups = iter(lambda: list(islice(blocks, size)), [])
         # Pickled here, or Dask would search each block for futures and tasks to run.
         tasks = in_order(
-            lambda group: self._submit(_call, sent, dumps(group), on=next(self._turns)),
+            lambda group: _Watched(self._submit(_call, sent, dumps(group), on=next(self._turns))),
             groups,
             4 * self.workers,
         )
@@ -120,6 +121,25 @@ class OnCluster:
             place = {"workers": on, "allow_other_workers": on is not None}
             key = f"metricclust-{secrets.token_hex()}"
             return self.client.submit(task, *arguments, key=key, **place)
+
+
+@attrs.frozen
+class _Watched:
+    """A future that gives up once the cluster has lost all its workers for good."""
+
+    future: Any
+
+    def result(self) -> Any:
+        while True:
+            try:
+                return self.future.result(timeout=_PATIENCE_SECONDS)
+            except TimeoutError:
+                if self.future.status == "error":  # It is the task's own.
+                    raise
+                threads(self.future.client)
+
+    def cancel(self) -> None:
+        self.future.cancel()
 
 
 def _unpack(pickled: bytes) -> Any:
