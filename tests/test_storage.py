@@ -205,3 +205,9 @@ def test_a_migrated_log_knows_the_successes_that_its_example_stood_for():
     lines = [example.replace("status 404", f"status {status}") for status in (404, 200, 500)]
     assert model.predict(lines).tolist() == [0, 0, -2]
     assert len(set(model.update(lines).labels)) == 3
+
+
+def test_a_model_of_format_4_keeps_its_names_and_its_rule_for_leaders():
+    named = mc.load(FIXTURES / "format-4-decisions.model")
+    assert sorted(named.cluster_names.values()) == ["Colour", "Sunglasses"]
+    assert mc.load(FIXTURES / "format-4-budget.model").clusters.model.leaders.nearest

@@ -116,3 +116,8 @@ def test_the_estimator_takes_a_budget():
     labels = LeaderAverageLink(d := Counted(), n_clusters=4, max_calls=2000).fit_predict(POINTS)
     direct = mc.cluster(POINTS, manhattan, n_clusters=4, max_calls=2000)
     assert d.calls <= 2000 and labels.tolist() == direct.labels.tolist()
+
+
+def test_a_small_budget_does_not_choose_a_cluster_for_each_leader():
+    result = mc.cluster(POINTS, "manhattan", n_clusters="auto", max_calls=1000)
+    assert 2 <= result.n_clusters <= result.n_leaders / 4

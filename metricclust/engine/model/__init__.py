@@ -174,6 +174,8 @@ class Model:
 
     def _best_cut(self, sample: Sample) -> "Model":
         scores = score_cuts(self.dendrogram, sample, self.cut.min_size)
+        if self.leaders.radius > 0:  # A leader alone would seem a perfect cluster of its followers.
+            scores = {k: it for k, it in scores.items() if 4 * k <= len(self.labels)} or scores
         if not scores:
             return self
         cut = attrs.evolve(self.cut, n_clusters=max(scores, key=scores.__getitem__))
