@@ -156,8 +156,11 @@ class Distinct:
             return self
         hashes = key_hashes(self.keys) if self.hashes is None else self.hashes
         order = canonical_order(self.keys, self.counts, hashes)
+        return attrs.evolve(self, hashes=hashes).reordered(order)
+
+    def reordered(self, order: np.ndarray) -> "Distinct":
         keys, of_row = take(self.keys, order), inverse(order)[self.of_row]
-        counts, hashes = self.counts[order], hashes[order]
+        counts, hashes = self.counts[order], None if self.hashes is None else self.hashes[order]
         return attrs.evolve(self, keys=keys, counts=counts, of_row=of_row, hashes=hashes)
 
 

@@ -133,6 +133,12 @@ class Space:
         """A space with more keys after the present ones."""
         return self.metric.space([*self.keys, *keys])
 
+    def _copy_traits(self, wrapped: Space) -> None:
+        """For a space around another: those by which the engine chooses its way."""
+        self.batched, self.costly, self.compiled = wrapped.batched, wrapped.costly, wrapped.compiled
+        self.cuts_off, self.per_task = wrapped.cuts_off, wrapped.per_task
+        self.bound, self.horizon = wrapped.bound, wrapped.horizon
+
     def call_each(self, distance: Any, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         keys, pairs = self.keys, zip(left.tolist(), right.tolist(), strict=True)
         return np.array([call(distance, keys[i], keys[j]) for i, j in pairs], np.float64)

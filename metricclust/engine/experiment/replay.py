@@ -79,8 +79,7 @@ class _Remembered(Space):
 
     def __init__(self, space: Space, at: np.ndarray, replay: Replay) -> None:
         super().__init__(space.metric, space.keys)
-        for trait in ("batched", "costly", "compiled", "cuts_off", "bound", "horizon", "per_task"):
-            setattr(self, trait, getattr(space, trait))
+        self._copy_traits(space)
         self._space, self._at, self._listed, self._replay = space, at, at.tolist(), replay
 
     def one(self, i: int, j: int) -> float:

@@ -26,7 +26,7 @@ _TABLES = f"""
 """
 
 
-class Batch(NamedTuple):
+class CachedPairs(NamedTuple):
     """The digests of some items, and distances between places among those."""
 
     items: list[bytes]
@@ -79,18 +79,18 @@ class Cache:
     def _checksum(self, items: bytes, pairs: bytes) -> bytes:
         return xxh3_128_digest(f"{self._identity.code}{len(items)}".encode() + items + pairs)
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[CachedPairs]:
         try:
             rows = () if self._is_off else self._file.execute("SELECT * FROM batches")
             for items, pairs, checksum in rows:
                 if type(items) is type(pairs) is bytes and checksum == self._checksum(items, pairs):
                     found = np.frombuffer(pairs, _PAIR)
                     digests = [items[at : at + DIGEST] for at in range(0, len(items), DIGEST)]
-                    yield Batch(digests, found["left"], found["right"], found["value"])
+                    yield CachedPairs(digests, found["left"], found["right"], found["value"])
         except (sqlite3.Error, UnicodeError, ValueError) as error:
             self._give_up(error)
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: CachedPairs) -> None:
         if self._is_off:
             return
         items, pairs = b"".join(batch.items), np.rec.fromarrays(batch[1:], _PAIR).tobytes()

@@ -7,7 +7,7 @@ the workers, so the store needs no sharing between processes.
 import math
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -22,6 +22,7 @@ from metricclust.engine.distances import (
 from metricclust.engine.distinct import take
 from metricclust.engine.known.store import KnownDistances
 from metricclust.engine.known.table import codes_of
+from metricclust.metrics.protocol import Metric
 from metricclust.metrics.space import Space
 
 _UNSEEN = -2
@@ -57,13 +58,11 @@ def remembering(
 
 
 class _RememberingSpace(Space):
-    costly = True
-
     def __init__(self, direct: Distances, known: KnownDistances, passing: bool) -> None:
         super().__init__((plain := direct.space).metric, plain.keys)
         self.direct, self.known, self._passing = direct, known, passing
-        self.batched, self.cuts_off = plain.batched, plain.cuts_off
-        self.bound, self.horizon, self.per_task = plain.bound, plain.horizon, plain.per_task
+        self._copy_traits(plain)
+        self.costly, self.compiled = True, False
         self._numbers = np.full(len(self.keys), _UNSEEN)
         self.may_forget = self.batched and len(self.keys) > _MANY_KEYS
         self._quickest = math.inf
@@ -73,7 +72,7 @@ class _RememberingSpace(Space):
         found = self._numbers[at]
         if found.min(initial=0) == _UNSEEN:
             new = np.unique(at[found == _UNSEEN])
-            encode = getattr(self.metric, "encode")  # noqa: B009
+            encode = cast(Metric, self.metric).encode
             self._numbers[new] = self.known.numbers(take(self.keys, new), encode, self._passing)
             return self._numbers[at]
         return found

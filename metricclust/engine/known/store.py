@@ -11,7 +11,7 @@ from xxhash import xxh3_128_digest
 from metricclust._core.errors import InputError, ModelError, show
 from metricclust._core.keys import as_keys, key_bytes
 from metricclust._core.plain import to_json
-from metricclust.engine.known.cache import Batch, Cache
+from metricclust.engine.known.cache import Cache, CachedPairs
 from metricclust.engine.known.table import PairTable, codes_of
 
 _BYTES_PER_ITEM = 200
@@ -99,8 +99,9 @@ class KnownDistances:
         self._hold(left, right, values)
         if self.cache and len(left):
             numbers, (down, across) = _renumbered(left, right)
+            items = [self._items[at] for at in numbers]
             with self.lock:
-                self.cache.add(Batch([self._items[at] for at in numbers], down, across, values))
+                self.cache.add(CachedPairs(items, down, across, values))
 
     def _hold(self, left: np.ndarray, right: np.ndarray, values: np.ndarray) -> None:
         if not (kept := (left != right) & (left >= 0) & (right >= 0)).all():

@@ -7,6 +7,7 @@ import numpy as np
 
 from metricclust._core.wording import argument, note
 from metricclust.engine.distances import Distances, measure_block
+from metricclust.engine.known.table import n_pairs
 
 #: The share of the clusters that a pass leaves, for names; records take fewer passes.
 _LEFT_BY_A_PASS = 0.4
@@ -44,7 +45,7 @@ def announce_calls(distances: Distances, height: float, max_calls: int | None) -
     if distances.space.batched or n < 2:
         return
     distances.pace()
-    calls = min(n * (n - 1) // 2, max_calls or math.inf)
+    calls = min(n_pairs(n), max_calls or math.inf)
     if (seconds := calls * distances.seconds_per_call / distances.workers) < _LONG:
         return
     at_most = "up to " * bool(distances.prunes and height < math.inf)

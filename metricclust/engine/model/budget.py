@@ -1,14 +1,14 @@
 """`max_calls`: the leaders that a number of distances can buy."""
 
-import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, MemoryBudgetError
 from metricclust._core.wording import argument
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, inverse, take
+from metricclust.engine.distinct import Distinct, take
 from metricclust.engine.known import KnownDistances, remembering
 from metricclust.engine.known.store import digest
+from metricclust.engine.known.table import n_pairs
 from metricclust.engine.leaders import drawing
 
 #: Calls that check the distance before the work starts.
@@ -17,17 +17,13 @@ _CHECKS = 20
 _PER_PAIR, _SAMPLES = 20, 2_000_000
 
 
-def _n_pairs(n: int) -> int:
-    return n * (n - 1) // 2
-
-
 def binds(n: int, max_calls: int | None) -> bool:
     """Whether a job of so many keys has to mind this budget."""
-    return max_calls is not None and max_calls < _PER_PAIR * _n_pairs(n) + _SAMPLES
+    return max_calls is not None and max_calls < _PER_PAIR * n_pairs(n) + _SAMPLES
 
 
 def buys_all_pairs(n: int, max_calls: int) -> bool:
-    return _n_pairs(n) <= max_calls
+    return n_pairs(n) <= max_calls
 
 
 def started(distances: Distances, max_calls: int, max_memory: float) -> Distances:
@@ -39,9 +35,9 @@ def started(distances: Distances, max_calls: int, max_memory: float) -> Distance
         if not distances.remember_all():
             raise _too_large(n, max_calls)
     elif max_calls < n + _CHECKS:
-        least = min(n + _CHECKS, _n_pairs(n))
+        least = min(n + _CHECKS, n_pairs(n))
         raise InputError(f"{argument('max_calls')} must be at least {least:,} for {n:,} items")
-    return distances if max_calls == _n_pairs(n) else distances.checked()
+    return distances if max_calls == n_pairs(n) else distances.checked()
 
 
 def in_own_order(distinct: Distinct) -> Distinct:
@@ -49,9 +45,7 @@ def in_own_order(distinct: Distinct) -> Distinct:
     if distinct.keyed:
         return distinct
     digests = [digest(distinct.metric.encode(key)) or b"" for key in distinct.keys]
-    order = np.lexsort((np.array(digests), -distinct.counts))
-    keys, of_row = take(distinct.keys, order), inverse(order)[distinct.of_row]
-    return attrs.evolve(distinct, keys=keys, counts=distinct.counts[order], of_row=of_row)
+    return distinct.reordered(np.lexsort((np.array(digests), -distinct.counts)))
 
 
 def draw(

@@ -129,16 +129,13 @@ def _renamed(merges: np.ndarray, names: np.ndarray) -> np.ndarray:
 class Reordered(Space):
     """All the keys of a batched space, in another order: key k is its key `at[k]`."""
 
-    batched = True
-
     def __init__(self, space: Space, keys: Sequence[Any], at: np.ndarray) -> None:
         super().__init__(space.metric, keys)
         self._space: Space = space._space if isinstance(space, Reordered) else space
         self._at: np.ndarray = (
             space._at[at] if isinstance(space, Reordered) else at.astype(np.int32)
         )
-        self.costly, self.compiled, self.cuts_off = space.costly, space.compiled, space.cuts_off
-        self.bound, self.horizon, self.per_task = space.bound, space.horizon, space.per_task
+        self._copy_traits(space)
 
     def one(self, i: int, j: int) -> float:
         return self._space.one(int(self._at[i]), int(self._at[j]))

@@ -57,7 +57,11 @@ _PAGE = """<!doctype html>
 <h1>{title}</h1>
 {head}
 </header>
-<nav aria-label="Views"></nav>
+{body}
+</body>
+</html>
+"""
+_BODY = """<nav aria-label="Views"></nav>
 <main>
 <div id="searching" role="search" hidden>
 <input id="search" type="search" aria-label="Search" autocomplete="off" spellcheck="false">
@@ -68,10 +72,7 @@ _PAGE = """<!doctype html>
 </main>
 <p id="toast" role="status"></p>
 <script id="data" type="application/gzip">{data}</script>
-<script type="module">{script}</script>
-</body>
-</html>
-"""
+<script type="module">{script}</script>"""
 
 
 def render(
@@ -99,18 +100,26 @@ def render_changes(
 
 
 def _page(title: str, head: list[tuple[str, str]], content: dict[str, Any]) -> str:
-    style, script = source("page.css"), "".join(source(f"{name}.js") for name in SCRIPTS)
+    script = "".join(_source(f"{name}.js") for name in SCRIPTS)
     content |= {name: _shortened(content[name]) for name in ("clusters", "members")}
     content["rows"]["columns"] = _shortened(content["rows"]["columns"])
     held = json.dumps(content, allow_nan=False, separators=(",", ":"))
+    packed = b64encode(gzip.compress(held.encode(), compresslevel=3, mtime=0)).decode()
+    allowed = f"; script-src {_hash(script)}; base-uri 'none'; form-action 'none'"
+    return document(title, head, _BODY.format(data=packed, script=script), policy=allowed)
+
+
+def document(
+    title: str, head: list[tuple[str, str]], body: str, style: str = "", policy: str = ""
+) -> str:
+    """A page around some HTML. The `style` and the `policy` add to those of every page."""
+    style = _source("page.css") + style
     return _PAGE.format(
-        policy=f"default-src 'none'; style-src {source_hash(style)}; "
-        f"script-src {source_hash(script)}; base-uri 'none'; form-action 'none'",
+        policy=f"default-src 'none'; style-src {_hash(style)}{policy}",
         title=escape(safe(title)),
         style=style,
         head="\n".join(f'<p class="{kind}">{escape(safe(text))}</p>' for kind, text in head),
-        data=b64encode(gzip.compress(held.encode(), compresslevel=3, mtime=0)).decode(),
-        script=script,
+        body=body,
     )
 
 
@@ -125,9 +134,9 @@ def _shortened(columns: dict[str, Any]) -> dict[str, Any]:
     return shortened
 
 
-def source(name: str) -> str:
+def _source(name: str) -> str:
     return files(__package__).joinpath(name).read_text("utf-8")
 
 
-def source_hash(text: str) -> str:
+def _hash(text: str) -> str:
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"

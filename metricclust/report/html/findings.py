@@ -5,7 +5,7 @@ from html import escape
 
 from metricclust._core.text import safe
 from metricclust.report.findings import Finding, headline
-from metricclust.report.html import source, source_hash
+from metricclust.report.html import document
 
 _MOST_NAMES = 1000
 _STYLE = """
@@ -13,42 +13,17 @@ tr + tr { border-top: 1px solid var(--rule); }
 td { white-space: nowrap; }
 td:first-of-type { min-width: 20em; white-space: normal; overflow-wrap: anywhere; }
 """
-_PAGE = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src {hash}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title} · metricclust</title>
-<style>{style}</style>
-</head>
-<body>
-<header>
-<h1>{title}</h1>
-<p class="totals">{totals}</p>
-<p class="aside">{notes}</p>
-</header>
-<main class="card scroll">
+_BODY = """<main class="card scroll">
 <table>
 <tr><th>Kind</th><th>Pattern and reason</th><th>Clients</th><th>Seen</th><th>Rows</th></tr>
 {rows}
 </table>
-</main>
-</body>
-</html>
-"""
+</main>"""
 
 
 def render(findings: Sequence[Finding], title: str, notes: Sequence[str]) -> str:
-    style = source("page.css") + _STYLE
-    return _PAGE.format(
-        hash=source_hash(style),
-        title=_text(title),
-        style=style,
-        totals=headline(findings),
-        notes=_text(". ".join(notes) + "."),
-        rows="\n".join(map(_row, findings)),
-    )
+    head = [("totals", headline(findings)), ("aside", ". ".join(notes) + ".")]
+    return document(title, head, _BODY.format(rows="\n".join(map(_row, findings))), _STYLE)
 
 
 def _text(text: str) -> str:
