@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from metricclust.tasks.warm import warm
     from metricclust.tasks.watch import Learner
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Clustering",

@@ -17,11 +17,12 @@ from metricclust import storage
 from metricclust._core.credentials import Credentials
 from metricclust._core.errors import InputError
 from metricclust._core.files import atomic
+from metricclust._core.packed import take
 from metricclust._core.spellings import Spellings
 from metricclust._core.text import Printed
 from metricclust._core.wording import argument
 from metricclust.distributed.runtime import Runtime
-from metricclust.engine.distinct import inverse, take, total_by
+from metricclust.engine.distinct import inverse, total_by
 from metricclust.engine.model import Model, deciding, export, online, update
 from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.constraints import apart_from

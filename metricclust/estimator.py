@@ -18,9 +18,9 @@ except ImportError as error:
 from metricclust import auto
 from metricclust._core.errors import InputError
 from metricclust._core.items import as_items, iter_items
+from metricclust._core.packed import take
 from metricclust.api import cluster
 from metricclust.clustering import Clustering
-from metricclust.engine.distinct import take
 from metricclust.engine.settings import MAX_MEMORY, weights_argument
 from metricclust.metrics import resolve
 from metricclust.rows.framed import Column

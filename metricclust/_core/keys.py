@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from metricclust._core.hashes import xxh3
 from metricclust._core.items import Row, paced
+from metricclust._core.packed import PackedTexts
+from metricclust._core.tally import unique
 
 
 class _NaN(float):
@@ -46,6 +49,8 @@ def is_key(value: Any) -> bool:
 
 
 def all_keys(values: Sequence[Any]) -> bool:
+    if isinstance(values, PackedTexts):
+        return True
     return _SCALARS.issuperset(map(type, paced(values))) or all(map(is_key, values))
 
 
@@ -105,6 +110,8 @@ def _spell(key: Any) -> str:
 
 def key_hashes(keys: Sequence[Any]) -> np.ndarray:
     """A fixed hash of each key's bytes."""
+    if isinstance(keys, PackedTexts):
+        return xxh3(keys)
     try:
         return _hashes(map(str.encode, paced(keys)), len(keys))
     except (TypeError, UnicodeEncodeError):
@@ -132,7 +139,7 @@ def roughly_sorted(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     packed.sort()
     (same,) = np.nonzero(packed[1:] ^ packed[:-1] < 1 << bits)
     packed &= (1 << bits) - 1
-    return packed.view(np.int64), np.union1d(same, same + 1)
+    return packed.view(np.int64), unique(same, same + 1)
 
 
 def _hashes(spelled: Any, count: int) -> np.ndarray:

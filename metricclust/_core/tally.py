@@ -7,6 +7,29 @@ from typing import Any
 import numpy as np
 
 
+def unique(*parts: Any) -> np.ndarray:
+    """The distinct numbers of all the parts, in order. From version 2.3, `np.unique` hashes them
+    first, which takes up to eighty times as long."""
+    values = np.concatenate(parts, axis=None)
+    values.sort()
+    return np.append(values[:1], values[1:][values[1:] != values[:-1]])
+
+
+def stable_order(keys: np.ndarray) -> np.ndarray:
+    """A stable `argsort` of whole numbers. Where there is room, the positions ride in their low
+    bits, as `sort` is several times quicker."""
+    bits, least = len(keys).bit_length(), int(keys.min(initial=0))
+    if (int(keys.max(initial=0)) - least).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    packed = keys.astype(np.int64)
+    packed -= least
+    packed <<= bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
+
+
 def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct whole numbers in order, and each one's place among them."""
     least = keys.min() if len(keys) else 0

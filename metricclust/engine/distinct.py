@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from itertools import chain, compress, count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import attrs
@@ -19,21 +19,13 @@ from metricclust._core.keys import (
     key_hashes,
     roughly_sorted,
 )
+from metricclust._core.packed import appended, compacted, rearranged, take
 from metricclust._core.parallel import Mapper
-from metricclust.metrics.protocol import Metric
+from metricclust.metrics.protocol import Metric, is_built_in
 
 _CHUNK = 20_000
 # Small numbers are their own hashes. An odd factor carries them into the leading bits.
 _SPREAD = 0x9E3779B97F4A7C15
-
-
-def take(values: Sequence[Any], at: np.ndarray) -> list[Any]:
-    if len(at) > 4096 and 2 * len(at) > len(values):  # NumPy overlaps the cache misses.
-        held, taken = np.fromiter(values, object, len(values)), []
-        for start in range(0, len(at), 2048):  # Each is listed while it is still in the cache.
-            taken += held.take(at[start : start + 2048]).tolist()
-        return taken
-    return list(map(values.__getitem__, at.tolist()))
 
 
 def total_by(groups: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
@@ -51,27 +43,34 @@ class Deduped(NamedTuple):
     hashes: np.ndarray | None = None
 
 
-def dedupe(values: Sequence[Any]) -> Deduped:
-    everyone = np.arange(len(values))
+def dedupe(values: Sequence[Any], compact: bool = False) -> Deduped:
+    """With `compact`, many distinct texts come back as `PackedTexts`."""
+    everyone, sample = np.arange(len(values)), list(values[:: len(values) // 4096 + 1])
+    are_texts = set(map(type, sample)) == {str}
+    if (compact := compact and are_texts) and not _repeats(sample):
+        values = compacted(values)
     if (keys := as_keys(values)) is None:
         return Deduped(values, everyone, False)
     if keys is not values:
         places = dedupe(keys).places
         return Deduped(take(values, np.unique(places, return_index=True)[1]), places, True)
-    sample = values[:: len(values) // 4096 + 1]
-    if len(values) < 64 or len(set(sample)) + 4 < len(sample):
+    if len(values) < 64 or _repeats(sample):
         place: dict[Any, int] = defaultdict(count().__next__)
         places = np.fromiter(map(place.__getitem__, paced(values)), np.int64, len(values))
-        return Deduped(list(place), places, True)
+        return Deduped(compacted(list(place)) if compact else list(place), places, True)
     # Few repeat, and sorting the hashes finds those at a fraction of the cost of a large dict.
-    fixed = key_hashes(values) if set(map(type, sample)) == {str} else None
+    fixed = key_hashes(values) if are_texts else None
     order, tied = roughly_sorted(_own_hashes(values) if fixed is None else fixed)
     suspects, first, seen = np.sort(order[tied]), everyone.copy(), dict[Any, int]()
-    first[suspects] = [seen.setdefault(values[at], at) for at in suspects.tolist()]
+    first[suspects] = list(map(seen.setdefault, take(values, suspects), suspects.tolist()))
     if (new := first == everyone).all():
         return Deduped(values, everyone, True, fixed)
-    distinct, places = list(compress(paced(values), new.tolist())), (np.cumsum(new) - 1)[first]
+    distinct, places = rearranged(values, np.flatnonzero(new)), (np.cumsum(new) - 1)[first]
     return Deduped(distinct, places, True, None if fixed is None else fixed[new])
+
+
+def _repeats(sample: list[Any]) -> bool:
+    return len(set(sample)) + 4 < len(sample)
 
 
 def _own_hashes(values: Sequence[Any]) -> np.ndarray:
@@ -142,7 +141,7 @@ class Distinct:
         if len(form_of) != len(items) or len(keys) != len(forms):
             raise InputError("a metric's fold and prepare must give one value for each item")
         if keys is not forms:
-            keys, key_of, keyed, hashes = dedupe(keys)
+            keys, key_of, keyed, hashes = dedupe(keys, is_built_in(metric))
             counts, form_of = total_by(key_of, counts, len(keys)), key_of[form_of]
         return cls(metric, items, weights, keys, counts, form_of, keyed, hashes)
 
@@ -159,14 +158,15 @@ class Distinct:
         return attrs.evolve(self, hashes=hashes).reordered(order)
 
     def reordered(self, order: np.ndarray) -> "Distinct":
-        keys, of_row = take(self.keys, order), inverse(order)[self.of_row]
+        keys, of_row = rearranged(self.keys, order), inverse(order)[self.of_row]
         counts, hashes = self.counts[order], None if self.hashes is None else self.hashes[order]
         return attrs.evolve(self, keys=keys, counts=counts, of_row=of_row, hashes=hashes)
 
 
 def _folded(items: list[Any], metric: Metric, threads: Mapper | None) -> Deduped:
     if threads is None or len(items) < _CHUNK:
-        return dedupe(apply(metric.fold, items))
+        # A user's metric gets lists.
+        return dedupe(apply(metric.fold, items), is_built_in(metric))
     step = min(-(-len(items) // threads.workers), 10 * _CHUNK)
 
     def fold(start: int) -> Deduped:
@@ -230,7 +230,7 @@ class Examples:
             np.append(old.key_of_row, keys),
         )
         of_leader = np.append(old.key_of_leader, keys)[order]
-        return Examples([*old.items, *more], weights, of_row, of_leader, old.least)
+        return Examples(appended(old.items, more), weights, of_row, of_leader, old.least)
 
     @cached_property
     def _by_key(self) -> tuple[np.ndarray, np.ndarray]:

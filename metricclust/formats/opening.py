@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.shapes import by_shape
+from metricclust._core.tally import unique
 from metricclust._core.texts import Pattern, Texts, any_of, concatenated, expression, runs_of
 from metricclust.formats.table import Format, Layer, formats
 
@@ -168,7 +169,7 @@ def carry(lines: Texts, rows: np.ndarray, events: Texts) -> None:
             stages = _each(lambda s: s.changed(wanted, lambda t: t.rstrip(" ")), opened.stages)
             opened = attrs.evolve(opened, stages=stages)
         odd = np.flatnonzero(~events.is_ascii() | events.contains("#01", "\n"))
-        others = np.union1d(others[~padded], odd)
+        others = unique(others[~padded], odd)
         fresh = open_events(events.only(others)[:]) if len(others) else None
         remember(events, opened.put(others, fresh) if fresh else opened)
 

@@ -23,6 +23,7 @@ from metricclust._core.errors import InputError
 from metricclust._core.spellings import equal_but_for_case
 from metricclust._core.texts import Coded, Texts, concatenated
 from metricclust.metrics.protocol import WILDCARD, Metric
+from metricclust.metrics.space import Space
 
 C = TypeVar("C")
 
@@ -314,6 +315,14 @@ class Bulk(Protocol):
         """The `pattern` of the keys between each two `bounds`."""
         pattern = cast(Metric, self).pattern
         return [pattern(keys[a:b], counts[a:b]) for a, b in pairwise(bounds.tolist())]
+
+
+class SavedColumns(Protocol):
+    """For a metric whose space has `derived` columns, which a large saved model keeps."""
+
+    def restored_space(self, keys: Sequence[Any], derived: Sequence[Sequence[str]]) -> Space:
+        """The same as its `space` of these keys."""
+        return cast(Metric, self).space(keys)
 
 
 #: Each view's name in `Metric.views`, and the built-in metrics that have it.

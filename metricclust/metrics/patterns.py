@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from string import digits
-from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein, Prefix
 
 from metricclust._core.jit import helper, in_place
+from metricclust._core.packed import PackedTexts
 from metricclust.metrics.protocol import WILDCARD
 
 SHORTEST_PART = 3  # Between two wildcards, anything shorter is shared by chance.
@@ -91,8 +91,8 @@ def shared_parts_of_each(
     patterns, (several,) = held[bounds[:-1]], np.nonzero(sizes > 1)
     kept = np.full((2, len(several)), -1, np.int64)
     if len(several) > _FEW:
-        packed = pack(held[np.repeat(sizes > 1, sizes)].tolist())
-        _shared_ends(*packed, np.append(0, np.cumsum(sizes[several])), kept)
+        packed = PackedTexts.of(held[np.repeat(sizes > 1, sizes)].tolist())
+        _shared_ends(packed.data, packed.starts, np.append(0, np.cumsum(sizes[several])), kept)
     patterns[several] = [
         first[:start] + WILDCARD + first[end:]
         for first, start, end in zip(patterns[several].tolist(), *kept.tolist(), strict=True)
@@ -171,19 +171,3 @@ def _counter(data: np.ndarray, at: int, step: int, length: int) -> int:
     while n < length and 47 < data[at + step * n] < 58:
         n += 1
     return n if n < length and n <= LONGEST_COUNTER else 0
-
-
-class PackedTexts(NamedTuple):
-    """Texts in UTF-8, each with a zero byte after it."""
-
-    data: np.ndarray
-    #: Where each text starts, and where one more would.
-    starts: np.ndarray
-
-
-def pack(texts: Sequence[str], errors: str = "surrogatepass") -> PackedTexts:
-    data = np.frombuffer("\0".join([*texts, ""]).encode(errors=errors), np.uint8)
-    ends = np.flatnonzero(data == 0) + 1
-    if len(ends) > len(texts):  # Some hold a zero themselves.
-        ends = np.cumsum([len(text.encode(errors=errors)) + 1 for text in texts])
-    return PackedTexts(data, np.append(0, ends))

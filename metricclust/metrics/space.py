@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import attrs
@@ -133,6 +134,10 @@ class Space:
         """A space with more keys after the present ones."""
         return self.metric.space([*self.keys, *keys])
 
+    def derived(self) -> Sequence[Sequence[str]]:
+        """Columns of text that take long to derive from the keys; see `SavedColumns`."""
+        return ()
+
     def _copy_traits(self, wrapped: Space) -> None:
         """For a space around another: those by which the engine chooses its way."""
         self.batched, self.costly, self.compiled = wrapped.batched, wrapped.costly, wrapped.compiled
@@ -212,3 +217,17 @@ class Renumbered:
     def __call__(self, task: Any) -> Found:
         found = self.search(task)
         return found._replace(left=self.positions[found.left], right=self.positions[found.right])
+
+
+@attrs.frozen(eq=False, slots=False)
+class Several:
+    """Searches over separate sets of pairs, as one."""
+
+    searches: list[Search]
+
+    @cached_property
+    def tasks(self) -> list[tuple[int, Any]]:
+        return [(at, task) for at, search in enumerate(self.searches) for task in search.tasks]
+
+    def __call__(self, task: tuple[int, Any]) -> Found:
+        return self.searches[task[0]](task[1])

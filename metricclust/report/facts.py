@@ -14,7 +14,7 @@ import numpy as np
 from metricclust._core.credentials import Redactor
 from metricclust._core.errors import InputError
 from metricclust._core.keys import as_keys
-from metricclust._core.tally import Tally, entered
+from metricclust._core.tally import Tally, entered, unique
 from metricclust._core.text import as_text
 from metricclust._core.texts import Texts
 from metricclust.engine.model.dendrogram import Dendrogram
@@ -361,7 +361,7 @@ class DomainIndex:
         self.domain_of = entered(numbers, hosts.registered_domains(members.values))
         self.names = list(numbers)
         clustered, base = members.owners >= 0, len(self.names)
-        pairs = np.unique(members.owners[clustered] * base + self.domain_of[clustered])
+        pairs = unique(members.owners[clustered] * base + self.domain_of[clustered])
         self.clusters_per_domain = np.bincount(pairs % base, minlength=base)
         self.domains_per_cluster = np.bincount(pairs // base, minlength=n_labels)
 

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from metricclust._core.keys import all_keys, key_bytes
+from metricclust._core.tally import unique
 from metricclust.engine.distances import Distances
 from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.dendrogram import Dendrogram
@@ -46,10 +47,10 @@ def nearby(result: Clusters, tree: Dendrogram) -> list[tuple[float, int]]:
 
 def curve(tree: Dendrogram) -> list[tuple[float, int]]:
     """The number of clusters from height 0 to the top of the tree, at every step or a sample."""
-    steps = np.unique(np.concatenate([[0.0], tree.heights]))
+    steps = unique(0.0, tree.heights)
     if len(steps) > _CURVE_POINTS:
         marks = np.linspace(0, steps[-1], _CURVE_POINTS)
-        steps = steps[np.unique(steps.searchsorted(marks, "right") - 1)]
+        steps = steps[unique(steps.searchsorted(marks, "right") - 1)]
     counts = tree.n_leaves - tree.heights.searchsorted(steps, "right")
     return list(zip(steps.tolist(), counts.tolist(), strict=True))
 

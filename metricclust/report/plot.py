@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricclust._core.errors import optional
+from metricclust._core.packed import take
 from metricclust._core.text import as_text, clip, number, safe
-from metricclust.engine.distinct import take
 from metricclust.engine.model.clusters import Clusters
 from metricclust.report.facts import gist
 from metricclust.report.heights import taller

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.items import Row, as_items, is_missing, iter_items, lone_cell
-from metricclust.engine.distinct import take
+from metricclust._core.packed import take
 from metricclust.engine.settings import weights_argument
 from metricclust.metrics.capabilities import Copies, HostNames, has_view, with_defaults
 from metricclust.metrics.protocol import Metric

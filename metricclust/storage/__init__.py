@@ -1,17 +1,15 @@
-"""A model as one file of plain data: a zip of JSON and NumPy arrays, laid out as the manual says.
+"""A model as one file of plain data: a zip file that is laid out as the manual says.
 
 Nothing in a file is run or imported: a user's metric is named only to notice another.
 """
 
-import io
-import json
 import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from operator import countOf
+from operator import is_not, ne
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +19,10 @@ from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_s
 
 from metricclust._core import plain
 from metricclust._core.credentials import MARKER, Credentials
-from metricclust._core.errors import InputError, ModelError, show
+from metricclust._core.errors import InputError, ModelError
 from metricclust._core.files import atomic
 from metricclust._core.items import row_type
+from metricclust._core.packed import PackedTexts, appended, rearranged, take
 from metricclust.engine.distinct import Examples
 from metricclust.engine.exact.merges import MERGE
 from metricclust.engine.exact.quanta import Scale
@@ -34,13 +33,13 @@ from metricclust.engine.model.redaction import Redaction
 from metricclust.engine.model.silhouettes import Judgement
 from metricclust.engine.settings import Cut, linkage_argument, radius_argument
 from metricclust.io.schema import Schema
+from metricclust.metrics.capabilities import SavedColumns, with_defaults
 from metricclust.metrics.protocol import Metric, is_built_in
-from metricclust.storage import metric_state, migrations
+from metricclust.storage import members, metric_state, migrations
+from metricclust.storage.members import Members
 from metricclust.storage.migrations import FORMAT
 from metricclust.times.periods import Period
 
-# Honest files unpack to far less; the bound keeps a crafted one from filling memory.
-_MAX_BYTES = 16 * 1024**3
 _MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, EOFError, OSError, RuntimeError)
 
 Saved = tuple[Model, Schema | None, Period | None]
@@ -74,7 +73,9 @@ def save(
         examples = [_blanked(example, metric.left_out) for example in examples]
     if schema:
         schema = attrs.evolve(schema, where=credentials.replaced(schema.where, lambda _: MARKER))
-    same = all(item is key for item, key in zip(examples, leaders.keys, strict=True))
+    both_text = members.are_texts(examples) and members.are_texts(leaders.keys)
+    differs = np.fromiter(map(ne if both_text else is_not, examples, leaders.keys), bool)
+    derived = leaders.space.derived() if isinstance(leaders.keys, PackedTexts) else ()
     header = {
         "format": FORMAT,
         "metric": metric_state.describe(metric),
@@ -91,6 +92,7 @@ def save(
         "n_distances": model.n_distances,
         "arrival": True,
         "pivots": None,
+        "derived": len(derived),
         "period": period and attrs.asdict(period),
         "redact": {"patterns": credentials.patterns, "tag": leaders.redaction.tag},
         "spreads": None if model.spreads is None else model.spreads.tolist(),
@@ -98,32 +100,34 @@ def save(
     }
     merges = structured_to_unstructured(tree.merges)
     arrays = {"counts.npy": leaders.counts, "labels.npy": model.labels, "merges.npy": merges}
-    arrays["arrival.npy"] = leaders.arrival
+    arrays |= {"arrival.npy": leaders.arrival, "examples.npy": np.flatnonzero(differs)}
     if model.decisions:
         made = model.decisions.over(model.labels)
         header["decisions"] = {"pins": list(map(list, made.pins)), "names": list(made.names)}
         arrays["decisions.npy"] = np.stack([made.groups, made.computed, made.origins])
-    arrays = {name: array.astype("<i8") for name, array in arrays.items()}
     if leaders.pivots is not None:
         pivots, table, share = leaders.pivots
         header["pivots"] = {"leaders": pivots.tolist(), "share": share}
-        arrays["pivots.npy"] = table.astype("<f8")
+        arrays["pivots.npy"] = table.astype(float)
     read = None if schema is None else attrs.asdict(schema, recurse=False)
-    documents = {
-        "model.json": plain.to_json(header),
-        "input.json": plain.to_json({"schema": read, "metric": metric_state.identify(metric)}),
-        "keys.json": _encode(metric, leaders.keys),
-        "examples.json": None if same else _encode(metric, examples, not is_built_in(metric)),
+    origin = {"schema": read, "metric": metric_state.identify(metric)}
+    own = take(examples, arrays["examples.npy"])
+    contents = {
+        "model.json": members.document(plain.to_json(header)),
+        "input.json": members.document(plain.to_json(origin)),
+        **members.column("keys", metric, leaders.keys),
+        **members.column("examples", metric, own, not is_built_in(metric)),
     }
+    for at, column in enumerate(derived):
+        contents |= members.column(f"derived-{at}", metric, column)
     with (
         atomic(path) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        for name, document in documents.items():
-            archive.writestr(name, json.dumps(document, allow_nan=False, separators=(",", ":")))
+        for name, content in contents.items():
+            archive.writestr(name, content)
         for name, array in arrays.items():
-            with archive.open(name, "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+            archive.writestr(name, members.array(array))
 
 
 def _blanked(record: Any, columns: tuple[str, ...]) -> Any:
@@ -146,30 +150,20 @@ def require_replaceable(path: str | os.PathLike[str]) -> None:
             raise InputError(f"{os.fspath(path)} is no model, and saving one would destroy it")
 
 
-def _encode(metric: Metric, values: Sequence[Any], exact: bool = True) -> list[Any]:
-    if type(metric).encode is Metric.encode and _are_texts(values):
-        return list(values)
-    return [plain.to_json(metric.encode(value), exact) for value in values]
-
-
-def _are_texts(values: Sequence[Any]) -> bool:
-    return countOf(map(type, values), str) == len(values)
-
-
 def is_model(path: str) -> bool:
     """Whether a file is meant as a model, and not as rows."""
     if not (os.path.isfile(path) and zipfile.is_zipfile(path)):
         return path.endswith(".model")
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return {"model.json", "keys.json"} <= set(archive.namelist())
+        return {"model.json", "counts.npy"} <= set(archive.namelist())
     return path.endswith(".model")
 
 
 def load(path: str | os.PathLike[str], metric: Metric | None) -> Saved:
     with open(path, "rb") as file:
         try:
-            with ThreadPoolExecutor(1) as unpacking:
-                return _read(zipfile.ZipFile(file), metric, unpacking)
+            with ThreadPoolExecutor(2) as unpacking:
+                return _read(Members(zipfile.ZipFile(file), unpacking), metric)
         except ModelError as error:
             raise ModelError(f"{os.fspath(path)}: {error}") from error.__cause__
         except (zipfile.BadZipFile, zlib.error, *_MALFORMED) as error:
@@ -178,48 +172,31 @@ def load(path: str | os.PathLike[str], metric: Metric | None) -> Saved:
             ) from error
 
 
-def _read(archive: zipfile.ZipFile, given: Metric | None, unpacking: Executor) -> Saved:
-    if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
-        raise ValueError("it unpacks to more than 16 GB")
-    document = json.loads(archive.read("model.json"))
+def _read(file: Members, given: Metric | None) -> Saved:
+    document = file.document("model.json")
     if document["format"] not in range(1, FORMAT + 1):
         raise ModelError(
             f"the model has format {document['format']!r}, and this release reads up to {FORMAT}; "
             "upgrade metricclust"
         )
-    # Each member is unpacked while the one before it is parsed.
-    members = {name: unpacking.submit(archive.read, name) for name in archive.namelist()}
     header = migrations.current_header(plain.from_json(document))
     read = migrations.current_input(
-        header["format"], lambda name: plain.from_json(json.loads(members[name].result()))
+        header["format"], lambda name: plain.from_json(file.document(name))
     )
     metric = metric_state.rebuild(header["metric"], read["metric"], given)
-
-    def values(name: str) -> list[Any] | None:
-        data = json.loads(members[name].result())
-        if data is None or (type(metric).decode is Metric.decode and _are_texts(data)):
-            return data
-        return [_decode(metric, plain.from_json(each)) for each in data]
-
-    def array(name: str, kind: type) -> np.ndarray:
-        held = np.load(io.BytesIO(members[name].result()), allow_pickle=False)
-        return held.astype(kind, casting="safe", copy=False)
-
-    keys = values("keys.json") or []
-    examples = Examples.given(values("examples.json") or keys)
-    counts, labels, merges = (
-        array(f"{name}.npy", np.int64) for name in ("counts", "labels", "merges")
-    )
+    keys = file.column("keys", metric)
+    examples = Examples.given(_examples(file, header["format"], metric, keys))
+    counts, labels, merges = (file.array(f"{name}.npy") for name in ("counts", "labels", "merges"))
     merges = unstructured_to_structured(merges, MERGE, copy=True)
     pivots = None
     if held := header["pivots"]:
         pivots = (
             np.array(held["leaders"], np.int32),
-            array("pivots.npy", np.float64),
+            file.array("pivots.npy", np.float64),
             float(held["share"]),
         )
     radius = radius_argument(header["radius"])
-    arrival = array("arrival.npy", np.int64) if header["arrival"] else np.arange(len(keys))
+    arrival = file.array("arrival.npy") if header["arrival"] else np.arange(len(keys))
     redact = header["redact"]
     redaction = Redaction(Credentials(redact["patterns"]), redact["tag"])
     manner = radius, header["weighted"], header["canonical"]
@@ -236,7 +213,7 @@ def _read(archive: zipfile.ZipFile, given: Metric | None, unpacking: Executor) -
     model = Model(leaders, tree, cut, height, labels, header["next_id"], header["n_distances"])
     if made := header["decisions"]:
         pins = tuple(Pin(str(a), str(b), bool(c), int(d)) for a, b, c, d in made["pins"])
-        groups, computed, origins = array("decisions.npy", np.int64).reshape(3, len(keys))
+        groups, computed, origins = file.array("decisions.npy").reshape(3, len(keys))
         decisions = Decisions(pins, tuple(map(str, made["names"])), groups, computed, origins)
         model = attrs.evolve(model, decisions=decisions)
     if (spreads := header["spreads"]) is not None:
@@ -251,15 +228,24 @@ def _read(archive: zipfile.ZipFile, given: Metric | None, unpacking: Executor) -
     _check(model)
     if migrations.is_outdated(header["metric"]):
         model = migrations.migrated(model, header["metric"])
+    elif derived := [file.column(f"derived-{at}", metric) for at in range(header["derived"])]:
+        if set(map(len, derived)) != {len(keys)}:
+            raise ValueError("its parts do not fit together")
+        built = with_defaults(metric, SavedColumns).restored_space(keys, derived)
+        model = attrs.evolve(model, leaders=attrs.evolve(leaders, built=built))
     period = header["period"]
     return model, read["schema"] and Schema(**read["schema"]), period and Period(**period)
 
 
-def _decode(metric: Metric, data: Any) -> Any:
-    try:
-        return metric.decode(data)
-    except Exception as error:
-        raise ModelError(f"the metric's decode failed on {show(data)}: {error!r}") from error
+def _examples(file: Members, format: int, metric: Metric, keys: Sequence[Any]) -> Sequence[Any]:
+    """A file has only those that are not their leader's key."""
+    own = file.column("examples", metric)
+    rows = migrations.example_rows(format, own, file.array)
+    if len(rows) != len(own) or (np.diff(rows, prepend=-1, append=len(keys)) <= 0).any():
+        raise ValueError("its parts do not fit together")
+    order = np.arange(len(keys))
+    order[rows] = len(keys) + np.arange(len(own))
+    return rearranged(appended(keys, own), order) if len(own) else keys
 
 
 def _check(model: Model) -> None:

@@ -5,7 +5,7 @@ by what rules its keys were made. No old rules are kept: a model of an earlier e
 and a new tree from its stored examples, and keeps its ids and counts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
@@ -21,7 +21,7 @@ from metricclust.engine.settings import MAX_MEMORY
 from metricclust.metrics import built_in
 from metricclust.metrics.protocol import Metric
 
-FORMAT = 4
+FORMAT = 5
 #: Raise a metric's edition whenever its keys or distances change. Those not named here have 1.
 EDITIONS = {"cosine": 2, "dns": 3, "dns-shape": 3, "entity": 2, "gower": 2, "log": 4, "name": 3}
 
@@ -34,6 +34,7 @@ _ADDED: dict[str, Any] = {
     "spreads": None,
     "period": None,
     "decisions": None,
+    "derived": 0,
     "redact": {"patterns": (), "tag": None},
 }
 
@@ -46,6 +47,13 @@ def current_header(header: dict[str, Any]) -> dict[str, Any]:
 def current_input(format: int, read: Callable[[str], Any]) -> dict[str, Any]:
     """`input.json`, which format 1 lacks."""
     return dict(read("input.json")) if format > 1 else {"schema": None, "metric": None}
+
+
+def example_rows(
+    format: int, examples: Sequence[Any], read: Callable[[str], np.ndarray]
+) -> np.ndarray:
+    """`examples.npy`. Before format 5, a file has the examples of all leaders or of none."""
+    return read("examples.npy") if format > 4 else np.arange(len(examples))
 
 
 def is_outdated(saved: dict[str, Any]) -> bool:

@@ -17,10 +17,11 @@ import numpy as np
 from metricclust import auto
 from metricclust._core.errors import InputError, MetricError, show
 from metricclust._core.keys import all_keys, as_keys, canonical_order, key_bytes
+from metricclust._core.packed import take
 from metricclust._core.wording import argument
 from metricclust.distributed.runtime import Runtime, supplied
 from metricclust.engine.distances import is_distance
-from metricclust.engine.distinct import Distinct, take
+from metricclust.engine.distinct import Distinct
 from metricclust.io.files import Files
 from metricclust.metrics.protocol import Metric
 

@@ -11,11 +11,12 @@ import numpy as np
 from metricclust import auto
 from metricclust._core.errors import InputError, ItemError, show
 from metricclust._core.items import as_items
+from metricclust._core.packed import take
 from metricclust._core.wording import argument
 from metricclust.distributed.partitions import is_partitioned
 from metricclust.distributed.runtime import Runtime
 from metricclust.engine.distances import positions
-from metricclust.engine.distinct import Distinct, apply, dedupe, take
+from metricclust.engine.distinct import Distinct, apply, dedupe
 from metricclust.engine.search.pairs import close_pairs, with_rounding
 from metricclust.engine.settings import distance_argument
 from metricclust.io.files import Files

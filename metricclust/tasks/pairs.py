@@ -11,11 +11,12 @@ import numpy as np
 
 from metricclust import auto
 from metricclust._core.errors import InputError, MemoryBudgetError
+from metricclust._core.packed import take
 from metricclust._core.text import as_text
 from metricclust._core.wording import argument
 from metricclust.distributed.partitions import is_partitioned
 from metricclust.distributed.runtime import Runtime, supplied
-from metricclust.engine.distinct import Distinct, take
+from metricclust.engine.distinct import Distinct
 from metricclust.engine.search.pairs import Batch, row_pairs
 from metricclust.engine.settings import MAX_MEMORY, distance_argument
 from metricclust.io import destinations, writers

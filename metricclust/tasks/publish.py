@@ -9,12 +9,12 @@ import attrs
 
 from metricclust import storage
 from metricclust._core.errors import InputError
+from metricclust._core.packed import take
 from metricclust._core.tally import numbered
 from metricclust._core.text import as_text
 from metricclust._core.texts import Coded
 from metricclust._core.wording import argument, note
 from metricclust.clustering import Clustering
-from metricclust.engine.distinct import take
 from metricclust.io import destinations, writers
 from metricclust.io.files import Files
 from metricclust.io.mapping import MappingFile

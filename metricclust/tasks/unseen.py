@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from metricclust._core.packed import take
 from metricclust._core.tally import numbered
 from metricclust._core.texts import Coded
 from metricclust.distributed.runtime import Runtime
-from metricclust.engine.distinct import take
 from metricclust.engine.model.clusters import Clusters
 from metricclust.metrics.capabilities import HostNames, Matching, has_view, with_defaults
 from metricclust.metrics.protocol import Metric

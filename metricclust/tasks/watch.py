@@ -11,11 +11,11 @@ import numpy as np
 from metricclust import storage
 from metricclust._core.files import uninterrupted
 from metricclust._core.items import as_items
+from metricclust._core.packed import take
 from metricclust._core.texts import first_rows
 from metricclust._core.wording import note
 from metricclust.clustering import Clustering, load
 from metricclust.distributed.runtime import Runtime
-from metricclust.engine.distinct import take
 from metricclust.engine.model import online
 from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.predict import NOVEL

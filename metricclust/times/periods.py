@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from metricclust._core.tally import numbered
+from metricclust._core.tally import numbered, unique
 from metricclust.times.clock import stamp
 
 _DAY = 86400
@@ -52,9 +52,9 @@ class Ticks:
         self._first = known.min(initial=self._first)
         self._last = known.max(initial=self._last)
         ticks = numbered(np.floor(known).astype(np.int64) // self._step)[0]
-        self._ticks = np.union1d(self._ticks, ticks)
+        self._ticks = unique(self._ticks, ticks)
         while len(self._ticks) > _MOST_TICKS:
-            self._step, self._ticks = 2 * self._step, np.unique(self._ticks // 2)
+            self._step, self._ticks = 2 * self._step, unique(self._ticks // 2)
 
     def period(self, start: float | None = None, end: float | None = None) -> Period | None:
         """None if no row has a time. `start` and `end` are bounds that are known otherwise."""

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from metricclust._core.packed import take
 from metricclust.engine.distances import Distances, Tiles, positions
-from metricclust.engine.distinct import take
 from metricclust.metrics.protocol import Metric
 from metricclust.metrics.space import Space
 

@@ -12,6 +12,8 @@ from typing import Any, cast
 import attrs
 import numpy as np
 
+from metricclust._core.packed import take
+from metricclust._core.tally import unique
 from metricclust._core.wording import note
 from metricclust.engine.distances import (
     TASK_SECONDS,
@@ -19,7 +21,6 @@ from metricclust.engine.distances import (
     measure_pairs,
     positions,
 )
-from metricclust.engine.distinct import take
 from metricclust.engine.known.store import KnownDistances
 from metricclust.engine.known.table import codes_of
 from metricclust.metrics.protocol import Metric
@@ -71,7 +72,7 @@ class _RememberingSpace(Space):
         """The store's, for these positions."""
         found = self._numbers[at]
         if found.min(initial=0) == _UNSEEN:
-            new = np.unique(at[found == _UNSEEN])
+            new = unique(at[found == _UNSEEN])
             encode = cast(Metric, self.metric).encode
             self._numbers[new] = self.known.numbers(take(self.keys, new), encode, self._passing)
             return self._numbers[at]
@@ -168,7 +169,7 @@ class _RememberingSpace(Space):
         known = self.recall(left, right)
         if not (count := np.count_nonzero(~np.isnan(known))):
             return False
-        at = np.argsort(known)[np.unique(np.linspace(0, count - 1, _SPOT_CHECKS).astype(int))]
+        at = np.argsort(known)[unique(np.linspace(0, count - 1, _SPOT_CHECKS).astype(int))]
         ends = np.sort([left[at], right[at]], axis=0)
         return bool(np.allclose(self.direct.pairs(*ends), known[at], rtol=1e-12, atol=0))
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metricclust._core.progress import bar
+from metricclust._core.tally import unique
 from metricclust.engine.distances import SLACK, Distances, check_triangles, positions
 
 #: The share of the budget for the matrix of the leaders. The rest puts the items with them.
@@ -50,7 +51,7 @@ def plan(n: int, budget: int) -> tuple[int, int]:
 def draw(distances: Distances, weights: np.ndarray, budget: int) -> Drawn:
     n_leaders, tries = plan(distances.size, budget)
     n_rounds = math.ceil(math.log(n_leaders, _GROWTH))
-    sizes = np.unique(np.geomspace(1, n_leaders, n_rounds + 1).round().astype(int))
+    sizes = unique(np.geomspace(1, n_leaders, n_rounds + 1).round().astype(int))
     # The early tries go to the later rounds if there are too few for all.
     early = int((1 - _AT_THE_END) * tries)
     totals = np.append(np.linspace(0, early, len(sizes))[1:].round().astype(int), tries)

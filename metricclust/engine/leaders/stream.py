@@ -10,8 +10,9 @@ import numpy as np
 
 from metricclust._core.errors import MemoryBudgetError
 from metricclust._core.items import as_items
+from metricclust._core.packed import take
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, apply, take
+from metricclust.engine.distinct import Distinct, apply
 from metricclust.engine.leaders import Scan
 from metricclust.metrics.protocol import Metric
 from metricclust.metrics.space import Space

@@ -10,8 +10,10 @@ import attrs
 import numpy as np
 
 from metricclust._core.keys import all_keys, as_keys
+from metricclust._core.packed import take
+from metricclust._core.tally import stable_order
 from metricclust.engine.distances import Distances, Pivots
-from metricclust.engine.distinct import Distinct, Examples, take, total_by
+from metricclust.engine.distinct import Distinct, Examples, total_by
 from metricclust.engine.model.choice import MOST_GROUPS, best_groups, score_cuts
 from metricclust.engine.model.constraints import require_exact, require_kept
 from metricclust.engine.model.decisions import Decisions
@@ -29,7 +31,7 @@ _MANY, _FILTER_BITS = 50_000, 22
 
 def _first_places(keys: Sequence[Any], places: Sequence[int]) -> dict[Any, int]:
     # Leaders of a loaded model may share a key. The first is the heaviest.
-    return dict(zip(reversed(as_keys(keys) or []), reversed(places), strict=False))
+    return dict(zip(reversed(list(as_keys(keys) or ())), reversed(places), strict=False))
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -260,8 +262,8 @@ class Model:
     @cached_property
     def members(self) -> tuple[np.ndarray, np.ndarray]:
         """The leaders by label, and where the run of each id starts among them."""
-        order = np.argsort(self.labels, kind="stable").astype(np.int32)
-        return order, np.searchsorted(self.labels[order], np.arange(self.next_id + 1))
+        order = stable_order(self.labels).astype(np.int32)
+        return order, np.cumsum(np.bincount(self.labels + 1, minlength=self.next_id + 1))
 
     def members_of(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The leaders of these clusters, end to end, and the bounds of each one's run."""

@@ -3,9 +3,10 @@
 import numpy as np
 
 from metricclust._core.errors import InputError, MemoryBudgetError
+from metricclust._core.packed import take
 from metricclust._core.wording import argument
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, take
+from metricclust.engine.distinct import Distinct
 from metricclust.engine.known import KnownDistances, remembering
 from metricclust.engine.known.store import digest
 from metricclust.engine.known.table import n_pairs

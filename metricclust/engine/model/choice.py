@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from metricclust._core.tally import unique
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.silhouettes import CLEAR, Sample
 
@@ -26,7 +27,7 @@ def candidates(tree: Dendrogram) -> list[int]:
     """Numbers of merges: the most that leave 2, 3, ... groups, and those before the widest gaps in
     height. Splitting outliers off one bulk scores well and tells nothing, so that is not tried."""
     groups, n = tree.cluster_counts(least_group(tree)), tree.n_leaves
-    found = {int(np.flatnonzero(groups == k)[-1]) for k in np.unique(groups[groups > 1])}
+    found = {int(np.flatnonzero(groups == k)[-1]) for k in unique(groups[groups > 1])}
     gaps = np.diff(tree.heights) / np.maximum(tree.heights[1:], 1e-300)
     merges = np.arange(1, len(gaps) + 1)
     fit = (groups[merges] != 1) & (3 * (n - merges) <= n) & (gaps > 0)

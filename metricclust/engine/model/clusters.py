@@ -10,9 +10,10 @@ import numpy as np
 from metricclust._core.credentials import Credentials
 from metricclust._core.errors import InputError
 from metricclust._core.items import Row, aligned
+from metricclust._core.packed import take
+from metricclust._core.tally import stable_order
 from metricclust._core.text import as_text
 from metricclust.engine.distances import Distances
-from metricclust.engine.distinct import take
 from metricclust.engine.model import Model, keywords
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.predict import predict
@@ -43,7 +44,7 @@ class Clusters:
     @cached_property
     def ids(self) -> np.ndarray:
         (ids,) = np.nonzero(self.model.size_of)
-        return ids[np.argsort(-self.model.size_of[ids], kind="stable")]
+        return ids[stable_order(-self.model.size_of[ids])]
 
     @cached_property
     def sizes(self) -> np.ndarray:

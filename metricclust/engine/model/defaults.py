@@ -6,6 +6,7 @@ from itertools import count
 
 import numpy as np
 
+from metricclust._core.tally import unique
 from metricclust.engine.distances import Distances
 from metricclust.engine.linkage.rules import Linkage
 from metricclust.engine.model.choice import candidates, least_group
@@ -27,11 +28,11 @@ def suggest_height(sample: Sample, n: int, linkage: Linkage) -> float:
     apart = matrix[np.triu_indices(size, 1)]
     share = min(_AFFORDABLE_LINKS / (n * (n - 1) / 2), 1)
     ceiling = min(apart.mean(), np.quantile(apart, share, method="lower"))
-    levels = np.unique(tree.heights)
+    levels = unique(tree.heights)
     gaps = np.diff(levels) / np.maximum(levels[1:], 1e-300)
     widest = np.argsort(-gaps * (levels[:-1] < ceiling), kind="stable")[:16]
     spread = np.arange(0, len(gaps), max(len(gaps) // 16, 1))
-    heights = [_round_up(*levels[k : k + 2]) for k in np.union1d(widest, spread)]
+    heights = [_round_up(*levels[k : k + 2]) for k in unique(widest, spread)]
     heights = [
         height for height in heights if height < ceiling and not tree.scale.is_too_fine(height)
     ]
@@ -60,7 +61,7 @@ def is_scattered(tree: Dendrogram, height: float) -> bool:
 
 def raised_height(tree: Dendrogram, sample: Sample, height: float) -> float:
     """The height above this one at which a whole tree has the best silhouette."""
-    levels = np.unique(tree.heights)
+    levels = unique(tree.heights)
     places = {int(levels.searchsorted(tree.heights[n - 1])) for n in candidates(tree) if n}
     found = [_round_up(*levels[at : at + 2]) for at in sorted(places) if at + 1 < len(levels)]
     scores = {each: sample.mean(tree.counts, tree.cut(each)) for each in found if each > height}

@@ -11,8 +11,10 @@ import numpy as np
 
 from metricclust._core.errors import InputError
 from metricclust._core.jit import kernel, or_interpreted
+from metricclust._core.packed import take
+from metricclust._core.tally import stable_order
 from metricclust._core.wording import argument
-from metricclust.engine.distinct import inverse, take
+from metricclust.engine.distinct import inverse, total_by
 from metricclust.engine.exact.merges import MERGE, exceeds, in_order, means
 from metricclust.engine.exact.quanta import Scale
 from metricclust.engine.linkage.rules import Linkage
@@ -106,11 +108,11 @@ class Dendrogram:
     def labels(self, n_merges: int, min_size: int) -> np.ndarray:
         """A label for each leaf: by falling size, then by first leaf; -1 below `min_size`."""
         groups = self.groups(n_merges)
-        sizes = np.bincount(groups, self.counts, self.n_leaves)
+        sizes = total_by(groups, self.counts, self.n_leaves)
         names = np.flatnonzero(sizes >= min_size)
         label = np.full(self.n_leaves, -1)
-        label[names[np.argsort(-sizes[names], kind="stable")]] = np.arange(len(names))
-        return label[groups[self._order]]
+        label[names[stable_order(-sizes[names])]] = np.arange(len(names))
+        return label[groups if self.order is None else groups[self.order]]
 
     def cut(
         self, height: float | None = None, n_clusters: int | None = None, min_size: int = 1

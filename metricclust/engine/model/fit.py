@@ -7,9 +7,10 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError
+from metricclust._core.packed import take
 from metricclust._core.wording import argument
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, by_arrival, take, total_by
+from metricclust.engine.distinct import Distinct, by_arrival, total_by
 from metricclust.engine.leaders import Scan
 from metricclust.engine.linkage import forecast
 from metricclust.engine.linkage.rules import Linkage

@@ -5,6 +5,8 @@ from collections import defaultdict
 import attrs
 import numpy as np
 
+from metricclust._core.tally import unique
+
 
 @attrs.frozen
 class Changes:
@@ -28,16 +30,19 @@ def carry_over(
     """
     n_fresh = int(fresh.max(initial=-1)) + 1
     both = (old >= 0) & (fresh >= 0)
-    codes, pair_of = np.unique(old[both] * n_fresh + fresh[both], return_inverse=True)
-    was, now = np.divmod(codes, max(n_fresh, 1))
-    shared = np.bincount(pair_of, weights[both], len(codes))
+    weights, pairs = weights[both], old[both] << 32 | fresh[both]
+    codes = unique(pairs)
+    was, now = codes >> 32, codes & 0xFFFFFFFF
     splits, merges = np.bincount(was)[was] > 1, np.bincount(now)[now] > 1
 
     ids = np.full(n_fresh + 1, -1)  # The last entry keeps noise as it is.
-    ids[now[~splits & ~merges]] = was[~splits & ~merges]
+    ids[now] = was
     (contested,) = np.nonzero(splits | merges)
+    ids[now[contested]] = -1
+    (at,) = np.nonzero(ids[pairs & 0xFFFFFFFF] < 0)
+    shared = np.bincount(codes[contested].searchsorted(pairs[at]), weights[at], len(contested))
     taken = set()
-    for k in contested[np.argsort(-shared[contested], kind="stable")]:
+    for k in contested[np.argsort(-shared, kind="stable")]:
         if ids[now[k]] < 0 and was[k] not in taken:
             ids[now[k]] = was[k]
             taken.add(was[k])

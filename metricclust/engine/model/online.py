@@ -6,8 +6,9 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.packed import appended, take
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, Examples, take
+from metricclust.engine.distinct import Distinct, Examples
 from metricclust.engine.leaders import Scan
 from metricclust.engine.model import Model, link_height
 from metricclust.engine.model.linking import link
@@ -34,7 +35,7 @@ def added(
     firsts = np.unique(new.of_row, return_index=True)[1][found]
     leaders = attrs.evolve(
         old,
-        keys=[*old.keys, *take(new.keys, found)],
+        keys=appended(old.keys, take(new.keys, found)),
         counts=np.append(old.counts, np.ones(len(found), np.int64)),
         examples=Examples.given(old.examples() + take(novel, firsts)),
         arrival=np.append(old.arrival, n + np.arange(len(found))),

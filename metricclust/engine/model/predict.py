@@ -8,8 +8,10 @@ import attrs
 import numpy as np
 
 from metricclust._core.keys import is_key
+from metricclust._core.packed import take
+from metricclust._core.tally import unique
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, apply, take
+from metricclust.engine.distinct import Distinct, apply
 from metricclust.engine.leaders.blocks import earliest, nearest
 from metricclust.engine.linkage.rules import to_clusters
 from metricclust.engine.model import Leaders, Model, deciding
@@ -73,8 +75,8 @@ def _within_reach(model: Model, new: Distinct) -> np.ndarray | None:
     radius = max(model.dendrogram.scale.search_radius(model.height), model.leaders.radius)
     if (near := model.leaders.space.near(new.keys, pairs.with_rounding(radius))) is None:
         return None
-    ids = np.unique(model.labels[near])
-    near = np.union1d(near, model.members_of(ids[ids >= 0])[0])
+    ids = unique(model.labels[near])
+    near = unique(near, model.members_of(ids[ids >= 0])[0])
     return near if _FEW_NEAR * len(near) < n else None
 
 
@@ -186,10 +188,10 @@ def _means(
 
     # A cluster within the height needs a member within it.
     codes = [
-        np.unique(np.searchsorted(items, found.left) * model.next_id + model.labels[found.right])
+        unique(np.searchsorted(items, found.left) * model.next_id + model.labels[found.right])
         for found in pairs.find(distances, search, radius, items, members)
     ]
-    rows, ids = np.divmod(np.unique(np.concatenate(codes)), model.next_id)
+    rows, ids = np.divmod(unique(*codes), model.next_id)
     sizes = starts[ids + 1] - starts[ids]
     breaks = np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH)) + 1
     for batch in np.split(np.arange(len(rows)), breaks) if len(rows) else []:

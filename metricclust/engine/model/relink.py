@@ -13,8 +13,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.packed import appended, rearranged, take
+from metricclust._core.tally import unique
 from metricclust.engine.distances import Distances
-from metricclust.engine.distinct import inverse, take
+from metricclust.engine.distinct import inverse
 from metricclust.engine.exact.quanta import Scale, probes
 from metricclust.engine.linkage.rules import leaf_weights
 from metricclust.engine.model import Leaders
@@ -80,12 +82,12 @@ def relink(
         manner = height, old.linkage, leaders.weighted
         tree = link_at(scale, part, leaders.counts[leaves], *manner, max_memory)
         distances.direct.count += part.calls
-        renewed, members = _renamed(tree.merges, leaves), growth.order[leaves]
-        after = members[tree.groups(len(tree.merges))]
+        members = growth.order[leaves]
+        after, renewed = members[tree.groups(len(tree.merges))], _renamed(tree.merges, leaves)
         changed[members] |= _differs(before[members], after)
 
     kept = old.merges[:made]
-    kept = _renamed(kept[~inside[kept["lower"]]], place)
+    kept = _renamed(kept.compress(~inside[kept["lower"]]), place)
     return Dendrogram.of(
         np.concatenate([kept, renewed]), leaders.counts, scale, height, old.linkage
     )
@@ -95,7 +97,7 @@ def _scale(
     old: Dendrogram, leaders: Leaders, distances: Distances, adapt: Callable[[Space], Distances]
 ) -> Scale:
     """The scale of one run on all the leaders, which looks at only a few of them."""
-    few = np.unique(probes(len(leaders.keys)))
+    few = unique(probes(len(leaders.keys)))
     sample = adapt(leaders.metric.space(take(leaders.keys, few)))
     weight = int(leaf_weights(leaders.counts, old.linkage, leaders.weighted).sum())
     sample.space.bound = distances.space.bound
@@ -121,7 +123,7 @@ def _differs(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 
 def _renamed(merges: np.ndarray, names: np.ndarray) -> np.ndarray:
-    merges = merges.copy()
+    """It changes them in place."""
     merges["lower"], merges["upper"] = names[merges["lower"]], names[merges["upper"]]
     return merges
 
@@ -152,6 +154,9 @@ class Reordered(Space):
             return None
         return Renumbered(search, self._places)
 
+    def derived(self) -> Sequence[Sequence[str]]:
+        return [rearranged(column, self._at) for column in self._space.derived()]
+
     def near(self, keys: Sequence[Any], radius: float) -> np.ndarray | None:
         found = self._space.near(keys, radius)
         return None if found is None else np.sort(self._places[found])
@@ -162,4 +167,4 @@ class Reordered(Space):
 
     def extended(self, keys: Sequence[Any]) -> Space:
         at = np.append(self._at, len(self._at) + np.arange(len(keys)))
-        return Reordered(self._space.extended(keys), [*self.keys, *keys], at)
+        return Reordered(self._space.extended(keys), appended(self.keys, keys), at)

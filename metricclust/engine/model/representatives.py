@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from metricclust._core.tally import unique
 from metricclust.engine.distances import Distances, measure_block
 from metricclust.engine.exact.quanta import Scale
 from metricclust.metrics.space import Space
@@ -25,7 +26,7 @@ def medoids(
     sizes = np.minimum(sizes, EXACT_UP_TO)
     best = members[starts]
     # Clusters of one size are done together, as most are small and there may be a million.
-    for size in np.unique(sizes[sizes > 1]).tolist():
+    for size in unique(sizes[sizes > 1]).tolist():
         (alike,) = np.nonzero(sizes == size)
         i, j = np.triu_indices(size, 1)
         for chunk in np.array_split(alike, min(len(alike), 1 + len(alike) * size**2 // 2**21)):

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError
+from metricclust._core.tally import unique
 from metricclust.engine.distances import Distances, positions
 
 #: Kaufman and Rousseeuw's limits: no real structure up to one, and a fair one from the other.
@@ -37,7 +38,7 @@ class Sample(NamedTuple):
         noise, and for an item whose fellows are all outside the sample."""
         own, found = labels[self.at], np.full(len(self.at), np.nan)
         (kept,) = np.nonzero(own >= 0)
-        if len(np.unique(own[kept])) < 2:
+        if len(unique(own[kept])) < 2:
             return found
         kept = kept[np.argsort(own[kept], kind="stable")]
         block, rows = self.matrix[np.ix_(kept, kept)], np.arange(len(kept))
@@ -90,7 +91,7 @@ def silhouettes(distances: Distances, weights: np.ndarray, labels: np.ndarray) -
     label or no weight has NaN, and is no one's neighbour."""
     kept = np.flatnonzero((labels >= 0) & (weights > 0))
     kept = kept[np.argsort(labels[kept], kind="stable")].astype(np.int32)
-    if (n_clusters := len(np.unique(labels[kept]))) < 2:
+    if (n_clusters := len(unique(labels[kept]))) < 2:
         raise InputError(f"silhouettes need at least 2 clusters, and these rows have {n_clusters}")
     found, step = np.full(len(labels), np.nan), max(_BATCH // len(kept), 1)
     for rows in np.split(np.arange(len(kept)), range(step, len(kept), step)):

@@ -8,8 +8,9 @@ import numpy as np
 
 from metricclust._core.errors import InputError
 from metricclust._core.keys import as_keys, canonical_order, key_hashes
+from metricclust._core.packed import appended, rearranged, take
 from metricclust.engine.distances import Distances, Pivots, positions
-from metricclust.engine.distinct import Distinct, by_arrival, inverse, take, total_by
+from metricclust.engine.distinct import Distinct, by_arrival, inverse, total_by
 from metricclust.engine.exact.quanta import MAX_WEIGHT
 from metricclust.engine.leaders import Scan
 from metricclust.engine.model import Leaders, Model, deciding, link_height
@@ -47,7 +48,7 @@ def add_batch(
         found, assignment = Scan(old.radius, max_memory).feed(distances, positions(0), found)
     followed[unseen[rest]] = n + assignment
     added = unseen[found - n]
-    keys = [*old.keys, *take(new.keys, added)]
+    keys = appended(old.keys, take(new.keys, added))
     examples = new.examples(added)()
     counts = total_by(followed, new.counts, len(keys))
     counts[:n] += old.counts
@@ -62,14 +63,15 @@ def add_batch(
             is_split_off = np.isin(order, np.flatnonzero(decisions.origins >= 0))
             order = order[np.argsort(is_split_off, kind="stable")]
     place = inverse(order)
-    leader_of = place[followed[new.of_row]]
+    leader_of = place[leading := followed[new.of_row]]
+    newcomers = n + by_arrival(leading[leading >= n] - n, len(added))
     leaders = attrs.evolve(
         old,
-        keys=take(keys, order),
+        keys=rearranged(keys, order),
         counts=counts[order],
         examples=old.examples.grown(examples, order),
         hashes=None if hashes is None else hashes[order],
-        arrival=by_arrival(np.concatenate([place[old.arrival], leader_of]), len(keys)),
+        arrival=place[np.append(old.arrival, newcomers)],
         built=None,
     )
     touched = np.concatenate([counts[:n] != old.counts, np.ones(len(added), bool)])

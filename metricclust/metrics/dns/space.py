@@ -6,18 +6,16 @@ import copy
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import repeat
-from typing import Any
+from operator import add, ne
 
-import attrs
 import numpy as np
-from xxhash import xxh32_intdigest
 
-from metricclust._core.items import paced
+from metricclust._core.keys import key_hashes
+from metricclust._core.packed import appended, take
 from metricclust.metrics.edit.metric import NormalizedEdit
 from metricclust.metrics.edit.sequences import SequenceSpace
 from metricclust.metrics.protocol import Metric
-from metricclust.metrics.space import Found, Refined, Renumbered, Search, Space
+from metricclust.metrics.space import Refined, Renumbered, Search, Several, Space
 
 #: The distance between names that differ only in numbers or confusable characters.
 NEAREST = 0.02
@@ -29,27 +27,32 @@ _ROUNDING = 1e-9
 _CROWD = 100
 
 #: Gives the sites, the tenants and the subdomains of keys.
-Split = Callable[[Sequence[str]], Sequence[list[str]]]
+Split = Callable[[Sequence[str]], Sequence[Sequence[str]]]
 
 
 class DNSSpace(Space):
     batched = True
     bound = 1.0
 
-    def __init__(self, metric: Metric, keys: Sequence[str], split: Split) -> None:
+    def __init__(
+        self, metric: Metric, keys: Sequence[str], split: Split, parts: Sequence[Sequence[str]]
+    ) -> None:
         super().__init__(metric, keys)
         self.split = split
-        self.sites, self.tenants, self.subdomains = map(_edit_space, split(keys))
+        self.sites, self.tenants, self.subdomains = map(_edit_space, parts)
+
+    def derived(self) -> Sequence[Sequence[str]]:
+        return self.sites.keys, self.tenants.keys, self.subdomains.keys
 
     def extended(self, keys: Sequence[str]) -> Space:
         longer, parts = copy.copy(self), self.split(keys)
-        for cached in ("_crowded", "_names"):
-            vars(longer).pop(cached, None)
-        longer.keys = [*self.keys, *keys]
+        vars(longer).pop("_names", None)
+        longer.keys = appended(self.keys, keys)
         longer.sites, longer.tenants, longer.subdomains = map(
             SequenceSpace.extended, (self.sites, self.tenants, self.subdomains), parts
         )
-        longer._site_hashes = np.append(self._site_hashes, _hashes(parts[0]))
+        longer._site_bins = np.append(self._site_bins, _bins(parts[0]))
+        vars(longer).pop("_crowded", None)
         return longer
 
     def near(self, keys: Sequence[str], radius: float) -> np.ndarray | None:
@@ -86,8 +89,8 @@ class DNSSpace(Space):
     def _floor(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         if len(left) > len(self.keys) // 8:
             return NEAREST * (self._names[left] != self._names[right])
-        pairs = zip(left.tolist(), right.tolist(), strict=True)
-        return NEAREST * np.array([self.keys[i] != self.keys[j] for i, j in pairs])
+        names = take(self.keys, left), take(self.keys, right)
+        return NEAREST * np.fromiter(map(ne, *names), bool)
 
     @cached_property
     def _names(self) -> np.ndarray:
@@ -114,15 +117,15 @@ class DNSSpace(Space):
             searches = [self.sites.search(wider, *sides) for sides in by_site]
             searches.append(_joined(self.tenants, self.subdomains, wider, many, many_cols))
         # These give None only where a side is empty.
-        return Refined(_Several([search for search in searches if search]), self, radius)
+        return Refined(Several([search for search in searches if search]), self, radius)
 
     @cached_property
-    def _site_hashes(self) -> np.ndarray:
-        return _hashes(self.sites.keys)
+    def _site_bins(self) -> np.ndarray:
+        return _bins(self.sites.keys)
 
     @cached_property
     def _crowded(self) -> np.ndarray:
-        bins = self._site_hashes % len(self.keys)
+        bins = self._site_bins & (1 << len(self.keys).bit_length()) - 1
         return (np.bincount(bins) > _CROWD)[bins]
 
     def _lesser_parts(self) -> list[tuple[SequenceSpace, float]]:
@@ -130,14 +133,13 @@ class DNSSpace(Space):
         return [(self.tenants, 1.0), (self.subdomains, SAME_SITE)]
 
 
-def _edit_space(texts: list[str]) -> SequenceSpace:
+def _edit_space(texts: Sequence[str]) -> SequenceSpace:
     return SequenceSpace(NormalizedEdit(), texts, normalized=True)
 
 
-def _hashes(texts: Sequence[str]) -> np.ndarray:
+def _bins(texts: Sequence[str]) -> np.ndarray:
     """They only choose between two searches, so it is no harm if they collide."""
-    spelled = map(str.encode, paced(texts), repeat("utf-8"), repeat("surrogatepass"))
-    return np.fromiter(map(xxh32_intdigest, spelled), np.int64, len(texts))
+    return key_hashes(texts).view(np.int64)
 
 
 def _joined(
@@ -148,21 +150,7 @@ def _joined(
     if not len(rows):
         return None
     positions = rows if cols is None else np.append(rows, cols)
-    space = _edit_space([first.keys[at] + second.keys[at] for at in positions.tolist()])
+    space = _edit_space(list(map(add, take(first.keys, positions), take(second.keys, positions))))
     ours, theirs = np.split(np.arange(len(positions), dtype=np.int32), [len(rows)])
     search = space.search(radius, ours, None if cols is None else theirs)
     return search and Renumbered(search, positions)
-
-
-@attrs.frozen(eq=False, slots=False)
-class _Several:
-    """Searches over separate sets of pairs, as one."""
-
-    searches: list[Search]
-
-    @cached_property
-    def tasks(self) -> list[tuple[int, Any]]:
-        return [(at, task) for at, search in enumerate(self.searches) for task in search.tasks]
-
-    def __call__(self, task: tuple[int, Any]) -> Found:
-        return self.searches[task[0]](task[1])

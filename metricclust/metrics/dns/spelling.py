@@ -15,6 +15,7 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 from xxhash import xxh3_64_intdigest
 
 from metricclust._core.keys import key_bytes
+from metricclust._core.packed import compacted
 from metricclust.metrics.capabilities import Watchlist
 from metricclust.metrics.dns.confusables import installed_confusables, skeleton
 from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
@@ -102,11 +103,11 @@ class DNS(SuffixRules, Metric):
         tenant = platform and skeleton(without_numbers(tenant), alike) + _symbol(platform)
         return site, tenant, subdomain and skeleton(without_numbers(subdomain), alike) + _PADDING
 
-    def compared(self, keys: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
+    def compared(self, keys: Sequence[str]) -> list[Sequence[str]]:
         """The `_parts` of many keys. Most are bare sites, whose skeletons are made as one text."""
         sites, tenants, subdomains = list[str](), [""] * len(keys), [""] * len(keys)
         for start in range(0, len(keys), _SLICE):
-            some = keys[start : start + _SLICE]
+            some = list(keys[start : start + _SLICE])
             suffixes = self.split.suffixes_of_sites(some)
             labels = [
                 key.partition(".")[0] if suffix and key.isascii() else ""
@@ -116,11 +117,14 @@ class DNS(SuffixRules, Metric):
             symbols = {suffix: _symbol(suffix or "") for suffix in set(suffixes)}
             sites += map(add, skeleton(text, {}).split("."), map(symbols.get, suffixes))
             for at in compress(count(start), map(not_, labels)):
-                sites[at], tenants[at], subdomains[at] = self._parts(keys[at])
-        return sites, tenants, subdomains
+                sites[at], tenants[at], subdomains[at] = self._parts(some[at - start])
+        return list(map(compacted, (sites, tenants, subdomains)))
 
     def space(self, keys: Sequence[str]) -> Space:
-        return DNSSpace(self, keys, self.compared)
+        return self.restored_space(keys, self.compared(keys))
+
+    def restored_space(self, keys: Sequence[str], derived: Sequence[Sequence[str]]) -> Space:
+        return DNSSpace(self, keys, self.compared, derived)
 
     def tokens(self, text: str) -> list[tuple[str, str]] | None:
         shown, host = self.readable(text) or text, host_of(text)

@@ -12,6 +12,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.jit import helper, in_place
+from metricclust._core.tally import unique
 from metricclust.metrics.edit.packing import ByLength
 from metricclust.metrics.space import Found
 
@@ -31,7 +32,7 @@ class OneEdit:
     def tasks(self) -> list[tuple[int, int, int]]:
         """A length, and a range of places."""
         tasks = []
-        for length in np.union1d(self.rows.length, self.rows.length + 1).tolist():
+        for length in unique(self.rows.length, self.rows.length + 1).tolist():
             ours, theirs = (_span(side, length) for side in (self.rows, self.cols or self.rows))
             if length:
                 count = max(ours[2] - ours[0], theirs[2] - theirs[0])

@@ -1,10 +1,13 @@
 """Sequences end to end as small numbers, which is how kernels read them."""
 
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from metricclust._core.packed import PackedTexts, gathered, line_starts
+from metricclust._core.tally import unique
 
 #: Codes of no meaning follow the last sequence, so that kernels can read so many at once.
 PADDING = 32
@@ -46,8 +49,27 @@ def code_points(text: str) -> np.ndarray:
 
 def pack(keys: Sequence[Any], before: PackedSequences | None = None) -> PackedSequences:
     """Strings or sequences of tokens, after those that were packed `before`."""
-    lengths, texts = np.empty(len(keys), np.int64), []
     is_text = before is None or before.is_text
+    if is_text and isinstance(keys, PackedTexts) and keys.are_lines():
+        symbols = dict(before.symbols if before else _ASCII)
+        codes, lengths = _line_codes(keys, symbols)
+    else:
+        text, lengths = _joined(keys)
+        is_text = is_text and text is not None
+        symbols = dict(before.symbols if before else _ASCII if is_text else {})
+        codes = _text_codes(text or "", symbols) if is_text else _token_codes(keys, symbols)
+        codes = np.append(codes, np.zeros(PADDING, np.uint8))
+    if before:
+        codes, lengths = (
+            np.append(before.codes[:-PADDING], codes),
+            np.append(before.lengths, lengths),
+        )
+    return PackedSequences(codes, lengths, symbols, is_text)
+
+
+def _joined(keys: Sequence[Any]) -> tuple[str | None, np.ndarray]:
+    """The keys as one text, unless some have other tokens than strings; and their lengths."""
+    lengths, texts, is_text = np.empty(len(keys), np.int64), [], True
     for at in range(0, len(keys), _SLICE):  # Each key is fetched from memory only once.
         some = keys[at : at + _SLICE]
         try:
@@ -55,12 +77,16 @@ def pack(keys: Sequence[Any], before: PackedSequences | None = None) -> PackedSe
         except TypeError:
             is_text = False
         lengths[at : at + _SLICE] = np.fromiter(map(len, some), np.int64, len(some))
-    symbols = dict(before.symbols if before else _ASCII if is_text else {})
-    codes = _text_codes("".join(texts), symbols) if is_text else _token_codes(keys, symbols)
-    parts = [codes, np.zeros(PADDING, np.uint8)]
-    if before:
-        parts, lengths = [before.codes[:-PADDING], *parts], np.append(before.lengths, lengths)
-    return PackedSequences(np.concatenate(parts), lengths, symbols, is_text)
+    return "".join(texts) if is_text else None, lengths
+
+
+def _line_codes(lines: PackedTexts, symbols: dict[Any, int]) -> tuple[np.ndarray, np.ndarray]:
+    codes, starts = lines.data, lines.starts
+    if codes.max(initial=0) > 127:
+        codes = _text_codes(lines.text, symbols)
+        starts = line_starts(codes)
+    lengths = np.diff(starts) - 1
+    return gathered(codes, starts[:-1], lengths, PADDING)[0], lengths
 
 
 def _code_type(symbols: dict[Any, int]) -> np.dtype:
@@ -78,7 +104,7 @@ def _text_codes(text: str, symbols: dict[Any, int]) -> np.ndarray:
         return np.frombuffer(text.encode("ascii"), np.uint8)
     points = code_points(text)
     (beyond,) = np.nonzero(points > 127)
-    used, table = np.unique(points[beyond]).tolist(), np.empty(points.max() + 1, np.uint32)
+    used, table = unique(points[beyond]).tolist(), np.empty(points.max() + 1, np.uint32)
     table[used] = [symbols.setdefault(chr(point), len(symbols)) for point in used]
     codes: np.ndarray = points.astype(_code_type(symbols))
     codes[beyond] = table[points[beyond]]
@@ -91,12 +117,6 @@ def by_length(codes: np.ndarray, offsets: np.ndarray, positions: np.ndarray) -> 
     order = np.argsort(lengths.astype(np.min_scalar_type(lengths.max())), kind="stable")
     sizes = np.bincount(lengths)
     (length,) = np.nonzero(sizes)
-    first, ends = np.append(0, np.cumsum(sizes[length])), np.zeros(len(order) + 1, np.int64)
-    np.cumsum(np.repeat(length, sizes[length]), out=ends[1:])
-    copied, starts = np.empty(ends[-1], codes.dtype), starts[order]
-    for width, (start, stop) in zip(length.tolist(), pairwise(first.tolist()), strict=True):
-        if width:  # As one value each, sequences are copied whole.
-            kind = np.dtype((np.void, width * codes.itemsize))
-            windows = np.ndarray(len(codes) - width + 1, kind, codes, strides=codes.strides)
-            copied[ends[start] : ends[stop]] = windows[starts[start:stop]].view(codes.dtype)
-    return ByLength(positions[order].astype(np.int32, copy=False), copied, ends, length, first)
+    copied, ends = gathered(codes, starts.take(order), np.repeat(length, sizes[length]))
+    first = np.append(0, np.cumsum(sizes[length]))
+    return ByLength(positions.take(order).astype(np.int32, copy=False), copied, ends, length, first)

@@ -13,12 +13,22 @@ from rapidfuzz import distance as scorers
 from rapidfuzz import process
 
 from metricclust._core.jit import in_place, is_ready, spared
+from metricclust._core.packed import appended, take
+from metricclust._core.tally import unique
 from metricclust.metrics.edit import corridor, diagonals, lanes, levenshtein, segments
 from metricclust.metrics.edit.deletions import OneEdit
 from metricclust.metrics.edit.packing import PackedSequences, by_length, pack
 from metricclust.metrics.edit.signatures import Signed, signed
 from metricclust.metrics.protocol import Metric
-from metricclust.metrics.space import Exhaustive, Found, Refined, Search, Space, SpaceMetric
+from metricclust.metrics.space import (
+    Exhaustive,
+    Found,
+    Refined,
+    Search,
+    Several,
+    Space,
+    SpaceMetric,
+)
 
 _SYMBOLS_PER_TASK = 1 << 14
 _TASKS_PER_RUN = 32
@@ -59,11 +69,12 @@ class SequenceSpace(Space):
     def __init__(self, metric: SpaceMetric, keys: Sequence[Any], normalized: bool = False) -> None:
         super().__init__(metric, keys)
         self.normalized = normalized
+        #: The targets of the last search of most of the keys.
+        self._kept: Signed | None = None
         self._hold(pack(keys))
 
     def _hold(self, packed: PackedSequences) -> None:
         self._packed, lengths = packed, packed.lengths
-        self._kept: Signed | None = None
         self.codes, self.lengths, self.alphabet = packed.codes, lengths, len(packed.symbols)
         self.offsets = packed.offsets()
         self.longest = int(lengths.max(initial=0))
@@ -78,8 +89,10 @@ class SequenceSpace(Space):
         longer = copy.copy(self)
         for cached in ("texts", "_planes", "_signed"):
             vars(longer).pop(cached, None)
-        longer.keys = [*self.keys, *keys]
+        longer.keys = appended(self.keys, keys)
         longer._hold(pack(keys, self._packed))
+        if longer.codes.dtype != self.codes.dtype:
+            longer._kept = None
         return longer
 
     @cached_property
@@ -196,10 +209,15 @@ class SequenceSpace(Space):
             return OneEdit(
                 ours, None if cols is None else by_length(self.codes, self.offsets, cols)
             )
-        targets, wanted = (signed(ours), None) if cols is None else self._targets(cols)
-        queries = targets if cols is None else signed(ours, like=targets)
-        index = segments.build(queries, targets, self.alphabet, *allowed)
-        return _SegmentSearch(self, radius, queries, targets, index, cols is None, wanted)
+
+        def among(targets: Signed, wanted: np.ndarray | None) -> Search:
+            queries = targets if cols is None else signed(ours, like=targets)
+            index = segments.build(queries, targets, self.alphabet, *allowed)
+            return _SegmentSearch(self, radius, queries, targets, index, cols is None, wanted)
+
+        if cols is None:
+            return among(self._keep(signed(ours)), None)
+        return Several([among(*each) for each in self._targets(cols)])
 
     def near(self, keys: Sequence[Any], radius: float) -> np.ndarray | None:
         packed = pack(keys, self._packed.emptied())
@@ -211,7 +229,7 @@ class SequenceSpace(Space):
         sides = signed(ours, like=self._signed), self._signed
         index = segments.build(*sides, len(packed.symbols), *self._allowed(radius))
         batches = segments.query(*sides, index, False, 0, len(keys))
-        return np.unique(np.concatenate([right.copy() for (_, right, _), _ in batches]))
+        return unique(*(right.copy() for (_, right, _), _ in batches))
 
     @cached_property
     def _signed(self) -> Signed:
@@ -224,28 +242,36 @@ class SequenceSpace(Space):
         """The edits within a radius: a fixed number, and a share of the two lengths."""
         return (0, radius / (2 - radius)) if self.normalized else (math.floor(radius), 0)
 
-    def _targets(self, cols: np.ndarray) -> tuple[Signed, np.ndarray]:
-        """Sequences among which are these, and which positions are wanted.
+    def _targets(self, cols: np.ndarray) -> list[tuple[Signed, np.ndarray | None]]:
+        """These sequences in parts. One that has others too comes with the wanted positions.
 
         An update searches nearly the whole space again and again, so such targets are kept.
         """
-        wanted = np.zeros(len(self.keys), bool)
-        wanted[cols] = True
-        kept = self._kept
-        if kept and len(cols) == wanted[kept.positions].sum() > _NEARLY_ALL * len(kept.positions):
-            return kept, wanted
-        targets = signed(by_length(self.codes, self.offsets, cols))
-        if 2 * len(cols) > len(self.keys):
+        if (kept := self._kept) and len(cols) > _NEARLY_ALL * len(kept.positions):
+            wanted = np.zeros(len(self.keys), bool)
+            wanted[cols] = True
+            lacking = wanted.copy()
+            lacking[kept.positions] = False
+            (rest,) = np.nonzero(lacking)
+            if len(cols) - len(rest) > _NEARLY_ALL * max(len(cols), len(kept.positions)):
+                more = (
+                    [signed(by_length(self.codes, self.offsets, rest), kept)] if len(rest) else []
+                )
+                return [(kept, wanted), *((targets, None) for targets in more)]
+        return [(self._keep(signed(by_length(self.codes, self.offsets, cols))), None)]
+
+    def _keep(self, targets: Signed) -> Signed:
+        if 2 * len(targets.positions) > len(self.keys):
             self._kept = targets
-        return targets, wanted
+        return targets
 
     def _suits_deletions(self, at: np.ndarray | None) -> bool:
         """A task of that search cannot stop early. Its pairs are few only if the symbols are, and
         if no key has many copies, which a sample would show."""
         if at is None:
             return True
-        sample = np.random.default_rng(0).choice(at, len(at) // 128, replace=False).tolist()
-        distinct = len({self.keys[k] for k in sample}) == len(sample)
+        sample = np.random.default_rng(0).choice(at, len(at) // 128, replace=False)
+        distinct = len(set(take(self.keys, sample))) == len(sample)
         return distinct and self.alphabet <= 256 and not self.cuts_off
 
 
@@ -293,7 +319,7 @@ class _SegmentSearch:
     def tasks(self) -> list[tuple[int, int]]:
         work = self.queries.offsets + np.arange(0, 4 * len(self.queries.offsets), 4)
         starts = np.searchsorted(work, np.arange(0, work[-1], _SYMBOLS_PER_TASK))
-        tasks = list(pairwise(np.union1d(starts, len(work) - 1).tolist()))
+        tasks = list(pairwise(unique(starts, len(work) - 1).tolist()))
         # Short sequences have the most neighbours: mixing keeps the progress estimate honest.
         # Tasks of one run read the same tables, which so stay in the cache.
         runs = np.random.default_rng(0).permutation(range(0, len(tasks), _TASKS_PER_RUN))

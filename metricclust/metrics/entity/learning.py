@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metricclust._core.tally import unique
 from metricclust.metrics.entity import blocking
 from metricclust.metrics.entity.columns import Naming
 from metricclust.metrics.entity.levels import (
@@ -60,7 +61,7 @@ def learn(
     """`allowed` tells the pairs that no rule keeps apart. `contained` pairs a column with one whose
     words it repeats."""
     sample = _sample(table, blocks)
-    relevant = np.union1d(_relevant(table, sample), names.columns)
+    relevant = unique(_relevant(table, sample), names.columns)
     whole, where_both = cosines(table, sample.left, sample.right, relevant)
     free = allowed(sample.left, sample.right)
     near = free & (whole >= _NEAR)

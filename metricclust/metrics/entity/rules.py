@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from metricclust._core.tally import unique
 from metricclust.metrics.entity.cells import spelled
 
 
@@ -18,7 +19,7 @@ def first_broken(codes: np.ndarray, n_same: int, labels: np.ndarray) -> int | No
     """`codes` has a column for each rule, those of `same` first, and -1 for a blank cell."""
     for at, column in enumerate(codes.T):
         held = (column >= 0) & (labels >= 0)
-        n_values = len(np.unique(labels[held].astype(np.int64) << 32 | column[held]))
-        if n_values != (len(np.unique(labels[held])) if at < n_same else held.sum()):
+        n_values = len(unique(labels[held].astype(np.int64) << 32 | column[held]))
+        if n_values != (len(unique(labels[held])) if at < n_same else held.sum()):
             return at
     return None

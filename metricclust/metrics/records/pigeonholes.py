@@ -12,6 +12,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.jit import in_place, popcount
+from metricclust._core.tally import unique
 from metricclust.metrics.space import Found
 
 _CANDIDATES_PER_TASK = 1 << 19
@@ -77,7 +78,7 @@ def candidates(
         if (spare := spare - _LISTING * listed[-1]) <= 0:
             return None
         cuts = np.searchsorted(listed, np.arange(0, listed[-1] + 1, _CANDIDATES_PER_TASK))
-        tasks += [(part, *some) for some in pairwise(np.union1d(cuts, len(ours)).tolist())]
+        tasks += [(part, *some) for some in pairwise(unique(cuts, len(ours)).tolist())]
     return Candidates(most, signatures, hashes, parts, tasks)
 
 

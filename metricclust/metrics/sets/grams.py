@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metricclust._core.jit import helper
+from metricclust._core.tally import unique
 from metricclust.metrics.edit.packing import code_points
 
 #: From here on lie the scripts of China, Japan and Korea.
@@ -94,7 +95,7 @@ def _occurrences(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarra
     kept = (middle != ord(" ")) | (np.minimum(before, after) >= ord(WIDE))
     kept[np.cumsum(lengths) - 1] = False  # These lie between two texts.
     codes = (before << 42 | middle << 21 | after)[kept]
-    known = np.unique(codes)
+    known = unique(codes)
     spelled = [chr(c >> 42) + chr(c >> 21 & _MASK) + chr(c & _MASK) for c in known.tolist()]
     return spelled, np.searchsorted(known, codes), owners[kept]
 

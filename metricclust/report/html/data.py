@@ -14,9 +14,9 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.packed import take
 from metricclust._core.text import as_text, plural
 from metricclust._core.texts import first_rows
-from metricclust.engine.distinct import take
 from metricclust.engine.model.predict import NOISE, NOVEL
 from metricclust.engine.model.variants import variants
 from metricclust.io.mapping import MappingFile, MappingTable

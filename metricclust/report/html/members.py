@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricclust._core.items import Row
+from metricclust._core.packed import take
 from metricclust._core.text import as_text, plural, safe
-from metricclust.engine.distinct import take
 from metricclust.rows.groups import Groups
 
 #: For the items, and for the values of each shown column.

@@ -15,6 +15,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.parallel import overlapped
+from metricclust._core.tally import unique
 from metricclust._core.texts import Texts, concatenated, expression
 from metricclust.formats.opening import Opened, open_lines, remember
 from metricclust.metrics.capabilities import Events
@@ -260,7 +261,7 @@ class _BySource:
         following = np.append(np.flatnonzero(~joins), n)
         afters = following[following.searchsorted(todo, "right")]
         near = afters[~np.append(settled, True)[afters], None] + np.arange(_READ_AHEAD)
-        wanted = np.unique(np.concatenate([todo - 1, todo, near[near < n]]))
+        wanted = unique(todo - 1, todo, near[near < n])
         texts = dict(zip(wanted.tolist(), self._texts(whole, wanted), strict=True))
         is_settled, skips = (
             [*settled.tolist(), True],

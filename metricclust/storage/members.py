@@ -1,0 +1,81 @@
+"""The members of a model's zip file: JSON documents, NumPy arrays and columns of text."""
+
+import io
+import json
+import zipfile
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from operator import countOf
+from typing import Any
+
+import numpy as np
+
+from metricclust._core import plain
+from metricclust._core.errors import ModelError, show
+from metricclust._core.packed import PackedTexts, compacted
+from metricclust.metrics.protocol import Metric, is_built_in
+
+# Honest files unpack to far less; the bound keeps a crafted one from filling memory.
+_MAX_BYTES = 16 * 1024**3
+
+
+def document(data: Any) -> bytes:
+    return json.dumps(data, allow_nan=False, separators=(",", ":")).encode()
+
+
+def array(values: np.ndarray) -> bytes:
+    """Whole numbers take 32 bits where they fit."""
+    narrow = values.dtype.kind == "i" and (values == values.astype(np.int32)).all()
+    kind = "<i4" if narrow else f"<{values.dtype.kind}8"
+    np.save(file := io.BytesIO(), values.astype(kind), allow_pickle=False)
+    return file.getvalue()
+
+
+def column(
+    name: str, metric: Metric, values: Sequence[Any], exact: bool = True
+) -> dict[str, bytes]:
+    """Packed texts are written as lines, which are read without a string for each."""
+    if isinstance(values, PackedTexts) and values.are_lines():
+        return {f"{name}.txt": values.data.tobytes()}
+    if not (type(metric).encode is Metric.encode and are_texts(values)):
+        values = [plain.to_json(metric.encode(value), exact) for value in values]
+    return {f"{name}.json": document(list(values))}
+
+
+def are_texts(values: Sequence[Any]) -> bool:
+    return isinstance(values, PackedTexts) or countOf(map(type, values), str) == len(values)
+
+
+class Members:
+    """Those of an open file. Each is unpacked while the ones before it are parsed."""
+
+    def __init__(self, archive: zipfile.ZipFile, unpacking: Executor) -> None:
+        if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
+            raise ValueError("it unpacks to more than 16 GB")
+        self._unpacked = {name: unpacking.submit(archive.read, name) for name in archive.namelist()}
+
+    def document(self, name: str) -> Any:
+        return json.loads(self._unpacked[name].result())
+
+    def array(self, name: str, kind: type = np.int64) -> np.ndarray:
+        held = np.load(io.BytesIO(self._unpacked[name].result()), allow_pickle=False)
+        return held.astype(kind, casting="safe", copy=False)
+
+    def column(self, name: str, metric: Metric) -> Sequence[Any]:
+        if lines := self._unpacked.get(f"{name}.txt"):
+            lines.result().decode("utf-8", "surrogatepass")  # A fault shows now, and not in a job.
+            texts = PackedTexts.of_bytes(lines.result())
+            if texts.starts[-1] < len(texts.data):
+                raise ValueError(f"the last line of {name}.txt has no end")
+            return texts if is_built_in(metric) else texts.tolist()
+        data = self.document(f"{name}.json") or []
+        if type(metric).decode is Metric.decode and are_texts(data):
+            return compacted(data) if is_built_in(metric) else data
+        return [_decode(metric, plain.from_json(each)) for each in data]
+
+
+def _decode(metric: Metric, data: Any) -> Any:
+    try:
+        return metric.decode(data)
+    except Exception as error:
+        raise ModelError(f"the metric's decode failed on {show(data)}: {error!r}") from error
