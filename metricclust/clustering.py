@@ -314,7 +314,8 @@ class Clustering:
         self, show: Columns = None, times: Iterable[Any] | None = None, values: bool = False
     ) -> Facts:
         """What the views are drawn from. `values` adds those of each `<*>` of a pattern."""
-        whole = self.labelled().whole()
+        # At radius 0 the model's space has the rows, so their distances cost little.
+        whole = self.labelled(values and not self.radius and not self._given.streamed).whole()
         rows = whole.rows.with_context(show, times)
         if rows.items or rows.input or rows.shown or times is not None or not self.n_leaders:
             return Facts(attrs.evolve(whole, rows=rows), values, reason=self.reason)

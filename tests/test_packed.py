@@ -73,7 +73,7 @@ def test_a_job_gives_what_it_gives_on_lists(metric, height, odd, tmp_path, monke
 
     expected = job()
     monkeypatch.setattr(packed, "MANY", 1)
-    monkeypatch.setattr("metricclust.engine.distinct._repeats", lambda _: False)
+    monkeypatch.setattr("metricclust.engine.distinct.repeats", lambda _: False)
     assert job() == expected
     members = zipfile.ZipFile(tmp_path / "b.model").namelist()
     assert ("keys.txt" in members) == ("\n" not in odd) or metric == "dns-shape"

@@ -43,12 +43,9 @@ class PackedTexts(Texts):
     @staticmethod
     def of_bytes(lines: bytes) -> PackedTexts:
         data = np.frombuffer(lines, np.uint8)
-        return PackedTexts(data, line_starts(data))
-
-    @property
-    def text(self) -> str:
-        """All of them, each with its line feed."""
-        return self._decoded(0, len(self.data))
+        is_start = np.ones(len(data) + 1, bool)
+        np.equal(data, LINE_FEED, out=is_start[1:])
+        return PackedTexts(data, np.flatnonzero(is_start))
 
     def are_lines(self) -> bool:
         """Whether `of_bytes` would give these texts back."""
@@ -94,12 +91,6 @@ class PackedTexts(Texts):
         more = PackedTexts.of(chain.from_iterable(others))
         starts = np.append(self.starts, len(self.data) + more.starts[1:])
         return PackedTexts(np.append(self.data, more.data), starts)
-
-
-def line_starts(codes: np.ndarray) -> np.ndarray:
-    is_start = np.ones(len(codes) + 1, bool)
-    np.equal(codes, LINE_FEED, out=is_start[1:])
-    return np.flatnonzero(is_start)
 
 
 def _encoded(text: str) -> bytes:

@@ -39,6 +39,15 @@ def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(present) + least, (np.cumsum(present) - 1)[keys - least]
 
 
+def sample_of(values: Sequence[Any]) -> list[Any]:
+    return list(values[:: len(values) // 4096 + 1])
+
+
+def repeats(sample: Sequence[Hashable]) -> bool:
+    """Whether it shows that many of the values repeat."""
+    return len(set(sample)) + 4 < len(sample)
+
+
 def entered(positions: dict[Any, int], keys: Iterable[Hashable]) -> np.ndarray:
     """Each key's position. A new key is given the next one."""
     return np.fromiter(map(positions.setdefault, keys, iter(positions.__len__, None)), np.int64)
@@ -68,9 +77,9 @@ class Tally:
         """Count rows. Returns the position of each, and the rows whose keys are new."""
         known, positions = len(self.values), self.positions
         found = entered(positions, keys)
-        rows = np.flatnonzero(found >= known)
-        fresh = rows[np.unique(found[rows], return_index=True)[1]]
-        self.values.extend(map(values.__getitem__, fresh.tolist()))
+        fresh = np.flatnonzero(np.diff(np.maximum.accumulate(np.append(known - 1, found))))
+        is_all = len(fresh) == len(values)
+        self.values.extend(values if is_all else map(values.__getitem__, fresh.tolist()))
         for at, value in zip(found.tolist(), values, strict=True) if self._least else ():
             if type(value) is str is type(self.values[at]) and value < self.values[at]:
                 self.values[at] = value

@@ -10,7 +10,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any, cast
 
 import attrs
@@ -21,6 +21,8 @@ from metricclust._core.text import clean
 
 Pattern = re.Pattern[str]
 
+#: No literal that is looked for has this.
+_BETWEEN = "\x1e"
 _GROUP_NAME = re.compile(r"\(\?P<\w+>")
 
 
@@ -187,8 +189,13 @@ class Texts(Sequence[str]):
     def contains(self, *literals: str) -> np.ndarray:
         found = np.zeros(len(self), bool)
         for literal in literals:
-            if all(map(self._whole.__contains__, (*literal, literal))):  # A character is quicker.
+            if not all(map(self._whole.__contains__, literal)):  # A character is found quickest.
+                continue
+            places = list(islice(_places(literal, self._whole), few := len(self) // 32 + 1))
+            if len(places) == few:
                 found |= self._flags([literal in text for text in self._values])
+            elif places:
+                found[self._ends.searchsorted(places, "right")] = True
         return found
 
     def contains_any_case(self, *literals: str) -> np.ndarray:
@@ -201,7 +208,12 @@ class Texts(Sequence[str]):
 
     @cached_property
     def _whole(self) -> str:
-        return "".join(self._values)
+        return _BETWEEN.join(self._values)
+
+    @cached_property
+    def _ends(self) -> np.ndarray:
+        """Of the rows in `_whole`."""
+        return np.cumsum(self.lengths() + 1)
 
     def _flags(self, flags: Iterable[bool]) -> np.ndarray:
         return np.fromiter(flags, bool, len(self))
@@ -320,6 +332,12 @@ class Texts(Sequence[str]):
     def of_lines(self, data: bytes) -> Texts:
         """The lines of some ASCII, held as these are. Each ends in a line feed."""
         return Texts(data.decode().split("\n")[:-1])
+
+
+def _places(literal: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(literal, at + 1)) >= 0:
+        yield at
 
 
 def concatenated(columns: Sequence[Texts]) -> Texts:

@@ -21,6 +21,7 @@ from metricclust._core.keys import (
 )
 from metricclust._core.packed import appended, compacted, rearranged, take
 from metricclust._core.parallel import Mapper
+from metricclust._core.tally import repeats, sample_of
 from metricclust.metrics.protocol import Metric, is_built_in
 
 _CHUNK = 20_000
@@ -45,16 +46,16 @@ class Deduped(NamedTuple):
 
 def dedupe(values: Sequence[Any], compact: bool = False) -> Deduped:
     """With `compact`, many distinct texts come back as `PackedTexts`."""
-    everyone, sample = np.arange(len(values)), list(values[:: len(values) // 4096 + 1])
+    everyone, sample = np.arange(len(values)), sample_of(values)
     are_texts = set(map(type, sample)) == {str}
-    if (compact := compact and are_texts) and not _repeats(sample):
+    if (compact := compact and are_texts) and not repeats(sample):
         values = compacted(values)
     if (keys := as_keys(values)) is None:
         return Deduped(values, everyone, False)
     if keys is not values:
         places = dedupe(keys).places
         return Deduped(take(values, np.unique(places, return_index=True)[1]), places, True)
-    if len(values) < 64 or _repeats(sample):
+    if len(values) < 64 or repeats(sample):
         place: dict[Any, int] = defaultdict(count().__next__)
         places = np.fromiter(map(place.__getitem__, paced(values)), np.int64, len(values))
         return Deduped(compacted(list(place)) if compact else list(place), places, True)
@@ -67,10 +68,6 @@ def dedupe(values: Sequence[Any], compact: bool = False) -> Deduped:
         return Deduped(values, everyone, True, fixed)
     distinct, places = rearranged(values, np.flatnonzero(new)), (np.cumsum(new) - 1)[first]
     return Deduped(distinct, places, True, None if fixed is None else fixed[new])
-
-
-def _repeats(sample: list[Any]) -> bool:
-    return len(set(sample)) + 4 < len(sample)
 
 
 def _own_hashes(values: Sequence[Any]) -> np.ndarray:

@@ -14,9 +14,11 @@ import numpy as np
 from metricclust._core.credentials import Redactor
 from metricclust._core.errors import InputError
 from metricclust._core.keys import as_keys
-from metricclust._core.tally import Tally, entered, unique
+from metricclust._core.packed import take
+from metricclust._core.tally import Tally, stable_order, unique
 from metricclust._core.text import as_text
 from metricclust._core.texts import Texts
+from metricclust.engine.distinct import dedupe
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.predict import NOVEL
 from metricclust.metrics.capabilities import (
@@ -273,6 +275,16 @@ class Facts:
     def domain_index(self) -> DomainIndex:
         return DomainIndex(self.metric, self.members, len(self.sizes))
 
+    def distances_of(self, members: np.ndarray) -> np.ndarray:
+        """From the members at these places to their representatives."""
+        found = np.full(len(self.members), np.nan)
+        if self.labelled.distances is not None:
+            found[self.member_of] = self.labelled.distances
+        if len(rest := members[np.isnan(found[members])]):
+            items, labels = take(self.members.values, rest), self.members.owners[rest]
+            found[rest] = self.result.to_representatives(items, labels)
+        return found[members]
+
     def traits(self, label: int) -> list[str]:
         return self.result.traits_of(label) if has_view(self.metric, Traits) else []
 
@@ -312,7 +324,7 @@ class Facts:
         if sort == "first-seen" and not self.activity.n_bins:
             raise InputError("sorting by first-seen needs times, and no row has a time stamp")
         ids = np.flatnonzero(self.sizes[:NOVEL])
-        ids = ids[np.argsort(-self.sizes[ids], kind="stable")]
+        ids = ids[stable_order(-self.sizes[ids])]
         if sort == "size":
             return ids
         keys = {
@@ -356,10 +368,9 @@ class Facts:
 class DomainIndex:
     def __init__(self, metric: Metric, members: Groups, n_labels: int) -> None:
         hosts = required(metric, HostNames, "rolling up by domain")
-        self._members, numbers = members, dict[str, int]()
-        #: For each member, the position of its domain among `names`.
-        self.domain_of = entered(numbers, hosts.registered_domains(members.values))
-        self.names = list(numbers)
+        self._members = members
+        #: The domains, and for each member the position of its own among them.
+        self.names, self.domain_of, *_ = dedupe(hosts.registered_domains(members.values), True)
         clustered, base = members.owners >= 0, len(self.names)
         pairs = unique(members.owners[clustered] * base + self.domain_of[clustered])
         self.clusters_per_domain = np.bincount(pairs % base, minlength=base)

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.keys import hashable
+from metricclust._core.tally import repeats, sample_of
 from metricclust._core.texts import Coded, Texts, first_rows
 from metricclust.io.chunk import Chunk, taken
 from metricclust.metrics.capabilities import Bulk, with_defaults
@@ -17,7 +18,7 @@ MANY_ROWS = 2000
 
 
 class DistinctRows(NamedTuple):
-    """The distinct items of a batch, in order of arrival."""
+    """The items of a batch in order of arrival, less the repeats that are quick to find."""
 
     keys: Sequence[Any]
     items: Sequence[Any]
@@ -113,7 +114,7 @@ class Batch:
             rows, places = first_rows(codes)
             return DistinctRows(list(forms.take(rows)), Texts.of(items).least(places), places)
         if isinstance(items, Texts):
-            found = items.coded()
+            found = items.coded() if repeats(sample_of(items)) else Coded.of(items)
             return DistinctRows(listed := list(found.values), listed, found.codes)
         keys = metric.fold(items) if metric.counts_forms and len(items) else hashable(items)
         return DistinctRows(keys, items, np.arange(len(items)))

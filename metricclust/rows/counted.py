@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, MemoryBudgetError
+from metricclust._core.packed import take
 from metricclust._core.parallel import Mapper
 from metricclust._core.progress import bar
 from metricclust._core.tally import Tally
@@ -148,7 +150,7 @@ class ItemTally(Tally):
         totals = np.bincount(places, weights, len(items)).astype(np.int64)
         positions, fresh = self.count(keys, items, totals)
         for held in (items, keys) if keys is not items else (items,):
-            self.n_bytes += _size(list(map(held.__getitem__, fresh.tolist())))
+            self.n_bytes += _size(held if len(fresh) == len(held) else take(held, fresh))
         self.n_bytes += _ENTRY_BYTES * len(fresh)
         if self.n_bytes > self.max_memory:
             raise MemoryBudgetError(
@@ -159,8 +161,10 @@ class ItemTally(Tally):
         return positions[places]
 
 
-def _size(values: list[Any]) -> int:
+def _size(values: Sequence[Any]) -> int:
     """With the cells of records. One that several of them share counts once."""
+    with suppress(TypeError):
+        return len("".join(values).encode(errors="replace")) + sys.getsizeof("") * len(values)
     cells = {
         id(cell): cell
         for value in (values if values and isinstance(values[0], tuple | dict | frozenset) else ())

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust._core.tally import numbered
+from metricclust._core.tally import numbered, stable_order
 from metricclust._core.texts import Coded, Texts, concatenated
 
 # Parts are joined when they hold at least so many groups.
@@ -86,7 +86,7 @@ class Groups:
 
     @cached_property
     def _by_owner(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(self.owners, kind="stable")
+        order = stable_order(self.owners)
         return order, self.owners[order]
 
 

@@ -1,5 +1,6 @@
 """The members of a model's zip file: JSON documents, NumPy arrays and columns of text."""
 
+import codecs
 import io
 import json
 import zipfile
@@ -17,6 +18,7 @@ from metricclust.metrics.protocol import Metric, is_built_in
 
 # Honest files unpack to far less; the bound keeps a crafted one from filling memory.
 _MAX_BYTES = 16 * 1024**3
+_SLICE = 1 << 16
 
 
 def document(data: Any) -> bytes:
@@ -52,7 +54,9 @@ class Members:
     def __init__(self, archive: zipfile.ZipFile, unpacking: Executor) -> None:
         if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
             raise ValueError("it unpacks to more than 16 GB")
-        self._unpacked = {name: unpacking.submit(archive.read, name) for name in archive.namelist()}
+        self._unpacked = {
+            name: unpacking.submit(_unpacked, archive, name) for name in archive.namelist()
+        }
 
     def document(self, name: str) -> Any:
         return json.loads(self._unpacked[name].result())
@@ -63,15 +67,23 @@ class Members:
 
     def column(self, name: str, metric: Metric) -> Sequence[Any]:
         if lines := self._unpacked.get(f"{name}.txt"):
-            lines.result().decode("utf-8", "surrogatepass")  # A fault shows now, and not in a job.
-            texts = PackedTexts.of_bytes(lines.result())
-            if texts.starts[-1] < len(texts.data):
-                raise ValueError(f"the last line of {name}.txt has no end")
-            return texts if is_built_in(metric) else texts.tolist()
+            return lines.result() if is_built_in(metric) else list(lines.result())
         data = self.document(f"{name}.json") or []
         if type(metric).decode is Metric.decode and are_texts(data):
             return compacted(data) if is_built_in(metric) else data
         return [_decode(metric, plain.from_json(each)) for each in data]
+
+
+def _unpacked(archive: zipfile.ZipFile, name: str) -> Any:
+    data = archive.read(name)
+    if not name.endswith(".txt"):
+        return data
+    slices = (data[at : at + _SLICE] for at in range(0, len(data), _SLICE))
+    for _ in codecs.iterdecode(slices, "utf-8", "surrogatepass"):  # Kernels trust it to be valid.
+        pass
+    if data[-1:] not in (b"", b"\n"):
+        raise ValueError(f"the last line of {name} has no end")
+    return PackedTexts.of_bytes(data)
 
 
 def _decode(metric: Metric, data: Any) -> Any:

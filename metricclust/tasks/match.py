@@ -22,7 +22,7 @@ from metricclust.engine.settings import distance_argument
 from metricclust.io.files import Files
 from metricclust.io.schema import Schema
 from metricclust.metrics.capabilities import Matching, Pairs, Watchlist, display, with_defaults
-from metricclust.metrics.protocol import Metric
+from metricclust.metrics.protocol import Metric, is_built_in
 from metricclust.report.matches import Matches
 from metricclust.rows.counted import count
 from metricclust.rows.inputs import Input
@@ -182,7 +182,7 @@ def by_rules(
     within: float | None,
     runtime: Runtime,
 ) -> _Hits:
-    forms, form_of_row, *_ = dedupe(apply(metric.fold, rows))
+    forms, form_of_row, *_ = dedupe(apply(metric.fold, rows), is_built_in(metric))
     if within is None:
         pairs = rules.hits(forms, partial(_close, runtime))
     else:
@@ -195,7 +195,8 @@ def by_rules(
             indices[at], distances[at] = -1, np.nan
         else:
             reasons[at] = rules.reason(forms[at], indices[at]) or SIMILAR
-    return indices[form_of_row], distances[form_of_row], take(reasons, form_of_row)
+    by_row = reasons if len(forms) == len(rows) else take(reasons, form_of_row)
+    return indices[form_of_row], distances[form_of_row], by_row
 
 
 def _close(

@@ -24,6 +24,16 @@ def test_neighbours_are_the_nearest_representatives(words, metric):
         assert found[label] == sorted(others, key=lambda pair: pair[1])[:3]
 
 
+@pytest.mark.parametrize(
+    ("metric", "height"), [("edit", 1), ("normalized-edit", 0.2), ("dns", 0.2)]
+)
+def test_an_index_finds_the_same_neighbours(words, metric, height, monkeypatch):
+    clusters = mc.cluster(words, metric, height=height).clusters
+    expected = clusters.neighbours_of(clusters.ids, 3)
+    monkeypatch.setattr(representatives, "_MANY", 0)
+    assert clusters.neighbours_of(clusters.ids, 3) == expected
+
+
 def test_unrelated_clusters_are_no_neighbours():
     result = mc.cluster(["abcd", "abxy", "wwww"], "jaccard", height=0)
     assert sorted(map(len, result.clusters.neighbours_of(result.ids, 3).values())) == [0, 1, 1]

@@ -17,6 +17,7 @@ from metricclust.engine.distances import Distances
 from metricclust.engine.model import Model, keywords
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.predict import predict
+from metricclust.engine.model.redaction import keys_of
 from metricclust.engine.model.representatives import affordable, medoids, nearest_representatives
 from metricclust.metrics.capabilities import Bulk, Traits, with_defaults
 from metricclust.metrics.protocol import Metric
@@ -180,7 +181,9 @@ class Clusters:
         """
         distances = self.runtime.distances(self.model.leaders.space)
         wanted = self._known(ids)[: affordable(distances, self.n_clusters)]
-        found = nearest_representatives(distances, self.medoids(wanted), self.medoids(self.ids), k)
+        found = nearest_representatives(
+            distances, self.medoids(wanted), self.medoids(self.ids), k, self.height
+        )
         return {
             label: [(int(self.ids[at]), distance) for at, distance in near]
             for label, near in zip(wanted.tolist(), found, strict=True)
@@ -239,8 +242,10 @@ class Clusters:
         distances = np.full(len(items), np.nan)
         if len(known := np.flatnonzero(labels >= 0)):
             ids, ends = np.unique(labels[known], return_inverse=True)
-            both = self.representatives_of(ids) + self.model.leaders.as_stored(take(items, known))
-            space = self.metric.space(self.metric.prepare(self.metric.fold(both)))
+            leaders = self.model.leaders
+            both = take(leaders.keys, self.medoids(self._known(ids)))
+            both += keys_of(self.metric, leaders.as_stored(take(items, known)))
+            space = self.metric.space(both)
             starts = np.arange(len(ids), len(both), dtype=np.int32)
             distances[known] = self.runtime.for_queries(space).pairs(starts, ends.astype(np.int32))
         return distances

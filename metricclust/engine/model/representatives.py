@@ -1,10 +1,13 @@
 """The representative of a cluster, which is its weighted medoid, and the clusters nearest to it."""
 
+from itertools import chain
+
 import numpy as np
 
 from metricclust._core.tally import unique
 from metricclust.engine.distances import Distances, measure_block
 from metricclust.engine.exact.quanta import Scale
+from metricclust.engine.search import pairs
 from metricclust.metrics.space import Space
 
 #: Beyond this many leaders, a cluster's first ones stand for it.
@@ -12,6 +15,8 @@ EXACT_UP_TO = 1000
 
 # The work that is allowed, in tasks. Those of a slow distance take a good part of a second each.
 _TASKS, _SLOW_TASKS = 200, 5
+#: Among so many clusters, most have their nearest not far beyond the height.
+_MANY = 50_000
 
 
 def medoids(
@@ -47,13 +52,41 @@ def affordable(distances: Distances, n_others: int) -> int:
 
 
 def nearest_representatives(
-    distances: Distances, rows: np.ndarray, cols: np.ndarray, k: int
+    distances: Distances, rows: np.ndarray, cols: np.ndarray, k: int, height: float
 ) -> list[list[tuple[int, float]]]:
     """For each row, its `k` nearest columns but itself, each as its place and its distance."""
+    radius = height + 1 if distances.space.metric.integer else 2 * height
+    found = _nearest_within(distances, rows, cols, k, radius)
+    (far,) = np.nonzero([len(near) < k for near in found])
     # Blocks of a few rows would take several times as long for each pair.
     step = max(distances.task_size // max(len(cols), 1), 1 if distances.costly else 16)
-    tasks = ((rows[at : at + step], cols, k) for at in range(0, len(rows), step))
-    return [found for part in distances.run(_nearest, tasks) for found in part]
+    tasks = ((rows[far[at : at + step]], cols, k) for at in range(0, len(far), step))
+    for at, near in zip(far, chain.from_iterable(distances.run(_nearest, tasks)), strict=True):
+        found[at] = near
+    return found
+
+
+def _nearest_within(
+    distances: Distances, rows: np.ndarray, cols: np.ndarray, k: int, radius: float
+) -> list[list[tuple[int, float]]]:
+    """The same within a radius, if an index can tell; else none."""
+    found: list[list[tuple[int, float]]] = [[] for _ in rows]
+    if len(cols) < _MANY or not len(rows) or radius >= distances.space.bound:
+        return found
+    sides = np.sort(rows), np.sort(cols)
+    if (search := distances.space.search(radius, *sides)) is None:
+        return found
+    row_of, place_of = np.empty((2, distances.size), np.int64)
+    row_of[rows], place_of[cols] = np.arange(len(rows)), np.arange(len(cols))
+    for left, right, values, _ in pairs.find(distances, search, radius, *sides):
+        order = np.lexsort((place_of[right], values, left))
+        order = order[(left != right)[order]]
+        best = order[np.arange(len(order)) - left[order].searchsorted(left[order]) < k]
+        for row, place, value in zip(
+            row_of[left[best]], place_of[right[best]], values[best], strict=True
+        ):
+            found[row].append((int(place), value.item()))
+    return [sorted(near, key=lambda pair: pair[::-1])[:k] for near in found]
 
 
 def _nearest(

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from ipaddress import IPv6Address, ip_address, ip_network
+from operator import countOf
 
 from metricclust._core.errors import ItemError
 from metricclust.metrics.protocol import require_text
@@ -15,7 +16,8 @@ _LONGEST_LABEL = 63
 _IN_NO_NAME = frozenset({"Cc", "Cs", "Zl", "Zp", "Zs"})
 
 _PLAIN = re.compile(r"[a-z0-9_.*-]{0,255}").fullmatch
-_AS_IT_IS = re.compile(r"(?!www\.)[a-z0-9_.*-]{0,255}+(?<!\.)").fullmatch
+_BEFORE_OTHERS = re.compile(r"\n(?!(?!www\.)[a-z0-9_.*-]{0,255}+(?<!\.)\n|\Z)")
+_SLICE = 1 << 11
 _DEFANGED_DOT = re.compile(r"[\[({](?:\.|dot)[\])}]|。")
 _DEFANGED_MARK = re.compile(r"\[(://|[:/@])\]")
 _URL = re.compile(r"(?:[a-z][a-z0-9+.\[\]-]{0,30}:)?//+([^/\\?#]*)")
@@ -34,8 +36,27 @@ _PORT = re.compile(r"\[([^\]]*)\](?::\d*)?|([^:]*):\d*")
 
 
 def hosts_of(items: Sequence[str], metric: str) -> list[str]:
-    require_text(items, metric)
-    return [str(it) if _AS_IT_IS(it) and "xn--" not in it else host_of(it) for it in items]
+    if countOf(map(type, items), str) < len(items):
+        require_text(items, metric)
+        items = list(map(str, items))
+    hosts: list[str] = []
+    for start in range(0, len(items), _SLICE):
+        hosts += (some := items[start : start + _SLICE])
+        for at in _to_change(some):
+            hosts[start + at] = host_of(some[at])
+    return hosts
+
+
+def _to_change(items: Sequence[str]) -> Iterator[int]:
+    """The positions of those that may be no host as they are. One search covers them all."""
+    text = "\n".join(["", *items, ""]).replace("xn--", "?")
+    if text.count("\n") > len(items) + 1:
+        yield from range(len(items))
+        return
+    at = done = 0
+    for found in _BEFORE_OTHERS.finditer(text):
+        at, done = at + text.count("\n", done, found.start()), found.start()
+        yield at
 
 
 def host_of(item: str) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, LCSseq
 
+from metricclust._core.packed import take
 from metricclust.metrics.capabilities import Close, Pairs
 from metricclust.metrics.dns.confusables import disguises, plain_letters, skeleton
 from metricclust.metrics.dns.hosts import network_of
@@ -84,13 +85,14 @@ class Brands:
 
     def _imitated(self, hosts: Sequence[str], close: Close) -> Iterator[tuple[int, int]]:
         """The positions of the host and of the entry, for each imitation."""
-        likely = np.flatnonzero(self._may_imitate(hosts)).tolist()
-        pieces = {at: self._pieces(hosts[at]) for at in likely if not self.own(hosts[at])}
+        (rows,) = np.nonzero(self._may_imitate(hosts))
+        likely = dict(zip(rows.tolist(), take(hosts, rows), strict=True))
+        pieces = {at: self._pieces(host) for at, host in likely.items() if not self.own(host)}
         suspects = self._suspects(list(set().union(*pieces.values())), close)
         for at, some in pieces.items():
             for look in {look for piece in some for look in suspects.get(piece, ())}:
                 for entry in self.by_look[look]:
-                    if self.reason(hosts[at], entry):
+                    if self.reason(likely[at], entry):
                         yield at, entry
 
     def _may_imitate(self, hosts: Sequence[str]) -> np.ndarray:
@@ -102,13 +104,14 @@ class Brands:
         lengths = np.array(list(map(len, looks)), int)
         needed = (lengths - (lengths >= _SWAP) - (lengths >= _TWO_EDITS))[:, None]
         for start in range(0, len(hosts), _SLICE):
-            some = hosts[start : start + _SLICE]
-            text = ".".join([host.replace(".", "") if host.isascii() else "" for host in some])
+            some = list(hosts[start : start + _SLICE])
+            text = "\n".join(some).encode("ascii", "ignore").replace(b".", b"").decode()
             # Both readings of `rn` and of `vv` are then there.
-            letters = self._letters(text).replace("rn", "rnm").replace("v", "vw").split(".")
-            shared = process.cdist(looks, letters, scorer=LCSseq.similarity)
-            foreign = ~np.fromiter(map(str.isascii, some), bool, len(some))
-            likely[start : start + _SLICE] = (shared >= needed).any(axis=0) | foreign
+            letters = self._letters(text).replace("rn", "rnm").replace("v", "vw").split("\n")
+            if len(letters) == len(some):
+                shared = process.cdist(looks, letters, scorer=LCSseq.similarity)
+                foreign = ~np.fromiter(map(str.isascii, some), bool, len(some))
+                likely[start : start + _SLICE] = (shared >= needed).any(axis=0) | foreign
         return likely
 
     def reason(self, host: str, entry: int) -> str | None:

@@ -25,6 +25,8 @@ SAME_SITE = 0.3
 _ROUNDING = 1e-9
 #: A site with more hosts than this is crowded.
 _CROWD = 100
+#: With so many columns for each row, trying a crowded site's hosts is quicker than joining parts.
+_FEW_ROWS = 1000
 
 #: Gives the sites, the tenants and the subdomains of keys.
 Split = Callable[[Sequence[str]], Sequence[Sequence[str]]]
@@ -103,7 +105,10 @@ class DNSSpace(Space):
         """
         if (wider := radius + _ROUNDING) >= 1:
             return None
-        if radius >= SAME_SITE:
+        searches: list[Search | None]
+        if radius >= SAME_SITE and cols is not None and len(rows) * _FEW_ROWS < len(cols):
+            searches = [self.sites.search(wider, rows, cols)]
+        elif radius >= SAME_SITE:
             searches = [_joined(self.sites, self.tenants, wider, rows, cols)]
         else:
             crowded = self._crowded

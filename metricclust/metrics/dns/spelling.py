@@ -3,47 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress, count
+from itertools import compress, count, pairwise
 from operator import add, not_
+from typing import cast
 
 import attrs
 import numpy as np
-from rapidfuzz.distance import LCSseq, Levenshtein
+from rapidfuzz.distance import Levenshtein
 from xxhash import xxh3_64_intdigest
 
 from metricclust._core.keys import key_bytes
 from metricclust._core.packed import compacted
-from metricclust.metrics.capabilities import Watchlist
+from metricclust.metrics.capabilities import Bulk, Watchlist
 from metricclust.metrics.dns.confusables import installed_confusables, skeleton
 from metricclust.metrics.dns.generated import MASK, masked, may_be_generated, without_numbers
 from metricclust.metrics.dns.hosts import host_of, hosts_of, network_of
 from metricclust.metrics.dns.imitation import Brands
+from metricclust.metrics.dns.patterns import legible
 from metricclust.metrics.dns.space import NEAREST, SAME_SITE, DNSSpace
 from metricclust.metrics.dns.suffixes import HostParts, Splitter, SuffixRules
-from metricclust.metrics.patterns import shared_parts
-from metricclust.metrics.protocol import WILDCARD, Metric
+from metricclust.metrics.patterns import shared_parts, shared_parts_of_each
+from metricclust.metrics.protocol import Metric
 from metricclust.metrics.space import Space
 
 # With this, one edit keeps even the shortest subdomains within the default height.
 _PADDING = "\1\2\3\4"
 _EMBEDDED = re.compile(r"[^.]\.(?:com|org)(?=\.)")
 _BARE_SUFFIXES = ("net", "edu", "gov")
-_FEWEST_SHARED = 3
-# A pattern must keep this share of the letters of its typical site.
-_LEGIBLE = 0.8
 # A lone 0 or 1 may as well stand for a letter.
 _NUMBER = "(?:[0-9]{2,}|[2-9])"
 _EDGE_NUMBER = re.compile(f"(?<![^-]){_NUMBER}|(?<![0-9]){_NUMBER}(?![^-])")
 _DIGIT = re.compile("[0-9]")
 _FOUR_LETTERS = re.compile(r"[^0-9-]{4}")
-_WILDCARDS = re.compile(f"(?:{re.escape(WILDCARD)}|{MASK})+")
 
 _SLICE = 1 << 12
-_MOST_VOTERS = 60
-_ROUNDS = 3
 
 
 @attrs.frozen
@@ -127,8 +122,7 @@ class DNS(SuffixRules, Metric):
         return DNSSpace(self, keys, self.compared, derived)
 
     def tokens(self, text: str) -> list[tuple[str, str]] | None:
-        shown, host = self.readable(text) or text, host_of(text)
-        if shown == host:
+        if (host := host_of(text)) == text or (shown := self.readable(text) or text) == host:
             return None
         start = shown.lower().rfind(host)  # A defanged name does not hold its host in one piece.
         inside = range(start, start + len(host)) if start >= 0 else range(len(shown))
@@ -139,31 +133,26 @@ class DNS(SuffixRules, Metric):
 
     def pattern(self, keys: Sequence[str], counts: np.ndarray) -> str | None:
         """What all members share; or, where that hides the site, `~` and their typical name."""
-        pattern = _WILDCARDS.sub(WILDCARD, shared_parts(keys, counts))
-        shared = pattern.replace(WILDCARD, "")
         names = [_named(key, self.split) for key in keys] if len(keys) > 1 else []
-        sites = [name.site for name in names if name.public]
-        if len(set(sites)) > 1:
-            site = typical(sites)
-            letters = "".join(filter(str.isalpha, site))
-            suffix = _commonest(name.suffix for name in names if name.public)
-            # A thousand typos share few letters, and `m<*>s.com` says nothing of them.
-            kept = LCSseq.similarity(letters, shared.removesuffix(f".{suffix}"))
-            if kept < _LEGIBLE * len(letters):
-                subdomain = _commonest(name.subdomain for name in names)
-                host = ".".join(filter(None, (subdomain, site, suffix)))
-                return "~" + _WILDCARDS.sub(WILDCARD, host)
-        # Only a literal name may give way to the representative, which is then that name.
-        return pattern if len(shared) >= _FEWEST_SHARED or WILDCARD in pattern else None
+        return legible(shared_parts(keys, counts), names)
+
+    def patterns(
+        self, keys: Sequence[str], counts: np.ndarray, bounds: np.ndarray
+    ) -> Sequence[str | None]:
+        if type(self).pattern is not DNS.pattern:
+            return Bulk.patterns(cast(Bulk, self), keys, counts, bounds)
+        split = self.split
+        names = [
+            ("", "", "", key.partition(".")[0], suffix, True) if suffix else _named(key, split)
+            for key, suffix in zip(keys, split.suffixes_of_sites(keys), strict=True)
+        ]
+        runs = (names[start:stop] for start, stop in pairwise(bounds.tolist()))
+        return list(map(legible, shared_parts_of_each(keys, counts, bounds), runs))
 
 
 def _without_edge_numbers(site: str) -> str:
     numbered = _DIGIT.search(site) and _FOUR_LETTERS.search(site)
     return _EDGE_NUMBER.sub(MASK, site) if numbered else site
-
-
-def _commonest(texts: Iterable[str]) -> str:
-    return Counter(sorted(texts)).most_common(1)[0][0]
 
 
 def _named(host: str, split: Splitter) -> HostParts:
@@ -207,37 +196,3 @@ def _symbol(suffix: str) -> str:
 def _normalized(a: str, b: str) -> float:
     edits = Levenshtein.distance(a, b)
     return 2 * edits / (len(a) + len(b) + edits) if edits else 0.0
-
-
-def typical(spellings: Sequence[str]) -> str:
-    """The most central spelling, changed wherever over half of them agree on another."""
-    # An even sample of the sorted spellings, so that their order does not matter.
-    voters = sorted(spellings)[:: -(-len(spellings) // _MOST_VOTERS)]
-
-    def rank(text: str) -> tuple[int, bool]:
-        return sum(Levenshtein.distance(text, voter) for voter in voters), not text.isascii()
-
-    best = min(voters, key=rank)
-    for _ in range(_ROUNDS):
-        voted = _voted(best, voters)
-        if not voted or rank(voted) >= rank(best):
-            break
-        best = voted
-    return best
-
-
-def _voted(text: str, voters: list[str]) -> str:
-    # Even places are the gaps between characters, where a voter may insert.
-    places = ["", *(place for character in text for place in (character, ""))]
-    votes = Counter[tuple[int, str]]()
-    for voter in voters:
-        changes: dict[int, str] = {}
-        for edit in Levenshtein.editops(text, voter):
-            place = 2 * edit.src_pos + (edit.tag != "insert")
-            new = "" if edit.tag == "delete" else voter[edit.dest_pos]
-            changes[place] = changes.get(place, "") + new
-        votes.update(changes.items())
-    for (place, change), n_votes in votes.items():
-        if 2 * n_votes > len(voters):
-            places[place] = change
-    return "".join(places)

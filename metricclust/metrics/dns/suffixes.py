@@ -124,8 +124,7 @@ class SuffixRules(HostNames):
     def split(self) -> Splitter:
         return _splitter(self.suffixes, self.private_suffixes)
 
-    def readable(self, item: str) -> str | None:
-        return unicode_name(item)
+    readable = staticmethod(unicode_name)
 
     def domains_of(self, item: str) -> list[str]:
         """The host and its parents, as far as they have one owner: `github.io` does not vouch for

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricclust._core.packed import PackedTexts, gathered, line_starts
+from metricclust._core.jit import in_place
+from metricclust._core.packed import LINE_FEED, PackedTexts, gathered, read_only
 from metricclust._core.tally import unique
 
 #: Codes of no meaning follow the last sequence, so that kernels can read so many at once.
 PADDING = 32
 _ASCII = {chr(code): code for code in range(128)}
+_POINTS = 0x110000
 _SLICE = 1 << 11
 
 
@@ -81,12 +83,40 @@ def _joined(keys: Sequence[Any]) -> tuple[str | None, np.ndarray]:
 
 
 def _line_codes(lines: PackedTexts, symbols: dict[Any, int]) -> tuple[np.ndarray, np.ndarray]:
-    codes, starts = lines.data, lines.starts
-    if codes.max(initial=0) > 127:
-        codes = _text_codes(lines.text, symbols)
-        starts = line_starts(codes)
-    lengths = np.diff(starts) - 1
-    return gathered(codes, starts[:-1], lengths, PADDING)[0], lengths
+    data, lengths = read_only(lines.data), np.empty(len(lines), np.int64)
+    table, nothing = np.zeros(_POINTS, np.uint32), np.empty(0, np.uint8)
+    if data.max(initial=0) > 127:
+        _decode(data, table, nothing, lengths)
+        used = np.flatnonzero(table).tolist()
+        table[used] = [symbols.setdefault(chr(point), len(symbols)) for point in used]
+    codes = np.zeros(len(data) + PADDING, _code_type(symbols))
+    return codes[: _decode(data, table, codes, lengths) + PADDING], lengths
+
+
+@in_place
+def _decode(data: np.ndarray, table: np.ndarray, codes: np.ndarray, lengths: np.ndarray) -> int:
+    """The codes of lines of valid UTF-8, by a `table` of the code points beyond ASCII. Without room
+    for `codes`, it only marks those in the table. Returns how many there are."""
+    at = to = start = line = 0
+    while at < len(data):
+        code = np.uint32(data[np.uint64(at)])
+        at += 1
+        if code == LINE_FEED:
+            lengths[line] = to - start
+            start, line = to, line + 1
+            continue
+        if code > 127:
+            more = 1 + (code >= 0xE0) + (code >= 0xF0)
+            point = code & (0x3F >> more)
+            for byte in range(at, at + more):
+                point = point << 6 | data[np.uint64(byte)] & 0x3F
+            at += more
+            table[point] |= len(codes) == 0
+            code = table[point]
+        if len(codes):
+            codes[np.uint64(to)] = code
+        to += 1
+    return to
 
 
 def _code_type(symbols: dict[Any, int]) -> np.dtype:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-import gzip
 import json
+import zlib
 from base64 import b64encode
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from hashlib import sha256
 from html import escape
@@ -103,10 +105,27 @@ def _page(title: str, head: list[tuple[str, str]], content: dict[str, Any]) -> s
     script = "".join(_source(f"{name}.js") for name in SCRIPTS)
     content |= {name: _shortened(content[name]) for name in ("clusters", "members")}
     content["rows"]["columns"] = _shortened(content["rows"]["columns"])
-    held = json.dumps(content, allow_nan=False, separators=(",", ":"))
-    packed = b64encode(gzip.compress(held.encode(), compresslevel=3, mtime=0)).decode()
+    packed = b64encode(_compressed(content)).decode()
     allowed = f"; script-src {_hash(script)}; base-uri 'none'; form-action 'none'"
     return document(title, head, _BODY.format(data=packed, script=script), policy=allowed)
+
+
+def _compressed(content: dict[str, Any]) -> bytes:
+    """As JSON in gzip. Each part is compressed while the next is written."""
+    gzip = zlib.compressobj(3, wbits=31)
+    with ThreadPoolExecutor(1) as pool:
+        parts = [pool.submit(gzip.compress, text.encode()) for text in _json_parts(content, 2)]
+    return b"".join([*(part.result() for part in parts), gzip.flush()])
+
+
+def _json_parts(data: Any, depth: int) -> Iterator[str]:
+    if not (depth and isinstance(data, dict) and set(map(type, data)) == {str}):
+        yield json.dumps(data, allow_nan=False, separators=(",", ":"))
+        return
+    for at, (name, value) in enumerate(data.items()):
+        yield f"{',' if at else '{'}{json.dumps(name)}:"
+        yield from _json_parts(value, depth - 1)
+    yield "}"
 
 
 def document(

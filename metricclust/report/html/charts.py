@@ -114,7 +114,7 @@ def readable(facts: Facts) -> dict[str, Any]:
         merges.append((node[a], node[b], height))
         node[a] = len(order) + len(merges) - 1
 
-    items = (result.leader_items[leaf] for leaf in order)
+    items = result.model.leaders.examples(np.array(order, int))
     texts = (display(facts.metric).readable(item) or as_text(item) for item in items)
     names = (safe(clip(display(facts.metric).brief(text), _LONGEST_LEAF)) for text in texts)
     return {

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import shlex
 from hashlib import sha256
+from itertools import compress
 from typing import Any
 
 import attrs
@@ -156,7 +157,8 @@ class _Page:
     def __init__(self, facts: Facts, spell: Speller, labels: np.ndarray, held: Held) -> None:
         self.facts, self.metric, self.result = facts, facts.metric, facts.result
         self.spell, self.labels, self.held = spell, labels, held
-        self.items = take(list(facts.members.values), held.positions)
+        as_given = facts.is_text and not spell.n_cut
+        self.items = held.texts if as_given else take(facts.members.values, held.positions)
         self.n_held = self._lengths(held.labels)
         starts = np.cumsum(self.n_held) - self.n_held
         self.first_texts = take(held.texts, starts)
@@ -224,7 +226,7 @@ class _Page:
             for at in run
             if held.texts[at] != self.centre_texts[label] or "… " in held.texts[at]
         ]
-        found = self.result.to_representatives([items[at] for at in apart], held.labels[apart])
+        found = facts.distances_of(held.positions[apart])
         distances, marks = list[Any]([0] * len(items)), list[Any]([0] * len(items))
         marker = Marker(self.metric, self.spell)
         for at, distance in zip(apart, found.tolist(), strict=True):
@@ -233,13 +235,13 @@ class _Page:
                 marks[at] = marker(items[at], self.centres[labels[at]]) or 0
             elif facts.of_events:
                 marks[at] = of_words(held.texts[at], self.centre_texts[labels[at]], "event") or 0
-        readable = enumerate(map(display(self.metric).readable, items))
+        readable = list(map(display(self.metric).readable, items))
         return {
             "text": held.texts,
             "count": held.counts.tolist(),
             "distance": distances,
             "marks": marks,
-            "readable": {at: text for at, text in readable if text},
+            "readable": dict(compress(enumerate(readable), readable)),
         }
 
     def details(self) -> dict[int, dict[str, Any]]:
@@ -278,9 +280,11 @@ class _Page:
         """Each member's registered domain. A name is 0 where it is that of its first member."""
         index = self.facts.domain_index
         firsts, numbers = first_rows(of_members := index.domain_of[self.held.positions])
-        names = np.array(take(index.names, of_members[firsts]), object)
-        names[names == np.array(take(self.held.texts, firsts), object)] = 0
-        return {"names": names.tolist(), "steps": np.diff(numbers, prepend=0).tolist()}
+        pairs = zip(
+            take(index.names, of_members[firsts]), take(self.held.texts, firsts), strict=True
+        )
+        names = [0 if name == text else name for name, text in pairs]
+        return {"names": names, "steps": np.diff(numbers, prepend=0).tolist()}
 
     def odd(self) -> dict[str, Any]:
         found = rare.find(self.facts, MAX_LISTED)

@@ -58,11 +58,11 @@ class Marker:
     def _spans(self, text: str, reference: str) -> list[int]:
         (theirs, _, _), (ours, starts, ends) = self._seen(reference), self._seen(text)
         spans: list[int] = []
-        for step in Levenshtein.opcodes(theirs, ours):
-            if step.tag == "equal":
+        for tag, _, _, first, stop in Levenshtein.opcodes(theirs, ours).as_list():
+            if tag == "equal":
                 continue
-            end = ends[step.dest_end - 1] if step.dest_end else 0
-            start = starts[step.dest_start] if step.dest_start < step.dest_end else end
+            end = ends[stop - 1] if stop else 0
+            start = starts[first] if first < stop else end
             if spans and start - spans[-1] <= _CHANCE_RUN:
                 spans[-1] = end
             else:

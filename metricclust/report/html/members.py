@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricclust._core.items import Row
-from metricclust._core.packed import take
+from metricclust._core.packed import compacted, take
+from metricclust._core.tally import stable_order
 from metricclust._core.text import as_text, plural, safe
 from metricclust.rows.groups import Groups
 
@@ -59,6 +60,18 @@ class Speller:
         kept = kept + line_break or item[:LONGEST_TEXT]
         return f"{kept}… {plural(len(item) - len(kept), 'more character')}"
 
+    def each(self, items: list[Any], room: int) -> list[str]:
+        """The texts of as many of the first items as fit in so many characters."""
+        lengths = list(map(len, items)) if set(map(type, items)) == {str} else [room + 1]
+        if max(lengths) <= LONGEST_TEXT and sum(lengths) <= room:
+            return items
+        texts = []
+        for text in map(self, items):
+            if (room := room - len(text)) < 0:
+                break
+            texts.append(text)
+        return texts
+
 
 def _vector(item: Any) -> str | None:
     """The start of a long row of numbers, such as an embedding, which nobody reads or searches."""
@@ -87,20 +100,23 @@ def hold(tally: Groups, places: np.ndarray, spell: Speller) -> Held:
     `places` gives the place of each label among the page's clusters.
     """
     place, counts = places[tally.owners], tally.counts
-    order = np.lexsort((-counts, place))
+    order = _ranked(place, counts)
     heads = np.diff(place[order], prepend=-1) > 0
     others = order[~heads]
-    wanted = np.append(order[heads], others[np.argsort(-counts[others], kind="stable")])
+    wanted = np.append(order[heads], others[stable_order(-counts[others])])
     wanted = wanted[:MAX_ITEMS]
-    texts, room = list[str](), MAX_CHARACTERS
-    for text in map(spell, take(list(tally.values), wanted)):
-        if (room := room - len(text)) < 0:
-            break
-        texts.append(text)
+    texts = spell.each(take(tally.values, wanted), MAX_CHARACTERS)
     # Only the values that share a cluster need an order among them.
-    wanted, rank = wanted[: len(texts)], np.zeros(len(texts), np.int64)
+    wanted, order = wanted[: len(texts)], np.arange(len(texts))
     (shared,) = np.nonzero(np.bincount(place[wanted])[place[wanted]] > 1)
-    rank[sorted(shared.tolist(), key=texts.__getitem__)] = np.arange(len(shared))
-    order = np.lexsort((rank, -counts[wanted], place[wanted]))
+    order[shared] = sorted(shared.tolist(), key=texts.__getitem__)
+    order = order[_ranked(place[wanted[order]], counts[wanted[order]])]
     kept = wanted[order]
-    return Held(kept, take(texts, order), counts[kept], tally.owners[kept])
+    # Texts that are made anew lie in this order in memory, so each later pass is quicker.
+    return Held(kept, take(compacted(texts), order), counts[kept], tally.owners[kept])
+
+
+def _ranked(places: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """By place, and within one by falling count."""
+    order = stable_order(-counts)
+    return order[stable_order(places[order])]
