@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import product
+from operator import eq
 from typing import Any
 
 import attrs
@@ -369,8 +370,11 @@ class DomainIndex:
     def __init__(self, metric: Metric, members: Groups, n_labels: int) -> None:
         hosts = required(metric, HostNames, "rolling up by domain")
         self._members = members
+        domains = hosts.registered_domains(members.values)
         #: The domains, and for each member the position of its own among them.
-        self.names, self.domain_of, *_ = dedupe(hosts.registered_domains(members.values), True)
+        self.names, self.domain_of, *_ = dedupe(domains, compact=True)
+        #: Whether each member is its domain.
+        self.is_bare = np.fromiter(map(eq, domains, members.values), bool, len(domains))
         clustered, base = members.owners >= 0, len(self.names)
         pairs = unique(members.owners[clustered] * base + self.domain_of[clustered])
         self.clusters_per_domain = np.bincount(pairs % base, minlength=base)

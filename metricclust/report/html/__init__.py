@@ -11,8 +11,7 @@ from functools import partial
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
-from itertools import takewhile
-from operator import eq
+from itertools import groupby
 from typing import Any
 
 from metricclust._core.text import safe
@@ -44,6 +43,8 @@ SCRIPTS = (
     "review",
     "tabs",
 )
+
+_SLICE = 1 << 16
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -119,13 +120,18 @@ def _compressed(content: dict[str, Any]) -> bytes:
 
 
 def _json_parts(data: Any, depth: int) -> Iterator[str]:
-    if not (depth and isinstance(data, dict) and set(map(type, data)) == {str}):
-        yield json.dumps(data, allow_nan=False, separators=(",", ":"))
-        return
-    for at, (name, value) in enumerate(data.items()):
-        yield f"{',' if at else '{'}{json.dumps(name)}:"
-        yield from _json_parts(value, depth - 1)
-    yield "}"
+    dumps = partial(json.dumps, allow_nan=False, separators=(",", ":"))
+    if depth and isinstance(data, dict) and set(map(type, data)) == {str}:
+        for at, (name, value) in enumerate(data.items()):
+            yield f"{',' if at else '{'}{dumps(name)}:"
+            yield from _json_parts(value, depth - 1)
+        yield "}"
+    elif isinstance(data, list) and data:
+        for at in range(0, len(data), _SLICE):
+            yield ("," if at else "[") + dumps(data[at : at + _SLICE])[1:-1]
+        yield "]"
+    else:
+        yield dumps(data)
 
 
 def document(
@@ -148,7 +154,7 @@ def _shortened(columns: dict[str, Any]) -> dict[str, Any]:
     shortened = dict(columns)
     for name, column in columns.items():
         if isinstance(column, list) and column and name not in ("size", "text"):
-            repeats = sum(1 for _ in takewhile(partial(eq, column[-1]), reversed(column)))
+            repeats = len(list(next(groupby(reversed(column)))[1]))
             shortened[name] = column[: len(column) - repeats + 1]
     return shortened
 

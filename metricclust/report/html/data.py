@@ -280,11 +280,10 @@ class _Page:
         """Each member's registered domain. A name is 0 where it is that of its first member."""
         index = self.facts.domain_index
         firsts, numbers = first_rows(of_members := index.domain_of[self.held.positions])
-        pairs = zip(
-            take(index.names, of_members[firsts]), take(self.held.texts, firsts), strict=True
-        )
-        names = [0 if name == text else name for name, text in pairs]
-        return {"names": names, "steps": np.diff(numbers, prepend=0).tolist()}
+        names = np.zeros(len(firsts), object)
+        (own,) = np.nonzero(~index.is_bare[self.held.positions[firsts]])
+        names[own] = take(index.names, of_members[firsts[own]])
+        return {"names": names.tolist(), "steps": np.diff(numbers, prepend=0).tolist()}
 
     def odd(self) -> dict[str, Any]:
         found = rare.find(self.facts, MAX_LISTED)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from metricclust._core.items import Row
-from metricclust._core.packed import compacted, take
+from metricclust._core.packed import PackedTexts, compacted, rearranged, take
 from metricclust._core.tally import stable_order
 from metricclust._core.text import as_text, plural, safe
 from metricclust.rows.groups import Groups
@@ -60,10 +60,10 @@ class Speller:
         kept = kept + line_break or item[:LONGEST_TEXT]
         return f"{kept}… {plural(len(item) - len(kept), 'more character')}"
 
-    def each(self, items: list[Any], room: int) -> list[str]:
+    def each(self, items: Sequence[Any], room: int) -> Sequence[str]:
         """The texts of as many of the first items as fit in so many characters."""
-        lengths = list(map(len, items)) if set(map(type, items)) == {str} else [room + 1]
-        if max(lengths) <= LONGEST_TEXT and sum(lengths) <= room:
+        fits = isinstance(items, PackedTexts) and len(items.data) <= room
+        if fits and np.diff(cast(PackedTexts, items).starts).max(initial=0) <= LONGEST_TEXT:
             return items
         texts = []
         for text in map(self, items):
@@ -105,15 +105,17 @@ def hold(tally: Groups, places: np.ndarray, spell: Speller) -> Held:
     others = order[~heads]
     wanted = np.append(order[heads], others[stable_order(-counts[others])])
     wanted = wanted[:MAX_ITEMS]
-    texts = spell.each(take(tally.values, wanted), MAX_CHARACTERS)
+    texts = spell.each(rearranged(compacted(tally.values), wanted), MAX_CHARACTERS)
     # Only the values that share a cluster need an order among them.
-    wanted, order = wanted[: len(texts)], np.arange(len(texts))
+    wanted, rank = wanted[: len(texts)], np.zeros(len(texts), np.int64)
     (shared,) = np.nonzero(np.bincount(place[wanted])[place[wanted]] > 1)
-    order[shared] = sorted(shared.tolist(), key=texts.__getitem__)
+    shared = shared[stable_order(place[wanted[shared]])]  # Sorting is then nearly done.
+    keys = zip(place[wanted[shared]].tolist(), take(texts, shared), shared.tolist(), strict=True)
+    rank[[at for _, _, at in sorted(keys)]] = np.arange(len(shared))
+    order = stable_order(rank)
     order = order[_ranked(place[wanted[order]], counts[wanted[order]])]
     kept = wanted[order]
-    # Texts that are made anew lie in this order in memory, so each later pass is quicker.
-    return Held(kept, take(compacted(texts), order), counts[kept], tally.owners[kept])
+    return Held(kept, take(texts, order), counts[kept], tally.owners[kept])
 
 
 def _ranked(places: np.ndarray, counts: np.ndarray) -> np.ndarray:
