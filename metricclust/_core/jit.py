@@ -52,6 +52,15 @@ def helper(function: F) -> F:
     return cast(F, extending.register_jitable(**options)(function))
 
 
+def unsigned(index: int) -> int:
+    """In a kernel, it spares the test for a negative index. Interpreted, it costs less than
+    `np.uint64`."""
+    return index
+
+
+extending.overload(unsigned, inline="always")(lambda index: lambda index: np.uint64(index))
+
+
 def is_ready(compiled: Any) -> bool:
     """Whether a kernel is to be used for a job of any size."""
     return bool(_ALWAYS_COMPILE or compiled.signatures or is_cached(compiled))

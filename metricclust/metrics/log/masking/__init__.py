@@ -1,8 +1,10 @@
 """Masking what is a value by its looks alone, in one compiled pass over many lines."""
 
+from collections import defaultdict
+
 import numpy as np
 
-from metricclust._core.jit import helper, interpreted, is_ready, kernel, spared
+from metricclust._core.jit import helper, interpreted, is_ready, kernel, spared, unsigned
 from metricclust._core.texts import Coded, Texts
 from metricclust.metrics.log.masking import kept_values
 from metricclust.metrics.log.masking.characters import (
@@ -38,16 +40,24 @@ _VOWELLESS = np.array(
 )
 _LEAST_SUFFIX = 5
 
+#: By the cues, the form of each line. It holds no more than is worth interpreting.
+_interpreted: dict[tuple[bytes, bytes], dict[str, str]] = defaultdict(dict)
+
 
 def masked(lines: Texts, cues: Cues) -> Coded:
     """Each line's form, which has `MASK` for its numbers, ids, dates and paths, but for the
     `kept_values`."""
     if not len(lines):
         return Coded([], np.empty(0, np.int64))
-    if is_ready(_mask_lines) or not spared(_mask_lines, 1e-6 * lines.lengths().sum(), 6):
-        return _masked(lines, cues, compiled=True)
-    distinct = lines.coded()
-    return _masked(Texts.of(distinct.values), cues, compiled=False).take(distinct.codes)
+    if not is_ready(_mask_lines):
+        # A job meets a line several times, so the interpreter's work is remembered.
+        known, distinct = _interpreted[cues.codes.tobytes(), cues.meanings.tobytes()], lines.coded()
+        new = Texts([line for line in distinct.values if line not in known])
+        if spared(_mask_lines, 5e-7 * new.lengths().sum(), 4):
+            known |= zip(new, _masked(new, cues, compiled=False) if new else (), strict=True)
+            return Coded.distinct(map(known.__getitem__, distinct.values)).take(distinct.codes)
+        _interpreted.clear()
+    return _masked(lines, cues, compiled=True)
 
 
 def _masked(lines: Texts, cues: Cues, compiled: bool) -> Coded:
@@ -61,7 +71,7 @@ def _masked(lines: Texts, cues: Cues, compiled: bool) -> Coded:
     else:  # Python's own integers come out of a memoryview, and do not wrap around at a byte.
         views = text.data, out.data, words.data
         with np.errstate(over="ignore"):
-            which, end = interpreted(_mask_lines)(len(lines), slots, cues, *views)
+            which, end = interpreted(_mask_lines)(len(lines), slots, cues.as_lists(), *views)
     if len(which) != len(lines):  # Some line holds the separator.
         return _masked(lines.replace("\0", MASK), cues, compiled)
     packed = out[_MARGIN:end].tobytes().decode("utf-8", "surrogatepass")
@@ -112,18 +122,18 @@ def _same(words: np.ndarray, a: int, b: int, length: int) -> bool:
 @helper
 def _mask_line(text: np.ndarray, at: int, out: np.ndarray, to: int, cues: Cues) -> tuple[int, int]:
     """Mask the line at `at` into `out` at `to`. Gives the next line's start and this form's end."""
-    line, path_end, segment = at, 0, 0
+    line, path_end, segment, classes = at, 0, 0, cues.classes
     while True:
-        byte = text[np.uint64(at)]  # An unsigned index spares the test for a negative one.
-        flags = CLASSES[byte]
+        byte = text[unsigned(at)]
+        flags = classes[byte]
         if flags & ALPHANUMERIC:
             start, written, seen = at, to, flags
             while flags & ALPHANUMERIC:
                 seen |= flags
-                out[np.uint64(to)] = byte
+                out[unsigned(to)] = byte
                 at, to = at + 1, to + 1
-                byte = text[np.uint64(at)]
-                flags = CLASSES[byte]
+                byte = text[unsigned(at)]
+                flags = classes[byte]
             if seen & DIGIT:
                 kept = _kept(text, line, start, at, out[written - 2] == _MASK, cues)
                 if kept < at - start:
@@ -134,7 +144,7 @@ def _mask_line(text: np.ndarray, at: int, out: np.ndarray, to: int, cues: Cues) 
                 for _ in range(kept_values.value_end(text, at) - at):
                     out[to] = byte
                     at, to, byte = at + 1, to + 1, text[at + 1]
-                flags = CLASSES[byte]
+                flags = classes[byte]
         if flags & SPECIAL:
             if byte == 0:
                 return at + 1, to
@@ -158,7 +168,7 @@ def _mask_line(text: np.ndarray, at: int, out: np.ndarray, to: int, cues: Cues) 
                 out[to], out[to + 1] = byte, _MASK
                 at, to = end, to + 2
                 continue
-        out[np.uint64(to)] = byte
+        out[unsigned(to)] = byte
         at, to = at + 1, to + 1
 
 
@@ -235,7 +245,7 @@ def _is_value(text: np.ndarray, start: int, end: int, seen: int) -> bool:
         return False
     capitals = vowels = 0
     for at in range(start, end):
-        flags = CLASSES[text[np.uint64(at)]]
+        flags = CLASSES[text[unsigned(at)]]
         capitals += flags & CAPITAL != 0
         vowels += flags & VOWEL != 0
     return 3 * capitals > length and 4 * capitals < 3 * length and 4 * vowels < length

@@ -5,13 +5,14 @@ only costs some more forms, as the later layers decide what a value means.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricclust._core.jit import helper
+from metricclust._core.jit import helper, unsigned
 from metricclust.formats.table import formats
 from metricclust.metrics.log import fields, levels, vocabulary
+from metricclust.metrics.log.masking.characters import CLASSES
 
 #: What a cue says. Keep any short number after it, or a status or zero after it, or a zero on
 #: either side of it; the string that it names, a string that holds it, or the start of the path
@@ -27,6 +28,12 @@ class Cues(NamedTuple):
     masks: np.ndarray
     meanings: np.ndarray
     keeps_whole: bool
+    #: `CLASSES`, for the loop over all bytes.
+    classes: np.ndarray
+
+    def as_lists(self) -> Any:
+        """For interpreted kernels, in which NumPy's integers are several times slower."""
+        return self._make(it.tolist() if isinstance(it, np.ndarray) else it for it in self)
 
 
 @lru_cache(16)
@@ -73,6 +80,7 @@ def table(named: tuple[tuple[str, str], ...]) -> Cues:
         np.array([256 ** len(cue) - 1 for _, cue in cues], np.uint64),
         np.array([meanings[cue] for _, cue in cues], np.int64),
         "outcome" in keys,
+        CLASSES,
     )
 
 
@@ -83,11 +91,11 @@ def _bucket(cue: bytes) -> int:
 @helper
 def meaning(text: np.ndarray, end: int, cues: Cues) -> int:
     """What the cues say that end just before `end`."""
-    bucket, found = (np.int64(text[end - 2]) & 31) << 5 | np.int64(text[end - 1]) & 31, 0
+    bucket, found = (text[end - 2] & 31) << 5 | text[end - 1] & 31, 0
     if cues.starts[bucket] < cues.starts[bucket + 1]:
-        code = np.uint64(0)
+        code = unsigned(0)
         for at in range(end - 8, end):
-            code = code << np.uint64(8) | np.uint64(text[at] | 32)
+            code = code << unsigned(8) | unsigned(text[at] | 32)
         for at in range(cues.starts[bucket], cues.starts[bucket + 1]):
             found |= cues.meanings[at] if code & cues.masks[at] == cues.codes[at] else 0
     return found
