@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from itertools import chain, islice
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ import attrs
 
 from metricclust import auto
 from metricclust._core.credentials import Credentials
-from metricclust._core.items import iter_items
+from metricclust._core.items import iter_items, without_collections
 from metricclust.clustering import Clustering
 from metricclust.distributed.runtime import Runtime, supplied
 from metricclust.engine import settings
@@ -25,7 +26,7 @@ from metricclust.engine.settings import MAX_MEMORY, Cut
 from metricclust.io.files import Files
 from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
-from metricclust.metrics.protocol import Metric
+from metricclust.metrics.protocol import Metric, is_built_in
 from metricclust.rows.given import GivenRows, History
 from metricclust.rows.protocol import Rows
 
@@ -137,7 +138,8 @@ def _count_distinct(
     """The rows, and their distinct keys in the order of the scan. This fits the metric."""
     with runtime.rows(items, weights, metric) as rows:
         where = {"remote": runtime.remote, "threads": runtime.folding(metric)}
-        distinct = Distinct.of(rows.items, metric, rows.weights, fit=True, **where)
+        with without_collections() if is_built_in(metric) else nullcontext():
+            distinct = Distinct.of(rows.items, metric, rows.weights, fit=True, **where)
     constraints.require_copies_apart(
         distinct, lambda: weights is not None or bool((rows.schema() or Schema()).weight_column)
     )

@@ -1,6 +1,8 @@
 """Turning what users hand over (lists, generators, arrays, columns, frames) into a list."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain, islice
 from typing import Any, ClassVar
@@ -104,6 +106,19 @@ def paced(values: Sequence[Any]) -> Iterator[Any]:
     if len(values) <= _SLICE:
         return iter(values)
     return chain.from_iterable(values[at : at + _SLICE] for at in range(0, len(values), _SLICE))
+
+
+@contextmanager
+def without_collections() -> Iterator[None]:
+    """For a block that makes many objects and no cycles. Looking for those would take a fifth of
+    its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def is_missing(value: Any) -> bool:

@@ -9,25 +9,31 @@ from typing import Any
 
 import numpy as np
 
-from metricclust._core.tally import entered
+from metricclust._core.tally import entered, repeats
 from metricclust._core.texts import Pattern, Texts, first_rows
 
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _REPEATS = re.compile(r"(?<!\\)\{[\d,]+\}")
-_FEW = 64
+_FEW, _SAMPLE = 64, 256
 
 
 def by_shape(texts: Texts) -> Texts:
     """The same column as a new object. Polars is quick enough without shapes."""
     if type(texts) is not Texts or len(texts) < _FEW:
         return texts[:]
-    shapes = texts.packed("\0").translate(_ZEROS).split(b"\0")
+    if not repeats(_shapes(texts[:: len(texts) // _SAMPLE + 1])):  # As where ids are hexadecimal.
+        return texts[:]
+    shapes = _shapes(texts)
     if len(shapes) != len(texts):  # Some row holds the separator.
         return texts[:]
     first: dict[bytes, int] = {}
     codes = entered(first, shapes)
     distinct = b"\0".join(first).decode("utf-8", "surrogatepass").split("\0")
     return Shaped(texts.tolist(), Texts(distinct), codes)
+
+
+def _shapes(texts: Texts) -> list[bytes]:
+    return texts.packed("\0").translate(_ZEROS).split(b"\0")
 
 
 class Shaped(Texts):
@@ -48,6 +54,8 @@ class Shaped(Texts):
     def take(self, rows: np.ndarray) -> Texts:
         if len(rows) < _FEW:
             return super().take(rows)
+        if 2 * len(rows) > len(self):  # Few shapes are then searched in vain.
+            return Shaped(super().take(rows).tolist(), self._shapes, self._codes[rows])
         firsts, codes = first_rows(self._codes[rows])
         shapes = self._shapes.take(self._codes[rows[firsts]])
         return Shaped(super().take(rows).tolist(), shapes, codes)

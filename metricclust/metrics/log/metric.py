@@ -163,7 +163,9 @@ class Log(Metric, Severities, Outcomes, Times, NamedFields, SlotCaptures):
         for each in statements:
             words = variables.apply(each.words, slots)
             earlier = self.templates.get(_name(each.bare_kind, words))
-            members[self._kind(each), words] += [earlier or each.template, each.template]
+            members[self._kind(each), words] += (
+                [earlier, each.template] if earlier else [each.template]
+            )
         return attrs.evolve(
             self,
             layouts=style.layouts,

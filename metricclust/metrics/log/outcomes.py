@@ -26,7 +26,7 @@ def _any(words: Iterable[str]) -> str:
 
 
 def _bare(word: str) -> str:
-    return re.sub("[ _.-]", "", word)
+    return word if word.isalpha() else re.sub("[ _.-]", "", word)
 
 
 _ERRORS = [f"{name} {part}".strip() for name in known.ERRORS for part in ("", *known.OF_ERRORS)]
@@ -63,6 +63,7 @@ _NO_NOUN = re.compile(
 )
 _COUNTABLE = ("errors", "exceptions", "failures", "timeouts")
 _LOWER_CAMEL = re.compile(r"(?<![\w.])[a-z]+(?:[A-Z][a-z]+)*$")
+_AFTER_DOT = re.compile(r"\w\.$")
 _SETTING = re.compile(r": ?[\d\x01]| (?:of|is|set|to|value|period|[\d\x01])")
 _QUALIFIED = re.compile(rf"(?<![a-z]){_any(known.QUALIFIERS)}[_-]?$")
 _OF_REPLY = re.compile(r"(?:response|status|http)[_.-]?$")
@@ -237,11 +238,13 @@ def _is_said(word: re.Match[str], text: str) -> bool:
         counted = word[0].endswith(("ed", "able", "timeouts", "invalid"))
         return bool(key[1] or (key[2] and counted))
     before = text[max(start - 40, 0) : start]
-    if _DENIED.search(before.lower()) or _counts_none(before.lower(), word[0]):
+    if _DENIED.search(before.lower(), max(len(before) - 8, 0)) or _counts_none(
+        before.lower(), word[0]
+    ):
         return False
     if text[start].isupper() and _LOWER_CAMEL.search(before):
         return False
-    if re.search(r"\w\.$", before[-2:]):  # org.shop.errors, but also charge.failed
+    if _AFTER_DOT.search(before[-2:]):  # org.shop.errors, but also charge.failed
         return text.startswith(("Error", "Exception"), start) or word[0].endswith("ed")
     if before.endswith(("/", "--")) and not text.startswith(("Error", "Exception"), start):
         return False
@@ -250,7 +253,7 @@ def _is_said(word: re.Match[str], text: str) -> bool:
 
 def _counts_none(before: str, word: str) -> bool:
     """A zero counts the failures in "0 tests failed", but is a name in "Task 0 failed"."""
-    if (zero := _ZERO.search(before)) is None:
+    if "0" not in before or (zero := _ZERO.search(before)) is None:
         return False
     if word in _COUNTABLE or _PLURAL.search(zero["counted"] or ""):
         return True

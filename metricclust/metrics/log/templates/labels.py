@@ -28,7 +28,7 @@ _STATES = vocabulary.BAD | frozenset(vocabulary.STATES)
 def find(messages: Iterable[str]) -> Labelled:
     pairs, found = set[tuple[str, ...]](), set[tuple[str, str]]()
     for message in messages:
-        pairs.update(pair.groups() for pair in _PAIR.finditer(message))
+        pairs.update(map(re.Match.groups, _PAIR.finditer(message)))
         found.update(_NAME_IS.findall(message))
     for label, mark, value, alone in pairs:
         if _is_value(label, mark, value, alone is not None):

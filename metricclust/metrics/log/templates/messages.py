@@ -110,7 +110,8 @@ def words(message: str, delimiters: str) -> tuple[str, ...]:
             found.append(word)
         if (value or assigned) and found[-1] != MASK:
             found.append(MASK)
-    thrown = (at for at, word in enumerate(found) if "." in word and word.endswith(_THROWN))
+    named = found if "Exception" in message or "Error" in message else ()
+    thrown = (at for at, word in enumerate(named) if "." in word and word.endswith(_THROWN))
     # What a quoted exception says is long, and would drown the statement's own words.
     end = min(next(thrown, MAX_WORDS) + MAX_EXCEPTION_WORDS, MAX_WORDS)
     # With nothing but values, their shapes are all there is to go by.

@@ -121,7 +121,8 @@ class Style:
         """The method and the start of the path, of an access line or of a record like one."""
         if (request := reading.access) is not None:
             return request.get("method", "-"), messages.path_start(request.get("path", ""))
-        found = reading.record.fields
+        if not (found := reading.record.fields):
+            return None
         entry = fields.format_of(found)
         method, path = (fields.stated(found, entry, role) for role in ("method", "path"))
         if method and path and "message" not in self.roles:

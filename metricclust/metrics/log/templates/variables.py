@@ -152,7 +152,9 @@ def _unmasked(words: Words) -> Words:
 
 
 def _fills(rest: Words, sequels: frozenset[str]) -> bool:
-    spelled = " ".join(rest[1:]), " ".join(_phrase(rest)) + _ETC, "".join(rest[1:2]) + _ETC
+    if (whole := " ".join(rest[1:])) in sequels and _may_be_value(rest[0]):
+        return True
+    spelled = whole, " ".join(_phrase(rest)) + _ETC, "".join(rest[1:2]) + _ETC
     if not _may_be_value(rest[0]):
         return any(_ANY_WORD + sequel in sequels for sequel in spelled)
     return not sequels.isdisjoint(spelled)
