@@ -136,7 +136,7 @@ class Credentials:
             cells = set(chain.from_iterable(items))
         except TypeError:  # Some are lists.
             return everyone
-        if any(isinstance(cell, tuple | frozenset | bytes) for cell in cells):
+        if any(issubclass(kind, tuple | frozenset | bytes) for kind in set(map(type, cells))):
             return everyone
         texts = Texts([cell for cell in cells if isinstance(cell, str)])
         held = set(texts.take(np.flatnonzero(self._may_hold(texts))))

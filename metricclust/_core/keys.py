@@ -95,6 +95,10 @@ def key_bytes(key: Any) -> bytes:
 
 
 def _spell(key: Any) -> str:
+    if type(key) is float and not key.is_integer():  # These two are the usual cells.
+        return repr(key)
+    if type(key) is int:
+        return hex(key)
     if isinstance(key, str):
         return f"{len(key)}:{key}"
     if isinstance(key, tuple):

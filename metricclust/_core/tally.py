@@ -34,7 +34,10 @@ def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct whole numbers in order, and each one's place among them."""
     least = keys.min() if len(keys) else 0
     if keys.max(initial=least) - least > 4 * len(keys) + 1000:
-        return np.unique(keys, return_inverse=True)
+        order = stable_order(keys)
+        opens, places = np.append(True, np.diff(ranked := keys[order]) != 0), np.empty_like(order)
+        places[order] = np.cumsum(opens) - 1
+        return ranked[opens], places
     present = np.bincount(keys - least) > 0  # Several times as quick as sorting.
     return np.flatnonzero(present) + least, (np.cumsum(present) - 1)[keys - least]
 

@@ -55,6 +55,8 @@ def as_text(item: Any) -> str:
     """Any item or cell as a person would write it. The result is not yet `safe`."""
     if isinstance(item, str):
         return item
+    if type(item) in (int, float):
+        return str(item) if item == item else ""
     if isinstance(item, np.ndarray):
         if item.size > _LONG_VECTOR and item.dtype.kind in "biuf":
             first = ", ".join(f"{value:.3g}" for value in item.ravel()[:4].tolist())

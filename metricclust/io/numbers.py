@@ -28,11 +28,11 @@ _UNIT = re.compile(r"([-+]?)([$€£¥]?) ?([-+\d.,'’ eE]*[\d.])( ?[%$€£¥]
 _NEGATIVE = re.compile(r"\(([^-+()]+)\)|([^-+()]*\d[.,]\d+)-")
 _LONGEST = 64
 _CODE = re.compile(r"0\d+")
-_NOT_PLAIN = re.compile(r"[^-+.\deE\n]", re.ASCII)
+_PLAIN = b"-+.0123456789eE\n"
 # One value of each of these kinds tells all that a column of plain numbers can.
 _DECISIVE = [
-    re.compile(kind, re.MULTILINE)
-    for kind in (r"^(?![-+]?[1-9]\d{0,2}\.\d{3}$).*\..*$", r"^.*\..*$", r"^0\d+$")
+    re.compile(rf"\n({kind})\n")
+    for kind in (r"(?![-+]?[1-9]\d{0,2}\.\d{3}\n)[^.\n]*+\..*", r"[^.\n]*+\..*", r"0\d+")
 ]
 
 
@@ -58,17 +58,15 @@ def _whole(value: float) -> Number:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _plain(cells: Collection[str]) -> dict[str, Number] | None:
+def _floats(cells: Collection[str]) -> list[float] | None:
     """The values, if all are written as a program would. Most columns are, and this is quick."""
-    if _NOT_PLAIN.search("\n".join(cells)):
+    if "".join(cells).encode(errors="replace").translate(None, _PLAIN):
         return None
     try:
         values = list(map(float, cells))
     except ValueError:
         return None
-    return (
-        dict(zip(cells, map(_whole, values), strict=True)) if math.isfinite(sum(values)) else None
-    )
+    return values if math.isfinite(sum(values)) else None
 
 
 @attrs.define
@@ -92,20 +90,22 @@ class NumberColumn:
         # By table and column: the marks of the values that only one mark can explain.
         self._marks: dict[str, dict[str, set[str]]] = defaultdict(dict)
 
-    def survey(self, chunk: Chunk, column: str, cells: Sequence[Any]) -> None:
-        evidence, counts = self._columns[column], Counter(cells)
-        spelled = {cell for cell in counts if isinstance(cell, str) and cell}
-        for cell in counts.keys() - spelled - {"", None}:
-            if _is_number(cell):
-                evidence.numbers += counts[cell]
-            elif cell == cell:
-                evidence.words += counts[cell]
-        if _plain(spelled) is not None:
-            evidence.numbers += sum(map(counts.__getitem__, spelled))
-            whole = "\n".join(spelled)
-            spelled = {found[0] for kind in _DECISIVE if (found := kind.search(whole))}
-            counts = Counter()
-        for cell in spelled:
+    def survey(self, chunk: Chunk, column: str, cells: Sequence[Any]) -> bool:
+        """Returns whether all their text is plain numbers."""
+        evidence, counts = self._columns[column], Counter[Any]()
+        spelled = list(filter(None, cells))
+        if set(map(type, cells)) != {str}:
+            spelled = [cell for cell in spelled if isinstance(cell, str)]
+            others = [c for c in cells if not isinstance(c, str) and c is not None and c == c]
+            evidence.numbers += (n_numbers := sum(map(_is_number, others)))
+            evidence.words += len(others) - n_numbers
+        if plain := _floats(distinct := set(spelled)) is not None:
+            evidence.numbers += len(spelled)
+            whole = "\n".join(["", *distinct, ""])
+            distinct = {found[1] for kind in _DECISIVE if (found := kind.search(whole))}
+        else:
+            counts.update(spelled)
+        for cell in distinct:
             values, unit = readings(cell)
             if values:
                 evidence.numbers += counts[cell]
@@ -116,6 +116,7 @@ class NumberColumn:
                     self._marks[chunk.table].setdefault(column, set()).update(values)
             elif cell.lower() not in MISSING:
                 evidence.words += counts[cell]
+        return plain
 
     def holds_numbers(self, column: str) -> bool:
         """Mostly numbers, in one unit, and not codes."""
@@ -142,7 +143,10 @@ class NumberColumn:
         distinct = dict.fromkeys(cells)
         table: dict[Any, Any] = {}
         if (mark == "." or usual) and set(map(type, distinct)) == {str}:
-            table = _plain([cell for cell in distinct if cell]) or {}
+            spelled = list(filter(None, distinct))
+            if values := _floats(spelled):
+                short = max(map(len, spelled)) < 16 and "".join(spelled).isdigit()
+                table = dict(zip(spelled, map(int if short else _whole, values), strict=True))
         for cell in distinct:
             if cell not in table:
                 try:

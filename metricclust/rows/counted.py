@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 import attrs
@@ -165,12 +165,10 @@ def _size(values: Sequence[Any]) -> int:
     """With the cells of records. One that several of them share counts once."""
     with suppress(TypeError):
         return len("".join(values).encode(errors="replace")) + sys.getsizeof("") * len(values)
-    cells = {
-        id(cell): cell
-        for value in (values if values and isinstance(values[0], tuple | dict | frozenset) else ())
-        for cell in (value.values() if isinstance(value, dict) else value)
-    }
-    return sum(map(sys.getsizeof, values)) + sum(map(sys.getsizeof, cells.values()))
+    records = values if values and isinstance(values[0], tuple | dict | frozenset) else ()
+    cells = list(chain.from_iterable(it.values() if isinstance(it, dict) else it for it in records))
+    own = dict(zip(map(id, cells), cells, strict=True)).values()
+    return sum(map(sys.getsizeof, values)) + sum(map(sys.getsizeof, own))
 
 
 def count(source: Input, max_memory: float = math.inf, workers: Mapper | None = None) -> Counted:

@@ -62,8 +62,9 @@ def selector(reading: Reading, takes: Kind, known: Schema, first: Chunk, rows: P
         for name, _, part in made.parts(chunk):
             if name in surveyed:
                 cells = list(part.cleaned(name))
-                reader.survey(part, name, cells)
-                dates.survey(part, name, cells)
+                # Only a format that the user gave makes dates of plain numbers.
+                if not reader.survey(part, name, cells) or dates.formats:
+                    dates.survey(part, name, cells)
         if len(chunk.lines):
             last_chunks[chunk.table] = chunk if _ends_in_total(chunk) else None
     for name in filter(free.__contains__, columns):

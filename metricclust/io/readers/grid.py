@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress
+from itertools import chain, compress, count
+from operator import eq
 from statistics import median_high
 from typing import Any
 
 from metricclust._core.columns import label
 from metricclust._core.text import clean
 from metricclust._core.wording import argument, either
-from metricclust.io.cells import text
+from metricclust.io.cells import text, texts
 from metricclust.io.chunk import Chunk
 from metricclust.io.options import Reading
 from metricclust.io.source import Source
@@ -66,9 +67,10 @@ def named_row(rows: Sequence[Sequence[Any]], reading: Reading) -> int | None:
 
 def _row_with(rows: Sequence[Sequence[Any]], wanted: Sequence[str]) -> int | None:
     """The position of the first row that holds these names, unless it is a title that does."""
-    names = set(map(label, wanted))
+    if not (names := set(map(label, wanted))):
+        return None
     found = [at for at, row in enumerate(rows) if names <= {label(text(cell)) for cell in row}]
-    if not (names and found):
+    if not found:
         return None
     best = found[0]
     for at in found[1:]:
@@ -139,8 +141,8 @@ def _looks_like_data(row: list[Any], below: list[list[Any]]) -> bool:
         return True
     if len(cells) == 1 and any(map(_ADDRESS.search, cells.values())):
         return True
-    again = [any(other[at : at + 1] == [row[at]] for other in below[:1000]) for at in cells]
-    return 2 * sum(again) > len(cells)
+    again = {at for other in below[:1000] for at in compress(count(), map(eq, row, other))}
+    return 2 * len(again.intersection(cells)) > len(cells)
 
 
 def _below_titles(rows: list[list[Any]]) -> int:
@@ -148,7 +150,7 @@ def _below_titles(rows: list[list[Any]]) -> int:
     start = next(at for at, row in enumerate(rows) if _filled(row))
     filled = [_filled(row) for row in rows[start : start + SAMPLE]]
     usual = median_high(filter(None, filled))
-    full = next(at for at, count in enumerate(filled) if count >= usual)
+    full = next(at for at, n in enumerate(filled) if n >= usual)
     # Words that stand above numbers are a header, whatever is above them.
     numeric = [
         any(_NUMBER.fullmatch(text(cell).strip()) for cell in row)
@@ -156,9 +158,9 @@ def _below_titles(rows: list[list[Any]]) -> int:
     ]
     if len(numeric) > 1 and not numeric[0] and all(numeric[1:]):
         return start + full
-    for at, count in enumerate(filled[:full]):
-        comment = count and text(rows[start + at][0]).startswith("#")
-        if count > usual / 2 and not comment and 0 not in filled[at:full]:
+    for at, n in enumerate(filled[:full]):
+        comment = n and text(rows[start + at][0]).startswith("#")
+        if n > usual / 2 and not comment and 0 not in filled[at:full]:
             return start + at
     return start + full
 
@@ -191,12 +193,14 @@ def _columns(
         kept = [text(row[0]).strip() not in _NOTHING or _filled(row[1:]) for row in rows]
         if not all(kept):
             lines, rows = list(compress(lines, kept)), list(compress(rows, kept))
+    if width > len(rows) > 0:
+        return lines, list(map(list, zip(*rows, strict=True)))
     flat = list(chain.from_iterable(rows))
     return lines, [flat[at::width] for at in range(width)]
 
 
 def _filled(row: Sequence[Any]) -> int:
-    return sum(bool(text(cell).strip()) for cell in row)
+    return sum(map(bool, map(str.strip, texts(row))))
 
 
 def _width(row: Sequence[Any]) -> int:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import repeat
+from typing import Any
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
@@ -73,7 +74,8 @@ def _voted(text: str, voters: list[str]) -> str:
     votes: dict[tuple[int, str], int] = defaultdict(int)
     for voter in voters:
         changes: dict[int, str] = {}
-        for tag, ours, theirs in Levenshtein.editops(text, voter).as_list():
+        edits: Any = Levenshtein.editops(text, voter).as_list()  # Its stub is wrong.
+        for tag, ours, theirs in edits:
             place = 2 * ours + (tag != "insert")
             changes[place] = changes.get(place, "") + ("" if tag == "delete" else voter[theirs])
         for change in changes.items():

@@ -106,7 +106,7 @@ def _decode(data: np.ndarray, table: np.ndarray, codes: np.ndarray, lengths: np.
             start, line = to, line + 1
             continue
         if code > 127:
-            more = 1 + (code >= 0xE0) + (code >= 0xF0)
+            more = 1 + int(code >= 0xE0) + int(code >= 0xF0)
             point = code & (0x3F >> more)
             for byte in range(at, at + more):
                 point = point << 6 | data[np.uint64(byte)] & 0x3F

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from itertools import compress, repeat
 from numbers import Integral, Real
 from operator import eq
 from typing import Any
@@ -114,6 +115,15 @@ def number(value: Any) -> float | None:
             moment = datetime.fromisoformat(value)
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return None
+
+
+def numbers(values: Collection[Any]) -> np.ndarray:
+    """`number` of each, with NaN for None."""
+    is_float = np.fromiter(map(isinstance, values, repeat(float)), bool, len(values))
+    found = np.empty(len(values))
+    found[is_float] = list(compress(values, is_float.tolist()))
+    found[~is_float] = list(map(number, compress(values, (~is_float).tolist())))
+    return np.where(abs(found) < LARGEST, found, np.nan)
 
 
 def numbered(width: int) -> tuple[str, ...]:

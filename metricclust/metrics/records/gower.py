@@ -17,6 +17,7 @@ from metricclust.metrics.options import names
 from metricclust.metrics.protocol import TEXT
 from metricclust.metrics.records import cells, ids
 from metricclust.metrics.records.metric import RecordMetric
+from metricclust.metrics.records.tallies import Values
 from metricclust.metrics.space import Space
 
 #: The share of the rows at each end that may be extreme.
@@ -88,8 +89,11 @@ class Gower(RecordMetric):
 
     def with_values(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Gower:
         columns, weights = self.columns or (), self.weights
-        found = self._tallies(RecordMetric.prepare(self, forms), counts)
-        tallies = {name: found.get(at, Counter()) for at, name in enumerate(columns)}
+        values = Values(RecordMetric.prepare(self, forms), self.sparse, range(len(columns)))
+        found = list(values.by_column(counts, len(columns)))
+        tallies, lines = (
+            dict(zip(columns, each, strict=True)) for each in zip(*found, strict=True)
+        )
         row_ids: list[str] = []
         if not isinstance(weights, tuple):  # A column that was given a weight keeps it.
             free = [name for name in columns if name not in (*(weights or {}), *self.ordered)]
@@ -99,8 +103,8 @@ class Gower(RecordMetric):
             if row_ids:
                 weights = (weights or {}) | dict.fromkeys(row_ids, 0.0)
         tallies |= {name: Counter() for name in row_ids}
-        coded = {resolve(name, columns, "categorical") for name in self.categorical}
-        spans = {name: 0.0 if name in coded else span(tallies[name]) for name in columns}
+        coded = {*row_ids, *(resolve(name, columns, "categorical") for name in self.categorical)}
+        spans = {name: 0.0 if name in coded else span(lines[name]) for name in columns}
         spans |= {columns[at]: len(ranks) - 1.0 for at, ranks in self._ranks.items()}
         return attrs.evolve(
             self,
@@ -192,8 +196,10 @@ class Gower(RecordMetric):
             return super().space(keys)
         return self._table(keys, self._terms, self._total, 0.5)
 
-    def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
-        return self._describe(self._named(keys), counts, self._numeric)
+    def _patterns(
+        self, keys: Sequence[Any], counts: np.ndarray, bounds: np.ndarray
+    ) -> Sequence[str | None]:
+        return super()._patterns(self._named(keys), counts, bounds)
 
     @cached_property
     def _terms(self) -> list[tuple[float, float]]:
@@ -218,12 +224,12 @@ def _spellings(tally: Counter[Any]) -> dict[str, str]:
     return {folded: label for folded, label in best.items() if folded != label}
 
 
-def span(tally: Counter[Any]) -> float:
-    """The range of the values that lie within one range of the bulk from it; 0 without numbers."""
-    placed = sorted((at, n) for v, n in tally.items() if (at := cells.number(v)) is not None)
-    if not placed:
+def span(line: np.ndarray) -> float:
+    """The range of the values that lie within one range of the bulk from it; 0 without numbers.
+    They come in order, each with its weight."""
+    if not len(line):
         return 0.0
-    values, rows = np.array(placed).T
+    values, rows = line.T
     # Where nearly all rows have one value, the other values show what is usual.
     for weights in (rows, np.ones(len(rows))):
         ends = np.cumsum(weights)

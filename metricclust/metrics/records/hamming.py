@@ -6,16 +6,18 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from operator import ne
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
 
 from metricclust._core.errors import InputError, ItemError
 from metricclust._core.text import plural
+from metricclust.metrics.capabilities import Bulk
 from metricclust.metrics.options import HAMMING, RECORDS
-from metricclust.metrics.records import cells, labels, patterns, pigeonholes
+from metricclust.metrics.records import cells, labels, pigeonholes
 from metricclust.metrics.records.metric import RecordMetric
+from metricclust.metrics.records.patterns import consensus
 from metricclust.metrics.records.profiles import ProfileSpace
 from metricclust.metrics.records.spaces import PaddedSpace
 from metricclust.metrics.sets.packed import BitSpace, from_rdkit, words_of_bits
@@ -189,13 +191,19 @@ class Hamming(RecordMetric):
         """A character is the same only in the same position."""
         return [(character, f"{at} {character}") for at, character in enumerate(text)]
 
-    def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str:
-        if all(isinstance(key, str) for key in keys):
-            return patterns.consensus(keys, counts)
-        if self.bits and set(map(type, keys)) == {bytes} and len(set(map(len, keys))) == 1:
-            (usual,) = np.nonzero(2 * np.einsum("i,ij", counts, _matrix(keys)) > counts.sum())
-            return "ones at " + (", ".join(map(str, usual.tolist())) or "no position")
-        return self._describe(keys, counts, ())
+    def _patterns(
+        self, keys: Sequence[Any], counts: np.ndarray, bounds: np.ndarray
+    ) -> Sequence[str | None]:
+        kinds = set(map(type, keys))
+        if all(issubclass(kind, str) for kind in kinds):
+            return consensus(keys, counts, bounds)
+        bits = self.bits and kinds == {bytes} and len(set(map(len, keys))) == 1
+        if len(bounds) > 2 and (bits or len(kinds) > 1):  # Each cluster goes by its own keys.
+            return Bulk.patterns(cast(Bulk, self), keys, counts, bounds)
+        if not bits:
+            return super()._patterns(keys, counts, bounds)
+        (usual,) = np.nonzero(2 * np.einsum("i,ij", counts, _matrix(keys)) > counts.sum())
+        return ["ones at " + (", ".join(map(str, usual.tolist())) or "no position")]
 
 
 class _IndexedBits(BitSpace):

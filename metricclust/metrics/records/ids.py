@@ -16,6 +16,8 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,18})(?:\.0)?")
 _UUID = re.compile(r"\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?", re.IGNORECASE)
 #: Fewer values may all differ, or follow each other, by chance.
 _ENOUGH = 8
+#: A counter spans fewer numbers than this for each that it has.
+_GAPS = 1.25
 _YEARS = range(1800, 2100)
 
 
@@ -29,15 +31,20 @@ def are_serial(values: Sequence[Any]) -> bool:
         return False
     if all(_UUID.fullmatch(str(value)) for value in values):
         return True
-    prefixes, numbers = set(), set()
+    prefixes, numbers, first = set(), set(), None
     for value in values:
         if not (found := _NUMBERED.fullmatch(str(value))):
             return False
         prefixes.add(found[1])
-        numbers.add(int(found[2]))
+        numbers.add(last := int(found[2]))
+        first = last if first is None else first
+        if abs(last - first) >= _GAPS * len(values):  # Most columns fail at once.
+            return False
     low, high = min(numbers), max(numbers)
     years = prefixes == {""} and low in _YEARS and high in _YEARS
-    return len(prefixes) <= len(values) / _ENOUGH and high - low < 1.25 * len(numbers) and not years
+    return (
+        len(prefixes) <= len(values) / _ENOUGH and high - low < _GAPS * len(numbers) and not years
+    )
 
 
 def holds_ids(name: str, tally: Counter[Any], n_records: int) -> bool:

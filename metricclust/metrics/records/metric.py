@@ -7,25 +7,27 @@ Gower's own coefficient does, would break the triangle inequality.
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from numbers import Real
 from operator import itemgetter
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import attrs
 import numpy as np
 
 from metricclust._core.columns import is_sparse, resolve
 from metricclust._core.errors import InputError, show
-from metricclust.metrics.capabilities import Traits
+from metricclust._core.tally import numbered
+from metricclust.metrics.capabilities import Bulk, Traits
 from metricclust.metrics.options import RECORDS, names
 from metricclust.metrics.protocol import TEXT, Metric
-from metricclust.metrics.records import cells, labels, patterns
-from metricclust.metrics.records.patterns import ColumnTraits
+from metricclust.metrics.records import cells, labels
+from metricclust.metrics.records.patterns import ColumnTraits, spell, typical
 from metricclust.metrics.records.spaces import SparseRecordSpace, TableSpace
+from metricclust.metrics.records.tallies import Values
 from metricclust.metrics.space import Space
 
 Weights = dict[str, float] | tuple[float, ...] | None
@@ -141,9 +143,6 @@ class RecordMetric(Metric, Traits):
         a, b = dict(a), dict(b)
         return [(at, a.get(at), b.get(at)) for at in sorted(a | b) if a.get(at) != b.get(at)]
 
-    def _tallies(self, keys: Sequence[Any], counts: np.ndarray) -> dict[int, Counter[Any]]:
-        return patterns.tallies(keys if self.sparse else map(enumerate, keys), counts)
-
     def _table(self, keys: Sequence[Any], *rules: Any) -> Space:
         return (SparseRecordSpace if self.sparse else TableSpace)(self, keys, *rules)
 
@@ -154,34 +153,39 @@ class RecordMetric(Metric, Traits):
                 return lambda members: []  # Sequences have no columns.
         names = self.columns or cells.numbered(width)
         counted = {at: name for at, name in enumerate(names) if self._weight_of.get(name, 1)}
-        everyone = ColumnTraits(
-            self._tallies(keys, counts), int(counts.sum()), counted, self._numeric
-        )
-
-        def of(members: np.ndarray) -> list[str]:
-            own = self._tallies([keys[at] for at in members], counts[members])
-            return everyone.of(own, int(counts[members].sum()))
-
-        return of
+        return ColumnTraits(Values(keys, self.sparse, self._numeric), counts, counted)
 
     @property
     def _numeric(self) -> list[int]:
         return []
 
-    def _describe(self, keys: Sequence[Any], counts: np.ndarray, numeric: Sequence[int]) -> str:
-        total, parts, gaps, numbers = int(counts.sum()), [], set(), set(numeric)
-        bare = not self.columns or (
-            not self.sparse and self.columns == cells.numbered(len(keys[0]))
-        )
-        for at, tally in self._tallies(keys, counts).items():
-            name = self.columns[at] if self.columns else ""
-            if self.sparse:
-                tally[None] = total - tally.total()
-            if self._weight_of.get(name, 1):
-                value = patterns.typical(tally, total, numeric=at in numbers)
-                parts.append(value.removeprefix("=") if bare else name + value)
-                if not bare and 2 * tally[None] > total:
-                    gaps.add(parts[-1])
-        if self.sparse or len(gaps) > _MOST_GAPS:
-            return ", ".join(part for part in parts if part not in gaps) or "*"
-        return ", ".join(parts)
+    def pattern(self, keys: Sequence[Any], counts: np.ndarray) -> str | None:
+        return self._patterns(keys, counts, np.array([0, len(keys)]))[0]
+
+    def patterns(
+        self, keys: Sequence[Any], counts: np.ndarray, bounds: np.ndarray
+    ) -> Sequence[str | None]:
+        if type(self).pattern is RecordMetric.pattern and len(keys):
+            return self._patterns(keys, counts, bounds)
+        return Bulk.patterns(cast(Bulk, self), keys, counts, bounds)
+
+    def _patterns(
+        self, keys: Sequence[Any], counts: np.ndarray, bounds: np.ndarray
+    ) -> Sequence[str | None]:
+        """By column: `=v` if every member has v; `~v` for a median or a majority; else `=*`."""
+        found = typical(values := Values(keys, self.sparse, self._numeric), counts, bounds)
+        names = np.array(self.columns or [""] * (found.columns.max(initial=0) + 1), object)
+        bare = not self.columns or (not self.sparse and self.columns == cells.numbered(len(names)))
+        kept = np.array([self._weight_of.get(name, 1) > 0 for name in names])[found.columns]
+        used, places = numbered(found.values)
+        chosen = np.append(values.cells, "*")[used]
+        if self.sparse:
+            kept &= found.present >= 0.5
+        elif not bare:
+            gaps = kept & np.array([cell is None for cell in chosen], bool)[places]
+            kept &= ~gaps | (np.bincount(found.clusters, gaps)[found.clusters] <= _MOST_GAPS)
+        signs = np.array(["" if bare else "=", "~"], object)[(found.shares % 1 > 0).astype(int)]
+        parts = signs + np.array(list(map(spell, chosen)), object)[places]
+        listed = (parts if bare else names[found.columns] + parts)[kept].tolist()
+        ends = found.clusters[kept].searchsorted(np.arange(len(bounds))).tolist()
+        return [", ".join(listed[start:stop]) or "*" * (not bare) for start, stop in pairwise(ends)]

@@ -1,73 +1,68 @@
-"""The typical values of a cluster of records."""
+"""The typical values of clusters of records, and those that set one apart."""
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
-from typing import Any
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from metricclust._core.text import clip
-from metricclust.metrics.records.cells import number
-
-_NO_MAJORITY = object()
+from metricclust.metrics.records.tallies import Tallies, Values
 
 #: A column is informative from this difference in shares on.
 _LEAST = 0.2
 _MOST_TRAITS, _LONGEST = 4, 60
 
-Tallies = Mapping[int, Counter[Any]]
+
+class Typical(NamedTuple):
+    """For each column in which a cluster has a cell, cluster by cluster."""
+
+    clusters: np.ndarray
+    columns: np.ndarray
+    #: The majority's value, or else the median of the numbers if half are, or else -1.
+    values: np.ndarray
+    #: The shares of the cluster's weight that have that value, and that have a cell.
+    shares: np.ndarray
+    present: np.ndarray
 
 
-def tallies(
-    keys: Iterable[Iterable[tuple[int, Any]]], counts: np.ndarray
-) -> dict[int, Counter[Any]]:
-    """For each position in order, the weight of each value there. A cell is (position, value)."""
-    columns: dict[int, Counter[Any]] = defaultdict(Counter)
-    for key, count in zip(keys, counts.tolist(), strict=True):
-        for at, value in key:
-            columns[at][value] += count
-    return {at: columns[at] for at in sorted(columns)}
+def typical(values: Values, counts: np.ndarray, bounds: np.ndarray) -> Typical:
+    """Of the keys between each two `bounds`."""
+    groups = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    own = values.tallies(counts, groups=groups)
+    sizes = np.bincount(groups, counts)[own.groups]
+    placed = own.weights * ~np.isnan(values.places[own.values])
+    up_to, of_numbers = own.running(placed), own.totals(placed)[own.runs]
+    medians = (2 * of_numbers >= sizes) & (2 * up_to >= of_numbers)
+    medians &= 2 * (up_to - placed) < of_numbers
+    chosen = np.full(len(own.starts), -1)
+    for (at,) in (np.nonzero(medians), np.nonzero(2 * own.weights > sizes)):
+        chosen[own.runs[at]] = at
+    sizes, firsts = sizes[own.starts], own.values[own.starts]
+    return Typical(
+        own.groups[own.starts],
+        values.columns[firsts],
+        np.append(own.values, -1)[chosen],
+        np.append(own.weights, 0)[chosen] / sizes,
+        own.totals(own.weights) / sizes,
+    )
 
 
-def typical(tally: Counter[Any], total: int, numeric: bool = False) -> str:
-    """`=v` if every member has v; `~v` for a median or a majority; otherwise `=*`."""
-    value = _majority(tally, total)
-    if value is _NO_MAJORITY and numeric:
-        value = _median(tally, total)
-    if value is _NO_MAJORITY:
-        return "=*"
-    return ("=" if tally[value] == total else "~") + spell(value)
-
-
-def consensus(keys: Sequence[str], counts: np.ndarray) -> str:
-    """The majority's character at each position that the majority has, or `*`."""
-    total = int(counts.sum())
-    columns = tallies(map(enumerate, keys), counts).values()
-    found = [_majority(it, total) for it in columns if 2 * it.total() >= total]
-    return "".join("*" if letter is _NO_MAJORITY else letter for letter in found)
-
-
-def _majority(tally: Counter[Any], total: int) -> Any:
-    value, weight = tally.most_common(1)[0]
-    return value if 2 * weight > total else _NO_MAJORITY
-
-
-def _median(tally: Counter[Any], total: int) -> Any:
-    line = _Line(tally)
-    if 2 * line.rows[-1] < total:
-        return _NO_MAJORITY
-    return line.values[bisect_left(line.rows, line.rows[-1] / 2) - 1]
+def consensus(keys: Sequence[str], counts: np.ndarray, bounds: np.ndarray) -> list[str]:
+    """For each cluster, the majority's character at each position that half have, or `*`."""
+    found = typical(values := Values(keys, sparse=False), counts, bounds)
+    letters = np.append(values.cells, "*")[found.values[found.present >= 0.5]].tolist()
+    ends = found.clusters[found.present >= 0.5].searchsorted(np.arange(len(bounds)))
+    return ["".join(letters[start:stop]) for start, stop in pairwise(ends.tolist())]
 
 
 def spell(value: Any) -> str:
-    if isinstance(value, frozenset):
-        return f"{{{', '.join(sorted(map(spell, value)))}}}"
     if isinstance(value, float):
         return f"{value:.12g}"
+    if isinstance(value, frozenset):
+        return f"{{{', '.join(sorted(map(spell, value)))}}}"
     return "?" if value is None else str(value)
 
 
@@ -78,49 +73,44 @@ class ColumnTraits:
     that have some label, or that lie on one side of some number (the Kolmogorov-Smirnov distance).
     """
 
-    def __init__(
-        self, tallies: Tallies, total: int, names: Mapping[int, str], numeric: Sequence[int]
-    ):
-        self.tallies, self.total, self.names = tallies, total, names
-        self.lines = {at: _Line(tallies[at]) for at in numeric if at in tallies}
+    def __init__(self, values: Values, counts: np.ndarray, names: Mapping[int, str]) -> None:
+        self.values, self.counts, self.names = values, counts, names
+        self._counted = np.isin(values.columns, list(names))
+        everyone = values.tallies(counts)
+        self._in_all = self._selected(everyone)
+        # A bound takes in all the values that share its place.
+        places, columns = values.places, values.columns
+        opens = (np.diff(places, prepend=np.nan) != 0) | (np.diff(columns, prepend=-1) != 0)
+        starts, tie = np.flatnonzero(opens), np.cumsum(opens) - 1
+        self._in_all[0] = self._in_all[0, np.append(starts[1:], len(opens))[tie] - 1]
+        self._in_all[1] = self._in_all[1, starts[tie]]
 
-    def of(self, tallies: Tallies, size: int) -> list[str]:
-        rest, found = self.total - size, []
-        for at, own in tallies.items() if rest else ():
-            if at not in self.names:
-                continue
-            line, everyone = self.lines.get(at), self.tallies[at]
-            labels = [value for value in own if line is None or number(value) is None]
-            options = [(f"={spell(value)}", own[value], everyone[value]) for value in labels]
-            options += line.sides(own, size, rest) if line else []
-            shares = [(n / size, (in_all - n) / rest, text) for text, n, in_all in options]
-            inside, outside, text = min(shares, key=lambda it: (it[1] - it[0], it[2]))
-            if inside - outside >= _LEAST:
-                trait = f"{clip(self.names[at] + text, _LONGEST)} ({inside:.0%} vs {outside:.0%})"
-                found.append((outside - inside, at, trait))
-        return [trait for _, _, trait in sorted(found)[:_MOST_TRAITS]]
+    def _selected(self, own: Tallies) -> np.ndarray:
+        """The weight up to each number and from it on, in two rows. A label has its own in both."""
+        placed = own.weights * ~np.isnan(self.values.places[own.values])
+        up_to = own.running(placed)
+        sides = np.stack([up_to, own.totals(placed)[own.runs] - up_to + placed])
+        return np.where(placed, sides, own.weights)
 
-
-class _Line:
-    """The numbers or dates of a column in order, with the rows up to each."""
-
-    def __init__(self, tally: Counter[Any]) -> None:
-        ranked = sorted((at, str(v), v) for v in tally if (at := number(v)) is not None)
-        self.places, self.values = [it[0] for it in ranked], [it[2] for it in ranked]
-        self.rows = [0, *accumulate(map(tally.__getitem__, self.values))]
-
-    def sides(self, tally: Counter[Any], size: int, rest: int) -> list[tuple[str, int, int]]:
-        """The best upper and lower bound, each with its rows in the cluster and in all."""
-        own, rows = _Line(tally), self.rows
-        below, above = [], []
-        for at, place in enumerate(own.places):
-            below.append((own.rows[at + 1], rows[bisect_right(self.places, place)]))
-            above.append(
-                (own.rows[-1] - own.rows[at], rows[-1] - rows[bisect_left(self.places, place)])
-            )
-        found = []
-        for sign, counts in (("≤", below), ("≥", above)) if own.values else ():
-            gaps = [inside / size - (in_all - inside) / rest for inside, in_all in counts]
-            best = gaps.index(max(gaps))
-            found.append((sign + spell(own.values[best]), *counts[best]))
-        return found
+    def __call__(self, members: np.ndarray) -> list[str]:
+        """The traits of the keys at these positions, the most significant first."""
+        size, own = self.counts[members].sum(), self.values.tallies(self.counts, members)
+        if not (rest := self.counts.sum() - size) or not len(own.values):
+            return []
+        selected = self._selected(own)
+        inside, outside = selected / size, (self._in_all[:, own.values] - selected) / rest
+        gaps = (inside - outside) * self._counted[own.values]
+        best, traits = np.maximum.reduceat(gaps.max(axis=0), own.starts), []
+        (informative,) = np.nonzero(best >= _LEAST)
+        for run in informative[np.argsort(-best[informative], kind="stable")[:_MOST_TRAITS]]:
+            start, stop = own.starts[run], own.runs.searchsorted(run, "right")
+            options: dict[Any, tuple[str, float, float]] = {}
+            for side, at in np.argwhere(gaps[:, start:stop] == best[run]) + np.array([0, start]):
+                value = own.values[at]
+                sign = "=" if np.isnan(self.values.places[value]) else "≤≥"[side]
+                found = sign + spell(self.values.cells[value]), inside[side, at], outside[side, at]
+                options.setdefault(value if sign == "=" else sign, found)
+            text, ours, theirs = min(options.values())
+            name = self.names[self.values.columns[own.values[start]]]
+            traits.append(f"{clip(name + text, _LONGEST)} ({ours:.0%} vs {theirs:.0%})")
+        return traits

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from itertools import chain
 from operator import itemgetter
@@ -12,10 +12,13 @@ from typing import Any
 import numpy as np
 
 from metricclust._core.jit import helper, kernel, popcount
+from metricclust._core.tally import numbered
+from metricclust._core.texts import Coded
 from metricclust.metrics.edit.packing import pack
 from metricclust.metrics.protocol import Metric
 from metricclust.metrics.records import pigeonholes
-from metricclust.metrics.records.cells import number
+from metricclust.metrics.records.cells import numbers
+from metricclust.metrics.records.tallies import in_slices
 from metricclust.metrics.space import Refined, Search, Space
 
 # Labels lie this far apart, and this far from every number, so any gap to one costs the most.
@@ -43,7 +46,7 @@ class TableSpace(Space):
         missing: float,
     ) -> None:
         super().__init__(metric, keys)
-        self.numeric = [slope > 0 for _, slope in terms]
+        self.numeric = np.array([slope > 0 for _, slope in terms])
         weights = np.array([weight for weight, _ in terms])
         slopes = np.array([slope or 1.0 for _, slope in terms])
         self.rules = (slopes, weights, weights * missing, total)
@@ -66,17 +69,23 @@ class TableSpace(Space):
         return longer
 
     def _pack(self, keys: Sequence[Any]) -> Any:
-        table = np.empty((len(keys), len(self.numeric)))
-        for at, numeric in enumerate(self.numeric):
-            column = list(map(itemgetter(at), keys))
-            places = {value: self._place(value, numeric) for value in set(column)}
-            table[:, at] = np.fromiter(map(places.__getitem__, column), np.float64, len(keys))
+        table = np.empty((len(keys), width := len(self.numeric)))
+        for some in in_slices(np.full(len(keys), width)):
+            columns = np.tile(np.arange(width), len(table[some]))
+            table[some] = self._places(chain.from_iterable(keys[some]), columns).reshape(-1, width)
         return table
 
-    def _place(self, value: Any, numeric: bool) -> float:
-        if numeric and (place := number(value)) is not None:
-            return place
-        return self.labels.setdefault(value, _APART * len(self.labels))
+    def _places(self, cells: Iterable[Any], columns: np.ndarray) -> np.ndarray:
+        """Where each cell lies on its column's line. A label lies far from all else."""
+        coded = Coded.distinct(cells)
+        places = numbers(coded.values)[coded.codes]
+        (labels,) = np.nonzero(np.isnan(places) | ~self.numeric[columns])
+        used, which = numbered(coded.codes[labels])
+        known, values = self.labels, map(coded.values.__getitem__, used.tolist())
+        places[labels] = np.array([known.setdefault(it, _APART * len(known)) for it in values])[
+            which
+        ]
+        return places
 
 
 class SparseRecordSpace(TableSpace):
@@ -90,9 +99,12 @@ class SparseRecordSpace(TableSpace):
 
     def _pack(self, keys: Sequence[Any]) -> Any:
         cells = list(chain.from_iterable(keys))
-        places = [self._place(value, self.numeric[at]) for at, value in cells]
         columns = np.array([at for at, _ in cells], np.int64)
-        return np.cumsum([0, *map(len, keys)]), columns, np.array(places, np.float64)
+        return (
+            np.cumsum([0, *map(len, keys)]),
+            columns,
+            self._places(map(itemgetter(1), cells), columns),
+        )
 
 
 @helper

@@ -33,7 +33,7 @@ class Cues(NamedTuple):
 
     def as_lists(self) -> Any:
         """For interpreted kernels, in which NumPy's integers are several times slower."""
-        return self._make(it.tolist() if isinstance(it, np.ndarray) else it for it in self)
+        return Cues(*(np.asarray(field).tolist() for field in self))
 
 
 @lru_cache(16)
