@@ -1,5 +1,6 @@
 """A job that does without its kernels gives the answer of one that has them."""
 
+import math
 import os
 import random
 import subprocess
@@ -56,6 +57,24 @@ def test_names_get_the_same_clusters(metric, settings):
         assert outcome(items[:250], items[250:], metric, **settings) == expected
 
 
+@pytest.mark.parametrize("linkage", ["average", "complete"])
+@pytest.mark.parametrize("heaviest", [3, 10**9])
+def test_a_declared_function_gets_the_same_tree_for_the_same_calls(linkage, heaviest):
+    rng = random.Random(0)
+    points = [(rng.randrange(40), rng.randrange(40)) for _ in range(150)]
+    weights = [rng.randint(1, heaviest) for _ in points]
+
+    def job():
+        metric = mc.metric(math.dist, triangle=True)
+        result = mc.cluster(points, metric, height=4, weights=weights, linkage=linkage)
+        return result.dendrogram.merges.tolist(), result.n_distances
+
+    expected = job()
+    with cold():
+        assert job() == expected
+    assert expected[1] < 150 * 149 / 4
+
+
 @pytest.mark.parametrize("style", list(logs.STYLES))
 def test_logs_get_the_same_clusters(style):
     lines = list(logs.generate(300, style=style))
@@ -81,6 +100,7 @@ from datasets import logs, names
 mc.cluster(["color", "colour", "shade"]).summary()
 mc.cluster(names.generate(1000), "dns").summary()
 mc.cluster(range(200), lambda a, b: abs(a - b), height=3).summary()
+mc.cluster(range(200), mc.metric(lambda a, b: abs(a - b), triangle=True), height=3).summary()
 mc.diff(list(logs.generate(300)), list(logs.generate(300, seed=1)), "log").summary()
 """
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}

@@ -52,13 +52,21 @@ def helper(function: F) -> F:
     return cast(F, extending.register_jitable(**options)(function))
 
 
+def in_kernels(fast: Any) -> Callable[[F], F]:
+    """Kernels call the intrinsic `fast` in place of this function, which interpreted ones call."""
+
+    def register(plain: F) -> F:
+        options: Any = {"forceinline": True, "_nrt": False}
+        extending.overload(plain, jit_options=options)(lambda *args: lambda *args: fast(*args))
+        return plain
+
+    return register
+
+
+@in_kernels(np.uint64)
 def unsigned(index: int) -> int:
-    """In a kernel, it spares the test for a negative index. Interpreted, it costs less than
-    `np.uint64`."""
+    """In a kernel, it spares the test for a negative index."""
     return index
-
-
-extending.overload(unsigned, inline="always")(lambda index: lambda index: np.uint64(index))
 
 
 def is_ready(compiled: Any) -> bool:
@@ -114,9 +122,7 @@ def lowest_bit(_context: Any, word: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_context: Any, array: Any, at: Any) -> Any:
-    """Start fetching `array[at]` from memory. It is only a hint, so any index is safe."""
-
+def _prefetch(_context: Any, array: Any, at: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         held = context.make_array(signature.args[0])(context, builder, args[0])
         stride, flag = builder.extract_value(held.strides, 0), ir.IntType(32)
@@ -128,6 +134,11 @@ def prefetch(_context: Any, array: Any, at: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.void(array, numba.int64), build
+
+
+@in_kernels(_prefetch)
+def prefetch(array: np.ndarray, at: Any) -> None:
+    """Start fetching `array[at]` from memory. It is only a hint, so any index is safe."""
 
 
 class _Announcer(event.Listener):

@@ -6,6 +6,7 @@ from typing import Any
 
 from metricclust._core.errors import InputError
 from metricclust._core.jit import always_compiling
+from metricclust._core.packed import MANY
 from metricclust._core.progress import bar
 from metricclust.api import cluster
 from metricclust.metrics import BUILT_IN, resolve
@@ -47,6 +48,7 @@ def _exercise(items: list[Any], metric: Any, height: float | None) -> None:
     """A job for each route, and one against a model."""
     result = cluster(items, metric, height=height)
     result.summary()
+    result.predict(items[:2])
     few = items[:200]
     for max_memory in (1e9, 0):
         cluster(few, metric, n_clusters=1, max_memory=max_memory)
@@ -74,6 +76,10 @@ def _samples(name: str) -> list[tuple[list[Any], float | None]]:
         ]
     if metric.takes in ("record", "row"):
         return [([{"name": text, "age": at // 2} for at, text in enumerate(texts(9))], None)]
+    many = [text for _ in range(MANY // _N_ITEMS // 2 + 1) for text in texts(12)]
     if metric.integer:
-        return [(texts(9), 1), (texts(9), 2), (texts(150, "ACGT")[:300], 9)]
-    return [([f"{text}.com" for text in texts(12)], None)]
+        return [(many, 1), (texts(9), 1), (texts(9), 2), (texts(150, "ACGT")[:300], 9)]
+    hosts = [f"{text}.com" for text in texts(12)]
+    # Hundreds of suffixes are as many symbols, whose codes take a wider type.
+    mixed = [f"{text}.{text[:2]}" for text in many[: len(many) if name == "dns" else 0]]
+    return [(items, None) for items in (hosts, mixed) if items]

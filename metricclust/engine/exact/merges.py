@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from metricclust._core.jit import helper, kernel, spared
-from metricclust.engine.exact.int128 import compare
+from metricclust.engine.exact.int128 import compare, whole
 
 #: A cluster's name is its first leaf, and a union keeps the lower name. The sum of the distances
 #: between the two clusters, in quanta, takes two words.
@@ -43,7 +43,7 @@ def exceeds(merge: np.void, above: int, below: int) -> bool:
 
 def _rank(merge: tuple[int, ...]) -> tuple[Fraction, int, int]:
     lower, upper, high, low, lower_weight, upper_weight = merge
-    return Fraction((high << 64) + low % 2**64, lower_weight * upper_weight), lower, upper
+    return Fraction(whole(high, low), lower_weight * upper_weight), lower, upper
 
 
 def in_order(merges: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from metricclust.engine.exact.int128 import words
 from metricclust.engine.exact.merges import MERGE
 
 
@@ -34,7 +35,7 @@ def link_small(
             continue
         del chain[-2:]
         a, b = sorted((a, b))
-        high, low = np.array(divmod(int(sums[a, b]), 2**64), np.uint64).view(np.int64)
+        high, low = words(int(sums[a, b]))
         merges.append((names[a], names[b], high, low, weights[a], weights[b]))
         sums[a] = sums[:, a] = np.maximum(sums[a], sums[b]) if complete else sums[a] + sums[b]
         weights[a], is_open[b] = 1 if complete else weights[a] + weights[b], False

@@ -8,7 +8,7 @@ earlier ones. Cost: pivots x items distances, then only the pairs that no pivot 
 import attrs
 import numpy as np
 
-from metricclust._core.jit import kernel
+from metricclust._core.jit import kernel, or_interpreted
 from metricclust._core.progress import bar
 from metricclust.engine.distances import SLACK, Distances, check_triangles, measure_pairs
 from metricclust.metrics.space import Found, Space
@@ -45,12 +45,15 @@ class PivotSearch:
     def __call__(self, task: tuple[int, int] | None) -> Found:
         if task is None:
             return self.known
-        i, j = _candidates(self.row_table, self.col_table, self.sieve, *task, self.gap, self.among)
+        tried = (task[1] - task[0]) * self.sieve.size
+        candidates = or_interpreted(_candidates, 3e-7 * tried, 0.7)
+        i, j = candidates(self.row_table, self.col_table, self.sieve, *task, self.gap, self.among)
         left, right = self.rows[i], self.cols[j]
         values = measure_pairs(self.space, left, right, self.radius)
         close = values <= self.radius
         exact = self.radius if self.space.cuts_off else np.inf
-        at = _suspects(self.row_table, self.col_table, i, j, np.asarray(values, float), exact)
+        suspects = or_interpreted(_suspects, 5e-6 * len(values), 0.2)
+        at = suspects(self.row_table, self.col_table, i, j, np.asarray(values, float), exact)
         check_triangles(
             self.space,
             left[at, None],
@@ -212,4 +215,4 @@ def _candidates(
                         left.append(i)
                         right.append(at + k)
             at += width
-    return np.array(left), np.array(right)
+    return np.array(left, np.int64), np.array(right, np.int64)

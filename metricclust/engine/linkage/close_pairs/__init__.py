@@ -10,9 +10,12 @@ on with the chains that it does not touch. Missing distances are thus computed i
 and merges that miss none take no extra round.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from metricclust._core.jit import helper, in_place, int64, prefetch, spared
+from metricclust._core.jit import helper, in_place, int64, interpreted, prefetch, spared
 from metricclust._core.progress import bar
 from metricclust.engine.distances import Distances, positions
 from metricclust.engine.exact.int128 import add, add_product, compare
@@ -38,10 +41,12 @@ from metricclust.engine.linkage.rules import Links, divisor, join
 BYTES_PER_LINK = 48
 BYTES_PER_LEAF = 180
 MAX_LINKS = 2**30 - 1
+#: If the kernels are interpreted.
+_SECONDS_PER_LINK = 3e-4
 
 
 def is_spared(seconds: float) -> bool:
-    """Whether another route that takes this long is better than compiling this one."""
+    """Whether a way that takes this long is better than compiling this route."""
     return spared(_round, seconds, 3)
 
 
@@ -54,11 +59,13 @@ def link(
     complete: bool,
 ) -> np.ndarray:
     """The merges within `limit`, unordered. It uses up the `batches`."""
-    state, linked = build(weights, batches, complete)
+    few = is_spared(_SECONDS_PER_LINK * sum(len(left) for left, _, _ in batches))
+    form: Callable[[Any], Any] = interpreted if few else lambda compiled: compiled
+    state, linked = build(weights, batches, complete, form)
     active, weights = positions(len(linked)), weights[linked]
     with bar("Linking", len(active), distances.progress) as advance:
         while len(active):
-            left = _round(state, active, *limit)
+            left = form(_round)(state, active, *limit)
             advance(len(active) - left)
             active = active[:left]
             requests = state.requests[: state.at[REQUESTS]]
@@ -67,10 +74,10 @@ def link(
                 first = int(np.searchsorted(ends, start, "right"))
                 skip = start - (ends[first - 1] if first else 0)
                 pairs = np.empty((3, min(BATCH, ends[-1] - start)), np.int32)
-                _expand(state, first, int(skip), pairs)
+                form(_expand)(state, first, int(skip), pairs)
                 quanta = scale.quantise(distances.pairs(linked[pairs[0]], linked[pairs[1]]))
-                _collect(state.links, weights, pairs, quanta)
-            _settle(state, *limit)
+                form(_collect)(state.links, weights, pairs, quanta)
+            form(_settle)(state, *limit)
     merges = state.merges[: state.at[MERGES]]
     merges["lower"], merges["upper"] = linked[merges["lower"]], linked[merges["upper"]]
     return merges
@@ -85,7 +92,7 @@ def _round(s: Graph, active: np.ndarray, above: int, below: int) -> int:
     now, room = at[ROUND], len(s.requests) - len(s.chain)
     for turn, start in enumerate(active):
         prefetch(s.clusters, active[min(turn + 16, len(active) - 1)])
-        s.chain[0], depth = start, int(s.clusters[start].size > 0)
+        s.chain[0], depth = start, int(s.clusters[start].members > 0)
         while depth and at[REQUESTS] <= room and at[WORK] < 20 * BATCH + len(active):
             a = int64(s.chain[depth - 1])
             if s.clusters[a].stuck == now or (
@@ -108,7 +115,7 @@ def _round(s: Graph, active: np.ndarray, above: int, below: int) -> int:
                 depth += 1
     left = 0
     for a in active:
-        if s.clusters[a].size and s.clusters[a].nearest != NOBODY:
+        if s.clusters[a].members and s.clusters[a].nearest != NOBODY:
             active[left] = a
             left += 1
     return left
@@ -179,10 +186,10 @@ def _request(s: Graph, e: int, c: int, has: int, lacks: int, above: int, below: 
         s.links[e, 0] = DROPPED
         return
     k = s.at[REQUESTS]
-    s.requests[k, 0], s.requests[k, 1], s.requests[k, 2] = e, lacks, s.clusters[lacks].size
-    s.requests[k, 3], s.requests[k, 4] = c, s.clusters[c].size
+    s.requests[k, 0], s.requests[k, 1], s.requests[k, 2] = e, lacks, s.clusters[lacks].members
+    s.requests[k, 3], s.requests[k, 4] = c, s.clusters[c].members
     s.at[REQUESTS] += 1
-    s.links[e, 0] = (min(has, lacks) ^ c) | WAITING
+    s.links[e, 0] = int64(min(has, lacks) ^ c) | WAITING
 
 
 @helper
@@ -229,7 +236,7 @@ def _merge(s: Graph, a: int, b: int, above: int, below: int) -> None:
     s.leaves[last_run].next_run = b
     s.following[s.leaves[a].last], s.leaves[a].last = b, s.leaves[b].last
     s.clusters[a].weight = divisor(s.complete, weights[0] + weights[1])
-    s.clusters[a].size, s.clusters[b].size = s.clusters[a].size + s.clusters[b].size, 0
+    s.clusters[a].members, s.clusters[b].members = s.clusters[a].members + s.clusters[b].members, 0
 
 
 @helper
@@ -272,7 +279,7 @@ def _settle(s: Graph, above: int, below: int) -> None:
         e = _survivor(s.links, int64(s.requests[k, 0]))
         if s.links[e, 0] >= WAITING:
             a = s.requests[k, 3]
-            while not s.clusters[a].size:
+            while not s.clusters[a].members:
                 # A cluster that has ended still points at the one it joined.
                 a = s.clusters[a].nearest
             s.links[e, 0] &= NAMES

@@ -1,6 +1,7 @@
 """Clusters and their links, laid out for the kernels that merge them."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +26,7 @@ BATCH = 1 << 20
 _CLUSTER = np.dtype(
     [
         ("weight", np.int64),
-        ("size", np.int32),
+        ("members", np.int32),
         ("nearest", np.int32),
         ("nearest_link", np.int32),
         ("blocked", np.int32),  # The last round in which it had to wait.
@@ -55,16 +56,21 @@ class Graph(NamedTuple):
     at: np.ndarray
 
 
-def build(weights: np.ndarray, batches: list[Links], complete: bool) -> tuple[Graph, np.ndarray]:
-    """The state for just the leaves that have links, numbered in order; and their positions."""
+def build(
+    weights: np.ndarray, batches: list[Links], complete: bool, form: Callable[[Any], Any]
+) -> tuple[Graph, np.ndarray]:
+    """The state for just the leaves that have links, numbered in order; and their positions.
+
+    `form` gives a kernel as it is to be run.
+    """
     degree = np.zeros(len(weights), np.int32)
     for left, right, _ in batches:
-        _count(degree, left, right)
+        form(_count)(degree, left, right)
     has_links = degree > 0
     (linked,) = np.nonzero(has_links)
     count, widest = int(degree.sum()) // 2, len(linked)
-    clusters, leaves = np.zeros(widest, _CLUSTER), np.zeros(widest, _LEAF)
-    clusters["weight"], clusters["size"] = weights[linked], 1
+    clusters, leaves = (np.zeros(widest, (np.record, kind)) for kind in (_CLUSTER, _LEAF))
+    clusters["weight"], clusters["members"] = weights[linked], 1
     clusters["nearest"], clusters["marked"] = UNKNOWN, -1
     leaves["start"] = np.cumsum(degree[linked]) - degree[linked]
     leaves["next_run"], leaves["last"] = -1, positions(widest)
@@ -85,7 +91,8 @@ def build(weights: np.ndarray, batches: list[Links], complete: bool) -> tuple[Gr
     while batches:
         left, right, values = batches.pop()
         count -= len(left)
-        _insert(state, count, number[left], number[right], values.astype(np.int64, copy=False))
+        ends = number[left], number[right]
+        form(_insert)(state, count, *ends, values.astype(np.int64, copy=False))
     return state, linked.astype(np.int32)
 
 
