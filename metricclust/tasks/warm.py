@@ -49,6 +49,7 @@ def _exercise(items: list[Any], metric: Any, height: float | None) -> None:
     result = cluster(items, metric, height=height)
     result.summary()
     result.predict(items[:2])
+    result.clusters.patterns_of(result.ids[:_N_ITEMS])
     few = items[:200]
     for max_memory in (1e9, 0):
         cluster(few, metric, n_clusters=1, max_memory=max_memory)
@@ -76,7 +77,7 @@ def _samples(name: str) -> list[tuple[list[Any], float | None]]:
         ]
     if metric.takes in ("record", "row"):
         return [([{"name": text, "age": at // 2} for at, text in enumerate(texts(9))], None)]
-    many = [text for _ in range(MANY // _N_ITEMS // 2 + 1) for text in texts(12)]
+    many = [text for _ in range(MANY // _N_ITEMS // 2 + 1) for text in texts(9)]
     if metric.integer:
         return [(many, 1), (texts(9), 1), (texts(9), 2), (texts(150, "ACGT")[:300], 9)]
     hosts = [f"{text}.com" for text in texts(12)]

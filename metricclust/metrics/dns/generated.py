@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import repeat
 from string import ascii_lowercase
 
 #: Stands in a key for a generated part.
@@ -37,7 +38,7 @@ may_be_generated = re.compile(r"[0-9]|[a-f.]{8}|[^.]{12}").search
 
 def wordiness(text: str) -> float:
     """The log odds that these letters come from words, and not from a uniform draw."""
-    return sum(_LOG_ODDS.get(char, 0.0) for char in text)
+    return sum(map(_LOG_ODDS.get, text, repeat(0.0)))
 
 
 def masked(labels: str) -> str:
