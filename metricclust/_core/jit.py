@@ -71,7 +71,7 @@ def unsigned(index: int) -> int:
 
 def is_ready(compiled: Any) -> bool:
     """Whether a kernel is to be used for a job of any size."""
-    return bool(_ALWAYS_COMPILE or compiled.signatures or is_cached(compiled))
+    return bool(_ALWAYS_COMPILE or compiled.overloads or is_cached(compiled))
 
 
 def spared(compiled: Any, seconds: float, to_compile: float = 1) -> bool:

@@ -187,6 +187,8 @@ class Texts(Sequence[str]):
         return self._flags(map(set(values).__contains__, self._values))
 
     def contains(self, *literals: str) -> np.ndarray:
+        if len(self._values) == 1:  # As a program asks line by line.
+            return np.array([any(map(self._values[0].__contains__, literals))])
         found = np.zeros(len(self), bool)
         for literal in literals:
             if not all(map(self._whole.__contains__, literal)):  # A character is found quickest.
@@ -358,7 +360,7 @@ def first_rows(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def runs_of(codes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each code that occurs, from the lowest up, with its rows in order."""
-    if len(codes) and (codes == codes[0]).all():
+    if len(codes) == 1 or (len(codes) and (codes == codes[0]).all()):
         yield int(codes[0]), np.arange(len(codes))
     elif len(codes):
         order = np.argsort(

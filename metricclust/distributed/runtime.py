@@ -136,4 +136,5 @@ class Runtime:
 
     def replace(self, **given: Any) -> "Runtime":
         """With those settings replaced that are not None."""
-        return attrs.evolve(self, **{k: value for k, value in given.items() if value is not None})
+        given = {name: value for name, value in given.items() if value is not None}
+        return attrs.evolve(self, **given) if given else self

@@ -178,7 +178,7 @@ def recognised(
     lines: Texts, layer: Layer, likely: np.ndarray | None = None
 ) -> Iterator[FormatMatch]:
     """Each line goes to the first entry of the layer that fits it. Only `likely` ones may."""
-    rows = np.arange(len(lines)) if likely is None else np.flatnonzero(likely)
+    rows = np.arange(len(lines)) if likely is None else likely.nonzero()[0]
     rows = rows[_may_fit(lines.only(rows), (layer,))] if len(rows) else rows
     for entry in formats(layer):
         if not len(rows):
@@ -197,7 +197,7 @@ def _may_fit(lines: Texts, layers: tuple[Layer, ...]) -> np.ndarray:
     if starts and not is_json.all():  # All entries for JSON have hints.
         passed = lines.matches(starts)
     for wanted, literals in hints.items():
-        if literals and len(rows := np.flatnonzero(~passed & (is_json == wanted))):
+        if literals and len(rows := (~passed & (is_json == wanted)).nonzero()[0]):
             passed[rows] = lines.only(rows).contains(*literals)
     return passed
 
