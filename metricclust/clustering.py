@@ -22,11 +22,10 @@ from metricclust._core.spellings import Spellings
 from metricclust._core.text import Printed
 from metricclust._core.wording import argument
 from metricclust.distributed.runtime import Runtime
-from metricclust.engine.distinct import inverse, total_by
+from metricclust.engine.distinct import inverse
 from metricclust.engine.model import Model, deciding, export, online, update
 from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.constraints import apart_from
-from metricclust.engine.model.decisions import Decisions
 from metricclust.engine.model.dendrogram import Dendrogram
 from metricclust.engine.model.ids import Changes, net_changes
 from metricclust.engine.model.predict import NOISE, predict
@@ -38,7 +37,17 @@ from metricclust.io.schema import Schema
 from metricclust.metrics import resolve
 from metricclust.metrics.capabilities import Entities, SlotCaptures, required
 from metricclust.metrics.protocol import Metric, require_open
-from metricclust.report import TOP, domains, entities, mapping, plot, rare, rules, table
+from metricclust.report import (
+    TOP,
+    corrections,
+    domains,
+    entities,
+    mapping,
+    plot,
+    rare,
+    rules,
+    table,
+)
 from metricclust.report.facts import Facts
 from metricclust.rows import output
 from metricclust.rows.counted import count_in_parts
@@ -376,32 +385,9 @@ class Clustering:
             >>> result.labels.tolist(), result.cluster_names
             ([0, 0, 0], {0: 'Colour'})
         """
-        old, model, given = self._model, self._model.undecided, self._given
-        facts, leader_of = self._computed()
-        pins, names, items = _pins(facts, mapping, accept_all)
-        if not (pins or old.decisions):
-            return self
-        if pins:
-            decisions = Decisions.of(pins, names, items, model.labels, old.decisions)
-            rows = facts.rows.items, facts.rows.weights, leader_of
-            model, decisions, leader_of = deciding.pinned(model, decisions, *rows)
-            model = deciding.labelled(model, decisions, self._runtime.distances)
-            given = attrs.evolve(given, leader_of=leader_of[: len(given.leader_of)])
-        if facts.rows is not given.rows:  # It was loaded or updated, so its ids are in use.
-            model = deciding.with_ids_of(old, model)
-        return attrs.evolve(self, model=model, given=given, changes=None)
-
-    def _computed(self) -> tuple[Facts, np.ndarray]:
-        """The clusters before any decision, and the leader of each of their rows. The leaders
-        stand in for the rows that are no longer held."""
-        model, rows, leader_of = self._model.undecided, self._given.rows, self._given.leader_of
-        rest = model.leaders.counts - total_by(leader_of, rows.weights, len(model.labels))
-        if len(others := np.flatnonzero(rest)):
-            items = [*rows.items, *model.leaders.examples(others)]
-            rows = Rows(self.metric, items, np.append(rows.weights, rest[others]))
-            leader_of = np.append(leader_of, others)
-        clusters = attrs.evolve(self.clusters, model=model)
-        return Facts(Labelled(rows, clusters, model.labels[leader_of])), leader_of
+        if found := corrections.corrected(self.clusters, self._given, mapping, accept_all):
+            return attrs.evolve(self, model=found[0], given=found[1], changes=None)
+        return self
 
     def open_ended(self) -> "Clustering":
         """The same clusters and ids, but an update gives a cluster of its own to whatever is past
@@ -674,7 +660,7 @@ class Clustering:
         `accept_all` takes. Edits of a `previous` mapping stay; in a plain dict, all rows do."""
         facts, decisions = self.facts(), self._model.decisions
         if decisions:
-            facts = self._computed()[0]
+            facts = corrections.computed(self.clusters, self._given)[0]
             previous = decisions.mapping() if previous is None else previous
         return mapping.decide(facts, previous, accept_all, mapping.spellings(facts))
 
@@ -704,14 +690,6 @@ class Clustering:
         from metricclust.report import notebook
 
         return notebook.render(self.facts())
-
-
-def _pins(facts: Facts, edits: Any, accept_all: bool) -> mapping.Pins:
-    """`edits` are a mapping or its file."""
-    if not isinstance(edits, Mapping):
-        os.stat(edits)
-        edits = mapping.read(MappingFile(os.fspath(edits)), facts)
-    return mapping.pins(facts, edits, accept_all)
 
 
 def load(path: str | os.PathLike[str], metric: Any = None) -> Clustering:

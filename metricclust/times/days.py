@@ -23,7 +23,7 @@ _ONES = str.maketrans("0123456789", "1" * 10)
 _EARLIEST_END, _LAST_SHORT_YEAR = 2025, 2068
 
 
-class Style(TypedDict):
+class DateStyle(TypedDict):
     """What a column shows about those of its dates that could be read in two ways."""
 
     #: The marks, of `-/.`, between which the month comes first.
@@ -32,7 +32,7 @@ class Style(TypedDict):
     last_year: int
 
 
-def digits(text: str, style: Style | None = None) -> str | None:
+def digits(text: str, style: DateStyle | None = None) -> str | None:
     """Year, month and day, and then the time unless it is midnight. None for other text."""
     if not _START.match(text):
         return None
@@ -75,7 +75,7 @@ def _clock(part: dict[str, str]) -> str:
     return time if int(time) else ""
 
 
-def style_of(texts: Collection[str]) -> Style | None:
+def style_of(texts: Collection[str]) -> DateStyle | None:
     """From the distinct cells of a column; None unless most are dates."""
     candidates = list(filter(_START.match, texts))
     if 2 * len(candidates) <= len(texts):
@@ -90,7 +90,9 @@ def style_of(texts: Collection[str]) -> Style | None:
     last = max((year + 5 for year in years if year < _LAST_SHORT_YEAR - 5), default=0)
     days = {day[2:8] for day in plain}
     marks = (m for m in "-/." if _month_first([f for f in possible if f[2] == m], days))
-    return Style(month_first="".join(marks), last_year=max(last or _LAST_SHORT_YEAR, _EARLIEST_END))
+    return DateStyle(
+        month_first="".join(marks), last_year=max(last or _LAST_SHORT_YEAR, _EARLIEST_END)
+    )
 
 
 def _could_be_a_day(a: int, b: int) -> bool:

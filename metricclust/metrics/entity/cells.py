@@ -48,7 +48,7 @@ def spelled(cell: Any) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
 
 
-def date_style(cells: Iterable[Any]) -> days.Style | None:
+def date_style(cells: Iterable[Any]) -> days.DateStyle | None:
     """How a column writes its dates, if it holds dates."""
     distinct = set(cells)
     return days.style_of(
@@ -56,7 +56,7 @@ def date_style(cells: Iterable[Any]) -> days.Style | None:
     )
 
 
-def folded(cell: Any, style: days.Style | None = None) -> str:
+def folded(cell: Any, style: days.DateStyle | None = None) -> str:
     if type(cell) is str and _WORDS.fullmatch(cell) and cell not in _NAMES:  # As most cells are.
         return "" if _PLACEHOLDER.fullmatch(text := cell.lower()) else text
     # Phone numbers and plain emails come next, and need none of the general steps either.
@@ -89,7 +89,7 @@ def _folded(written: str) -> str:
     return joined
 
 
-def for_rule(cell: Any, style: days.Style | None = None) -> str:
+def for_rule(cell: Any, style: days.DateStyle | None = None) -> str:
     """A rule tells all values apart that differ by more than case, or the spelling of a date."""
     text = days.digits(written := spelled(cell), style) or written.casefold()
     return "" if text in ("", "-", "?", "n/a", "null", "unknown") else text
@@ -126,7 +126,7 @@ def _are_strangers(
 
 
 def without_placeholders(
-    fillers: frozenset[str], cells: Sequence[Any], style: days.Style | None
+    fillers: frozenset[str], cells: Sequence[Any], style: days.DateStyle | None
 ) -> Sequence[Any]:
     """The cells with fillers blanked, unless nothing else is left: it may be a switchboard."""
     kept = [None if folded(cell, style) in fillers else cell for cell in cells]

@@ -7,13 +7,13 @@ from typing import Any
 from rapidfuzz.distance import Indel
 
 from metricclust.metrics.entity.cells import folded, spelled
-from metricclust.times.days import Style
+from metricclust.times.days import DateStyle
 
 _MOST_COMPARED = 20
 
 
 def best_value(
-    cells: Sequence[Any], counts: Sequence[int], style: Style | None = None
+    cells: Sequence[Any], counts: Sequence[int], style: DateStyle | None = None
 ) -> tuple[Any, bool]:
     """The value that most rows have, as most of them spell it, and whether some have another.
 

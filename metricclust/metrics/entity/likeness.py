@@ -58,18 +58,18 @@ def between(a: Sequence[str], b: Sequence[str], frequencies: Sequence[grams.Freq
     return int((whole + title) * UNIT / 2)
 
 
-class PackedTexts(NamedTuple):
+class RowGrams(NamedTuple):
     wholes: grams.GramSets
     titles: grams.GramSets
 
 
-def pack(rows: Sequence[Sequence[str]], frequencies: Sequence[grams.Frequencies]) -> PackedTexts:
+def pack(rows: Sequence[Sequence[str]], frequencies: Sequence[grams.Frequencies]) -> RowGrams:
     """From the `texts` of each row."""
-    return PackedTexts(*(grams.pack([row[at] for row in rows], frequencies[at]) for at in (0, 1)))
+    return RowGrams(*(grams.pack([row[at] for row in rows], frequencies[at]) for at in (0, 1)))
 
 
 @kernel
-def compare(packed: PackedTexts, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def compare(packed: RowGrams, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The likeness of each pair of rows."""
     found = np.empty(len(left), np.int64)
     for k in range(len(left)):

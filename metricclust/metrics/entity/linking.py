@@ -54,7 +54,7 @@ class Linking(TypedDict):
     people: bool
 
 
-class Candidates(NamedTuple):
+class RowPairs(NamedTuple):
     """Each row's best matches in each other table, the best first."""
 
     left: np.ndarray
@@ -63,8 +63,8 @@ class Candidates(NamedTuple):
     #: A number for the left row and the right row's table.
     group: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "Candidates":
-        return Candidates(*(column[chosen] for column in self))
+    def take(self, chosen: np.ndarray) -> "RowPairs":
+        return RowPairs(*(column[chosen] for column in self))
 
     def ranks(self) -> np.ndarray:
         return np.arange(len(self.group)) - np.searchsorted(self.group, self.group)
@@ -113,13 +113,13 @@ def with_codes(values: Sequence[Sequence[str]], titles: Sequence[int]) -> list[l
 
 
 def _candidates(
-    packed: likeness.PackedTexts, blocks: search.RankedSets, tables: np.ndarray, allowed: PairTest
-) -> Candidates:
+    packed: likeness.RowGrams, blocks: search.RankedSets, tables: np.ndarray, allowed: PairTest
+) -> RowPairs:
     """`tables` has the number of each row's table. Three matches give a decoy and its rival."""
     everyone = np.arange(len(tables), dtype=np.int32)
     index = search.postings(blocks, everyone)
 
-    def parts() -> Iterator[Candidates]:
+    def parts() -> Iterator[RowPairs]:
         for start in range(0, len(everyone), _ROWS_AT_ONCE):
             rows = everyone[start : start + _ROWS_AT_ONCE]
             after = np.full(len(rows), -1)
@@ -127,14 +127,14 @@ def _candidates(
             free = (tables[left] != tables[right]) & allowed(left, right)
             left, right = left[free], right[free]
             group = left.astype(np.int64) * MOST_TABLES + tables[right]
-            found = Candidates(left, right, likeness.compare(packed, left, right), group)
+            found = RowPairs(left, right, likeness.compare(packed, left, right), group)
             found = found.take(np.lexsort((right, -found.likeness, group)))
             yield found.take(found.ranks() < 3)
 
-    return Candidates(*map(np.concatenate, zip(*parts(), strict=True)))
+    return RowPairs(*map(np.concatenate, zip(*parts(), strict=True)))
 
 
-class Search(NamedTuple):
+class RowSearch(NamedTuple):
     """The best matches of the fitted rows, and what was learned to find them."""
 
     rows: list[Sequence[str]]
@@ -142,7 +142,7 @@ class Search(NamedTuple):
     frequencies: tuple[grams.Frequencies, ...]
     limits: tuple[blocking.Limit, ...]
     common_words: frozenset[str]
-    found: Candidates
+    found: RowPairs
     #: The number of rows in each table.
     sizes: np.ndarray
 
@@ -154,14 +154,14 @@ def search_rows(
     titles: list[int],
     tables: np.ndarray,
     allowed: PairTest,
-) -> Search:
+) -> RowSearch:
     rows, values = [key[: len(values)] for key in keys], with_codes(values, titles)
     texts = [likeness.texts(row, titles) for row in rows]
     frequencies = tuple(grams.count(Counter(each)) for each in zip(*texts, strict=True))
     limits, common = blocking.learn(table, values)
     blocks = blocking.pack(table, values, limits, common)
     found = _candidates(likeness.pack(texts, frequencies), blocks, tables, allowed)
-    return Search(rows, titles, frequencies, limits, common, found, np.bincount(tables))
+    return RowSearch(rows, titles, frequencies, limits, common, found, np.bincount(tables))
 
 
 def likely_links(
@@ -181,10 +181,10 @@ def likely_links(
     return [(keys[a], keys[b]) for a, b in zip(left[best], right[best], strict=True)]
 
 
-def learn(fitted: Search, by_columns: Totals, people: bool) -> Linking | None:
+def learn(fitted: RowSearch, by_columns: Totals, people: bool) -> Linking | None:
     """None if the columns alone miss few links, or there are none."""
 
-    def open_scores(found: Candidates) -> tuple[np.ndarray, int]:
+    def open_scores(found: RowPairs) -> tuple[np.ndarray, int]:
         """Those of the pairs that the columns leave open, ascending, and how many they link."""
         left, right, score = found.scored(len(fitted.rows))
         totals, related = by_columns(left, right)
@@ -229,17 +229,17 @@ def _threshold(
     return int(targets[np.argmax(taken - 2 * false)]) - UNIT // 100
 
 
-class Scorer(NamedTuple):
+class RowScorer(NamedTuple):
     """Gives the scores of pairs among some rows."""
 
     links: Linking
-    texts: likeness.PackedTexts
+    texts: likeness.RowGrams
     rivals: np.ndarray
 
     @classmethod
     def of(
         cls, links: Linking, rows: Sequence[Sequence[str]], frequencies: Sequence[grams.Frequencies]
-    ) -> "Scorer":
+    ) -> "RowScorer":
         texts = likeness.pack([likeness.texts(row, links["titles"]) for row in rows], frequencies)
         return cls(links, texts, np.array([rival(links, row) for row in rows], np.int64))
 

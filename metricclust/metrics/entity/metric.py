@@ -45,13 +45,13 @@ from metricclust.metrics.entity.cells import (
 from metricclust.metrics.entity.golden import best_value
 from metricclust.metrics.entity.linking import Linking
 from metricclust.metrics.entity.rules import content, first_broken
-from metricclust.metrics.entity.space import EntitySpace, Rules
+from metricclust.metrics.entity.space import EntitySpace, Vetoes
 from metricclust.metrics.options import ENTITY, names
 from metricclust.metrics.protocol import TEXT, Metric
 from metricclust.metrics.records import cells
 from metricclust.metrics.sets import grams
 from metricclust.metrics.space import Space
-from metricclust.times.days import Style
+from metricclust.times.days import DateStyle
 
 Key = tuple[str, ...]
 
@@ -107,7 +107,7 @@ class Entity(Metric, Entities):
         factory=dict, kw_only=True, repr=False, hash=False, metadata=TEXT
     )
     #: Learned: how each column of dates writes them, and where a Jr. or a flat may stand.
-    dates: dict[str, Style] = attrs.field(factory=dict, kw_only=True, repr=False, hash=False)
+    dates: dict[str, DateStyle] = attrs.field(factory=dict, kw_only=True, repr=False, hash=False)
     roles: marks.Roles = attrs.field(default=None, kw_only=True, repr=False, hash=False)
     n_rows: int = _learned(0)
     #: Learned: whether the rule `distinct` met rows that count as one item.
@@ -369,10 +369,10 @@ class Entity(Metric, Entities):
     def _marks(self, keys: Sequence[Key]) -> marks.Marks:
         return marks.of(keys, self.roles)
 
-    def _rules(self, keys: Sequence[Key]) -> Rules:
+    def _rules(self, keys: Sequence[Key]) -> Vetoes:
         first = len(self.compared)
         codes, _ = levels.encode(keys, range(first, first + len(self.needs) + 1))
-        return Rules(codes, len(self.same), self._marks(keys))
+        return Vetoes(codes, len(self.same), self._marks(keys))
 
     def space(self, keys: Sequence[Key]) -> Space:
         if not self.columns:
@@ -383,7 +383,7 @@ class Entity(Metric, Entities):
         if self.links:
             values = linking.with_codes(values, self.links["titles"])
             rows = [key[: len(self.compared)] for key in keys]
-            scorer = linking.Scorer.of(self.links, rows, self.row_frequencies)
+            scorer = linking.RowScorer.of(self.links, rows, self.row_frequencies)
         blocks = blocking.pack(table, values, self.limits, self.common_words)
         return EntitySpace(self, keys, table, blocks, self._rules(keys), self.weights, scorer)
 

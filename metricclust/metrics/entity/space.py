@@ -13,7 +13,7 @@ from metricclust.metrics.protocol import Metric
 from metricclust.metrics.sets.search import IndexedSpace, RankedSets
 
 
-class Rules(NamedTuple):
+class Vetoes(NamedTuple):
     """The codes of the cells that are no evidence: those of the rules, then the keys' last."""
 
     codes: np.ndarray
@@ -36,9 +36,9 @@ class EntitySpace(IndexedSpace):
         keys: Sequence[Any],
         table: PackedTable,
         blocks: RankedSets,
-        rules: Rules,
+        rules: Vetoes,
         learned: weights.Weights,
-        scorer: linking.Scorer | None = None,
+        scorer: linking.RowScorer | None = None,
     ) -> None:
         super().__init__(metric, keys)
         self.table, self.sets, self.rules, self.weights = table, blocks, rules, learned

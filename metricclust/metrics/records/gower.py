@@ -17,7 +17,7 @@ from metricclust.metrics.options import names
 from metricclust.metrics.protocol import TEXT
 from metricclust.metrics.records import cells, ids
 from metricclust.metrics.records.metric import RecordMetric
-from metricclust.metrics.records.tallies import Values
+from metricclust.metrics.records.tallies import ColumnValues
 from metricclust.metrics.space import Space
 
 #: The share of the rows at each end that may be extreme.
@@ -89,7 +89,7 @@ class Gower(RecordMetric):
 
     def with_values(self, forms: Sequence[cells.Form], counts: np.ndarray) -> Gower:
         columns, weights = self.columns or (), self.weights
-        values = Values(RecordMetric.prepare(self, forms), self.sparse, range(len(columns)))
+        values = ColumnValues(RecordMetric.prepare(self, forms), self.sparse, range(len(columns)))
         found = list(values.by_column(counts, len(columns)))
         tallies, lines = (
             dict(zip(columns, each, strict=True)) for each in zip(*found, strict=True)

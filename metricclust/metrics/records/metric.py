@@ -27,7 +27,7 @@ from metricclust.metrics.protocol import TEXT, Metric
 from metricclust.metrics.records import cells, labels
 from metricclust.metrics.records.patterns import ColumnTraits, spell, typical
 from metricclust.metrics.records.spaces import SparseRecordSpace, TableSpace
-from metricclust.metrics.records.tallies import Values
+from metricclust.metrics.records.tallies import ColumnValues
 from metricclust.metrics.space import Space
 
 Weights = dict[str, float] | tuple[float, ...] | None
@@ -153,7 +153,7 @@ class RecordMetric(Metric, Traits):
                 return lambda members: []  # Sequences have no columns.
         names = self.columns or cells.numbered(width)
         counted = {at: name for at, name in enumerate(names) if self._weight_of.get(name, 1)}
-        return ColumnTraits(Values(keys, self.sparse, self._numeric), counts, counted)
+        return ColumnTraits(ColumnValues(keys, self.sparse, self._numeric), counts, counted)
 
     @property
     def _numeric(self) -> list[int]:
@@ -173,7 +173,7 @@ class RecordMetric(Metric, Traits):
         self, keys: Sequence[Any], counts: np.ndarray, bounds: np.ndarray
     ) -> Sequence[str | None]:
         """By column: `=v` if every member has v; `~v` for a median or a majority; else `=*`."""
-        found = typical(values := Values(keys, self.sparse, self._numeric), counts, bounds)
+        found = typical(values := ColumnValues(keys, self.sparse, self._numeric), counts, bounds)
         names = np.array(self.columns or [""] * (found.columns.max(initial=0) + 1), object)
         bare = not self.columns or (not self.sparse and self.columns == cells.numbered(len(names)))
         kept = np.array([self._weight_of.get(name, 1) > 0 for name in names])[found.columns]

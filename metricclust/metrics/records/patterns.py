@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricclust._core.text import clip
-from metricclust.metrics.records.tallies import Tallies, Values
+from metricclust.metrics.records.tallies import ColumnValues, Tallies
 
 #: A column is informative from this difference in shares on.
 _LEAST = 0.2
@@ -28,7 +28,7 @@ class Typical(NamedTuple):
     present: np.ndarray
 
 
-def typical(values: Values, counts: np.ndarray, bounds: np.ndarray) -> Typical:
+def typical(values: ColumnValues, counts: np.ndarray, bounds: np.ndarray) -> Typical:
     """Of the keys between each two `bounds`."""
     groups = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
     own = values.tallies(counts, groups=groups)
@@ -52,7 +52,7 @@ def typical(values: Values, counts: np.ndarray, bounds: np.ndarray) -> Typical:
 
 def consensus(keys: Sequence[str], counts: np.ndarray, bounds: np.ndarray) -> list[str]:
     """For each cluster, the majority's character at each position that half have, or `*`."""
-    found = typical(values := Values(keys, sparse=False), counts, bounds)
+    found = typical(values := ColumnValues(keys, sparse=False), counts, bounds)
     letters = np.append(values.cells, "*")[found.values[found.present >= 0.5]].tolist()
     ends = found.clusters[found.present >= 0.5].searchsorted(np.arange(len(bounds)))
     return ["".join(letters[start:stop]) for start, stop in pairwise(ends.tolist())]
@@ -73,7 +73,7 @@ class ColumnTraits:
     that have some label, or that lie on one side of some number (the Kolmogorov-Smirnov distance).
     """
 
-    def __init__(self, values: Values, counts: np.ndarray, names: Mapping[int, str]) -> None:
+    def __init__(self, values: ColumnValues, counts: np.ndarray, names: Mapping[int, str]) -> None:
         self.values, self.counts, self.names = values, counts, names
         self._counted = np.isin(values.columns, list(names))
         everyone = values.tallies(counts)

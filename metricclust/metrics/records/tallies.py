@@ -38,7 +38,7 @@ class Tallies(NamedTuple):
         return sums - (sums - weights)[self.starts][self.runs]
 
 
-class Values:
+class ColumnValues:
     """The distinct values in the columns of some keys. They are numbered by column, and within one
     of the `numeric` columns, its numbers and dates come first and in order."""
 

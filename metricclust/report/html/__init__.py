@@ -14,6 +14,7 @@ from importlib.resources import files
 from itertools import groupby
 from typing import Any
 
+from metricclust._core.items import without_collections
 from metricclust._core.text import safe
 from metricclust.io.mapping import MappingTable
 from metricclust.report import overview
@@ -78,6 +79,7 @@ _BODY = """<nav aria-label="Views"></nav>
 <script type="module">{script}</script>"""
 
 
+@without_collections()
 def render(
     facts: Facts, title: str = "Clusters", sort: str = "size", mapping: MappingTable | None = None
 ) -> str:

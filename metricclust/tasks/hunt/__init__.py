@@ -8,6 +8,7 @@ import attrs
 
 from metricclust import auto
 from metricclust._core.errors import InputError
+from metricclust._core.items import without_collections
 from metricclust._core.text import Printed, plural
 from metricclust._core.wording import argument
 from metricclust.distributed.runtime import Runtime
@@ -18,7 +19,7 @@ from metricclust.metrics.dns import DNS
 from metricclust.report import TOP, findings
 from metricclust.report.findings import Finding
 from metricclust.tasks.hunt import log
-from metricclust.tasks.hunt.search import Search
+from metricclust.tasks.hunt.search import Hunter
 from metricclust.tasks.match import entries_of
 
 
@@ -66,6 +67,7 @@ class Hunt:
         destinations.write_text(os.fspath(path), page)
 
 
+@without_collections()
 def hunt(
     queries: Iterable[Any] | Files,
     *,
@@ -107,7 +109,7 @@ def hunt(
     name = found.rows.input.title if found.rows.input else ""
     if not found.asked:
         raise InputError(f"{name or 'the input'} has no names to search")
-    search = Search(found.asked, known, dns)
+    search = Hunter(found.asked, known, dns)
     every = [
         *search.generators_and_tunnels(generators=found.has_clients),
         *search.look_alikes(entries),

@@ -36,7 +36,7 @@ _SHARED, _SAME_SHAPES = 0.25, 0.01
 _SAMPLE, _LEAST_FIXED = 200, 6
 
 
-class Search:
+class Hunter:
     """The hosts of `allowed` domains are never suspects, but may still be imitated."""
 
     def __init__(self, asked: Sequence[Asked], allowed: frozenset[str], dns: DNS) -> None:
