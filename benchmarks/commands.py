@@ -19,6 +19,7 @@ from datasets import people, public
 
 SIZES = 200, 2000, 20_000
 LISTED = 12
+FIRST_RUNS = "cluster", "predict", "diff", "match"
 #: The data of each metric, and a height where it has no default.
 METRICS: dict[str, tuple[str, float | None]] = {
     "edit": ("phishing", 2),
@@ -71,7 +72,12 @@ def write(data: str, rows: int, folder: Path) -> list[Path]:
 def shell_jobs(metric: str, height: float | None, a: Path, b: Path, few: Path) -> dict[str, list]:
     named, model, out = ["--metric", metric], a.with_name("a.model"), a.with_name("out.csv")
     cut, within = ([*named, flag, height] if height else named for flag in ("--height", "--within"))
-    return {
+    own = {
+        "dns": {"hunt": ["hunt", a, "--watchlist", few]},
+        "log": {"--rules": ["cluster", a, *cut, "--rules", a.with_name("rules.json")]},
+        "name": {"--mapping": ["cluster", a, *cut, "--mapping", a.with_name("names.csv")]},
+    }
+    return own.get(metric, {}) | {
         "cluster": ["cluster", a, *cut, "--save", model],
         "--output": ["cluster", a, *cut, "--output", out],
         "--report": ["cluster", a, *cut, "--report", a.with_name("a.html")],
@@ -82,29 +88,33 @@ def shell_jobs(metric: str, height: float | None, a: Path, b: Path, few: Path) -
         "match": ["match", few, b, *within],
         "pairs": ["pairs", few if metric in ("log", "dns-shape") else a, *within, "--output", out],
         "check": ["check", a, *named],
+        "compare": ["compare", a, *cut],
     }
 
 
 def python_jobs(metric: str, height: float | None, *paths: Path) -> dict[str, Callable[[], Any]]:
     a, b, few = (partial(mc.read, path) for path in paths)
     result = mc.cluster(a(), metric, height=height)
-    return {
+    own = {"dns": {"hunt": lambda: mc.hunt(a(), watchlist=few())}, "log": {"--rules": result.rules}}
+    return own.get(metric, {}) | {
         "cluster": lambda: mc.cluster(a(), metric, height=height).summary(),
         "--report": lambda: result.report(paths[0].with_name("a.html")),
         "predict": lambda: result.predict(b()),
         "update": lambda: result.update(b()),
         "diff": lambda: mc.diff(a(), b(), metric, height=height).summary(),
         "match": lambda: mc.match(few(), b(), metric, within=height),
+        "compare": lambda: mc.compare(a(), metric, height=height),
     }
 
 
 def timings(metric: str, folder: Path) -> Iterator[Timing]:
     data, height = METRICS[metric]
     for rows in SIZES:
+        folder.joinpath("names.csv").unlink(missing_ok=True)  # Its edits would be read back.
         paths = write(data, rows, folder)
         for job, words in shell_jobs(metric, height, *paths).items():
             yield Timing(job, metric, rows, "shell", measure.command(*words, statuses=(0, 1))[0])
-            if rows == SIZES[0] and job == "cluster":
+            if rows == SIZES[0] and job in FIRST_RUNS:
                 first = measure.first_run(*measure.command_line(*words))
                 yield Timing(job, metric, rows, "first run", first)
         for job, run in python_jobs(metric, height, *paths).items():

@@ -68,11 +68,16 @@ def million_names(folder: Path) -> Iterator[Row]:
     names, model = written(folder / "names.txt", public.lines("tranco_1m")), folder / "names.model"
     brands = written(folder / "brands.txt", WALLETS)
     new = written(folder / "new.txt", public.lines("phishing", 200))
-    fit = "`cluster --save`", command("cluster", names, "--metric", "dns", "--save", model)
-    yield "`match`, 5 brands in a million names", command("match", brands, names), *fit
-    yield "`predict`, 200 names with their model", command("predict", model, new), *fit
-    page = command("cluster", names, "--metric", "dns", "--report", folder / "names.html")
-    yield "`--report` on them", page, *fit
+    dns = "cluster", names, "--metric", "dns"
+    jobs = {
+        "`cluster --save`": (*dns, "--save", model),
+        "`match`, 5 brands in a million names": ("match", brands, names),
+        "`predict`, 200 names with their model": ("predict", model, new),
+        "`--report` on them": (*dns, "--report", folder / "names.html"),
+    }
+    spent = measure.in_turns(3, *(partial(command, *words) for words in jobs.values()))
+    fit, *others = zip(jobs, spent, strict=True)
+    return (job + fit for job in others)
 
 
 def models(_: Path) -> Iterator[Row]:
