@@ -30,6 +30,8 @@ from metricclust.metrics.space import Space
 _BEFORE, _AFTER = "\x02\x02", "\x03\x03"
 #: With a one in only every so many words, rows of bits are quicker to compare as sets.
 _SPARSE = 4
+#: Fewer rows do not repay an index of a block's columns.
+_FEW_ROWS = 8
 
 
 def elements(key: Any) -> frozenset[Any]:
@@ -154,6 +156,8 @@ class SetSpace(IndexedSpace):
         return _pairs(self.sets, left.astype(np.int32), right.astype(np.int32))
 
     def block(self, rows: np.ndarray, cols: np.ndarray, cutoff: float = math.inf) -> np.ndarray:
+        if len(rows) < _FEW_ROWS:
+            return super().block(rows, cols)
         cols = cols.astype(np.int32)
         return _block(self.sets, rows.astype(np.int32), cols, *postings(self.sets, cols)[:2])
 
