@@ -64,6 +64,17 @@ def test_models_of_every_format_open(fixture):
     assert model.update(expected["items"]).sizes.sum() == model.sizes.sum() + len(expected["items"])
 
 
+def test_no_two_threads_share_a_position_in_the_file(monkeypatch):
+    def read(archive, name):
+        readers.setdefault(archive, set()).add(name)
+        return plain(archive, name)
+
+    readers, plain = {}, zipfile.ZipFile.read
+    monkeypatch.setattr(zipfile.ZipFile, "read", read)
+    mc.load(FIXTURES / "format-4-budget.model")
+    assert set(map(len, readers.values())) == {1}
+
+
 def test_this_format_has_a_fixture():
     assert list(FIXTURES.glob(f"format-{storage.FORMAT}-*.model"))
 

@@ -187,7 +187,7 @@ class Texts(Sequence[str]):
         return self._flags(map(set(values).__contains__, self._values))
 
     def contains(self, *literals: str) -> np.ndarray:
-        if len(self._values) == 1:  # As a program asks line by line.
+        if len(self._values) == 1:  # A single line does not repay the search below.
             return np.array([any(map(self._values[0].__contains__, literals))])
         found = np.zeros(len(self), bool)
         for literal in literals:

@@ -22,7 +22,7 @@ from metricclust._core.credentials import MARKER, Credentials
 from metricclust._core.errors import InputError, ModelError
 from metricclust._core.files import atomic
 from metricclust._core.items import row_type
-from metricclust._core.packed import PackedTexts, appended, rearranged, take
+from metricclust._core.packed import PackedTexts, appended, compacted, rearranged, take
 from metricclust.engine.distinct import Examples
 from metricclust.engine.exact.merges import MERGE
 from metricclust.engine.exact.quanta import Scale
@@ -73,9 +73,10 @@ def save(
         examples = [_blanked(example, metric.left_out) for example in examples]
     if schema:
         schema = attrs.evolve(schema, where=credentials.replaced(schema.where, lambda _: MARKER))
-    both_text = members.are_texts(examples) and members.are_texts(leaders.keys)
+    keys = compacted(leaders.keys) if is_built_in(metric) else leaders.keys
+    both_text = members.are_texts(examples) and members.are_texts(keys)
     differs = np.fromiter(map(ne if both_text else is_not, examples, leaders.keys), bool)
-    derived = leaders.space.derived() if isinstance(leaders.keys, PackedTexts) else ()
+    derived = leaders.space.derived() if isinstance(keys, PackedTexts) else ()
     header = {
         "format": FORMAT,
         "metric": metric_state.describe(metric),
@@ -115,7 +116,7 @@ def save(
     contents = {
         "model.json": members.document(plain.to_json(header)),
         "input.json": members.document(plain.to_json(origin)),
-        **members.column("keys", metric, leaders.keys),
+        **members.column("keys", metric, keys),
         **members.column("examples", metric, own, not is_built_in(metric)),
     }
     for at, column in enumerate(derived):
@@ -163,7 +164,7 @@ def load(path: str | os.PathLike[str], metric: Metric | None) -> Saved:
     with open(path, "rb") as file:
         try:
             with ThreadPoolExecutor(2) as unpacking:
-                return _read(Members(zipfile.ZipFile(file), unpacking), metric)
+                return _read(Members(file, unpacking), metric)
         except ModelError as error:
             raise ModelError(f"{os.fspath(path)}: {error}") from error.__cause__
         except (zipfile.BadZipFile, zlib.error, *_MALFORMED) as error:

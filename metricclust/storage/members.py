@@ -6,8 +6,9 @@ import json
 import zipfile
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from functools import partial
 from operator import countOf
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from metricclust._core.packed import PackedTexts, compacted
 from metricclust.metrics.protocol import Metric, is_built_in
 
 # Honest files unpack to far less; the bound keeps a crafted one from filling memory.
-_MAX_BYTES = 16 * 1024**3
+_MAX_BYTES, _MAX_MEMBERS = 16 * 1024**3, 100
 _SLICE = 1 << 16
 
 
@@ -49,14 +50,17 @@ def are_texts(values: Sequence[Any]) -> bool:
 
 
 class Members:
-    """Those of an open file. Each is unpacked while the ones before it are parsed."""
+    """Reads the members of an open file. Threads unpack them while the first ones are parsed."""
 
-    def __init__(self, archive: zipfile.ZipFile, unpacking: Executor) -> None:
-        if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
+    def __init__(self, file: BinaryIO, unpacking: Executor) -> None:
+        members = zipfile.ZipFile(file).infolist()
+        if sum(member.file_size for member in members) > _MAX_BYTES:
             raise ValueError("it unpacks to more than 16 GB")
-        self._unpacked = {
-            name: unpacking.submit(_unpacked, archive, name) for name in archive.namelist()
-        }
+        if len(members) > _MAX_MEMBERS:
+            raise ValueError(f"it has more than {_MAX_MEMBERS} members")
+        file.seek(0)
+        unpack = partial(unpacking.submit, _unpacked, file.read())
+        self._unpacked = {member.filename: unpack(member.filename) for member in members}
 
     def document(self, name: str) -> Any:
         return json.loads(self._unpacked[name].result())
@@ -74,8 +78,9 @@ class Members:
         return [_decode(metric, plain.from_json(each)) for each in data]
 
 
-def _unpacked(archive: zipfile.ZipFile, name: str) -> Any:
-    data = archive.read(name)
+def _unpacked(archive: bytes, name: str) -> Any:
+    # Under Python 3.12, threads that share a `ZipFile` can move each other's position.
+    data = zipfile.ZipFile(io.BytesIO(archive)).read(name)
     if not name.endswith(".txt"):
         return data
     slices = (data[at : at + _SLICE] for at in range(0, len(data), _SLICE))

@@ -123,7 +123,7 @@ def _differs(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 
 def _renamed(merges: np.ndarray, names: np.ndarray) -> np.ndarray:
-    """It changes them in place."""
+    """The same array, in which each leaf now has its entry of `names`."""
     merges["lower"], merges["upper"] = names[merges["lower"]], names[merges["upper"]]
     return merges
 

@@ -69,7 +69,7 @@ def nearest_representatives(
 def _nearest_within(
     distances: Distances, rows: np.ndarray, cols: np.ndarray, k: int, radius: float
 ) -> list[list[tuple[int, float]]]:
-    """The same within a radius, if an index can tell; else none."""
+    """Only the neighbours within the radius. The lists are empty unless an index pays."""
     found: list[list[tuple[int, float]]] = [[] for _ in rows]
     if len(cols) < _MANY or not len(rows) or radius >= distances.space.bound:
         return found

@@ -27,7 +27,7 @@ from metricclust.metrics.protocol import TEXT, Metric
 from metricclust.metrics.records import cells, labels
 from metricclust.metrics.records.patterns import ColumnTraits, spell, typical
 from metricclust.metrics.records.spaces import SparseRecordSpace, TableSpace
-from metricclust.metrics.records.tallies import ColumnValues
+from metricclust.metrics.records.tallies import ColumnValues, in_slices
 from metricclust.metrics.space import Space
 
 Weights = dict[str, float] | tuple[float, ...] | None
@@ -165,9 +165,13 @@ class RecordMetric(Metric, Traits):
     def patterns(
         self, keys: Sequence[Any], counts: np.ndarray, bounds: np.ndarray
     ) -> Sequence[str | None]:
-        if type(self).pattern is RecordMetric.pattern and len(keys):
-            return self._patterns(keys, counts, bounds)
-        return Bulk.patterns(cast(Bulk, self), keys, counts, bounds)
+        if type(self).pattern is not RecordMetric.pattern or not len(keys):
+            return Bulk.patterns(cast(Bulk, self), keys, counts, bounds)
+        found: list[str | None] = []
+        for some in in_slices(np.add.reduceat(list(map(len, keys)), bounds[:-1])):
+            own = bounds[some.start : some.stop + 1]
+            found += self._patterns(keys[own[0] : own[-1]], counts[own[0] : own[-1]], own - own[0])
+        return found
 
     def _patterns(
         self, keys: Sequence[Any], counts: np.ndarray, bounds: np.ndarray

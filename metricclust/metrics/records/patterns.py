@@ -60,7 +60,7 @@ def consensus(keys: Sequence[str], counts: np.ndarray, bounds: np.ndarray) -> li
 
 def spell(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.12g}"
+        return f"{value + 0.0:.12g}"  # -0.0 is 0.
     if isinstance(value, frozenset):
         return f"{{{', '.join(sorted(map(spell, value)))}}}"
     return "?" if value is None else str(value)

@@ -13,8 +13,8 @@ import numpy as np
 from metricclust._core.tally import entered, numbered, stable_order, unique
 from metricclust.metrics.records.cells import numbers
 
-#: Cells are worked through so many at a time, as each takes some fifty bytes on the way.
-_SLICE = 1 << 20
+#: Cells are worked through so many at a time, as each takes up to 150 bytes on the way.
+_SLICE = 1 << 19
 
 
 class Tallies(NamedTuple):
@@ -92,7 +92,7 @@ class ColumnValues:
 
 
 def in_slices(widths: np.ndarray) -> Iterator[slice]:
-    """Of keys with so many cells. There is at least one."""
+    """Slices of about `_SLICE` cells, of things that have so many each. There is at least one."""
     cuts = np.flatnonzero(np.diff(np.cumsum(widths) // _SLICE)) + 1
     return starmap(slice, pairwise([0, *cuts.tolist(), len(widths)]))
 
