@@ -129,7 +129,8 @@ def canonical_order(
     known = key_hashes(keys) if hashes is None else hashes
     order, tied = roughly_sorted(known)
     order[tied] = sorted(order[tied], key=lambda at: (known[at], key_bytes(keys[at])))
-    return order[np.argsort(-weights[order], kind="stable")]
+    alike = weights.min(initial=1) == weights.max(initial=1)
+    return order if alike else order[np.argsort(-weights[order], kind="stable")]
 
 
 def roughly_sorted(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

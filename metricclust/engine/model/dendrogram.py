@@ -99,10 +99,10 @@ class Dendrogram:
 
     def groups(self, n_merges: int) -> np.ndarray:
         """For each leaf, the first leaf of its cluster after so many merges."""
-        first = np.arange(self.n_leaves)
-        first[self.merges["upper"][:n_merges]] = self.merges["lower"][:n_merges]
-        while not np.array_equal(further := first[first], first):
-            first = further
+        first, upper = np.arange(self.n_leaves), self.merges["upper"][:n_merges].copy()
+        first[upper] = own = self.merges["lower"][:n_merges]
+        while not np.array_equal(further := first[own], own):
+            first[upper] = own = further
         return first
 
     def labels(self, n_merges: int, min_size: int) -> np.ndarray:

@@ -152,7 +152,9 @@ def cut_tree(
     redaction: Redaction,
     max_memory: float,
 ) -> Model:
-    distances = found.distances
+    distances, arrival = found.distances, found.followed[distinct.of_row]
+    if len(arrival) > len(found.positions):  # Otherwise each row is a leader.
+        arrival = by_arrival(arrival, len(found.positions))
     leaders = Leaders(
         distinct.metric,
         distances.space.keys,
@@ -161,7 +163,7 @@ def cut_tree(
         found.radius,
         method.weighted,
         method.canonical,
-        arrival=by_arrival(found.followed[distinct.of_row], len(found.positions)),
+        arrival=arrival.astype(np.int64),
         hashes=None if distinct.hashes is None else distinct.hashes[found.positions],
         redaction=redaction,
         nearest=method.draws(len(distinct.keys)),
