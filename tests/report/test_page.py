@@ -1,3 +1,5 @@
+import gzip
+import json
 import re
 from html.parser import HTMLParser
 from itertools import zip_longest
@@ -8,7 +10,7 @@ from scipy.cluster.hierarchy import cophenet
 from scipy.spatial.distance import squareform
 
 import metricclust as mc
-from metricclust.report.html import charts, members, rows
+from metricclust.report.html import charts, members, packing, rows
 from tests.shell import held_by
 
 MARKUP = ["</script><b>x</b>", "<!--<script>", "<img src=x>", "caf\udcf7", "{title}"]
@@ -109,3 +111,12 @@ def test_of_a_large_tree_whole_clusters_are_drawn(tmp_path):
     drawn = written(mc.cluster(points, "manhattan", height=5), tmp_path)[1]["tree"]
     assert len(drawn["leaves"]) == charts.MAX_LEAVES
     assert len(drawn["merges"]) == 3 * len({label for _, label in drawn["leaves"]}) == 90
+
+
+def test_data_that_is_compressed_in_parts_comes_back_whole(monkeypatch):
+    monkeypatch.setattr(packing, "_ITEMS", 3)
+    monkeypatch.setattr(packing, "_BYTES", 5)
+    content = {"a": {"b": list(range(10)), "c": {}, "d": []}, "e": "ü\udc80" * 9, "f": {1: None}}
+    assert json.loads(gzip.decompress(packing.gzipped_json(content))) == json.loads(
+        json.dumps(content)
+    )

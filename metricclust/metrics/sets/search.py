@@ -11,8 +11,7 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from metricclust._core.jit import helper, kernel, popcount
-from metricclust._core.tally import stable_order
+from metricclust._core.jit import helper, kernel, or_interpreted, popcount
 from metricclust.metrics.space import Found, Search, Space
 
 #: A share of 1. Shares are rounded up to a byte.
@@ -64,9 +63,9 @@ def postings(sets: RankedSets, cols: np.ndarray, least_share: float = 0) -> Post
         shares = sets.shares[at]
         kept = np.argsort(WHOLE - shares, kind="stable")[: np.sum(shares >= least_share * WHOLE)]
         at, places = at[kept], places[kept]
-    order = stable_order(ranks := sets.ranks[at])
-    starts = np.append(0, np.cumsum(np.bincount(ranks, minlength=sets.n_ranks)))
-    return Postings(starts, places[order], sets.shares[at[order]])
+    return Postings(
+        *or_interpreted(_by_rank, 1e-6 * (len(at) + sets.n_ranks), 0.4)(sets, at, places)
+    )
 
 
 class IndexedSpace(Space):
@@ -111,6 +110,24 @@ class _IndexSearch:
         found = self.space.pairs(*pairs)
         close = found <= self.radius
         return Found(pairs[0][close], pairs[1][close], found[close], len(found))
+
+
+@kernel
+def _by_rank(
+    sets: RankedSets, at: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A counting sort of these elements, which keeps their order within a rank."""
+    starts = np.zeros(sets.n_ranks + 1, np.int64)
+    for element in at:
+        starts[sets.ranks[element]] += 1
+    for rank in range(sets.n_ranks):
+        starts[rank + 1] += starts[rank]
+    ordered, shares = np.empty(len(at), np.int32), np.empty(len(at), np.uint8)
+    for k in range(len(at) - 1, -1, -1):
+        rank = sets.ranks[at[k]]
+        starts[rank] -= 1
+        ordered[starts[rank]], shares[starts[rank]] = places[k], sets.shares[at[k]]
+    return starts, ordered, shares
 
 
 @kernel

@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-import json
-import zlib
 from base64 import b64encode
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
@@ -21,6 +16,7 @@ from metricclust.report import overview
 from metricclust.report.comparison import Compared
 from metricclust.report.facts import Facts
 from metricclust.report.html import changes, data
+from metricclust.report.html.packing import gzipped_json
 
 #: They become one script, in this order, so each may use the names of those before it.
 SCRIPTS = (
@@ -44,8 +40,6 @@ SCRIPTS = (
     "review",
     "tabs",
 )
-
-_SLICE = 1 << 16
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -108,32 +102,9 @@ def _page(title: str, head: list[tuple[str, str]], content: dict[str, Any]) -> s
     script = "".join(_source(f"{name}.js") for name in SCRIPTS)
     content |= {name: _shortened(content[name]) for name in ("clusters", "members")}
     content["rows"]["columns"] = _shortened(content["rows"]["columns"])
-    packed = b64encode(_compressed(content)).decode()
+    packed = b64encode(gzipped_json(content)).decode()
     allowed = f"; script-src {_hash(script)}; base-uri 'none'; form-action 'none'"
     return document(title, head, _BODY.format(data=packed, script=script), policy=allowed)
-
-
-def _compressed(content: dict[str, Any]) -> bytes:
-    """As JSON in gzip. Each part is compressed while the next is written."""
-    gzip = zlib.compressobj(3, wbits=31)
-    with ThreadPoolExecutor(1) as pool:
-        parts = [pool.submit(gzip.compress, text.encode()) for text in _json_parts(content, 2)]
-    return b"".join([*(part.result() for part in parts), gzip.flush()])
-
-
-def _json_parts(data: Any, depth: int) -> Iterator[str]:
-    dumps = partial(json.dumps, allow_nan=False, separators=(",", ":"))
-    if depth and isinstance(data, dict) and set(map(type, data)) == {str}:
-        for at, (name, value) in enumerate(data.items()):
-            yield f"{',' if at else '{'}{dumps(name)}:"
-            yield from _json_parts(value, depth - 1)
-        yield "}"
-    elif isinstance(data, list) and data:
-        for at in range(0, len(data), _SLICE):
-            yield ("," if at else "[") + dumps(data[at : at + _SLICE])[1:-1]
-        yield "]"
-    else:
-        yield dumps(data)
 
 
 def document(

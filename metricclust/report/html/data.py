@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import os
 import shlex
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from hashlib import sha256
 from itertools import compress
 from typing import Any
@@ -88,6 +90,10 @@ def _gather(
     gaps = _gaps(facts, members, context, rows, max(spell.n_cut, rows.spell.n_cut))
     labels = labels[np.isin(labels, members.labels)]
     page = _Page(facts, spell, labels, members)
+    with ThreadPoolExecutor(1) as pool:
+        near = pool.submit(page.neighbours).result if _runs_on_threads(facts) else page.neighbours
+        columns = {"clusters": page.clusters(), "members": page.members()}
+        details = page.details(near())
     return page, {
         "unit": unit(facts.metric),
         "of_events": facts.of_events,
@@ -98,9 +104,8 @@ def _gather(
         "label_columns": with_defaults(facts.metric, Traits).label_columns(),
         "gaps": gaps,
         "show": _show_command(facts) if rows.n_left_out else None,
-        "clusters": page.clusters(),
-        "members": page.members(),
-        "details": page.details(),
+        **columns,
+        "details": details,
         "slots": slots.gather(facts),
         "rows": rows.columns(labels, members),
         "context": [page.context(name, held) for name, held in context.items()],
@@ -110,6 +115,12 @@ def _gather(
         "bursts": {each.cluster: attrs.asdict(each) for each in facts.bursts},
         **charts.summary(facts, ranked),
     }
+
+
+def _runs_on_threads(facts: Facts) -> bool:
+    """A user's Python runs where it was called, and so does a cache's database."""
+    space = facts.result.model.leaders.space
+    return space.batched and not (space.costly or facts.metric.cache_file)
 
 
 def _gaps(
@@ -244,14 +255,20 @@ class _Page:
             "readable": dict(compress(enumerate(readable), readable)),
         }
 
-    def details(self) -> dict[int, dict[str, Any]]:
+    @cached_property
+    def _detailed(self) -> list[int]:
+        """A cluster of one item needs no judging, so those come last."""
+        ids = self.labels[self.labels >= 0]
+        return ids[np.argsort(self.facts.distinct[ids] == 1, kind="stable")[:MAX_DETAILED]].tolist()
+
+    def neighbours(self) -> dict[int, list[tuple[int, float]]]:
+        return self.result.neighbours_of(self._detailed, _NEIGHBOURS)
+
+    def details(self, neighbours: dict[int, list[tuple[int, float]]]) -> dict[int, dict[str, Any]]:
         """What only some clusters have, by id."""
         facts = self.facts
-        # A cluster of one item needs no judging, so those come last.
-        ids = self.labels[self.labels >= 0]
-        first = ids[np.argsort(facts.distinct[ids] == 1, kind="stable")[:MAX_DETAILED]].tolist()
-        found: dict[int, dict[str, Any]] = {label: {} for label in first}
-        for label, near in self.result.neighbours_of(first, _NEIGHBOURS).items():
+        found: dict[int, dict[str, Any]] = {label: {} for label in self._detailed}
+        for label, near in neighbours.items():
             found[label]["near"] = [(other, float(f"{distance:.4g}")) for other, distance in near]
         entities, hosts = offered(self.metric, Entities), offered(self.metric, HostNames)
         for label, own in found.items():

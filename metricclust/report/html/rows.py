@@ -9,10 +9,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import call
 from typing import Any
 
 import numpy as np
 
+from metricclust._core.parallel import Threads
 from metricclust._core.tally import entered, numbered
 from metricclust._core.texts import Coded, Texts, concatenated, expression
 from metricclust.report.facts import Facts
@@ -80,9 +82,15 @@ class HeldRows:
             self._append(**{f"shown{at}": self._entered(self._shown[at], cells)})
         if self.has_lines:
             lines = self._cut(Texts.of(batch.items).only(rows))
-            templates = lines.without(_VALUE, 0, MASK).coded()
+            templates, values = Threads(2)(  # Polars runs an expression on one core.
+                call,
+                [
+                    lambda: lines.without(_VALUE, 0, MASK).coded(),
+                    lambda: lines.extract_all(_VALUE, " "),
+                ],
+            )
             self._append(template=self._entered(self._templates, templates))
-            self._values.append(values := lines.extract_all(_VALUE, " "))
+            self._values.append(values)
             self._room -= int(values.lengths().sum())
 
     def _cut(self, texts: Texts) -> Texts:
