@@ -11,7 +11,9 @@ import numpy as np
 from metricclust import auto
 from metricclust._core.errors import InputError, ItemError, show
 from metricclust._core.items import as_items
+from metricclust._core.keys import as_keys
 from metricclust._core.packed import take
+from metricclust._core.tally import repeats, sample_of
 from metricclust._core.wording import argument
 from metricclust.distributed.partitions import is_partitioned
 from metricclust.distributed.runtime import Runtime
@@ -22,7 +24,7 @@ from metricclust.engine.settings import distance_argument
 from metricclust.io.files import Files
 from metricclust.io.schema import Schema
 from metricclust.metrics.capabilities import Matching, Pairs, Watchlist, display, with_defaults
-from metricclust.metrics.protocol import Metric, is_built_in
+from metricclust.metrics.protocol import Metric
 from metricclust.report.matches import Matches
 from metricclust.rows.counted import count
 from metricclust.rows.inputs import Input
@@ -182,7 +184,9 @@ def by_rules(
     within: float | None,
     runtime: Runtime,
 ) -> _Hits:
-    forms, form_of_row, *_ = dedupe(apply(metric.fold, rows), is_built_in(metric))
+    forms, form_of_row = apply(metric.fold, rows), np.arange(len(rows))
+    if (sample := as_keys(sample_of(forms))) and repeats(sample):  # Else it would save too little.
+        forms, form_of_row, *_ = dedupe(forms)
     if within is None:
         pairs = rules.hits(forms, partial(_close, runtime))
     else:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import shlex
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from itertools import compress
 from typing import Any
@@ -117,6 +117,11 @@ def _gather(
     }
 
 
+@lru_cache(1 << 12)  # Few distances differ.
+def _rounded(distance: float) -> float:
+    return float(f"{distance:.4g}")
+
+
 def _runs_on_threads(facts: Facts) -> bool:
     """A user's Python runs where it was called, and so does a cache's database."""
     space = facts.result.model.leaders.space
@@ -191,7 +196,8 @@ class _Page:
         facts, labels, listed = self.facts, self.labels, self.labels.tolist()
         varied = list(self.centres)
         patterns = dict(zip(varied, self.result.patterns_of(varied), strict=True))
-        for label in varied:  # Where the metric has no pattern, the representative stands in.
+        # Where the metric has no pattern, the representative stands in.
+        for label in () if self.items is self.held.texts else varied:
             if patterns[label] in (str(self.centres[label]), as_text(self.centres[label])):
                 patterns[label] = self.centre_texts[label]
         shown, representatives = list[Any]([0] * len(labels)), list[Any]([0] * len(labels))
@@ -241,7 +247,7 @@ class _Page:
         distances, marks = list[Any]([0] * len(items)), list[Any]([0] * len(items))
         marker = Marker(self.metric, self.spell)
         for at, distance in zip(apart, found.tolist(), strict=True):
-            distances[at] = float(f"{distance:.4g}") or 0
+            distances[at] = _rounded(distance) or 0
             if distance:
                 marks[at] = marker(items[at], self.centres[labels[at]]) or 0
             elif facts.of_events:
@@ -269,7 +275,7 @@ class _Page:
         facts = self.facts
         found: dict[int, dict[str, Any]] = {label: {} for label in self._detailed}
         for label, near in neighbours.items():
-            found[label]["near"] = [(other, float(f"{distance:.4g}")) for other, distance in near]
+            found[label]["near"] = [(other, _rounded(distance)) for other, distance in near]
         entities, hosts = offered(self.metric, Entities), offered(self.metric, HostNames)
         for label, own in found.items():
             if has_view(self.metric, Traits):

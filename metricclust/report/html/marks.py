@@ -25,7 +25,7 @@ class Marker:
     def __init__(self, metric: Metric, spell: Speller) -> None:
         self._display, self._spell = display(metric), spell
         self._split, self._readable = self._display.tokens, self._display.readable
-        self._seen = lru_cache(2)(self._tokens)  # The representative comes again and again.
+        self._of_reference = lru_cache(1)(self._tokens)  # It comes again and again.
 
     def __call__(self, item: Any, reference: Any) -> list[int]:
         if self._spell.columns:
@@ -56,7 +56,7 @@ class Marker:
         )
 
     def _spans(self, text: str, reference: str) -> list[int]:
-        (theirs, _, _), (ours, starts, ends) = self._seen(reference), self._seen(text)
+        (theirs, _, _), (ours, starts, ends) = self._of_reference(reference), self._tokens(text)
         spans: list[int] = []
         for tag, _, _, first, stop in Levenshtein.opcodes(theirs, ours).as_list():
             if tag == "equal":
