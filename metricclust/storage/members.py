@@ -6,7 +6,6 @@ import json
 import zipfile
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from functools import partial
 from operator import countOf
 from typing import Any, BinaryIO
 
@@ -50,7 +49,7 @@ def are_texts(values: Sequence[Any]) -> bool:
 
 
 class Members:
-    """Reads the members of an open file. Threads unpack them while the first ones are parsed."""
+    """Reads each member of an open file once. Threads unpack them while others are parsed."""
 
     def __init__(self, file: BinaryIO, unpacking: Executor) -> None:
         members = zipfile.ZipFile(file).infolist()
@@ -59,14 +58,14 @@ class Members:
         if len(members) > _MAX_MEMBERS:
             raise ValueError(f"it has more than {_MAX_MEMBERS} members")
         file.seek(0)
-        unpack = partial(unpacking.submit, _unpacked, file.read())
-        self._unpacked = {member.filename: unpack(member.filename) for member in members}
+        whole, names = file.read(), [member.filename for member in members]
+        self._unpacked = {name: unpacking.submit(_unpacked, whole, name) for name in names}
 
     def document(self, name: str) -> Any:
-        return json.loads(self._unpacked[name].result())
+        return json.loads(self._unpacked.pop(name).result())
 
     def array(self, name: str, kind: type = np.int64) -> np.ndarray:
-        held = np.load(io.BytesIO(self._unpacked[name].result()), allow_pickle=False)
+        held = np.load(io.BytesIO(self._unpacked.pop(name).result()), allow_pickle=False)
         return held.astype(kind, casting="safe", copy=False)
 
     def column(self, name: str, metric: Metric) -> Sequence[Any]:
