@@ -69,10 +69,15 @@ def _entered(rng: random.Random, column: str, value: str) -> str:
     return typo(rng, value) if luck < 0.16 else value.upper() if luck < 0.2 else value
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Print invented customer records as CSV.")
+def print_csv(what: str, columns: tuple[str, ...], rows_of: Callable[[int, int], tuple]) -> None:
+    """The command line of a generator of records."""
+    parser = argparse.ArgumentParser(description=f"Print {what} as CSV.")
     parser.add_argument("count", type=int)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows([COLUMNS, *generate(options.count, options.seed)[0]])
+    writer.writerows([columns, *rows_of(options.count, options.seed)[0]])
+
+
+if __name__ == "__main__":
+    print_csv("invented customer records", COLUMNS, generate)

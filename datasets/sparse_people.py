@@ -3,16 +3,13 @@
 python -m datasets.sparse_people 1000 > people.csv
 """
 
-import argparse
-import csv
 import random
-import sys
 from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import count, islice
 
 from datasets.names import typo
-from datasets.people import zipf
+from datasets.people import print_csv, zipf
 
 COLUMNS = ("first_name", "surname", "born", "town", "email")
 
@@ -54,9 +51,4 @@ def _records(
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Print sparse records of people as CSV.")
-    parser.add_argument("count", type=int)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows([COLUMNS, *generate(options.count, options.seed)[0]])
+    print_csv("sparse records of people", COLUMNS, generate)

@@ -19,10 +19,10 @@ from metricclust._core.errors import InputError
 from metricclust._core.files import atomic
 from metricclust._core.packed import take
 from metricclust._core.spellings import Spellings
+from metricclust._core.tally import inverse
 from metricclust._core.text import Printed
 from metricclust._core.wording import argument
 from metricclust.distributed.runtime import Runtime
-from metricclust.engine.distinct import inverse
 from metricclust.engine.model import Model, deciding, export, online, update
 from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.constraints import apart_from
@@ -386,7 +386,8 @@ class Clustering:
             ([0, 0, 0], {0: 'Colour'})
         """
         if found := corrections.corrected(self.clusters, self._given, mapping, accept_all):
-            return attrs.evolve(self, model=found[0], given=found[1], changes=None)
+            model, given = found
+            return attrs.evolve(self, model=model, given=given, changes=None)
         return self
 
     def open_ended(self) -> "Clustering":

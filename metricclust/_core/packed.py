@@ -65,9 +65,6 @@ class PackedTexts(Texts):
     def _values(self) -> list[str]:  # type: ignore[override]
         return list(self)
 
-    def tolist(self) -> list[str]:
-        return list(self)
-
     def __len__(self) -> int:
         return len(self.starts) - 1
 

@@ -1,4 +1,4 @@
-"""Counting distinct items as they stream by."""
+"""Numbering and counting distinct items, in arrays or as they stream by."""
 
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
@@ -40,6 +40,17 @@ def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return ranked[opens], places
     present = np.bincount(keys - least) > 0  # Several times as quick as sorting.
     return np.flatnonzero(present) + least, (np.cumsum(present) - 1)[keys - least]
+
+
+def inverse(order: np.ndarray) -> np.ndarray:
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    return place
+
+
+def total_by(groups: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
+    """Weights summed by group. Floats hold every total that is allowed."""
+    return np.bincount(groups, weights, n).astype(np.int64)
 
 
 def sample_of(values: Sequence[Any]) -> list[Any]:

@@ -21,17 +21,12 @@ from metricclust._core.keys import (
 )
 from metricclust._core.packed import appended, compacted, rearranged, take
 from metricclust._core.parallel import Mapper
-from metricclust._core.tally import repeats, sample_of
+from metricclust._core.tally import inverse, repeats, sample_of, total_by
 from metricclust.metrics.protocol import Metric, is_built_in
 
 _CHUNK = 20_000
 # Small numbers are their own hashes. An odd factor carries them into the leading bits.
 _SPREAD = 0x9E3779B97F4A7C15
-
-
-def total_by(groups: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
-    """Weights summed by group. Floats hold every total that is allowed."""
-    return np.bincount(groups, weights, n).astype(np.int64)
 
 
 class Deduped(NamedTuple):
@@ -179,12 +174,6 @@ def _folded(items: list[Any], metric: Metric, threads: Mapper | None) -> Deduped
 def _prepare(metric: Metric, chunk: tuple[int, Sequence[Any]]) -> Sequence[Any]:
     start, forms = chunk
     return apply(metric.prepare, forms, start.__add__)
-
-
-def inverse(order: np.ndarray) -> np.ndarray:
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-    return place
 
 
 def by_arrival(places: np.ndarray, n: int) -> np.ndarray:

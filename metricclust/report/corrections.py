@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from metricclust.engine.distinct import total_by
+from metricclust._core.tally import total_by
 from metricclust.engine.model import Model, deciding
 from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.decisions import Decisions

@@ -11,8 +11,9 @@ import numpy as np
 from metricclust._core.errors import InputError, show
 from metricclust._core.items import iter_items
 from metricclust._core.packed import take
+from metricclust._core.tally import total_by
 from metricclust._core.text import as_text
-from metricclust.engine.distinct import Distinct, total_by
+from metricclust.engine.distinct import Distinct
 from metricclust.engine.model.clusters import Clusters
 from metricclust.engine.model.silhouettes import silhouettes
 from metricclust.io import destinations

@@ -10,6 +10,7 @@ import numpy as np
 from metricclust import auto
 from metricclust._core.errors import InputError, show
 from metricclust._core.items import is_missing, iter_items
+from metricclust._core.tally import inverse
 from metricclust._core.text import as_text, plural
 from metricclust._core.wording import argument
 from metricclust.api import cluster
@@ -18,7 +19,7 @@ from metricclust.distributed.partitions import is_partitioned
 from metricclust.distributed.runtime import Runtime, supplied
 from metricclust.engine import settings
 from metricclust.engine.distances import Distances
-from metricclust.engine.distinct import Distinct, inverse
+from metricclust.engine.distinct import Distinct
 from metricclust.engine.experiment.agreement import agreement
 from metricclust.engine.experiment.replay import Replay
 from metricclust.engine.experiment.scan_calls import ScanCalls, scan_calls

@@ -81,6 +81,8 @@ def _samples(name: str) -> list[tuple[list[Any], float | None]]:
     if metric.integer:
         return [(many, 1), (texts(9), 1), (texts(9), 2), (texts(150, "ACGT")[:300], 9)]
     hosts = [f"{text}.com" for text in texts(12)]
+    if name != "dns":
+        return [(hosts, None)]
     # Hundreds of suffixes are as many symbols, whose codes take a wider type.
-    mixed = [f"{text}.{text[:2]}" for text in many[: len(many) if name == "dns" else 0]]
-    return [(items, None) for items in (hosts, mixed) if items]
+    mixed = [f"{text}.{text[:2]}" for text in many]
+    return [(hosts, None), (mixed, None)]

@@ -11,9 +11,9 @@ import numpy as np
 
 from metricclust._core.keys import all_keys, as_keys
 from metricclust._core.packed import take
-from metricclust._core.tally import stable_order
+from metricclust._core.tally import stable_order, total_by
 from metricclust.engine.distances import Distances, Pivots
-from metricclust.engine.distinct import Distinct, Examples, total_by
+from metricclust.engine.distinct import Distinct, Examples
 from metricclust.engine.model.choice import MOST_GROUPS, best_groups, score_cuts
 from metricclust.engine.model.constraints import require_exact, require_kept
 from metricclust.engine.model.decisions import Decisions

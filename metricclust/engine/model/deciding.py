@@ -12,8 +12,9 @@ from typing import Any
 import attrs
 import numpy as np
 
+from metricclust._core.tally import total_by
 from metricclust.engine.distances import Distances
-from metricclust.engine.distinct import Examples, total_by
+from metricclust.engine.distinct import Examples
 from metricclust.engine.exact.merges import MERGE
 from metricclust.engine.model import Model
 from metricclust.engine.model.decisions import FREE, STAYS, Decisions

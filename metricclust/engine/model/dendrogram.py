@@ -12,9 +12,8 @@ import numpy as np
 from metricclust._core.errors import InputError
 from metricclust._core.jit import kernel, or_interpreted
 from metricclust._core.packed import take
-from metricclust._core.tally import stable_order
+from metricclust._core.tally import inverse, stable_order, total_by
 from metricclust._core.wording import argument
-from metricclust.engine.distinct import inverse, total_by
 from metricclust.engine.exact.merges import MERGE, exceeds, in_order, means
 from metricclust.engine.exact.quanta import Scale
 from metricclust.engine.linkage.rules import Linkage

@@ -8,9 +8,10 @@ import numpy as np
 
 from metricclust._core.errors import InputError
 from metricclust._core.packed import take
+from metricclust._core.tally import total_by
 from metricclust._core.wording import argument
 from metricclust.engine.distances import Distances, positions
-from metricclust.engine.distinct import Distinct, by_arrival, total_by
+from metricclust.engine.distinct import Distinct, by_arrival
 from metricclust.engine.leaders import Scan
 from metricclust.engine.linkage import forecast
 from metricclust.engine.linkage.rules import Linkage

@@ -14,9 +14,8 @@ import attrs
 import numpy as np
 
 from metricclust._core.packed import appended, rearranged, take
-from metricclust._core.tally import unique
+from metricclust._core.tally import inverse, unique
 from metricclust.engine.distances import Distances
-from metricclust.engine.distinct import inverse
 from metricclust.engine.exact.quanta import Scale, probes
 from metricclust.engine.linkage.rules import leaf_weights
 from metricclust.engine.model import Leaders

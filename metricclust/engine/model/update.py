@@ -9,8 +9,9 @@ import numpy as np
 from metricclust._core.errors import InputError
 from metricclust._core.keys import as_keys, canonical_order, key_hashes
 from metricclust._core.packed import appended, rearranged, take
+from metricclust._core.tally import inverse, total_by
 from metricclust.engine.distances import Distances, Pivots, positions
-from metricclust.engine.distinct import Distinct, by_arrival, inverse, total_by
+from metricclust.engine.distinct import Distinct, by_arrival
 from metricclust.engine.exact.quanta import MAX_WEIGHT
 from metricclust.engine.leaders import Scan
 from metricclust.engine.model import Leaders, Model, deciding, link_height

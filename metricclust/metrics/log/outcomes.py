@@ -238,9 +238,8 @@ def _is_said(word: re.Match[str], text: str) -> bool:
         counted = word[0].endswith(("ed", "able", "timeouts", "invalid"))
         return bool(key[1] or (key[2] and counted))
     before = text[max(start - 40, 0) : start]
-    if _DENIED.search(before.lower(), max(len(before) - 8, 0)) or _counts_none(
-        before.lower(), word[0]
-    ):
+    lowered, nearby = before.lower(), max(len(before) - len("without "), 0)  # The longest denial.
+    if _DENIED.search(lowered, nearby) or _counts_none(lowered, word[0]):
         return False
     if text[start].isupper() and _LOWER_CAMEL.search(before):
         return False

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricclust._core.tally import entered, numbered, stable_order, unique
+from metricclust._core.tally import entered, inverse, numbered, total_by, unique
 from metricclust.metrics.records.cells import numbers
 
 #: Cells are worked through so many at a time, as each takes up to 150 bytes on the way.
@@ -30,7 +30,7 @@ class Tallies(NamedTuple):
 
     def totals(self, weights: np.ndarray) -> np.ndarray:
         """For each run."""
-        return np.bincount(self.runs, weights, len(self.starts)).astype(np.int64)
+        return total_by(self.runs, weights, len(self.starts))
 
     def running(self, weights: np.ndarray) -> np.ndarray:
         """For each value, the sum up to it within its run."""
@@ -53,7 +53,7 @@ class ColumnValues:
         (same,) = np.nonzero(np.diff(places[order]) == 0)
         tied = unique(same, same + 1)
         order[tied] = sorted(order[tied], key=lambda at: (places[at], str(distinct[at])))
-        pairs, value_of = numbered(columns * len(order) + stable_order(order)[coded])
+        pairs, value_of = numbered(columns * len(order) + inverse(order)[coded])
         #: For each value: its column, its cell, and where it lies on a line, or NaN.
         self.columns, ranks = np.divmod(pairs, max(len(order), 1))
         self.cells = np.empty(len(pairs), object)
@@ -119,4 +119,4 @@ def _steps(widths: np.ndarray) -> np.ndarray:
 
 def _summed(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     distinct, places = numbered(keys)
-    return distinct, np.bincount(places, weights, len(distinct)).astype(np.int64)
+    return distinct, total_by(places, weights, len(distinct))

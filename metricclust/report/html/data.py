@@ -197,9 +197,10 @@ class _Page:
         varied = list(self.centres)
         patterns = dict(zip(varied, self.result.patterns_of(varied), strict=True))
         # Where the metric has no pattern, the representative stands in.
-        for label in () if self.items is self.held.texts else varied:
-            if patterns[label] in (str(self.centres[label]), as_text(self.centres[label])):
-                patterns[label] = self.centre_texts[label]
+        if self.items is not self.held.texts:
+            for label, centre in self.centres.items():
+                if patterns[label] in (str(centre), as_text(centre)):
+                    patterns[label] = self.centre_texts[label]
         shown, representatives = list[Any]([0] * len(labels)), list[Any]([0] * len(labels))
         for at, label in zip(self.varied.tolist(), varied, strict=True):
             shown[at] = 0 if patterns[label] == self.first_texts[at] else patterns[label]
